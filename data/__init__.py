@@ -1,0 +1,1 @@
+"""The bundled examples: tables and their specs."""

@@ -1,0 +1,3 @@
+from mkreport.cli import run
+
+run()

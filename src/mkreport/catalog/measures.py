@@ -1,0 +1,253 @@
+"""How each metric is computed: one value per resample, NaN where it is undefined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array, Resamples
+
+# scikit-learn's floor under a probability, which keeps log loss finite.
+SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+
+@dataclass(frozen=True)
+class Scored:
+    """One model's predictions beside the truth. Classes are given by their index."""
+
+    actual: Array
+    predicted: Array
+    probabilities: Array | None = None
+    class_count: int = 0
+    positive: int | None = None
+    training_mean: Array | float = 0.0
+    predictors: int | None = None
+
+    @property
+    def errors(self) -> Array:
+        errors: Array = self.actual - self.predicted
+        return errors
+
+    @property
+    def centred(self) -> Array:
+        """The targets less the training mean, with rounding error taken for the zero it is."""
+        centred = self.actual - self.training_mean
+        return np.where(np.abs(centred) <= 1e-14 * np.abs(self.actual), 0.0, centred)
+
+    @property
+    def chances(self) -> Array:
+        assert self.probabilities is not None
+        return self.probabilities
+
+    def take(self, rows: Array) -> "Scored":
+        return Scored(
+            self.actual[rows],
+            self.predicted[rows],
+            None if self.probabilities is None else self.probabilities[rows],
+            self.class_count,
+            self.positive,
+            np.broadcast_to(self.training_mean, self.actual.shape)[rows],
+        )
+
+
+def ratio(top: Array, bottom: Array) -> Array:
+    """Division that gives NaN, silently, where the divisor is zero."""
+    quotient: Array = top / np.where(bottom == 0, np.nan, bottom)
+    return quotient
+
+
+def _mean_of_defined(per_class: Array) -> Array:
+    return ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
+
+
+def mse(scored: Scored, over: Resamples) -> Array:
+    return over.mean(scored.errors**2)
+
+
+def rmse(scored: Scored, over: Resamples) -> Array:
+    root: Array = np.sqrt(mse(scored, over))
+    return root
+
+
+def mae(scored: Scored, over: Resamples) -> Array:
+    return over.mean(np.abs(scored.errors))
+
+
+def medae(scored: Scored, over: Resamples) -> Array:
+    sizes, places = over.levels(np.abs(scored.errors))
+    reached = over.histogram(places, len(sizes)).cumsum(axis=1)
+    half = over.rows[:, None] / 2
+    middle: Array = sizes[(reached >= half).argmax(axis=1)] + sizes[(reached > half).argmax(axis=1)]
+    return middle / 2
+
+
+def mape(scored: Scored, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.actual)))
+
+
+def mape_centered(scored: Scored, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.centred)))
+
+
+def _share_explained(squares: Array, scored: Scored, over: Resamples) -> Array:
+    # Exact when pooled, and linearised around that for each resample (the delta method):
+    # a small fold's own R² is too unstable to measure a spread with.
+    if np.ptp(scored.actual) == 0:
+        return np.full(len(over.weights), np.nan)
+    error = over.mean(squares)
+    variance = over.mean((scored.actual - scored.actual.mean()) ** 2)
+    unexplained = error[0] / variance[0]
+    share: Array = 1 - unexplained - (error - unexplained * variance) / variance[0]
+    return share
+
+
+def r2(scored: Scored, over: Resamples) -> Array:
+    return _share_explained(scored.errors**2, scored, over)
+
+
+def explained_variance(scored: Scored, over: Resamples) -> Array:
+    return _share_explained((scored.errors - scored.errors.mean()) ** 2, scored, over)
+
+
+def adjusted_r2(scored: Scored, over: Resamples) -> Array:
+    assert scored.predictors is not None
+    freedom = np.maximum(over.rows - scored.predictors - 1, 0)
+    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, freedom)
+    return adjusted
+
+
+def class_counts(scored: Scored, over: Resamples) -> tuple[Array, Array, Array]:
+    """For each resample and class: the rows rightly predicted, actual, and predicted."""
+    size = scored.class_count
+    return (
+        over.histogram(scored.actual, size, scored.actual == scored.predicted),
+        over.histogram(scored.actual, size),
+        over.histogram(scored.predicted, size),
+    )
+
+
+def _positive_or_macro(scored: Scored, per_class: Array) -> Array:
+    if scored.positive is None:
+        return _mean_of_defined(per_class)
+    return per_class[:, scored.positive]
+
+
+def accuracy(scored: Scored, over: Resamples) -> Array:
+    return over.mean(scored.actual == scored.predicted)
+
+
+def balanced_accuracy(scored: Scored, over: Resamples) -> Array:
+    right, actual, _ = class_counts(scored, over)
+    return _mean_of_defined(ratio(right, actual))
+
+
+def precision(scored: Scored, over: Resamples) -> Array:
+    right, actual, predicted = class_counts(scored, over)
+    values = _positive_or_macro(scored, ratio(right, predicted))
+    if scored.positive is None and np.any((predicted[0] == 0) & (actual[0] > 0)):
+        values[0] = np.nan
+    return values
+
+
+def recall(scored: Scored, over: Resamples) -> Array:
+    right, actual, _ = class_counts(scored, over)
+    return _positive_or_macro(scored, ratio(right, actual))
+
+
+def f1(scored: Scored, over: Resamples) -> Array:
+    right, actual, predicted = class_counts(scored, over)
+    return _positive_or_macro(scored, ratio(2 * right, actual + predicted))
+
+
+def ranked_classes(scored: Scored) -> list[int]:
+    """The classes that ranking metrics average over: the positive one, or all that occur."""
+    wanted = range(scored.class_count) if scored.positive is None else [scored.positive]
+    rows = np.bincount(scored.actual, minlength=scored.class_count)
+    return [index for index in wanted if 0 < rows[index] < len(scored.actual)]
+
+
+def ranking(scored: Scored, over: Resamples, index: int) -> tuple[Array, Array]:
+    """Rows in and not in a class at each level of its probability, highest first."""
+    members = scored.actual == index
+    levels, places = over.levels(scored.chances[:, index], members)
+    inside, outside = (over.histogram(places, len(levels), rows) for rows in (members, ~members))
+    return inside[:, ::-1], outside[:, ::-1]
+
+
+def area_under_roc(inside: Array, outside: Array) -> Array:
+    pairs_in_order = (outside * (inside.cumsum(axis=1) - inside / 2)).sum(axis=1)
+    return ratio(pairs_in_order, inside.sum(axis=1) * outside.sum(axis=1))
+
+
+def area_under_precision(inside: Array, outside: Array) -> Array:
+    found = inside.cumsum(axis=1)
+    precisions = found / np.maximum(found + outside.cumsum(axis=1), 1)
+    return ratio((inside * precisions).sum(axis=1), found[:, -1])
+
+
+def _mean_area(areas: list[Array], over: Resamples) -> Array:
+    if not areas:
+        return np.full(len(over.weights), np.nan)
+    return _mean_of_defined(np.column_stack(areas))
+
+
+def roc_auc(scored: Scored, over: Resamples) -> Array:
+    areas = [area_under_roc(*ranking(scored, over, index)) for index in ranked_classes(scored)]
+    return _mean_area(areas, over)
+
+
+def average_precision(scored: Scored, over: Resamples) -> Array:
+    classes = ranked_classes(scored)
+    return _mean_area([area_under_precision(*ranking(scored, over, i)) for i in classes], over)
+
+
+def chance_of_actual(scored: Scored) -> Array:
+    chance: Array = scored.chances[np.arange(len(scored.actual)), scored.actual]
+    return chance
+
+
+def log_losses(scored: Scored) -> Array:
+    losses: Array = -np.log(np.clip(chance_of_actual(scored), SMALLEST_PROBABILITY, 1))
+    return losses
+
+
+def brier_losses(scored: Scored) -> Array:
+    squares = np.einsum("ij,ij->i", scored.chances, scored.chances)
+    losses: Array = np.maximum(squares - 2 * chance_of_actual(scored) + 1, 0)
+    return losses / 2 if scored.class_count == 2 else losses
+
+
+def log_loss(scored: Scored, over: Resamples) -> Array:
+    return over.mean(log_losses(scored))
+
+
+def brier(scored: Scored, over: Resamples) -> Array:
+    return over.mean(brier_losses(scored))
+
+
+def all_rows(scored: Scored) -> float:
+    return len(scored.actual)
+
+
+def _effective_trials(classes: Array, scored: Scored, positive: int | None) -> float:
+    # A mean of k proportions varies like one proportion of k² / Σ(1/n) trials.
+    rows = np.bincount(classes, minlength=scored.class_count)
+    if positive is not None:
+        return max(float(rows[positive]), 1.0)
+    rows = rows[rows > 0]
+    return float(len(rows) ** 2 / (1 / rows).sum())
+
+
+def actual_rows(scored: Scored) -> float:
+    return _effective_trials(scored.actual, scored, scored.positive)
+
+
+def predicted_rows(scored: Scored) -> float:
+    return _effective_trials(scored.predicted, scored, scored.positive)
+
+
+def actual_and_predicted_rows(scored: Scored) -> float:
+    return actual_rows(scored) + predicted_rows(scored)
+
+
+def balanced_rows(scored: Scored) -> float:
+    return _effective_trials(scored.actual, scored, None)

@@ -1,0 +1,98 @@
+"""What reading hands to analysis: typed columns, in the order in which models see them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from mkreport.catalog import Task
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.resamples import Array
+from mkreport.results.data import Data, Duplicates
+
+GAP = -1
+
+
+@dataclass(frozen=True)
+class Column:
+    """Floats with NaN for gaps or, where there are `levels`, indexes into them with GAP."""
+
+    name: str
+    values: Array
+    levels: tuple[str, ...] | None = None
+
+    @property
+    def gaps(self) -> Array:
+        gaps: Array = np.isnan(self.values) if self.levels is None else self.values == GAP
+        return gaps
+
+    def take(self, rows: Array) -> "Column":
+        """Those rows, without the levels that no longer occur."""
+        values = self.values[rows]
+        if self.levels is None:
+            return replace(self, values=values)
+        kept = np.unique(values[values != GAP])
+        values = np.where(values == GAP, GAP, np.searchsorted(kept, values))
+        return Column(self.name, values, tuple(self.levels[index] for index in kept))
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Numbers or class indexes, and each class's probability where the model gives one."""
+
+    values: Array
+    probabilities: Array | None = None
+
+    @classmethod
+    def from_probabilities(cls, probabilities: Array, positive: int | None) -> "Predictions":
+        if positive is None:
+            return cls(probabilities.argmax(axis=1), probabilities)
+        chosen = np.where(probabilities[:, positive] >= 0.5, positive, 1 - positive)
+        return cls(chosen, probabilities)
+
+    def take(self, rows: Array) -> "Predictions":
+        chances = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(self.values[rows], chances)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The usable rows; in time order, if there is a time column."""
+
+    summary: Data
+    task: Task
+    target: Array
+    features: tuple[Column, ...]
+    duplicates: Duplicates
+    positive: int | None = None
+    supplied: Mapping[str, Predictions] = field(default_factory=dict)
+    segments: tuple[Column, ...] = ()
+    date_columns: tuple[str, ...] = ()
+    group: Column | None = None
+    time: Column | None = None
+    holdout: Column | None = None
+    # For users' estimators: the classes as the table has them, and a caller's own columns.
+    class_values: tuple[Any, ...] = ()
+    own_frame: Any = None
+
+    @property
+    def class_count(self) -> int:
+        return len(self.summary.classes)
+
+    def scored(
+        self,
+        rows: Array,
+        predictions: Predictions,
+        training_mean: Array | float = 0.0,
+        predictors: int | None = None,
+    ) -> Scored:
+        return Scored(
+            self.target[rows],
+            predictions.values,
+            predictions.probabilities,
+            self.class_count,
+            self.positive,
+            training_mean,
+            predictors,
+        )

@@ -1,0 +1,194 @@
+"""Decide what each column is: numbers, categories, or something to set aside."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.dataset import GAP, Column
+from mkreport.errors import MkreportError
+from mkreport.inputs.dates import holds_date_numbers, holds_dates
+from mkreport.inputs.limits import LARGEST_NUMBER
+from mkreport.inputs.numbers import Numbers, refuse_ambiguous
+from mkreport.inputs.table import Cells, Table
+from mkreport.results.data import SetAsideReason
+from mkreport.text import label_of
+
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|key|no|nr|index|idx|row|rownames|uuid)\W*$|^unnamed|^id[\W_])|[a-z]I[dD]$"
+)
+# Text with more distinct values than this share of the rows names rows rather than groups.
+_IDENTIFIER_SHARE = 0.5
+_MANY_VALUES = 30
+_WORDS_IN_FREE_TEXT = 4
+_ROUNDING = 1e-14
+
+
+def is_constant(values: Array) -> bool:
+    """Whether numbers are all the same, but for rounding."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool(high - low <= max(_ROUNDING * max(abs(low), abs(high)), 1 / LARGEST_NUMBER))
+
+
+@dataclass(frozen=True)
+class ColumnReader:
+    table: Table
+    numbers: Mapping[str, Numbers]
+    # The kinds that the spec gives, by the table's own column names.
+    kinds: Mapping[str, str]
+    merge_labels: bool
+
+    def take(self, rows: Array) -> "ColumnReader":
+        table = self.table.take(rows)
+        if table is self.table:
+            return self
+        numbers = {name: parsed.take(rows) for name, parsed in self.numbers.items()}
+        return ColumnReader(table, numbers, self.kinds, self.merge_labels)
+
+    def gaps(self, cells: Cells) -> Array:
+        numbers = self.numbers[cells.name]
+        if self.is_numeric(cells):
+            missing: Array = np.isnan(numbers.values) & ~numbers.unread
+            return missing
+        return ~cells.filled
+
+    def is_numeric(self, cells: Cells) -> bool:
+        """Whether the column is meant to hold numbers, even if some cells do not."""
+        numbers = self.numbers[cells.name]
+        unread = int(numbers.unread.sum())
+        read = numbers.count + int(numbers.with_unit.sum())
+        if unread == 0 or read == 0:
+            return read > 0
+        if 2 * read >= numbers.count + unread:
+            return True
+        words = pc.count_distinct(cells.text.filter(numbers.unread)).as_py()
+        return bool(words <= 3 and len(np.unique(numbers.values)) > 10)
+
+    def column(self, cells: Cells, codes_are_labels: bool = True) -> Column:
+        """The column as numbers or categories; a dirty one is refused."""
+        kind = self.kinds.get(cells.name)
+        if kind == "number":
+            return self.number_column(cells)
+        if kind == "category" or cells.declared or not self.is_numeric(cells):
+            return self.category_column(cells)
+        if codes_are_labels and _is_zero_padded(cells):
+            return cells.labels
+        return self.number_column(cells)
+
+    def number_column(self, cells: Cells) -> Column:
+        numbers = self.numbers[cells.name]
+        if numbers.unread.any():
+            row = int(numbers.unread.argmax())
+            others = int(numbers.unread.sum()) - 1
+            raise MkreportError(
+                f"{self.table.cell(cells, row)}, which is not a number"
+                + (f" (nor are {others:,} more of its values)" if others > 1 else "")
+                + f". Correct it, read it as a gap with --na {cells.shown(row)[:60]!r}, or leave "
+                'the column out with --exclude. To read it as labels, give it kind = "category" '
+                "under [columns] in a spec."
+            )
+        refuse_ambiguous(self.table, cells, numbers)
+        too_large = np.abs(numbers.values) > LARGEST_NUMBER
+        if too_large.any():
+            raise MkreportError(
+                f"{self.table.cell(cells, int(too_large.argmax()))}, which is past the limit of "
+                f"{LARGEST_NUMBER:g}. Rescale the column, or read the value as a gap with --na."
+            )
+        return Column(cells.name, numbers.values)
+
+    def category_column(self, cells: Cells) -> Column:
+        numbers = self.numbers[cells.name]
+        if numbers.count and not numbers.unread.any() and not _is_zero_padded(cells):
+            if numbers.unit is None and not numbers.ambiguous.any():
+                return numbers_as_labels(Column(cells.name, numbers.values))
+            return cells.labels
+        if self.kinds.get(cells.name) == "category" and not self.merge_labels:
+            return cells.labels
+        return self._one_spelling(cells)
+
+    def _one_spelling(self, cells: Cells) -> Column:
+        column = cells.labels
+        levels = column.levels or ()
+        counts = np.bincount(column.values[~column.gaps], minlength=len(levels))
+        usual: dict[str, int] = {}
+        merged = np.full(len(levels) + 1, GAP)
+        for index in np.argsort(-counts, kind="stable"):
+            merged[index] = usual.setdefault(spelling_key(levels[index]), index)
+            if merged[index] != index and not self.merge_labels:
+                row = int((column.values == index).argmax())
+                raise MkreportError(
+                    f"{self.table.cell(cells, row)}, and other rows hold "
+                    f"{levels[merged[index]]!r}. If these are one label, add --merge-labels; if "
+                    'not, give the column kind = "category" under [columns] in a spec.'
+                )
+        return Column(column.name, merged[column.values], levels).take(np.arange(len(self.table)))
+
+    def reason_to_set_aside(self, cells: Cells) -> SetAsideReason | None:
+        """Why the column is no use for predicting, if so."""
+        numbers = self.numbers[cells.name]
+        if not cells.filled.any():
+            return "empty"
+        if numbers.unread.any() or numbers.count == 0 or _is_zero_padded(cells):
+            return self._reason_for_text(cells, numbers)
+        values = numbers.values[np.isfinite(numbers.values)]
+        if is_constant(values):
+            return "constant"
+        if holds_date_numbers(cells.name, values):
+            return "date"
+        return _reason_for_whole_numbers(cells, values) if np.all(values % 1 == 0) else None
+
+    def _reason_for_text(self, cells: Cells, numbers: Numbers) -> SetAsideReason | None:
+        if holds_dates(cells):
+            return "date"
+        _, texts = cells.codes
+        if len(texts) == 1 and cells.filled.all() and cells.native is None:
+            return "constant"
+        if self.is_numeric(cells) and numbers.unread.any():
+            words = pc.count_distinct(cells.text.filter(numbers.unread)).as_py()
+            # Codes such as ticket numbers, some with letters; not measurements with stray words.
+            whole = np.all(np.nan_to_num(numbers.values) % 1 == 0)
+            if not (whole and words - numbers.with_unit.sum() > max(_MANY_VALUES, len(texts) / 10)):
+                return None
+        if len(texts) <= _IDENTIFIER_SHARE * len(self.table):
+            return None
+        spaces = pc.mean(pc.count_substring(texts[:1_000], " ")).as_py()
+        return "free_text" if spaces + 1 >= _WORDS_IN_FREE_TEXT else "identifier"
+
+
+def _reason_for_whole_numbers(cells: Cells, values: Array) -> SetAsideReason | None:
+    distinct = len(np.unique(values))
+    id_name = not cells.named or _ID_NAME.search(cells.name) is not None
+    if distinct == len(values) >= 0.9 * len(cells.text):
+        span = np.ptp(values) + 1
+        steps = np.diff(values)
+        in_order = np.all(steps > 0) or np.all(steps < 0)
+        # A counter may have been shuffled, or lost some of its rows to a filter.
+        if span == distinct or (in_order and span <= 1.5 * distinct):
+            return "row_counter"
+        if id_name:
+            return "identifier"
+    return "identifier" if id_name and cells.named and distinct > _MANY_VALUES else None
+
+
+def _is_zero_padded(cells: Cells) -> bool:
+    """Postcodes and the like: digits of one width, some with a leading zero."""
+    if not pc.any(pc.starts_with(cells.text, "0")).as_py():
+        return False
+    widths = pc.min_max(pc.binary_length(cells.text)).as_py()
+    return bool(widths["min"] == widths["max"] > 3 and pc.all(pc.ascii_is_decimal(cells.text)).as_py())
+
+
+def spelling_key(label: str) -> str:
+    """What labels share that differ only by case, letter width or a final full stop."""
+    return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
+
+
+def numbers_as_labels(column: Column) -> Column:
+    gaps = column.gaps
+    distinct = np.unique(column.values[~gaps])
+    codes = np.where(gaps, GAP, np.searchsorted(distinct, column.values))
+    return Column(column.name, codes, tuple(label_of(float(value)) for value in distinct))

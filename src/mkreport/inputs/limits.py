@@ -1,0 +1,27 @@
+"""The sizes past which a table is refused."""
+
+from mkreport.errors import MkreportError
+
+MOST_BYTES = 2_000_000_000
+MOST_COLUMNS = 2_000
+MOST_CLASSES = 100
+FEWEST_ROWS = 20
+# Sums of squares must stay inside the range of a float.
+LARGEST_NUMBER = 1e60
+BYTES_PER_CELL = 8
+
+
+def check_bytes(size: int) -> None:
+    if size > MOST_BYTES:
+        raise MkreportError(
+            "the table is larger than the limit of 2 GB (unpacked). "
+            "Report on a sample of its rows, or on fewer columns."
+        )
+
+
+def check_columns(count: int) -> None:
+    if count > MOST_COLUMNS:
+        raise MkreportError(
+            f"the table has {count:,} columns, and the limit is {MOST_COLUMNS:,}. "
+            "Save it with fewer columns."
+        )

@@ -1,0 +1,1 @@
+"""The one value that passes from analysis to everything after it: frozen, plain and storable."""

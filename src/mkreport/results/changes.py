@@ -1,0 +1,47 @@
+"""What moved since the last report."""
+
+from datetime import datetime
+from typing import Literal
+
+from mkreport.results.base import Record
+from mkreport.results.scores import Score
+
+Direction = Literal["better", "worse", "noise"]
+
+
+class ScoreChange(Record):
+    metric: str
+    before: Score
+    after: Score
+    direction: Direction
+
+
+class Shift(Record):
+    column: str
+    aspect: Literal["values", "gaps", "kind"]
+    # The largest difference in the share of rows; medians or shares of gaps before and after.
+    distance: float
+    before: float | None = None
+    after: float | None = None
+
+
+class TrendPoint(Record):
+    created: datetime
+    score: Score
+
+
+class Changes(Record):
+    # None on the first run.
+    previous: datetime | None = None
+    not_comparable: tuple[Literal["target", "positive", "protocol", "metric"], ...] = ()
+    # The ranking metric comes first.
+    scores: tuple[ScoreChange, ...] = ()
+    recommended_before: str | None = None
+    recommended_before_label: str | None = None
+    rows_before: int | None = None
+    same_data: bool = False
+    columns_added: tuple[str, ...] = ()
+    columns_lost: tuple[str, ...] = ()
+    shifts: tuple[Shift, ...] = ()
+    trend: tuple[TrendPoint, ...] = ()
+    damaged_files: tuple[str, ...] = ()

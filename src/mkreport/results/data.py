@@ -1,0 +1,130 @@
+"""What was read, and what it looks like."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from mkreport.results.base import Histogram, Record
+
+Kind = Literal["number", "category"]
+SetAsideReason = Literal[
+    "row_counter",
+    "identifier",
+    "free_text",
+    "constant",
+    "empty",
+    "date",
+    "excluded",
+    "not_listed",
+    "not_needed",
+    "group",
+    "time",
+    "holdout",
+]
+
+
+class Reading(Record):
+    format: Literal["text", "spreadsheet", "parquet", "frame"]
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    sheet: str | None = None
+    skipped_lines: tuple[int, ...] = ()
+
+
+class Label(Record):
+    label: str | None = None
+    unit: str | None = None
+
+
+class Feature(Record):
+    name: str
+    kind: Kind
+    missing: int
+    distinct: int
+    quartiles: tuple[float, float, float] | None = None
+    commonest: str | None = None
+    commonest_share: float | None = None
+
+
+class SetAside(Record):
+    name: str
+    reason: SetAsideReason
+
+
+class Dropped(Record):
+    no_target: int = 0
+    incomplete: int = 0
+    no_prediction: int = 0
+
+
+class Data(Record):
+    source: str | None
+    fingerprint: str
+    reading: Reading
+    credit: str | None
+    observations: str | None
+    columns: tuple[str, ...]
+    labels: Mapping[str, Label]
+    target: str
+    task_inferred: bool
+    rows_read: int
+    rows_used: int
+    dropped: Dropped
+    features: tuple[Feature, ...]
+    set_aside: tuple[SetAside, ...]
+    classes: tuple[str, ...]
+    class_counts: tuple[int, ...]
+    positive: str | None
+
+
+class TargetShape(Record):
+    mean: float
+    standard_deviation: float
+    quartiles: tuple[float, float, float]
+    zeros: int
+    histogram: Histogram
+
+
+class Distribution(Record):
+    """Enough of one column to tell later whether it shifted."""
+
+    rows: int
+    missing: int
+    cuts: tuple[float, ...] = ()
+    share_up_to_cut: tuple[float, ...] = ()
+    level_counts: Mapping[str, int] = {}
+
+
+class FrequentExtreme(Record):
+    """A column's lowest or highest value, where many rows hold it."""
+
+    column: str
+    value: float
+    rows: int
+    # The distance to the nearest other value, over the width of the middle 90% of the others.
+    distance: float
+    only_negative: bool
+
+
+class Giveaway(Record):
+    """How well one column alone, or its gaps, tells the class of held-out rows."""
+
+    column: str
+    by_gaps: bool
+    balanced_accuracy: float
+
+
+class Duplicates(Record):
+    rows: int
+    expected_by_chance: float
+
+
+class Profile(Record):
+    """Measurements of the table itself, which the checks and the history read."""
+
+    target: TargetShape | None
+    distributions: Mapping[str, Distribution]
+    duplicates: Duplicates
+    date_columns: tuple[str, ...]
+    frequent_extremes: tuple[FrequentExtreme, ...]
+    giveaways: tuple[Giveaway, ...]

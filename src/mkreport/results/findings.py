@@ -1,0 +1,215 @@
+"""Each finding: a stable code, a severity and the figures behind it."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from mkreport.results.base import Record
+from mkreport.results.fit import Denominators, Level
+
+Severity = Literal["warning", "note"]
+DisagreementCause = Literal[
+    "small_denominators",
+    "relative_errors",
+    "large_errors",
+    "offset",
+    "threshold",
+    "ordering",
+    "confidence",
+    "emphasis",
+]
+
+
+class _Warning(Record):
+    severity: Severity = "warning"
+
+
+class _Note(Record):
+    severity: Severity = "note"
+
+
+class SuspectedLeakage(_Warning):
+    code: Literal["suspected_leakage"] = "suspected_leakage"
+    evidence: Literal["near_perfect", "column", "gaps"]
+    model: str | None
+    columns: tuple[str, ...]
+    score: float
+
+
+class NoBetterThanBaseline(_Warning):
+    code: Literal["no_better_than_baseline"] = "no_better_than_baseline"
+    model: str
+    score: float
+    baseline_score: float
+
+
+class ChangedSinceLast(_Warning):
+    code: Literal["changed_since_last"] = "changed_since_last"
+    metric: str
+    before: float
+    after: float
+    direction: Literal["better", "worse"]
+    shifted: tuple[str, ...]
+
+
+class HoldoutDisagrees(_Warning):
+    code: Literal["holdout_disagrees"] = "holdout_disagrees"
+    cv_score: float
+    test_score: float
+    baseline_test_score: float
+    beats_baseline: bool
+
+
+class MissingValueCode(_Warning):
+    code: Literal["missing_value_code"] = "missing_value_code"
+    value: float
+    columns: tuple[str, ...]
+    most_rows: int
+
+
+class ModelFailed(_Warning):
+    code: Literal["model_failed"] = "model_failed"
+    model: str
+    reason: str
+
+
+class SystematicBias(_Warning):
+    code: Literal["systematic_bias"] = "systematic_bias"
+    model: str
+    mean_residual: float
+    share: float
+
+
+class WeakSegment(_Warning):
+    code: Literal["weak_segment"] = "weak_segment"
+    column: str
+    level: Level
+    rows: int
+    loss: float
+    loss_elsewhere: float
+    p_value: float
+
+
+class ConcentratedErrors(_Warning):
+    code: Literal["concentrated_errors"] = "concentrated_errors"
+    model: str
+    rows: int
+    share: float
+
+
+class FewRows(_Warning):
+    code: Literal["few_rows"] = "few_rows"
+    rows: int
+    features: int
+    relative_to_features: bool
+
+
+class Imbalance(_Warning):
+    code: Literal["imbalance"] = "imbalance"
+    majority: str
+    share: float
+
+
+class RareClasses(_Warning):
+    code: Literal["rare_classes"] = "rare_classes"
+    classes: tuple[str, ...]
+    counts: tuple[int, ...]
+
+
+class DuplicateRows(_Warning):
+    code: Literal["duplicate_rows"] = "duplicate_rows"
+    rows: int
+    share: float
+
+
+class PoorCalibration(_Warning):
+    code: Literal["poor_calibration"] = "poor_calibration"
+    model: str
+    mean_gap: float
+    predicted: float
+    observed: float
+
+
+class UnverifiedPredictions(_Note):
+    code: Literal["unverified_predictions"] = "unverified_predictions"
+    models: tuple[str, ...]
+
+
+class TimeOrderIgnored(_Note):
+    code: Literal["time_order_ignored"] = "time_order_ignored"
+    columns: tuple[str, ...]
+
+
+class NearPerfect(_Note):
+    code: Literal["near_perfect"] = "near_perfect"
+    model: str
+    accuracy: float
+
+
+class Overfitting(_Note):
+    code: Literal["overfitting"] = "overfitting"
+    model: str
+    metric: str
+    train_score: float
+    cv_score: float
+
+
+class GrowingErrors(_Note):
+    code: Literal["growing_errors"] = "growing_errors"
+    model: str
+    mae_lowest_third: float
+    mae_highest_third: float
+
+
+class MetricsDisagree(_Note):
+    code: Literal["metrics_disagree"] = "metrics_disagree"
+    metric: str
+    model: str
+    # Significantly worse on the ranking metric, yet ahead of `model` on this one; best first.
+    preferred: tuple[str, ...]
+    cause: DisagreementCause
+    denominators: Denominators | None
+
+
+class CollinearFeatures(_Note):
+    code: Literal["collinear_features"] = "collinear_features"
+    columns: tuple[str, ...]
+    highest_inflation: float
+
+
+class Tie(_Note):
+    code: Literal["tie"] = "tie"
+    best: str
+    models: tuple[str, ...]
+
+
+Finding = Annotated[
+    SuspectedLeakage
+    | NoBetterThanBaseline
+    | ChangedSinceLast
+    | HoldoutDisagrees
+    | MissingValueCode
+    | ModelFailed
+    | SystematicBias
+    | WeakSegment
+    | ConcentratedErrors
+    | FewRows
+    | Imbalance
+    | RareClasses
+    | DuplicateRows
+    | PoorCalibration
+    | UnverifiedPredictions
+    | TimeOrderIgnored
+    | NearPerfect
+    | Overfitting
+    | GrowingErrors
+    | MetricsDisagree
+    | CollinearFeatures
+    | Tie,
+    Field(discriminator="code"),
+]
+
+
+class Check(Record):
+    code: str
+    outcome: Literal["raised", "passed", "not_applicable"]

@@ -1,0 +1,193 @@
+"""A closer look at one model: its errors, its segments, its drivers and a worked example."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from mkreport.catalog import Stage
+from mkreport.results.base import Histogram, Record
+from mkreport.results.scores import Score, Undefined
+
+
+class WorstRows(Record):
+    rows: int
+    share_of_squared_error: float
+    scores_with: Mapping[str, float | None]
+    scores_without: Mapping[str, float | None]
+
+
+class ErrorGrowth(Record):
+    """The size of errors against the prediction: Spearman's correlation, and MAE by thirds."""
+
+    correlation: float
+    p_value: float
+    mae_lowest_third: float
+    mae_highest_third: float
+
+
+class RegressionFit(Record):
+    """A residual is the actual value minus the prediction."""
+
+    task: Literal["regression"] = "regression"
+    rows: int
+    # At most a sample, sorted by prediction so that it does not follow the table's order.
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+    mean_residual: float
+    mean_residual_p_value: float
+    bias_share: float
+    residual_range: tuple[float, float]
+    residuals: Histogram
+    worst: WorstRows
+    growth: ErrorGrowth | None
+
+
+class Curves(Record):
+    """One class against the rest, at a selection of thresholds."""
+
+    label: str
+    roc_auc: float
+    average_precision: float
+    false_positive_rate: tuple[float, ...]
+    recall: tuple[float, ...]
+    precision: tuple[float, ...]
+
+
+class CalibrationBin(Record):
+    rows: int
+    predicted: float
+    observed: float
+    low: float
+    high: float
+
+
+class Calibration(Record):
+    """Of the positive class's probability or, with more classes, the predicted class's."""
+
+    bins: tuple[CalibrationBin, ...]
+    mean_gap: float
+    p_value: float
+
+
+class Threshold(Record):
+    threshold: float
+    found: int
+    missed: int
+    false_alarms: int
+
+
+class ClassScores(Record):
+    label: str
+    rows: int
+    predicted: int
+    right: int
+    precision: float | None
+    recall: Score | None
+    f1: float | None
+
+
+class ClassificationFit(Record):
+    task: Literal["classification"] = "classification"
+    rows: int
+    # One line per actual class and one column per predicted class, as in `data.classes`.
+    confusion: tuple[tuple[int, ...], ...]
+    classes: tuple[ClassScores, ...]
+    curves: tuple[Curves, ...]
+    calibration: Calibration | None
+    thresholds: tuple[Threshold, ...]
+
+
+class Level(Record):
+    """A part of a column: one value, a range of numbers, its gaps, or its pooled rare values."""
+
+    kind: Literal["value", "range", "gap", "other"]
+    label: str | None = None
+    above: float | None = None
+    up_to: float | None = None
+
+
+class SegmentGroup(Record):
+    level: Level
+    rows: int
+    scores: Mapping[str, Score | Undefined]
+    # MAE or the error rate, in the group and in all other rows.
+    loss: float
+    loss_elsewhere: float | None
+    # That the group is worse, adjusted for all groups tested; None when it is too small to test.
+    p_value: float | None
+
+
+class Segment(Record):
+    column: str
+    groups: tuple[SegmentGroup, ...]
+
+
+class ColumnImportance(Record):
+    """The loss of score when the column is shuffled: mean, lowest and highest over the splits."""
+
+    column: str
+    mean: float
+    low: float
+    high: float
+
+
+class Importance(Record):
+    metric: str
+    splits: int
+    rows: int
+    sampled: bool
+    columns: tuple[ColumnImportance, ...]
+
+
+class Term(Record):
+    column: str
+    level: Level | None
+    reference: Level | None
+    # In the data's units: one value, or one per class when there are more than two.
+    values: tuple[float, ...]
+    low: float | None
+    high: float | None
+    standard_deviation: float
+
+
+class Coefficients(Record):
+    model: str
+    intercepts: tuple[float, ...]
+    terms: tuple[Term, ...]
+    # The variance inflation factor of each number column, capped at a million.
+    inflation: Mapping[str, float]
+
+
+class Drivers(Record):
+    importance: Importance | None
+    coefficients: Coefficients | None
+    dropped_by_lasso: Mapping[str, tuple[str, ...]]
+
+
+class WorkedRow(Record):
+    actual: float | str
+    predicted: float | str
+    figures: Mapping[str, float | None]
+
+
+class WorkedResult(Record):
+    from_totals: float
+    scikit_learn: float
+
+
+class Denominators(Record):
+    """How far the rows with the smallest divisors dominate a percentage error."""
+
+    smallest: float
+    median: float
+    rows: int
+    share: float
+
+
+class Worked(Record):
+    stage: Stage
+    rows: tuple[WorkedRow, ...]
+    totals: Mapping[str, float]
+    # The terms that are averaged, for a metric that is a mean over classes.
+    per_class: Mapping[str, tuple[float, ...]]
+    results: Mapping[str, WorkedResult]
+    denominators: Mapping[str, Denominators]

@@ -1,0 +1,94 @@
+"""The whole of a report's results."""
+
+from collections.abc import Mapping
+from typing import Annotated, Literal, Self
+
+from pydantic import AwareDatetime, Field, model_validator
+
+from mkreport.catalog import Section, Stage, Task
+from mkreport.catalog.models import BASELINE
+from mkreport.results.base import Record
+from mkreport.results.changes import Changes
+from mkreport.results.data import Data, Profile
+from mkreport.results.findings import Check, Finding
+from mkreport.results.fit import ClassificationFit, Drivers, RegressionFit, Segment, Worked
+from mkreport.results.scores import Comparison, Model, Protocol, Score, Undefined
+from mkreport.results.trees import Pruning
+
+FORMAT = 1
+
+
+class GateResult(Record):
+    expression: str
+    passed: bool
+    rule: Literal["threshold", "beats_baseline", "not_worse", "no_warnings"]
+    model: str | None = None
+    metric: str | None = None
+    value: float | None = None
+    threshold: float | None = None
+
+
+class Style(Record):
+    """The team's look, with its files' contents, so that rendering again needs no other file."""
+
+    paper: Literal["A4", "Letter"] = "A4"
+    logo: Annotated[str, Field(pattern=r"^data:image/[a-z+]+;base64,[\w+/=]+$")] | None = None
+    accent: Annotated[str, Field(pattern=r"^#[0-9a-f]{6}$")] = "#1f5c8b"
+    footer: str | None = None
+    css: str | None = None
+    templates: Mapping[str, str] = {}
+    sections: tuple[Section, ...] | None = None
+
+
+class Results(Record):
+    format: Literal[1] = 1
+    # Marks each output as mkreport's own, and says which inputs it was built from.
+    stamp: Annotated[str, Field(pattern=r"^mkreport-[0-9a-f]{32}-(pass|fail)$")]
+    name: str
+    title: str | None
+    description: str | None
+    created: AwareDatetime
+    command: str | None
+    versions: Mapping[str, str]
+    task: Task
+    data: Data
+    protocol: Protocol
+    models: Mapping[str, Model]
+    scores: Mapping[str, Mapping[Stage, Mapping[str, Score | Undefined]]]
+    comparison: Comparison
+    findings: tuple[Finding, ...] = ()
+    checks: tuple[Check, ...] = ()
+    gates: tuple[GateResult, ...] = ()
+    changes: Changes | None = None
+    # The model behind `fit`, `segments`, `worked` and importance: the recommended one or, when
+    # that is the baseline, its best rival.
+    examined: str
+    fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
+    segments: tuple[Segment, ...]
+    drivers: Drivers | None
+    pruning: Pruning | None
+    worked: Worked
+    profile: Profile
+    style: Style = Style()
+
+    @model_validator(mode="after")
+    def _verdict_has_scores(self) -> Self:
+        comparison = self.comparison
+        for model in (BASELINE, self.examined, comparison.best, comparison.recommended):
+            if self.score(model, comparison.metric, comparison.stage) is None:
+                raise ValueError(f"the model {model!r} has no {comparison.metric} score")
+        return self
+
+    @property
+    def headline_stage(self) -> Stage:
+        """The stage of the headline error and the gates: the holdout, if there is one."""
+        return "test" if "test" in self.scores[BASELINE] else "cv"
+
+    @property
+    def gates_hold(self) -> bool:
+        return all(gate.passed for gate in self.gates)
+
+    def score(self, model: str, metric: str, stage: Stage | None = None) -> Score | None:
+        """A score at `stage` (default: the headline stage), or None if there is none."""
+        score = self.scores.get(model, {}).get(stage or self.headline_stage, {}).get(metric)
+        return score if isinstance(score, Score) else None

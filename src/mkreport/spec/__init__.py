@@ -1,0 +1,1 @@
+"""TOML, flags or keyword arguments in; a validated `Spec` out."""

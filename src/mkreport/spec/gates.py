@@ -1,0 +1,57 @@
+"""The grammar of a gate."""
+
+import math
+import operator
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.errors import MkreportError, suggestion
+
+NAMED_GATES = ("beats_baseline", "not_worse", "no_warnings")
+OPERATORS: dict[str, Callable[[float, float], bool]] = {
+    ">=": operator.ge,
+    "<=": operator.le,
+    ">": operator.gt,
+    "<": operator.lt,
+}
+_THRESHOLD = re.compile(
+    r"(?:(?P<model>.+)\.)?(?P<metric>\w+)\s*(?P<operator>[<>]=?)\s*"
+    r"(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(?P<percent>%?)"
+)
+
+
+@dataclass(frozen=True)
+class Gate:
+    expression: str
+    rule: str
+    model: str | None = None
+    metric: str = ""
+    operator: str = ""
+    number: float = 0.0
+
+
+def parse_gate(expression: str) -> Gate:
+    if expression in NAMED_GATES:
+        return Gate(expression, expression)
+    parts = _THRESHOLD.fullmatch(expression)
+    if parts is None:
+        raise MkreportError(
+            f"cannot read the gate {expression!r}. Write METRIC OP NUMBER or MODEL.METRIC OP "
+            f"NUMBER, where OP is <, <=, > or >=, or name a rule. "
+            f"{suggestion(expression, NAMED_GATES)}"
+        )
+    key = parts["metric"].lower()
+    if key not in METRICS:
+        raise MkreportError(
+            f"the gate {expression!r} names no metric. {suggestion(key, METRICS)}"
+        )
+    number = float(parts["number"]) / (100 if parts["percent"] else 1)
+    low, high = METRICS[key].bounds
+    if not (low <= number <= high and math.isfinite(number)):
+        raise MkreportError(
+            f"the gate {expression!r} is outside the range of {key}, {low:g} to {high:g}. "
+            "Ratios are fractions: write 0.9 or 90%."
+        )
+    return Gate(expression, "threshold", parts["model"], key, parts["operator"], number)

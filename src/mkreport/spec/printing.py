@@ -1,0 +1,57 @@
+"""A job written out as a commented spec that rebuilds the same report."""
+
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from pydantic import BaseModel
+
+from mkreport.spec.schema import HistorySpec
+from mkreport.spec.sources import Job
+
+_PATH_KEYS = ("path", "logo", "css", "templates")
+
+
+def spec_text(job: Job) -> str:
+    """Paths are given as seen from the working folder, where the spec is to be saved."""
+    spec = job.spec
+    lines = ["# A mkreport spec. A line that starts with # shows a default or an optional key."]
+    lines += _keys(spec, job.folder, only=("name", "title", "description"))
+    tables: list[tuple[str, BaseModel]] = [("data", spec.data)]
+    tables += [(f"columns.{_key(name)}", column) for name, column in spec.columns.items()]
+    tables += [("evaluation", spec.evaluation)]
+    tables += [(f"models.{_key(name)}", model) for name, model in spec.models.items()]
+    tables += [("pruning", spec.pruning), ("gates", spec.gates), ("style", spec.style)]
+    for heading, table in tables:
+        only = tuple(table.model_fields_set) if "." in heading else None
+        lines += ["", f"[{heading}]", *_keys(table, job.folder, only)]
+    lines += ["", "[history]" if spec.history else "# [history]"]
+    lines += _keys(spec.history or HistorySpec(), job.folder)
+    return "\n".join(lines) + "\n"
+
+
+def _key(name: str) -> str:
+    return tomlkit.key(name).as_string()
+
+
+def _keys(table: BaseModel, folder: Path, only: tuple[str, ...] | None = None) -> list[str]:
+    lines = []
+    for key, value in table.model_dump(mode="json").items():
+        field = type(table).model_fields[key]
+        if only is not None and key not in only:
+            continue
+        if value is None:
+            lines.append(f"# {key}: {field.description}")
+            continue
+        text = _value((folder / value).as_posix() if key in _PATH_KEYS else value)
+        prefix = "" if key in table.model_fields_set else "# "
+        lines.append(f"{prefix}{key} = {text}  # {field.description}")
+    return lines
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{ " + ", ".join(f"{_key(k)} = {_value(v)}" for k, v in value.items()) + " }"
+    if isinstance(value, list):
+        return "[" + ", ".join(_value(entry) for entry in value) + "]"
+    return str(tomlkit.item(value).as_string())

@@ -1,0 +1,209 @@
+"""Every key of a spec. A field's description is its comment in `--print-spec`."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StrictInt,
+    field_validator,
+    model_validator,
+)
+
+from mkreport.catalog import Section, Task
+from mkreport.text import label_of, tidy
+
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+_LONGEST_NAME_BYTES = 200
+
+
+def _as_label(value: object) -> object:
+    return label_of(value) if isinstance(value, bool | int | float) else value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def checked_name(name: str) -> str:
+    """A report's name becomes a file name, so it must not lead anywhere else."""
+    if (
+        not name.strip()
+        or name.startswith(".")
+        or any(character in "/\\:" or character < " " for character in name)
+        or len(name.encode(errors="replace")) > _LONGEST_NAME_BYTES
+    ):
+        raise ValueError(
+            "must be a plain file name of at most 200 bytes, with no slash, colon or leading dot"
+        )
+    return name
+
+
+Text = Annotated[str, BeforeValidator(_as_label), AfterValidator(tidy)]
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
+
+
+def _key(description: str, default: Any = None, **limits: Any) -> Any:
+    return Field(default, description=description, **limits)
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class DataSpec(_Table):
+    path: str | None = _key("The table, relative to this file")
+    target: Text = Field(description="The column to predict")
+    features: Texts | None = _key("The columns to predict from; default: every usable one")
+    exclude: Texts = _key("Columns to leave out", ())
+    task: Task | None = _key('"regression" or "classification"; default: inferred')
+    positive: Text | None = _key("The positive class of a two-class target")
+    drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
+    predictions: Texts = _key("Columns that hold predictions made elsewhere", ())
+    segments: Texts = _key("Columns whose groups are scored separately", ())
+    sep: str | None = _key("The field separator; default: detected")
+    decimal: Literal[".", ","] | None = _key("The decimal mark; default: detected")
+    thousands: Literal[",", ".", " ", "'", ""] | None = _key("The thousands mark")
+    encoding: str | None = _key("Needed unless UTF-8, UTF-16 or cp1252")
+    skip_rows: StrictInt | None = _key("Lines above the header; default: detected", ge=0)
+    skip_lines: Annotated[tuple[StrictInt, ...], BeforeValidator(_as_list)] = _key(
+        "Lines to ignore, by number; -1 is the last", ()
+    )
+    header: StrictBool = _key("Whether the table has a row of column names", True)
+    sheet: Text | None = _key("The sheet's name, or its number from 1")
+    na: Texts = _key("More values that mean a gap", ())
+    date_format: str | None = _key('The format of the time column, such as "%d/%m/%Y"')
+    merge_labels: StrictBool = _key("Join labels that differ only by case", False)
+    observations: Text | None = _key('What the rows are, in the plural, such as "patients"')
+    credit: Text | None = _key("Where the data comes from")
+
+    @field_validator("sep")
+    @classmethod
+    def _one_character(cls, sep: str | None) -> str | None:
+        if sep is None:
+            return None
+        sep = _SEPARATOR_NAMES.get(sep, sep)
+        if len(sep) != 1 or sep in '"\r\n':
+            raise ValueError("must be one character other than a quote, or 'tab' or 'space'")
+        return sep
+
+    @model_validator(mode="after")
+    def _marks_differ(self) -> Self:
+        if self.decimal is not None and self.decimal == self.thousands:
+            raise ValueError("the decimal and thousands marks must differ")
+        return self
+
+
+class ColumnSpec(_Table):
+    label: Text | None = _key("The column's name in the report")
+    unit: Text | None = _key("The unit of its values")
+    kind: Literal["number", "category"] | None = _key("How to read it; default: inferred")
+
+
+class HoldoutColumn(_Table):
+    column: Text
+    value: Text
+
+
+class EvaluationSpec(_Table):
+    metric: str | None = _key("The metric that ranks the models; default: rmse or brier")
+    extra_metrics: Texts = _key("Metrics that are shown only on request", ())
+    folds: StrictInt = _key("Cross-validation folds", 5, ge=2, le=100)
+    repeats: StrictInt | None = _key("Rounds of folds; default: fewer as rows grow", ge=1, le=100)
+    seed: StrictInt = _key("Fixes every random choice", 0, ge=0, lt=2**31)
+    stratify: StrictBool = _key("Keep the class shares in every split", True)
+    holdout: Annotated[float, Field(gt=0, lt=1)] | HoldoutColumn | None = _key(
+        'A fraction of rows to score once, or { column = "split", value = "test" }'
+    )
+    group: Text | None = _key("Rows that share this column stay on one side of each split")
+    time: Text | None = _key("Train on the past and score the future, by this column")
+
+    @model_validator(mode="after")
+    def _one_structure(self) -> Self:
+        if self.group is not None and self.time is not None:
+            raise ValueError("give either group or time, not both")
+        if self.time is not None and self.repeats not in (None, 1):
+            raise ValueError("splits in time order cannot be repeated; leave out repeats")
+        return self
+
+
+class ModelSpec(_Table):
+    kind: str | None = _key("A built-in model; default: this table's name")
+    estimator: Any = _key('A scikit-learn estimator, as "module:Name"')
+    label: Text | None = _key("The model's name in the report")
+    scale: Literal["standard", "unit-norm", "none"] | None = _key("How features are scaled")
+    params: dict[str, Any] = _key("Parameters of the estimator; a given one is not tuned", {})
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.kind is not None and self.estimator is not None:
+            raise ValueError("give either kind or estimator, not both")
+        return self
+
+
+class PruningSpec(_Table):
+    folds: StrictInt | None = _key("Folds for pruning; default: 10, fewer as rows grow", ge=2, le=100)
+    min_samples_split: StrictInt = _key("The fewest rows in a node that is split", 10, ge=2)
+    min_samples_leaf: StrictInt | None = _key(
+        "The fewest rows in a leaf; default: 5, more as rows grow", ge=1
+    )
+    min_deviance: float = _key("A split must remove this share of the root's impurity", 0.0, ge=0)
+    select: Literal["min", "one-se"] | Annotated[StrictInt, Field(ge=1)] = _key(
+        '"min", "one-se", or the most leaves to keep', "min"
+    )
+
+
+class GatesSpec(_Table):
+    require: Texts = _key('Conditions such as "r2 >= 0.4"; exit code 3 if one fails', ())
+
+
+class HistorySpec(_Table):
+    keep: StrictInt | None = _key("How many runs to keep; default: all", ge=1)
+
+
+class StyleSpec(_Table):
+    paper: Literal["A4", "Letter"] = _key('"A4" or "Letter"', "A4")
+    logo: str | None = _key("An SVG, PNG or JPEG file")
+    accent: str = _key("The accent colour", "#1f5c8b")
+    footer: Text | None = _key("Text at the foot of each page")
+    css: str | None = _key("A stylesheet applied after the built-in one")
+    templates: str | None = _key("A folder of templates that replace or extend the built-ins")
+    sections: tuple[Section, ...] | None = _key("The sections to show, in order", min_length=1)
+
+    @field_validator("logo", "css", "templates", mode="before")
+    @classmethod
+    def _path_as_text(cls, path: object) -> object:
+        return str(path) if hasattr(path, "__fspath__") else path
+
+    @field_validator("accent")
+    @classmethod
+    def _hex_colour(cls, accent: str) -> str:
+        digits = accent.lower().removeprefix("#")
+        if len(digits) not in (3, 6) or digits.strip("0123456789abcdef"):
+            raise ValueError('must be a colour such as "#1f5c8b"')
+        return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
+
+
+class Spec(_Table):
+    name: Annotated[str, AfterValidator(checked_name)] | None = _key(
+        "The name of the output files; default: this file's"
+    )
+    title: Text | None = _key("The report's title", max_length=200)
+    description: Text | None = _key("Plain text, shown under the title", max_length=1000)
+    data: DataSpec
+    columns: dict[Text, ColumnSpec] = Field(default_factory=dict)
+    evaluation: EvaluationSpec = EvaluationSpec()
+    models: dict[Text, ModelSpec] = Field(default_factory=dict)
+    pruning: PruningSpec = PruningSpec()
+    gates: GatesSpec = GatesSpec()
+    history: HistorySpec | None = None
+    style: StyleSpec = StyleSpec()
+
+    @property
+    def fits_models(self) -> bool:
+        """False when the report only scores supplied predictions."""
+        return not self.data.predictions or bool(set(self.models) - {"baseline"})

@@ -1,0 +1,1 @@
+"""The wording, layout and stylesheets of a report."""
