@@ -12,6 +12,8 @@ from mkreport.catalog.resamples import Array
 from mkreport.results.data import Data, Duplicates
 
 GAP = -1
+# A value that fewer rows share might identify someone, so it is not stored for its own sake.
+FEWEST_ROWS_TO_NAME = 5
 
 
 @dataclass(frozen=True)

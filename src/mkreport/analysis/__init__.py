@@ -1,0 +1,1 @@
+"""A `Dataset` in; `Results` out, with no findings yet and no words."""

@@ -39,6 +39,8 @@ class Metric:
     root: bool = False
     # Another metric that orders models the same way, and on which they are compared.
     compared_as: str | None = None
+    # Computed from the order of values, which a large bootstrap only approximates.
+    uses_order: bool = False
     # For a proportion: the number of trials behind Wilson's interval.
     trials: Callable[[Scored], float] | None = None
 
@@ -71,7 +73,7 @@ _ENTRIES = (
            rf"\mathrm{{MAE}} = {_MEAN}\left|{_ERROR}\right|", measures.mae, "target"),
     Metric("medae", "MedAE", "regression", False,
            rf"\mathrm{{MedAE}} = \mathrm{{median}}_i \left|{_ERROR}\right|",
-           measures.medae, "target"),
+           measures.medae, "target", uses_order=True),
     Metric("mape", "MAPE", "regression", False,
            rf"\mathrm{{MAPE}} = {_MEAN}\left|\frac{{{_ERROR}}}{{y_i}}\right|",
            measures.mape, "percent", undefined="zero_target"),
@@ -98,11 +100,11 @@ _ENTRIES = (
     Metric("roc_auc", "ROC AUC", "classification", True,
            r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
            measures.roc_auc, "none", (0, 1), "class_absent", "probabilities",
-           trials=measures.all_rows),
+           uses_order=True, trials=measures.all_rows),
     Metric("average_precision", "Average precision", "classification", True,
            r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
            measures.average_precision, "none", (0, 1), "class_absent", "probabilities",
-           trials=measures.all_rows),
+           uses_order=True, trials=measures.all_rows),
     Metric("log_loss", "Log loss", "classification", False,
            r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
            measures.log_loss, needs="probabilities"),

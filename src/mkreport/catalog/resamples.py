@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-_MOST_HISTOGRAM_CELLS = 3_000_000
+_MOST_EXACT_RESAMPLES = 200
 _COARSE_LEVELS = 512
 
 
@@ -40,6 +40,11 @@ class Resamples:
     def rows(self) -> Array:
         return self.total(np.ones(len(self.units)))
 
+    @property
+    def may_merge_levels(self) -> bool:
+        """True for a bootstrap, which has far more resamples than any set of folds."""
+        return len(self.weights) > _MOST_EXACT_RESAMPLES
+
     def total(self, values: Array) -> Array:
         totals: Array = self.weights @ np.bincount(self.units, values, self.weights.shape[1])
         return totals
@@ -64,8 +69,7 @@ class Resamples:
         fine steps around the median and among the `important` rows.
         """
         distinct, places = np.unique(values, return_inverse=True)
-        resamples = len(self.weights)
-        if resamples <= 100 or len(distinct) * resamples <= _MOST_HISTOGRAM_CELLS:
+        if not self.may_merge_levels or len(distinct) <= 2 * _COARSE_LEVELS:
             return distinct, places
         steps = np.linspace(-1, 1, _COARSE_LEVELS)
         if important is None:

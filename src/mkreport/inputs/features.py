@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mkreport.dataset import Column
+from mkreport.dataset import FEWEST_ROWS_TO_NAME, Column
 from mkreport.errors import MkreportError
 from mkreport.inputs.dates import holds_dates
 from mkreport.inputs.kinds import ColumnReader
@@ -12,9 +12,6 @@ from mkreport.inputs.table import Cells
 from mkreport.results.data import Feature, SetAside, SetAsideReason
 from mkreport.spec.schema import Spec
 from mkreport.text import match_key
-
-# A level with fewer rows might identify someone, so it is never stored for its own sake.
-FEWEST_ROWS_TO_NAME = 5
 
 
 def choose_features(

@@ -91,6 +91,7 @@ class Distribution(Record):
     rows: int
     missing: int
     cuts: tuple[float, ...] = ()
+    share_below_cut: tuple[float, ...] = ()
     share_up_to_cut: tuple[float, ...] = ()
     level_counts: Mapping[str, int] = {}
 

@@ -175,12 +175,14 @@ class WorkedResult(Record):
 
 
 class Denominators(Record):
-    """How far the rows with the smallest divisors dominate a percentage error."""
+    """The rows that weigh most in a percentage error: their share, and their divisors."""
 
-    smallest: float
-    median: float
     rows: int
     share: float
+    smallest: float
+    largest: float
+    # The median divisor of all rows.
+    usual: float
 
 
 class Worked(Record):

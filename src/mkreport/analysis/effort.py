@@ -1,0 +1,24 @@
+"""Defaults that depend on the number of rows: a large table needs less repetition, not more."""
+
+
+def repeats(rows: int) -> int:
+    return 3 if rows <= 2_000 else 2 if rows <= 5_000 else 1
+
+
+def pruning_folds(rows: int) -> int:
+    return 10 if rows <= 20_000 else 5 if rows <= 200_000 else 3
+
+
+def smallest_leaf(rows: int) -> int:
+    return max(5, rows // 1_000)
+
+
+def one_tuning_split_is_enough(rows: int) -> bool:
+    """Inside a cross-validation split, whether a single validation part can choose α."""
+    return rows > 5_000
+
+
+TUNING_FOLDS = 5
+PLOTTED_ROWS = 2_000
+IMPORTANCE_ROWS_PER_SPLIT = 2_000
+SCREENED_ROWS = 20_000
