@@ -10,10 +10,13 @@ _UNPRINTABLE = re.compile(
 )
 
 
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(" ", _COLOUR_CODES.sub("", text))
+
+
 def tidy(text: str) -> str:
     """Composed accents, single spaces and no control characters."""
-    printable = _UNPRINTABLE.sub(" ", _COLOUR_CODES.sub("", text))
-    return " ".join(unicodedata.normalize("NFC", printable).split())
+    return " ".join(unicodedata.normalize("NFC", printable(text)).split())
 
 
 def match_key(name: str) -> str:

@@ -107,7 +107,9 @@ def _thresholds(scored: Scored) -> tuple[Threshold, ...]:
     if scored.positive is None:
         return ()
     chances, members = scored.chances[:, scored.positive], scored.actual == scored.positive
-    for_rare = [t for t in _RARE_CLASS_THRESHOLDS if members.mean() < 0.1 and 2 * t >= members.mean()]
+    for_rare = [
+        t for t in _RARE_CLASS_THRESHOLDS if members.mean() < 0.1 and 2 * t >= members.mean()
+    ]
     return tuple(
         Threshold(
             threshold=threshold,

@@ -21,7 +21,9 @@ def dropped_columns(fitted: Fitted) -> tuple[str, ...]:
     return tuple(c.column.name for c, block in pairs if not fitted.linear.coef_[block].any())
 
 
-def coefficients_of(contender: Contender, fitted: Fitted, training: Training) -> Coefficients | None:
+def coefficients_of(
+    contender: Contender, fitted: Fitted, training: Training
+) -> Coefficients | None:
     dataset, estimator = training.dataset, fitted.linear
     encoding, matrix = training.encoded(contender.scale)
     names = _term_names(encoding)

@@ -25,7 +25,9 @@ _UNDEFINED = {
 }
 
 
-def compare(assessed: Mapping[str, Assessment], metric: Metric, stage: Stage, tries: int) -> Comparison:
+def compare(
+    assessed: Mapping[str, Assessment], metric: Metric, stage: Stage, tries: int
+) -> Comparison:
     """`assessed` lists the models simplest first, starting with the baseline.
 
     `tries` counts the independent chances of beating the baseline by luck.

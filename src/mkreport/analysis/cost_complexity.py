@@ -117,4 +117,6 @@ class PrunableTree:
             return np.bincount(node, (actual - self.values[node]) ** 2, size), np.zeros(size)
         losses = (self.values**2).sum(axis=1)[node] - 2 * self.values[node, actual] + 1
         halving = 2 if self.class_count == 2 else 1
-        return np.bincount(node, losses / halving, size), np.bincount(node, labels[node] != actual, size)
+        return np.bincount(node, losses / halving, size), np.bincount(
+            node, labels[node] != actual, size
+        )

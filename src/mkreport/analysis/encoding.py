@@ -83,7 +83,9 @@ class Encoding:
         matrix = np.zeros(shape, np.float32 if self.for_trees else np.float64, order="F")
         for coding, block in zip(self.codings, blocks, strict=True):
             encoded = coding.encode(rows)
-            matrix[:, block] = encoded.clip(-_TREE_LARGEST, _TREE_LARGEST) if self.for_trees else encoded
+            matrix[:, block] = (
+                encoded.clip(-_TREE_LARGEST, _TREE_LARGEST) if self.for_trees else encoded
+            )
         return matrix
 
 

@@ -66,8 +66,13 @@ def _distribution(column: Column) -> Distribution:
         )
     counts = np.bincount(present)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS_STORED]
-    named = {column.levels[c]: int(counts[c]) for c in commonest if counts[c] >= FEWEST_ROWS_TO_NAME}
-    return Distribution(rows=rows, missing=missing, level_counts=named)
+    named = {
+        column.levels[c]: int(counts[c]) for c in commonest if counts[c] >= FEWEST_ROWS_TO_NAME
+    }
+    rest = np.delete(counts, commonest[: len(named)])
+    return Distribution(
+        rows=rows, missing=missing, level_counts=named, unnamed_at_most=int(rest.max(initial=0))
+    )
 
 
 def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
@@ -111,7 +116,10 @@ def _giveaways(dataset: Dataset, seed: int) -> tuple[Giveaway, ...]:
         candidates = [(False, _held_out_accuracy(values, column.levels is None, target))]
         if gaps.any() and not gaps.all():
             # Gaps can only single out one class, however many there are.
-            marked = int(np.bincount(target[gaps]).argmax()), int(np.bincount(target[~gaps]).argmax())
+            marked = (
+                int(np.bincount(target[gaps]).argmax()),
+                int(np.bincount(target[~gaps]).argmax()),
+            )
             best = max(_held_out_accuracy(gaps, False, (target == c) * 1) for c in marked)
             candidates.append((True, best))
         by_gaps, score = max(reversed(candidates), key=lambda candidate: candidate[1])

@@ -30,6 +30,7 @@ def regression_fit(scored: Scored, seed: int) -> RegressionFit:
         mean_residual_p_value=2 * stdtr(rows - 1, -statistic),
         bias_share=mean**2 / squares if squares else 0.0,
         residual_range=(low, high),
+        error_bound=float(np.quantile(np.abs(errors), 0.9, method="higher")),
         residuals=histogram_of(errors),
         worst=_worst_rows(scored),
         growth=_growth(scored.predicted, np.abs(errors)),

@@ -115,13 +115,18 @@ class Scorer:
         stages: dict[Stage, tuple[Sample, list[Scored]]] = {}
         if self._cv is not None:
             if final.in_sample is not None:
-                scored = dataset.scored(self._train.rows[0], final.in_sample, mean, final.predictors)
+                scored = dataset.scored(
+                    self._train.rows[0], final.in_sample, mean, final.predictors
+                )
                 stages["train"] = self._train, [scored]
             rounds = zip(self._cv.rows, fits.rounds, self._split_means, strict=True)
-            stages["cv"] = self._cv, [
-                dataset.scored(rows, _joined([outcome.held_out for outcome in outcomes]), means)
-                for rows, outcomes, means in rounds
-            ]
+            stages["cv"] = (
+                self._cv,
+                [
+                    dataset.scored(rows, _joined([outcome.held_out for outcome in outcomes]), means)
+                    for rows, outcomes, means in rounds
+                ],
+            )
         if self._test is not None and final.held_out is not None:
             stages["test"] = self._test, [dataset.scored(self._test.rows[0], final.held_out, mean)]
         elif supplied is not None:
@@ -129,6 +134,8 @@ class Scorer:
             sample = scored_once(dataset, rows, self._design.protocol.seed)
             stages["test"] = sample, [dataset.scored(rows, supplied, mean)]
         return {
-            stage: Assessment(sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics})
+            stage: Assessment(
+                sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}
+            )
             for stage, (sample, rounds) in stages.items()
         }

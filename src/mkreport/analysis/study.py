@@ -104,7 +104,9 @@ def study(
         return _results(job, dataset, contest, stamp, created)
 
 
-def _results(job: Job, dataset: Dataset, contest: Contest, stamp: str, created: datetime) -> Results:
+def _results(
+    job: Job, dataset: Dataset, contest: Contest, stamp: str, created: datetime
+) -> Results:
     seed, classes = job.spec.evaluation.seed, dataset.summary.classes
     examined = examined_model(contest.comparison)
     stages = contest.assessed[examined]
@@ -155,6 +157,7 @@ def _model(contender: Contender, fits: Fits) -> Model:
         kind=contender.kind,
         label=contender.label,
         estimator=None if contender.estimator is None else type(contender.estimator).__name__,
+        scale=contender.scale,
         settings={**given, **fits.final.tuned},
         tuned=tuple(fits.final.tuned),
         failure=fits.failure,

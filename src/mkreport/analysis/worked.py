@@ -104,7 +104,9 @@ def _regression(scored: Scored) -> tuple[dict[str, Array], dict[str, float], _St
     def percentage(centre: Array | float) -> Any:
         # scikit-learn raises any divisor below 2e-16 to that, so very small units are scaled up.
         unit = np.abs(actual).max()
-        return sk.mean_absolute_percentage_error((actual - centre) / unit, (predicted - centre) / unit)
+        return sk.mean_absolute_percentage_error(
+            (actual - centre) / unit, (predicted - centre) / unit
+        )
 
     steps: _Steps = {
         "r2": (lambda: 1 - t["squared"] / t["deviations"], theirs(sk.r2_score)),
@@ -121,7 +123,10 @@ def _regression(scored: Scored) -> tuple[dict[str, Array], dict[str, float], _St
         "mae": (lambda: t["absolute"] / n, theirs(sk.mean_absolute_error)),
         "medae": (lambda: t["median"], theirs(sk.median_absolute_error)),
         "mape": (lambda: t["relative"] / n, lambda: percentage(0.0)),
-        "mape_centered": (lambda: t["centred_relative"] / n, lambda: percentage(scored.training_mean)),
+        "mape_centered": (
+            lambda: t["centred_relative"] / n,
+            lambda: percentage(scored.training_mean),
+        ),
     }
     return figures, t, steps
 
@@ -167,7 +172,10 @@ def _classification(
         "f1": (mean_of("f1"), averaged(sk.f1_score, None)),
         "roc_auc": (mean_of("roc_auc"), by_class(sk.roc_auc_score)),
         "average_precision": (mean_of("average_precision"), by_class(sk.average_precision_score)),
-        "log_loss": (lambda: t["log"] / n, lambda: sk.log_loss(actual, scored.chances, labels=every)),
+        "log_loss": (
+            lambda: t["log"] / n,
+            lambda: sk.log_loss(actual, scored.chances, labels=every),
+        ),
         "brier": (
             lambda: t["brier"] / n,
             lambda: sk.brier_score_loss(actual, scored.chances, labels=every),

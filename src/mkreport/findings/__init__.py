@@ -1,0 +1,1 @@
+"""`Results` in; typed findings out. Rules hold the thresholds, and templates hold the words."""

@@ -179,7 +179,9 @@ def _is_zero_padded(cells: Cells) -> bool:
     if not pc.any(pc.starts_with(cells.text, "0")).as_py():
         return False
     widths = pc.min_max(pc.binary_length(cells.text)).as_py()
-    return bool(widths["min"] == widths["max"] > 3 and pc.all(pc.ascii_is_decimal(cells.text)).as_py())
+    return bool(
+        widths["min"] == widths["max"] > 3 and pc.all(pc.ascii_is_decimal(cells.text)).as_py()
+    )
 
 
 def spelling_key(label: str) -> str:

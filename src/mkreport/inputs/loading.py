@@ -61,7 +61,9 @@ def _dataset(table: Table, spec: Spec, source: str | None, frame: Any) -> Datase
         for columns in supplied.values()
         if "" in columns
     )
-    target = read_target(reader, table.find(spec.data.target, "the target"), spec.data, scores_given)
+    target = read_target(
+        reader, table.find(spec.data.target, "the target"), spec.data, scores_given
+    )
     predictions = {
         name: read_predictions(
             reader, name, {k: table.find(c.name, "predictions") for k, c in columns.items()}, target
@@ -113,7 +115,9 @@ def _column_reader(table: Table, spec: Spec) -> ColumnReader:
     table = replace(table, columns=tuple(cells.without(gap_words) for cells in table.columns))
     parser = NumberReader(table, spec.data)
     numbers = {cells.name: parser.read(cells) for cells in table.columns}
-    table = replace(table, reading=table.reading.model_copy(update={"decimal": parser.decimal_used}))
+    table = replace(
+        table, reading=table.reading.model_copy(update={"decimal": parser.decimal_used})
+    )
     given = {table.find(name, "under [columns]").name: c for name, c in spec.columns.items()}
     kinds = {name: column.kind for name, column in given.items() if column.kind}
     return ColumnReader(table, numbers, kinds, spec.data.merge_labels)
@@ -226,7 +230,9 @@ def _fingerprint(target: Target, features: tuple[Column, ...], predictions: list
 def _class_values(classes: tuple[str, ...]) -> tuple[Any, ...]:
     if classes == ("False", "True"):
         return (False, True)
-    whole = all(label.removeprefix("-").isdecimal() and str(int(label)) == label for label in classes)
+    whole = all(
+        label.removeprefix("-").isdecimal() and str(int(label)) == label for label in classes
+    )
     return tuple(int(label) for label in classes) if whole else classes
 
 

@@ -169,7 +169,9 @@ class NumberReader:
         if self._table_decimal:
             return self._table_decimal, nowhere
         # A program that writes 987 with no decimals would write 1.200 as 1.2.
-        looks_grouped = _matches(text, r"\.\d\d0$").any() and _matches(text, r"^[-+]?[1-9]\d\d$").any()
+        looks_grouped = (
+            _matches(text, r"\.\d\d0$").any() and _matches(text, r"^[-+]?[1-9]\d\d$").any()
+        )
         if with_comma.any() or looks_grouped or self._table.reading.separator == ";":
             return ".", with_point | with_comma
         return ".", nowhere

@@ -67,7 +67,9 @@ def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, progress: Progress
         by_key = {str(number): name for number, name in enumerate(names, 1)}
         by_key |= {match_key(name): name for name in names}
         if match_key(spec.sheet) not in by_key:
-            raise MkreportError(f"there is no sheet {spec.sheet!r}. {suggestion(spec.sheet, names)}")
+            raise MkreportError(
+                f"there is no sheet {spec.sheet!r}. {suggestion(spec.sheet, names)}"
+            )
         return by_key[match_key(spec.sheet)]
     if len(names) == 1:
         return names[0]

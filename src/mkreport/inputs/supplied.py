@@ -51,7 +51,9 @@ def read_predictions(
     distinct = np.unique(numbers.values)
     if numbers.unread.any() and len(distinct) <= 3:
         return _labels(reader, cells, target)
-    if len(distinct) <= 2 and all(class_index(str(v), target.classes) is not None for v in distinct):
+    if len(distinct) <= 2 and all(
+        class_index(str(v), target.classes) is not None for v in distinct
+    ):
         return _labels(reader, cells, target)
     chances = _probabilities(reader, cells, target)
     if not target.positive_is_certain:

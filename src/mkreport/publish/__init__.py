@@ -1,0 +1,1 @@
+"""Results in; files in place, whole, with their history, gates and index."""

@@ -1,0 +1,1 @@
+"""`Results` in; HTML and PDF out. The same results always give the same bytes."""

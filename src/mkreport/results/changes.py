@@ -4,9 +4,7 @@ from datetime import datetime
 from typing import Literal
 
 from mkreport.results.base import Record
-from mkreport.results.scores import Score
-
-Direction = Literal["better", "worse", "noise"]
+from mkreport.results.scores import Direction, Score
 
 
 class ScoreChange(Record):

@@ -94,6 +94,8 @@ class Distribution(Record):
     share_below_cut: tuple[float, ...] = ()
     share_up_to_cut: tuple[float, ...] = ()
     level_counts: Mapping[str, int] = {}
+    # The count of the commonest level that is not among those.
+    unnamed_at_most: int = 0
 
 
 class FrequentExtreme(Record):

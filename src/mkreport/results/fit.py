@@ -36,6 +36,8 @@ class RegressionFit(Record):
     mean_residual_p_value: float
     bias_share: float
     residual_range: tuple[float, float]
+    # Nine in ten errors are no larger than this.
+    error_bound: float
     residuals: Histogram
     worst: WorstRows
     growth: ErrorGrowth | None

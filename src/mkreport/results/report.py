@@ -25,7 +25,6 @@ class GateResult(Record):
     model: str | None = None
     metric: str | None = None
     value: float | None = None
-    threshold: float | None = None
 
 
 class Style(Record):

@@ -1,10 +1,11 @@
 """How models were scored, their scores, and the verdict."""
 
 from collections.abc import Mapping
+from math import hypot
 from typing import Literal
 
 from mkreport.catalog import Stage
-from mkreport.catalog.metrics import UndefinedReason
+from mkreport.catalog.metrics import Metric, UndefinedReason
 from mkreport.results.base import Record
 
 
@@ -14,6 +15,22 @@ class Score(Record):
     value: float
     low: float | None = None
     high: float | None = None
+
+
+Direction = Literal["better", "worse", "noise"]
+
+
+def change_between(before: Score, after: Score, metric: Metric) -> Direction:
+    """Whether two independent scores differ beyond noise, judged from their intervals.
+
+    The margins that face each other add in squares (Zou and Donner's method).
+    """
+    lower, upper = sorted((before, after), key=lambda score: score.value)
+    if lower.high is None or upper.low is None:
+        return "noise"
+    if upper.value - lower.value <= hypot(lower.high - lower.value, upper.value - upper.low):
+        return "noise"
+    return "worse" if metric.loss(after.value) > metric.loss(before.value) else "better"
 
 
 class Undefined(Record):
@@ -45,6 +62,7 @@ class Model(Record):
     kind: str
     label: str | None = None
     estimator: str | None = None
+    scale: Literal["standard", "unit-norm", "none"] = "standard"
     # Given and tuned parameters of the fit on all training rows.
     settings: Mapping[str, float | str] = {}
     tuned: tuple[str, ...] = ()

@@ -5,11 +5,12 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Final, Literal
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.errors import MkreportError, suggestion
 
-NAMED_GATES = ("beats_baseline", "not_worse", "no_warnings")
+NAMED_GATES: Final = ("beats_baseline", "not_worse", "no_warnings")
 OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -25,7 +26,7 @@ _THRESHOLD = re.compile(
 @dataclass(frozen=True)
 class Gate:
     expression: str
-    rule: str
+    rule: Literal["threshold", "beats_baseline", "not_worse", "no_warnings"]
     model: str | None = None
     metric: str = ""
     operator: str = ""
@@ -33,8 +34,9 @@ class Gate:
 
 
 def parse_gate(expression: str) -> Gate:
-    if expression in NAMED_GATES:
-        return Gate(expression, expression)
+    for rule in NAMED_GATES:
+        if expression == rule:
+            return Gate(expression, rule)
     parts = _THRESHOLD.fullmatch(expression)
     if parts is None:
         raise MkreportError(
@@ -44,9 +46,7 @@ def parse_gate(expression: str) -> Gate:
         )
     key = parts["metric"].lower()
     if key not in METRICS:
-        raise MkreportError(
-            f"the gate {expression!r} names no metric. {suggestion(key, METRICS)}"
-        )
+        raise MkreportError(f"the gate {expression!r} names no metric. {suggestion(key, METRICS)}")
     number = float(parts["number"]) / (100 if parts["percent"] else 1)
     low, high = METRICS[key].bounds
     if not (low <= number <= high and math.isfinite(number)):

@@ -146,7 +146,9 @@ class ModelSpec(_Table):
 
 
 class PruningSpec(_Table):
-    folds: StrictInt | None = _key("Folds for pruning; default: 10, fewer as rows grow", ge=2, le=100)
+    folds: StrictInt | None = _key(
+        "Folds for pruning; default: 10, fewer as rows grow", ge=2, le=100
+    )
     min_samples_split: StrictInt = _key("The fewest rows in a node that is split", 10, ge=2)
     min_samples_leaf: StrictInt | None = _key(
         "The fewest rows in a leaf; default: 5, more as rows grow", ge=1

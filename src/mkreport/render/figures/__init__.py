@@ -1,0 +1,1 @@
+"""Charts and tree drawings, as SVG. They show stored results and compute no statistics."""

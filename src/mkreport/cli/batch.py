@@ -1,0 +1,162 @@
+"""Build each source in turn, and turn what happens into an exit code."""
+
+import shlex
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import click
+
+from mkreport.build import FORMATS, Built, Run, build, save
+from mkreport.cli.command import GROUPS
+from mkreport.cli.terminal import Terminal
+from mkreport.errors import MkreportError, cause_of
+from mkreport.progress import library_warnings_to
+from mkreport.results.storage import read_results
+from mkreport.spec.gates import parse_gate
+from mkreport.spec.overrides import nested
+from mkreport.spec.sources import default_name, is_results, job_for, report_name
+from mkreport.text import match_key, tidy
+
+FAILED, GATE_FAILED = 1, 3
+_HOW_TO_RUN = ("output", "formats", "if_changed", "jobs", "scheduler", "quiet", "verbose")
+_NOT_IN_SPEC = (*_HOW_TO_RUN, "print_spec")
+_FOR_SAVED_RESULTS = ("name", "title", "history")
+
+
+def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
+    given = {
+        key: value
+        for key, value in options.items()
+        if key not in _NOT_IN_SPEC and value is not False and value not in (None, ())
+    }
+    _check_flags(sources, given, options)
+    with Terminal(options["quiet"], options["verbose"]) as terminal:
+        run = Run(
+            output=options["output"],
+            formats=options["formats"] or FORMATS,
+            if_changed=options["if_changed"],
+            jobs=options["jobs"],
+            scheduler=options["scheduler"],
+            progress=terminal,
+        )
+        if options["print_spec"]:
+            return _attempt(sources[0], partial(_print_spec, sources[0], given), terminal)
+        plans: dict[str, tuple[str, Callable[[], Built]]] = {}
+
+        def plan(source: str) -> int:
+            name, task = _plan(source, given, run)
+            if match_key(name) in plans:
+                raise click.UsageError(
+                    f"{plans[match_key(name)][0]!r} and {source!r} would both be named {name!r}. "
+                    "Rename one, set name in its spec, or build it with another --output."
+                )
+            plans[match_key(name)] = source, task
+            return 0
+
+        codes = [_attempt(source, partial(plan, source), terminal) for source in sources]
+        codes += [
+            _attempt(source, partial(_carry_out, task, terminal), terminal)
+            for source, task in plans.values()
+        ]
+    return FAILED if FAILED in codes else max(codes)
+
+
+def _check_flags(
+    sources: Sequence[str], given: Mapping[str, Any], options: Mapping[str, Any]
+) -> None:
+    try:
+        for expression in given.get("gates", ()):
+            parse_gate(tidy(expression))
+    except MkreportError as error:
+        raise click.UsageError(f"--gate: {error}") from error
+    if all(map(is_results, sources)):
+        idle = [
+            flag for key, flag in _flags().items() if key in given and key not in _FOR_SAVED_RESULTS
+        ]
+        idle += ["--print-spec"] * options["print_spec"]
+        idle += ["--format json"] * (set(options["formats"]) == {"json"})
+        if idle:
+            raise click.UsageError(
+                f"{idle[0]} does not apply to saved results, which are only rendered again."
+            )
+
+
+def _flags() -> dict[str, str]:
+    return {o.name or "": o.opts[-1] for options in GROUPS.values() for o in options}
+
+
+def _overrides(given: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {key: value for key, value in given.items() if key != "no_header"}
+    return nested({**flat, "header": False} if "no_header" in given else flat)
+
+
+def _command(source: str, given: Mapping[str, Any]) -> str:
+    """The command without its folders, which a report must not give away."""
+    words = ["mkreport", Path(source).name]
+    for key, flag in _flags().items():
+        value = given.get(key, ())
+        for entry in value if isinstance(value, tuple) else [value]:
+            text = "tab" if entry == "\t" else str(entry)
+            words += (
+                [flag]
+                if entry is True
+                else [f"{flag}={text}"]
+                if text.startswith("-")
+                else [flag, text]
+            )
+    return tidy(shlex.join(words))
+
+
+def _print_spec(source: str, given: Mapping[str, Any]) -> int:
+    from mkreport.spec.printing import spec_text
+
+    # Bytes, since a spec is UTF-8 whatever the terminal's encoding.
+    click.echo(
+        spec_text(job_for(source, _overrides(given))).encode(errors="surrogateescape"), nl=False
+    )
+    return 0
+
+
+def _plan(source: str, given: Mapping[str, Any], run: Run) -> tuple[str, Callable[[], Built]]:
+    if not is_results(source):
+        job = replace(job_for(source, _overrides(given)), command=_command(source, given))
+        return job.name, partial(build, job, run)
+    results = read_results(Path(source))
+    if "title" in given:
+        results = results.model_copy(update={"title": tidy(given["title"])})
+    name = report_name(given.get("name") or default_name(source))
+    pages = replace(run, formats=[kind for kind in run.formats if kind != "json"])
+    return name, partial(save, results, name, pages, [Path(source)])
+
+
+def _carry_out(task: Callable[[], Built], terminal: Terminal) -> int:
+    built = task()
+    terminal.report(built)
+    if built.shortfall:
+        raise MkreportError(built.shortfall)
+    return 0 if built.gates_hold else GATE_FAILED
+
+
+def _attempt(source: str, step: Callable[[], int], terminal: Terminal) -> int:
+    terminal.source = source
+    try:
+        with library_warnings_to(terminal):
+            return step()
+    except (click.UsageError, BrokenPipeError):
+        raise
+    except Exception as error:  # one report's failure must not stop the rest
+        terminal.detail("".join(traceback.format_exception(error)))
+        if isinstance(error, MkreportError):
+            terminal.error(str(error))
+        elif isinstance(error, MemoryError):
+            terminal.error("the machine ran out of memory. Lower --jobs, or use fewer rows.")
+        else:
+            terminal.error(
+                f"an unexpected fault ({cause_of(error)}). No report was changed; "
+                "--verbose shows where it happened."
+            )
+        return FAILED

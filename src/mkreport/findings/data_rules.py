@@ -1,0 +1,104 @@
+"""Checks on the table itself. A rule returns its findings, or None where it does not apply."""
+
+from mkreport.results import findings as found
+from mkreport.results.data import FrequentExtreme
+from mkreport.results.report import Results
+
+FEWEST_ROWS = 100
+FEWEST_ROWS_PER_FEATURE = 5
+IMBALANCED_MAJORITY = 0.85
+RARE_CLASS_ROWS = 20
+DUPLICATE_SHARE = 0.01
+DUPLICATES_OVER_CHANCE = 3
+CODE_SHARE = 0.01
+# Distances are in widths of the middle 90% of the column's other values.
+CODE_DISTANCE = 1.0
+NEGATIVE_CODE_DISTANCE = 0.1
+COLLINEAR_INFLATION = 10
+
+
+def few_rows(results: Results) -> list[found.FewRows]:
+    protocol, features = results.protocol, len(results.data.features)
+    rows = protocol.training_rows if protocol.folds else protocol.test_rows
+    if rows >= max(FEWEST_ROWS, FEWEST_ROWS_PER_FEATURE * features):
+        return []
+    return [found.FewRows(rows=rows, features=features, relative_to_features=rows >= FEWEST_ROWS)]
+
+
+def imbalance(results: Results) -> list[found.Imbalance] | None:
+    data = results.data
+    if not data.classes:
+        return None
+    count, label = max(zip(data.class_counts, data.classes, strict=True))
+    share = count / data.rows_used
+    return [found.Imbalance(majority=label, share=share)] if share >= IMBALANCED_MAJORITY else []
+
+
+def rare_classes(results: Results) -> list[found.RareClasses] | None:
+    data = results.data
+    if not data.classes:
+        return None
+    pairs = zip(data.class_counts, data.classes, strict=True)
+    rare = sorted(pair for pair in pairs if pair[0] < RARE_CLASS_ROWS)
+    if not rare:
+        return []
+    counts, classes = zip(*rare, strict=True)
+    return [found.RareClasses(classes=classes, counts=counts)]
+
+
+def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
+    if results.protocol.scheme in ("grouped", "time") or not results.protocol.folds:
+        return None  # identical rows share a group or a moment, and so a side of each split
+    duplicates = results.profile.duplicates
+    share = duplicates.rows / results.data.rows_used
+    beyond_chance = duplicates.rows > DUPLICATES_OVER_CHANCE * duplicates.expected_by_chance + 1
+    if share >= DUPLICATE_SHARE and beyond_chance:
+        return [found.DuplicateRows(rows=duplicates.rows, share=share)]
+    return []
+
+
+def time_order_ignored(results: Results) -> list[found.TimeOrderIgnored] | None:
+    if not results.protocol.folds:
+        return None
+    dates = results.profile.date_columns
+    if dates and results.protocol.scheme != "time":
+        return [found.TimeOrderIgnored(columns=dates)]
+    return []
+
+
+def missing_value_code(results: Results) -> list[found.MissingValueCode] | None:
+    if results.data.classes and all(f.kind != "number" for f in results.data.features):
+        return None
+
+    def stands_apart(extreme: FrequentExtreme) -> bool:
+        least = NEGATIVE_CODE_DISTANCE if extreme.only_negative else CODE_DISTANCE
+        frequent = extreme.rows >= CODE_SHARE * results.data.rows_used
+        # A pile of zeros is nearly always "none", as with the area of a pool.
+        return frequent and extreme.value != 0 and extreme.distance >= least
+
+    suspects = [e for e in results.profile.frequent_extremes if stands_apart(e)]
+    findings = []
+    for value in dict.fromkeys(extreme.value for extreme in suspects):
+        holders = [extreme for extreme in suspects if extreme.value == value]
+        findings.append(
+            found.MissingValueCode(
+                value=value,
+                columns=tuple(extreme.column for extreme in holders),
+                most_rows=max(extreme.rows for extreme in holders),
+            )
+        )
+    return findings
+
+
+def collinear_features(results: Results) -> list[found.CollinearFeatures] | None:
+    coefficients = results.drivers.coefficients if results.drivers else None
+    if coefficients is None or len(coefficients.inflation) < 2:
+        return None
+    inflation = coefficients.inflation
+    columns = [name for name in inflation if inflation[name] >= COLLINEAR_INFLATION]
+    if not columns:
+        return []
+    columns.sort(key=lambda name: -inflation[name])
+    return [
+        found.CollinearFeatures(columns=tuple(columns), highest_inflation=inflation[columns[0]])
+    ]

@@ -1,0 +1,215 @@
+"""Checks on the scores. A rule returns its findings, or None where it does not apply."""
+
+from mkreport.catalog import Stage
+from mkreport.catalog.metrics import METRICS
+from mkreport.catalog.models import BASELINE
+from mkreport.results import findings as found
+from mkreport.results.report import Results
+from mkreport.results.scores import change_between
+
+NEAR_PERFECT_R2 = 0.99
+NEAR_PERFECT_ACCURACY = 0.99
+GIVEAWAY_ACCURACY = 0.97
+# Of the most important column's importance.
+LEAK_IMPORTANCE = 0.1
+# In R², or in the share of the baseline's error that the model removes.
+OVERFITTING_GAP = 0.2
+DISAGREEMENT_MARGIN = 0.02
+SMALL_DIVISOR = 0.25
+SMALL_DIVISORS_SHARE = 0.25
+_MOST_LEAKS_NAMED = 5
+
+_CAUSES: dict[str, found.DisagreementCause] = {
+    "mape": "relative_errors",
+    "mape_centered": "relative_errors",
+    "mae": "large_errors",
+    "medae": "large_errors",
+    "explained_variance": "offset",
+    "roc_auc": "ordering",
+    "average_precision": "ordering",
+    "log_loss": "confidence",
+    **dict.fromkeys(("accuracy", "balanced_accuracy", "precision", "recall", "f1"), "threshold"),
+}
+
+
+def _value(results: Results, model: str, metric: str, stage: Stage | None = None) -> float | None:
+    score = results.score(model, metric, stage or results.comparison.stage)
+    return None if score is None else score.value
+
+
+def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> float:
+    value = _value(results, model, results.comparison.metric, stage)
+    assert value is not None
+    return value
+
+
+def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
+    if results.task == "classification":
+        return _giveaway(results)
+    scores = {model: _value(results, model, "r2") or 0.0 for model in results.scores}
+    model = max(scores, key=lambda key: (scores[key] >= NEAR_PERFECT_R2, key == results.examined))
+    if scores[model] < NEAR_PERFECT_R2:
+        return []
+    importance = results.drivers.importance if results.drivers else None
+    ranked = importance.columns if importance and model == results.examined else ()
+    columns = [c.column for c in ranked if c.mean >= LEAK_IMPORTANCE * ranked[0].mean]
+    return [
+        found.SuspectedLeakage(
+            evidence="near_perfect",
+            model=model,
+            columns=tuple(columns[:_MOST_LEAKS_NAMED]),
+            score=scores[model],
+        )
+    ]
+
+
+def _giveaway(results: Results) -> list[found.SuspectedLeakage] | None:
+    if not results.profile.giveaways:
+        return None
+    telling = [g for g in results.profile.giveaways if g.balanced_accuracy >= GIVEAWAY_ACCURACY]
+    if not telling:
+        return []
+    alike = [g for g in telling if g.by_gaps == telling[0].by_gaps][:_MOST_LEAKS_NAMED]
+    return [
+        found.SuspectedLeakage(
+            evidence="gaps" if alike[0].by_gaps else "column",
+            model=None,
+            columns=tuple(giveaway.column for giveaway in alike),
+            score=alike[-1].balanced_accuracy,
+        )
+    ]
+
+
+def near_perfect(results: Results) -> list[found.NearPerfect] | None:
+    if results.task != "classification" or _giveaway(results):
+        return None
+    model = results.examined
+    accuracy, balanced = (_value(results, model, m) or 0 for m in ("accuracy", "balanced_accuracy"))
+    if min(accuracy, balanced) < NEAR_PERFECT_ACCURACY:
+        return []
+    return [found.NearPerfect(model=model, accuracy=accuracy)]
+
+
+def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline]:
+    if results.comparison.recommended != BASELINE:
+        return []
+    return [
+        found.NoBetterThanBaseline(
+            model=results.examined,
+            score=_ranking_value(results, results.examined),
+            baseline_score=_ranking_value(results, BASELINE),
+        )
+    ]
+
+
+def tie(results: Results) -> list[found.Tie] | None:
+    comparison = results.comparison
+    if comparison.recommended == BASELINE or len(results.scores) < 3:
+        return None
+    return [found.Tie(best=comparison.best, models=comparison.tied)] if comparison.tied else []
+
+
+def holdout_disagrees(results: Results) -> list[found.HoldoutDisagrees] | None:
+    model, metric = results.comparison.recommended, METRICS[results.comparison.metric]
+    cv, test = (results.score(model, metric.key, stage) for stage in ("cv", "test"))
+    baseline = results.score(BASELINE, metric.key, "test")
+    if model == BASELINE or cv is None or test is None or baseline is None:
+        return None
+    beats_baseline = metric.loss(test.value) < metric.loss(baseline.value)
+    if beats_baseline and change_between(cv, test, metric) != "worse":
+        return []
+    return [
+        found.HoldoutDisagrees(
+            cv_score=cv.value,
+            test_score=test.value,
+            baseline_test_score=baseline.value,
+            beats_baseline=beats_baseline,
+        )
+    ]
+
+
+def overfitting(results: Results) -> list[found.Overfitting] | None:
+    model = results.examined
+    for metric in ("r2", "brier", "balanced_accuracy"):
+        train, cv = (_value(results, model, metric, stage) for stage in ("train", "cv"))
+        baseline = _value(results, BASELINE, metric, "train")
+        if train is None or cv is None or baseline is None:
+            continue
+        perfect = 1.0 if METRICS[metric].higher_is_better else 0.0
+        if (train - cv) / (perfect - baseline) < OVERFITTING_GAP:
+            return []
+        return [found.Overfitting(model=model, metric=metric, train_score=train, cv_score=cv)]
+    return None
+
+
+def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
+    comparison, model = results.comparison, results.comparison.recommended
+    if model == BASELINE:
+        return None
+    contending = {comparison.best, *comparison.tied}
+    findings = []
+    for key in results.scores[model][comparison.stage]:
+        values = {other: _value(results, other, key) for other in results.scores}
+        losses = {m: METRICS[key].loss(value) for m, value in values.items() if value is not None}
+        if model not in losses or min(losses, key=losses.__getitem__) in contending:
+            continue
+        ahead = losses[model] - max(DISAGREEMENT_MARGIN * abs(losses[model]), _noise(results, key))
+        preferred = [m for m in losses if m not in contending and losses[m] < ahead]
+        if preferred:
+            findings.append(_disagreement(results, key, sorted(preferred, key=losses.__getitem__)))
+    return findings
+
+
+def _noise(results: Results, metric: str) -> float:
+    """Scores that are all but zero differ by rounding error alone."""
+    return 1e-9 * abs(_value(results, BASELINE, metric) or 0.0)
+
+
+def _disagreement(results: Results, metric: str, preferred: list[str]) -> found.MetricsDisagree:
+    cause, usual_ranking = _CAUSES.get(metric, "emphasis"), results.comparison.metric
+    if usual_ranking not in ("rmse", "mse", "r2", "brier"):
+        cause = "emphasis"
+    heavy = results.worked.denominators.get(metric)
+    if (
+        heavy
+        and heavy.share >= SMALL_DIVISORS_SHARE
+        and heavy.largest <= SMALL_DIVISOR * heavy.usual
+    ):
+        cause = "small_denominators"
+    return found.MetricsDisagree(
+        metric=metric,
+        model=results.examined,
+        preferred=tuple(preferred),
+        cause=cause,
+        denominators=heavy if cause == "small_denominators" else None,
+    )
+
+
+def model_failed(results: Results) -> list[found.ModelFailed] | None:
+    if not results.protocol.folds:
+        return None
+    failed = {key: model.failure for key, model in results.models.items()}
+    return [found.ModelFailed(model=key, reason=reason) for key, reason in failed.items() if reason]
+
+
+def unverified_predictions(results: Results) -> list[found.UnverifiedPredictions] | None:
+    supplied = tuple(key for key, model in results.models.items() if model.kind == "supplied")
+    return [found.UnverifiedPredictions(models=supplied)] if supplied else None
+
+
+def changed_since_last(results: Results) -> list[found.ChangedSinceLast] | None:
+    if results.changes is None or not results.changes.scores:
+        return None
+    change = results.changes.scores[0]
+    if change.direction == "noise":
+        return []
+    return [
+        found.ChangedSinceLast(
+            severity="warning" if change.direction == "worse" else "note",
+            metric=change.metric,
+            before=change.before.value,
+            after=change.after.value,
+            direction=change.direction,
+            shifted=tuple(dict.fromkeys(shift.column for shift in results.changes.shifts)),
+        )
+    ]

@@ -1,0 +1,86 @@
+"""Which of the possible verdicts the results support. The words are in `macros/verdict.html`."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.catalog.models import BASELINE
+from mkreport.results.findings import HoldoutDisagrees
+from mkreport.results.report import Results
+
+# The share of the baseline's error that a model must remove not to be called poor.
+POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
+# A tied model "does about as well" only if it also keeps this share of the best model's gain.
+CLOSE_GAIN = 0.9
+# R² is put in words by the nearest of these shares.
+SHARES = {
+    "fifth": 0.2,
+    "quarter": 0.25,
+    "third": 1 / 3,
+    "two_fifths": 0.4,
+    "half": 0.5,
+    "three_fifths": 0.6,
+    "two_thirds": 2 / 3,
+    "three_quarters": 0.75,
+    "four_fifths": 0.8,
+    "nine_tenths": 0.9,
+}
+NONE_BELOW, LITTLE_BELOW, NEARLY_ALL_FROM = 0.005, 0.17, 0.95
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["leak", "no_signal", "unconfirmed", "poor", "use"]
+    model: str
+    # How much of the variation is explained, for regression.
+    explained: str | None
+    # The other contenders: tied and close, tied only because scores vary widely, and beaten.
+    close: tuple[str, ...]
+    uncertain: tuple[str, ...]
+    beaten: tuple[str, ...]
+    is_simplest: bool
+
+
+def verdict_of(results: Results) -> Verdict:
+    comparison, model = results.comparison, results.examined
+    others = [key for key in results.scores if key not in (BASELINE, model)]
+    contending = [key for key in others if key in (comparison.best, *comparison.tied)]
+    gaps = {key: shortfall.value for key, shortfall in comparison.shortfalls.items()}
+    close = [k for k in contending if gaps.get(k, 0) <= (1 - CLOSE_GAIN) * gaps.get(BASELINE, 0)]
+    order = list(results.scores)
+    return Verdict(
+        outcome=_outcome(results),
+        model=model,
+        explained=_explained(results),
+        close=tuple(close),
+        uncertain=tuple(key for key in contending if key not in close),
+        beaten=tuple(key for key in others if key not in contending),
+        is_simplest=all(order.index(model) < order.index(key) for key in close),
+    )
+
+
+def _outcome(results: Results) -> Literal["leak", "no_signal", "unconfirmed", "poor", "use"]:
+    if any(finding.code == "suspected_leakage" for finding in results.findings):
+        return "leak"
+    if results.comparison.recommended == BASELINE:
+        return "no_signal"
+    if any(isinstance(f, HoldoutDisagrees) and not f.beats_baseline for f in results.findings):
+        return "unconfirmed"
+    for key, least in POOR_BELOW.items():
+        score, baseline = (results.score(model, key) for model in (results.examined, BASELINE))
+        if score is not None and baseline is not None:
+            start = 0.0 if key == "r2" else baseline.value
+            room = float(METRICS[key].higher_is_better) - start
+            return "poor" if room and (score.value - start) / room < least else "use"
+    return "use"
+
+
+def _explained(results: Results) -> str | None:
+    r2 = results.score(results.examined, "r2")
+    if r2 is None:
+        return None
+    if r2.value < LITTLE_BELOW:
+        return "none" if r2.value < NONE_BELOW else "little"
+    if r2.value >= NEARLY_ALL_FROM:
+        return "nearly_all"
+    return min(SHARES, key=lambda name: abs(SHARES[name] - r2.value))

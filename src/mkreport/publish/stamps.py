@@ -1,0 +1,64 @@
+"""A digest of everything that a report is built from, and the time of the build."""
+
+import hashlib
+import os
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from mkreport.errors import MkreportError
+from mkreport.render.environment import TEMPLATES
+from mkreport.results.report import Style
+from mkreport.spec.sources import Job
+from mkreport.version import VERSION
+
+_FILE_KEYS = {"data": {"path"}, "style": {"logo", "css", "templates"}}
+
+
+def stamp_for(job: Job, style: Style, table_digest: str) -> str:
+    """Files count by their content and not by their place. Gates set the last word later."""
+    settings = job.spec.model_dump(exclude={**_FILE_KEYS, "models": True})  # type: ignore[dict-item]
+    models = {
+        name: [model.kind, model.label, model.scale, model.params, model.estimator]
+        if isinstance(model.estimator, str | None)
+        else type(model.estimator).__name__
+        for name, model in job.spec.models.items()
+    }
+    described = (VERSION, job.name, table_digest, settings, models, style.model_dump())
+    digest = hashlib.sha256(ascii(described).encode())
+    built_in = (p for p in sorted(Path(TEMPLATES).rglob("*")) if p.suffix in (".html", ".css"))
+    for path in (*built_in, *_own_modules(job)):
+        with suppress(OSError):
+            digest.update(path.read_bytes())
+    return f"mkreport-{digest.hexdigest()[:32]}-pass"
+
+
+def _own_modules(job: Job) -> list[Path]:
+    """The code beside a spec that its estimators are named from."""
+    paths = []
+    for model in job.spec.models.values():
+        top = str(model.estimator).partition(":")[0].partition(".")[0]
+        if isinstance(model.estimator, str) and top.isidentifier():
+            paths += [job.folder / f"{top}.py", *sorted((job.folder / top).rglob("*.py"))]
+    return paths
+
+
+def file_digest(path: Path, most_bytes: int) -> str:
+    """Empty for a file that cannot be read or is too large; reading the table then says why."""
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= most_bytes:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
+
+
+def build_time() -> datetime:
+    fixed = os.environ.get("SOURCE_DATE_EPOCH")
+    if not fixed:
+        return datetime.now().astimezone().replace(microsecond=0)
+    try:
+        return datetime.fromtimestamp(int(fixed), UTC)
+    except (ValueError, OverflowError, OSError) as error:
+        raise MkreportError(
+            f"SOURCE_DATE_EPOCH must be whole seconds since 1970; got {fixed!r}."
+        ) from error

@@ -1,0 +1,89 @@
+"""One report's results as a document: HTML for the screen, and a PDF."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import get_args
+
+from markupsafe import Markup
+
+from mkreport.catalog import Section
+from mkreport.errors import MkreportError, cause_of
+from mkreport.render.environment import environment, with_preamble
+from mkreport.render.figures.gallery import Gallery
+from mkreport.render.page import Medium, Page
+from mkreport.render.pdf import to_pdf
+from mkreport.render.summary import context_of
+from mkreport.render.tables import Tables
+from mkreport.results.report import Results
+
+_CHATTY_LIBRARIES = ("matplotlib.font_manager", "fontTools.subset")
+
+
+def sections_of(results: Results) -> list[Section]:
+    optional = {"changes": results.changes, "drivers": results.drivers, "tree": results.pruning}
+    wanted = dict.fromkeys(results.style.sections or get_args(Section))
+    return [section for section in wanted if optional.get(section, True)]
+
+
+class Document:
+    """Figures are drawn once, whichever formats are asked for."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._context = context_of(results)
+        self._gallery = Gallery(results, self._context["words"])
+
+    @property
+    def characters_without_font(self) -> str:
+        return self._gallery.characters_without_font
+
+    def html(self) -> str:
+        return self.markup("screen")
+
+    def pdf(self) -> bytes:
+        markup = self.markup("print")
+        with _libraries_quiet():
+            return to_pdf(markup, self._results)
+
+    def markup(self, medium: Medium) -> str:
+        results, style = self._results, self._results.style
+        try:
+            with _libraries_quiet(), self._gallery.open():
+                template = environment(tuple(style.templates.items())).get_template("report.html")
+                page = template.render(
+                    self._context,
+                    page=Page(self._gallery, medium),
+                    tables=Tables(results, self._context["words"]),
+                    trees=self._gallery.trees,
+                    sections=sections_of(results),
+                    # In CSS a backslash before a slash changes nothing, but it cannot end the element.
+                    extra_css=Markup((style.css or "").replace("</", "<\\/")),
+                )
+        except Exception as error:
+            if not style.templates:
+                raise
+            raise MkreportError(_template_fault(error)) from error
+        return with_preamble(page, results.stamp)
+
+
+def _template_fault(error: Exception) -> str:
+    name, line = getattr(error, "name", None), getattr(error, "lineno", None)
+    place = f" in {name}, line {line}" if name and line else ""
+    return f"a template override failed{place} ({cause_of(error)}). Correct it, or remove it."
+
+
+@contextmanager
+def _libraries_quiet() -> Iterator[None]:
+    """These log their choice of fonts as warnings, which Python would print."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    for name in _CHATTY_LIBRARIES:
+        logging.getLogger(name).addFilter(drop)
+    try:
+        yield
+    finally:
+        for name in _CHATTY_LIBRARIES:
+            logging.getLogger(name).removeFilter(drop)

@@ -1,0 +1,89 @@
+"""The Jinja environment: escaping on, nothing undefined, and no reach outside the report."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import ChoiceLoader, DictLoader, FileSystemLoader, PrefixLoader, StrictUndefined
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup, escape
+from pydantic import BaseModel
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.render import numbers
+from mkreport.render.vocabulary import joined
+
+TEMPLATES = str(files("mkreport.templates"))
+_MODEL_METHODS = frozenset(dir(BaseModel))
+_POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
+# strftime's names follow the locale, and the report is in English.
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June", "July"),
+    *("August", "September", "October", "November", "December"),
+)
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    """Saved results carry their templates, so rendering a file must not run what it likes."""
+
+    def is_safe_attribute(self, obj: Any, attr: str, value: Any) -> bool:
+        # pydantic's own methods can read files.
+        if isinstance(obj, BaseModel) and attr in _MODEL_METHODS:
+            return False
+        return super().is_safe_attribute(obj, attr, value)
+
+
+def _listed(items: Iterable[object], conjunction: str = "and", most: int = 8) -> Markup:
+    words = [str(escape(item)) for item in items]
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return Markup(joined(words, conjunction))
+
+
+def _counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{numbers.count(number)} {noun if number == 1 else plural or noun + 's'}"
+
+
+@lru_cache(maxsize=4)
+def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandboxedEnvironment:
+    """An override takes a built-in's place, and can extend it as "builtin/NAME"."""
+    built_in = FileSystemLoader(TEMPLATES)
+    loaders = [DictLoader(dict(overrides)), built_in, PrefixLoader({"builtin": built_in})]
+    env = _Environment(
+        loader=ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,
+    )
+    env.filters.update(
+        aligned=numbers.aligned,
+        alike=numbers.alike,
+        odds_ratio=numbers.odds_ratio,
+        at_place=numbers.at_place,
+        common_place=numbers.common_place,
+        thousands=numbers.count,
+        counted=_counted,
+        exact=numbers.exact,
+        listed=_listed,
+        p_value=numbers.p_value,
+        percent=numbers.percent,
+        significant=numbers.significant,
+        day=lambda moment: f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}",
+        named=lambda name: Markup("<i>{}</i>").format(name),
+        quoted=lambda label: f"“{label}”",
+    )
+    env.globals["metrics"] = METRICS
+    return env
+
+
+def with_preamble(page: str, stamp: str) -> str:
+    """Stands outside the templates, so that no override can let the page load anything."""
+    return (
+        '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        f'<meta name="generator" content="{stamp}">\n'
+        f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n{page.strip()}\n'
+    )

@@ -1,0 +1,242 @@
+"""What all figures share: sizes, colours, text measurement, axes and SVG output.
+
+Margins are measured from the text rather than left to a layout engine, which would draw each
+figure twice. Lengths are in points.
+"""
+
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon, Rectangle
+from matplotlib.text import Text
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import Affine2D
+
+from mkreport.render import numbers
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+
+WIDE, NARROW, PANEL = 480.0, 258.0, 232.0
+PANEL_HEIGHT = 176.0
+TEXT, SMALL = 8.5, 8.0
+LINE = 10.0
+INK, GREY, PALE, FAINT = "#1d2329", "#5d6770", "#b4bcc4", "#e6e9ec"
+
+SETTINGS: dict[Any, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "mkreport",
+    "text.parse_math": False,
+    "text.hinting": "no_hinting",
+    "font.size": TEXT,
+    "text.color": INK,
+    "lines.linewidth": 1.2,
+    "lines.solid_capstyle": "butt",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a figure is drawn from."""
+
+    results: Results
+    words: Vocabulary
+    narrow: bool = False
+
+    @property
+    def accent(self) -> str:
+        return self.results.style.accent
+
+    @property
+    def width(self) -> float:
+        return NARROW if self.narrow else WIDE
+
+
+def text_width(text: str, size: float = TEXT) -> float:
+    font = FontProperties(size=size)
+    widths = (
+        text_to_path.get_text_width_height_descent(s, font, False)[0] for s in text.split("\n")
+    )
+    return max(widths)
+
+
+def shortened(text: str, width: float, size: float = TEXT) -> str:
+    """Cut from the middle, since long names often differ only at the end."""
+    kept, short = len(text), text
+    while kept > 2 and (actual := text_width(short, size)) > width:
+        kept = max(min(kept - 1, int(kept * width / actual)), 2)
+        short = text[: kept - kept // 2].rstrip() + "…" + text[-(kept // 2) :].lstrip()
+    return short
+
+
+def wrapped(text: str, width: float, size: float = TEXT) -> str:
+    """On one line if it fits, and otherwise on two."""
+    actual = text_width(text, size)
+    if actual <= width:
+        return text
+    room = max(int(len(text) * width / actual) - 1, 1)
+    breaks = [match.end() for match in re.finditer(r"[ _/-]", text[: room + 1])]
+    cut = breaks[-1] if breaks and breaks[-1] > room / 2 else room
+    return "\n".join(shortened(part.strip(), width, size) for part in (text[:cut], text[cut:]))
+
+
+class Canvas:
+    """A figure to draw on in points, from its top left corner."""
+
+    def __init__(self, width: float, height: float) -> None:
+        self.width, self.height = width, height
+        self.figure = Figure(figsize=(width / 72, height / 72), dpi=72)
+        self.points = (
+            Affine2D().scale(1 / 72, -1 / 72).translate(0, height / 72)
+            + self.figure.dpi_scale_trans
+        )
+
+    def text(self, x: float, y: float, text: str, size: float = TEXT, **style: Any) -> None:
+        """Each line is centred on its own baseline, so rows line up whatever their letters."""
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
+            offset = (index - (len(lines) - 1) / 2) * LINE + size * 0.33
+            at = (x + offset, y) if style.get("rotation") else (x, y + offset)
+            self.figure.text(
+                *at, line, size=size, transform=self.points, rotation_mode="anchor", **style
+            )
+
+    def line(self, xs: Sequence[float], ys: Sequence[float], **style: Any) -> None:
+        self.figure.add_artist(Line2D(xs, ys, transform=self.points, **style))
+
+    def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        shape = Rectangle((x, y), width, height, lw=0, facecolor=colour)
+        shape.set_transform(self.points)
+        self.figure.add_artist(shape)
+
+    def svg(self) -> str:
+        # WeasyPrint sets SVG text letter by letter, which breaks joined and right-to-left scripts.
+        labels = "".join(text.get_text() for text in self.figure.findobj(Text))
+        shaped = any(
+            unicodedata.bidirectional(c) in ("R", "AL") or unicodedata.category(c) in ("Mn", "Mc")
+            for c in labels
+        )
+        out = io.StringIO()
+        with matplotlib.rc_context({"svg.fonttype": "path" if shaped else "none"}):
+            metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+            self.figure.savefig(out, format="svg", dpi=200, metadata=metadata, transparent=True)
+        svg = out.getvalue()
+        svg = re.sub(r"<style.*?</style>|<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.S)
+        svg = re.sub(r'<g id="[a-z0-9]+_\d+">', "<g>", svg)
+        return re.sub(r">\s+<", "><", svg).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An axis: its limits, and its ticks with their labels."""
+
+    low: float
+    high: float
+    ticks: dict[float, str]
+
+    def share(self, value: float) -> float:
+        return (value - self.low) / (self.high - self.low)
+
+
+def scale_for(
+    values: Sequence[float],
+    room: float,
+    as_percent: bool = False,
+    pad: float = 0.04,
+    step: float = 0,
+) -> Scale:
+    """As many round ticks as have room for their labels; `step` is the room a vertical one needs."""
+    low, high = min(values), max(values)
+    span = high - low
+    if span <= 1e-13 * max(abs(low), abs(high)):
+        span = abs(high) or 1.0
+        pad = 0.1
+    low, high = low - pad * span, high + pad * span
+    # The locator gives up on very small or very distant ranges, so it works on a unit one.
+    unit = 10.0 ** numbers.magnitude(high - low)
+    origin = (low // (10 * unit)) * 10 * unit
+    for most in (7, 5, 4, 3, 2, 1):
+        locator = MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=min(most, 2))
+        found = locator.tick_values((low - origin) / unit, (high - origin) / unit)
+        place = numbers.magnitude((found[1] - found[0]) * unit * 1.001)
+        ticks = {
+            tick: numbers.at_place(100 * tick, place + 2) + "%"
+            if as_percent
+            else numbers.at_place(tick, place)
+            for tick in (float(origin + value * unit) for value in found)
+            if low - 1e-9 * span <= tick <= high + 1e-9 * span
+        }
+        needed = step or max((text_width(t, SMALL) for t in ticks.values()), default=0) + 10
+        if (found[1] - found[0]) * unit / (high - low) * room >= needed:
+            break
+    return Scale(low, high, ticks)
+
+
+class Plot(Canvas):
+    """A canvas with one set of axes. Ticks are drawn directly: matplotlib's own cost far more."""
+
+    def __init__(
+        self,
+        x: Scale | Callable[[float], Scale],
+        y: Scale,
+        labels: tuple[str, str],
+        size: tuple[float, float] = (PANEL, PANEL_HEIGHT),
+        top: float = 6.0,
+    ) -> None:
+        super().__init__(*size)
+        y_label = wrapped(labels[1], self.height - 44)
+        tick_width = max((text_width(label, SMALL) for label in y.ticks.values()), default=0)
+        y_label_width = LINE * (y_label.count("\n") + 1)
+        self.left, self.right, self.top = y_label_width + tick_width + 10, self.width - 8, top
+        x_label = wrapped(labels[0], self.right - self.left)
+        x_label_height = LINE * (x_label.count("\n") + 1)
+        self.bottom = self.height - x_label_height - 19
+        self.x, self.y = (x if isinstance(x, Scale) else x(self.right - self.left)), y
+        for tick, label in y.ticks.items():
+            at = self.place(self.x.low, tick)[1]
+            self.line((self.left, self.right), (at, at), color=FAINT, lw=0.6, zorder=-1)
+            self.text(self.left - 4, at, label, SMALL, ha="right", color=GREY)
+        draw_axis(self, self.x, self.left, self.right, self.bottom)
+        self.text(
+            (self.left + self.right) / 2, self.height - x_label_height / 2 - 1, x_label, ha="center"
+        )
+        self.text(
+            y_label_width / 2, (self.top + self.bottom) / 2, y_label, ha="center", rotation=90
+        )
+
+    def place(self, x: float, y: float) -> tuple[float, float]:
+        return (
+            self.left + self.x.share(x) * (self.right - self.left),
+            self.bottom - self.y.share(y) * (self.bottom - self.top),
+        )
+
+    def curve(self, xs: Sequence[float], ys: Sequence[float], **style: Any) -> None:
+        placed = [self.place(x, y) for x, y in zip(xs, ys, strict=True)]
+        self.line([point[0] for point in placed], [point[1] for point in placed], **style)
+
+    def area(self, xs: Sequence[float], ys: Sequence[float], colour: str) -> None:
+        corners = [self.place(x, y) for x, y in zip(xs, ys, strict=True)]
+        self.figure.add_artist(Polygon(corners, lw=0, facecolor=colour, transform=self.points))
+
+    def bar(self, start: float, stop: float, height: float, colour: str) -> None:
+        (left, top), (right, bottom) = self.place(start, height), self.place(stop, 0)
+        self.box(left + 0.3, top, max(right - left - 0.6, 0.3), bottom - top, colour)
+
+
+def draw_axis(canvas: Canvas, scale: Scale, left: float, right: float, y: float) -> None:
+    canvas.line((left, right), (y, y), color=PALE, lw=0.6)
+    for tick, label in scale.ticks.items():
+        x = left + scale.share(tick) * (right - left)
+        canvas.line((x, x), (y, y + 3), color=PALE, lw=0.6)
+        half = text_width(label, SMALL) / 2
+        canvas.text(
+            min(max(x, half), canvas.width - half), y + 10, label, SMALL, ha="center", color=GREY
+        )

@@ -1,0 +1,90 @@
+"""A classifier's ROC, precision–recall and calibration curves."""
+
+from collections.abc import Callable, Sequence
+
+from mkreport.render import numbers
+from mkreport.render.figures.canvas import (
+    GREY,
+    PALE,
+    PANEL,
+    PANEL_HEIGHT,
+    Canvas,
+    Plot,
+    Scale,
+    Subject,
+    shortened,
+)
+from mkreport.results.fit import ClassificationFit, Curves
+
+_SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
+_CHANCE = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
+
+
+def _fit(subject: Subject) -> ClassificationFit:
+    assert isinstance(subject.results.fit, ClassificationFit)
+    return subject.results.fit
+
+
+def _class_curves(
+    subject: Subject,
+    plot: Plot,
+    points: Callable[[Curves], tuple[Sequence[float], Sequence[float]]],
+    **style: str,
+) -> Curves:
+    """Draw every class, and pick out the one that is hardest to tell from the rest."""
+    curves = _fit(subject).curves
+    hardest = min(curves, key=lambda curve: curve.average_precision)
+    for curve in curves:
+        if curve is not hardest:
+            plot.curve(*points(curve), color=PALE, lw=0.8, **style)
+    plot.curve(*points(hardest), color=subject.accent, lw=1.6, **style)
+    return hardest
+
+
+def _caption(subject: Subject, curve: Curves, metric: str, value: float) -> str:
+    name = f"{shortened(curve.label, 70)}: " if len(_fit(subject).curves) > 1 else ""
+    return f"{name}{metric} = {numbers.at_place(value, -3)}"
+
+
+def roc(subject: Subject) -> Canvas:
+    plot = Plot(_SHARES, _SHARES, ("Other rows wrongly flagged", "Found (recall)"))
+    plot.curve((0, 1), (0, 1), **_CHANCE)
+    shown = _class_curves(subject, plot, lambda c: ((0, *c.false_positive_rate), (0, *c.recall)))
+    text = _caption(subject, shown, "AUC", shown.roc_auc)
+    plot.text(plot.right - 3, plot.bottom - 12, text, ha="right", weight=600)
+    return plot
+
+
+def precision_recall(subject: Subject) -> Canvas:
+    plot = Plot(_SHARES, _SHARES, ("Found (recall)", "Flags that are right (precision)"))
+    shown = _class_curves(
+        subject,
+        plot,
+        lambda curve: ((0, *curve.recall), (curve.precision[0], *curve.precision)),
+        drawstyle="steps-pre",
+    )
+    fit = _fit(subject)
+    share = next(c.rows for c in fit.classes if c.label == shown.label) / fit.rows
+    plot.curve((0, 1), (share, share), **_CHANCE)
+    text = _caption(subject, shown, "AP", shown.average_precision)
+    plot.text(
+        plot.left + 6, plot.place(0, share + 0.09 if share < 0.2 else 0.1)[1], text, weight=600
+    )
+    return plot
+
+
+def calibration(subject: Subject) -> Canvas:
+    found = _fit(subject).calibration
+    assert found is not None
+    labels = ("Probability given by the model", "How often it came true")
+    plot = Plot(
+        _SHARES,
+        _SHARES,
+        labels,
+        (subject.width if subject.narrow else 1.4 * PANEL, PANEL_HEIGHT - 16),
+    )
+    plot.curve((0, 1), (0, 1), **_CHANCE)
+    for part in found.bins:
+        plot.curve([part.predicted] * 2, (part.low, part.high), color=subject.accent, lw=0.9)
+        plot.curve([part.predicted], [part.observed], marker="o", ms=4.5, color=subject.accent)
+    return plot

@@ -1,0 +1,135 @@
+"""Trees, left to right, with conditions on the branches.
+
+A tree that has room is drawn as a fan. One that is too deep for the page, or for a phone, is drawn
+as an outline with one branch to a line, which stays legible at any depth.
+"""
+
+from mkreport.render import numbers
+from mkreport.render.figures.canvas import (
+    GREY,
+    INK,
+    PALE,
+    SMALL,
+    WIDE,
+    Canvas,
+    Subject,
+    shortened,
+    text_width,
+)
+from mkreport.render.tree_words import Branch
+
+_FAN_ROW = 23.0
+_OUTLINE_ROW = 12.5
+_WIDEST_FAN_LABEL = 150.0
+_BRANCH_PADDING = 12.0
+_BAR = 34.0
+
+
+def _branch_length(branch: Branch) -> float:
+    if branch.condition is None:
+        return 8.0
+    parts = (branch.condition.column, branch.condition.text)
+    return max(text_width(part, SMALL) for part in parts) + _BRANCH_PADDING
+
+
+def _reach(branch: Branch) -> float:
+    return _branch_length(branch) + max(map(_reach, branch.children), default=0)
+
+
+class _Leaves:
+    """The columns at the right edge: each end's prediction, and its share of the rows."""
+
+    def __init__(self, root: Branch, subject: Subject, colour: str) -> None:
+        self._root, self._subject, self._colour = root, subject, colour
+        self._bar = 0.0 if subject.narrow else _BAR
+        self._share_edge = subject.width - self._bar - 4
+        self._edge = self._share_edge - 30
+        widest = max(text_width(self._outcome(end)) for end in root.ends)
+        self.left = self._edge - max(widest * 1.06, 34) - 6
+
+    def _outcome(self, end: Branch) -> str:
+        text = shortened(end.outcome, self._subject.width * 0.2)
+        return (
+            text if end.node.leaves == 1 else f"({numbers.count(end.node.leaves)} leaves)  {text}"
+        )
+
+    def draw_heading(self, canvas: Canvas) -> None:
+        unit = self._subject.words.target_unit
+        heading = "Predicts" + (
+            f" ({unit})" if unit and not self._subject.results.data.classes else ""
+        )
+        canvas.text(self._edge, 6, shortened(heading, 120, SMALL), SMALL, ha="right", color=GREY)
+        canvas.text(self._share_edge, 6, "Rows", SMALL, ha="right", color=GREY)
+
+    def draw(self, canvas: Canvas, end: Branch, start: float, y: float) -> None:
+        share, is_leaf = end.node.rows / self._root.node.rows, end.node.leaves == 1
+        text = self._outcome(end)
+        stop = self._edge - text_width(text) * 1.06 - 4
+        if stop > start:
+            canvas.line((start, stop), (y, y), color=PALE, lw=0.6, ls=(0, (1, 2)))
+        style = {"weight": 600, "color": INK} if is_leaf else {"color": GREY}
+        canvas.text(self._edge, y, text, ha="right", **style)
+        shown = numbers.percent(share) if share >= 0.005 else "<1%"
+        canvas.text(self._share_edge, y, shown, SMALL, ha="right", color=GREY)
+        largest = max(other.node.rows for other in self._root.ends)
+        if self._bar:
+            length = max(self._bar * end.node.rows / largest, 0.5)
+            canvas.box(self._share_edge + 4, y - 3.5, length, 7, self._colour)
+
+
+def fits_as_fan(root: Branch, subject: Subject) -> bool:
+    longest = max(_branch_length(branch) for _, branch in root.walk())
+    room = _Leaves(root, subject, GREY).left
+    return subject.width == WIDE and longest <= _WIDEST_FAN_LABEL and _reach(root) <= room
+
+
+def draw_tree(root: Branch, subject: Subject, colour: str) -> Canvas:
+    leaves = _Leaves(root, subject, colour)
+    canvas = (_fan if fits_as_fan(root, subject) else _outline)(root, subject, leaves)
+    leaves.draw_heading(canvas)
+    return canvas
+
+
+def _fan(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
+    canvas = Canvas(subject.width, 13 + _FAN_ROW * len(root.ends))
+    stretch = min(leaves.left / _reach(root), 2.2)
+    rows = (13 + _FAN_ROW * (index + 0.5) for index in range(len(root.ends)))
+
+    def draw(branch: Branch, x: float) -> float:
+        stop = x + _branch_length(branch) * stretch
+        ys = [draw(child, stop) for child in branch.children]
+        y = sum(ys) / 2 if ys else next(rows)
+        canvas.line((x, stop), (y, y), color=GREY, lw=0.7)
+        if ys:
+            canvas.line((stop, stop), ys, color=GREY, lw=0.7, solid_capstyle="projecting")
+        else:
+            leaves.draw(canvas, branch, stop, y)
+        if branch.condition is not None:
+            canvas.text(x + 5, y - 5.4, branch.condition.column, SMALL, color=GREY)
+            canvas.text(x + 5, y + 5.4, branch.condition.text, SMALL)
+        return y
+
+    draw(root, 1)
+    return canvas
+
+
+def _outline(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
+    lines = list(root.walk())
+    canvas = Canvas(subject.width, 2 + _OUTLINE_ROW * len(lines))
+    indent = min(14.0, leaves.left * 0.35 / max(max(depth for depth, _ in lines), 1))
+    parent_y: dict[int, float] = {}
+    for index, (depth, branch) in enumerate(lines):
+        x, y = 3 + indent * depth, _OUTLINE_ROW * index + 6
+        parent_y[depth] = y
+        if branch.condition is None:
+            canvas.text(0, y, "All rows", SMALL, color=GREY)
+            continue
+        stem = x - indent
+        canvas.line((stem, stem, x - 4), (parent_y[depth - 1] + 5, y, y), color=PALE, lw=0.7)
+        room = leaves.left - x
+        test = shortened(branch.condition.text, room * 0.6, SMALL)
+        name = shortened(branch.condition.column, room - text_width(test, SMALL) - 3, SMALL)
+        canvas.text(x - 2, y, f"{name} {test}", SMALL)
+        if not branch.children:
+            leaves.draw(canvas, branch, x + text_width(f"{name} {test}", SMALL) + 2, y)
+    return canvas

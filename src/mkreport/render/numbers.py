@@ -1,0 +1,99 @@
+"""Numbers as a reader should see them. A `place` is the power of ten to round to."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+MINUS = "−"
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LARGEST_PLAIN = 1e10
+_MOST_DECIMALS = 6
+
+
+def magnitude(value: float) -> int:
+    return math.floor(math.log10(abs(value))) if value else 0
+
+
+def at_place(value: float, place: int) -> str:
+    rounded = round(value, -place)
+    if abs(rounded) >= _LARGEST_PLAIN or (-place > _MOST_DECIMALS and abs(rounded) < 1e-3):
+        return _scientific(rounded, place) if rounded else "0"
+    return f"{rounded + 0.0:,.{max(-place, 0)}f}".replace("-", MINUS)
+
+
+def _scientific(value: float, place: int) -> str:
+    decimals = min(max(magnitude(value) - place, 0), 15)
+    mantissa, exponent = f"{value:.{decimals}e}".split("e")
+    power = str(int(exponent)).translate(_SUPERSCRIPTS)
+    return f"{mantissa.replace('-', MINUS)}\u00a0×\u00a010{power}"
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """That many digits, but every digit of a whole number in the plain range."""
+    place = magnitude(value) - digits + 1
+    return (
+        at_place(value, place if abs(value) >= _LARGEST_PLAIN else min(place, 0)) if value else "0"
+    )
+
+
+def exact(value: float, digits: int = 15) -> str:
+    """A value from the data, with no trailing zeros, and no thousands mark if it may be a year."""
+    short = float(f"{value:.{digits}g}")
+    mantissa = f"{short:.{digits - 1}e}".partition("e")[0].rstrip("0")
+    text = at_place(short, magnitude(short) - len(mantissa.partition(".")[2]))
+    return text.replace(",", "") if short.is_integer() and 1800 <= short <= 2200 else text
+
+
+def common_place(values: Iterable[float | None], digits: int = 3) -> int:
+    """The place that gives a column of numbers equal decimals and its largest that many digits."""
+    known = [value for value in values if value is not None]
+    largest = max(map(abs, known), default=0.0)
+    place = magnitude(largest) - digits + 1
+    if largest >= _LARGEST_PLAIN:
+        return place
+    return 0 if all(value == round(value) for value in known) else min(place, 0)
+
+
+def alike(values: Sequence[float]) -> list[str]:
+    """One column's quantiles with equal decimals, and enough of them to differ where they do."""
+    place = common_place(values)
+    if spread := max(values) - min(values):
+        place = max(min(place, magnitude(spread)), magnitude(max(map(abs, values))) - 14)
+    if all(1800 <= value <= 2200 for value in values):
+        return [at_place(value, place).replace(",", "") for value in values]
+    return [at_place(value, place) for value in values]
+
+
+def aligned(values: Iterable[float]) -> list[str]:
+    """Equal decimals, with two digits for the smallest that is not zero, within reason."""
+    listed = list(values)
+    sizes = [magnitude(value) for value in listed if value] or [0]
+    place = max(min(min(sizes) - 1, max(sizes) - 3), max(sizes) - 7)
+    return [at_place(value, place if max(sizes) >= 10 else min(place, 0)) for value in listed]
+
+
+def odds_ratio(log_odds: float) -> str:
+    if abs(log_odds) > math.log(1e6):
+        return "over 10⁶" if log_odds > 0 else "under 10⁻⁶"
+    ratio = math.exp(log_odds)
+    # Near 1, the digits that matter are those of the difference from 1.
+    return at_place(ratio, min(max(min(magnitude(ratio) - 2, magnitude(ratio - 1) - 1), -6), 0))
+
+
+def count(value: float) -> str:
+    return f"{round(value):,}".replace("-", MINUS)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """Never rounds to 0% or 100% what is not exactly that."""
+    while decimals < 2 and round(100 * share, decimals) in (0, 100) and share not in (0, 1):
+        decimals += 1
+    if 0 < share < 1 and round(100 * share, decimals) in (0, 100) and 1e-12 < share < 1 - 1e-12:
+        return "under 0.01%" if share < 0.5 else "over 99.99%"
+    return at_place(100 * share, -decimals) + "%"
+
+
+def p_value(value: float) -> str:
+    if value < 0.001:
+        return "<\u00a00.001"
+    # Rounding must not carry a value across the line of significance.
+    return "0.049" if 0.0495 <= value < 0.05 else f"{value:.3f}"

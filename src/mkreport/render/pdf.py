@@ -1,0 +1,111 @@
+"""HTML to PDF, loading nothing but the report's own assets."""
+
+import contextlib
+import io
+import logging
+import os
+import shutil
+import sys
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from mkreport.errors import MkreportError
+from mkreport.render import fonts
+from mkreport.results.report import Results
+
+_INSTALL_COMMANDS = {
+    "apt-get": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "dnf": "sudo dnf install pango",
+    "apk": "sudo apk add pango harfbuzz-subset",
+    "pacman": "sudo pacman -S pango",
+    "brew": "brew install pango",
+}
+
+
+@cache
+def _weasyprint() -> Any:
+    """The module, or None without Pango."""
+    try:
+        # Without Pango, the import prints a banner before it fails.
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            import weasyprint
+    except OSError:
+        return None
+    return weasyprint
+
+
+def pdf_obstacle() -> str | None:
+    """Why no PDF can be made on this machine, if so."""
+    if _weasyprint() is not None:
+        return None
+    known = (command for tool, command in _INSTALL_COMMANDS.items() if shutil.which(tool))
+    fallback = "pacman -S mingw-w64-x86_64-pango (in MSYS2)" if sys.platform == "win32" else None
+    command = next(known, fallback or _INSTALL_COMMANDS["brew"])
+    return f"a PDF needs the Pango library, which is not installed. Install it with: {command}"
+
+
+def to_pdf(html: str, results: Results) -> bytes:
+    if obstacle := pdf_obstacle():
+        raise MkreportError(obstacle)
+    from weasyprint import HTML
+    from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
+
+    class OwnAssets(URLFetcher):  # type: ignore[misc]
+        def fetch(self, url: str, headers: Any = None) -> Any:
+            face = url.removeprefix(fonts.ASSET_PREFIX)
+            if face in fonts.FACES:
+                return URLFetcherResponse(url, fonts.face_file(face).read_bytes())
+            if url.startswith("data:"):
+                return super().fetch(url, headers)
+            raise FatalURLFetchingError(url)
+
+    try:
+        with _dated(results), _errors_logged() as errors:
+            fetcher = OwnAssets(allowed_protocols=["data"], fail_on_errors=True)
+            document = HTML(string=html, url_fetcher=fetcher)
+            pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
+    except FatalURLFetchingError as error:
+        raise MkreportError(
+            f"the logo, stylesheet or a template points at {str(error)[:200]!r}, and a report "
+            "loads nothing from outside itself. Embed it as a data: address, or remove it."
+        ) from error
+    if errors:
+        raise MkreportError(
+            f"part of the PDF could not be drawn ({errors[0][:40]}…{errors[0][-120:]}). "
+            "Check the logo, stylesheet and templates; they can load no other file."
+        )
+    return pdf
+
+
+@contextlib.contextmanager
+def _dated(results: Results) -> Iterator[None]:
+    """Without HarfBuzz-Subset, embedded fonts carry the time unless this variable fixes it."""
+    before = os.environ.get("SOURCE_DATE_EPOCH")
+    os.environ["SOURCE_DATE_EPOCH"] = str(int(results.created.timestamp()))
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ["SOURCE_DATE_EPOCH"]
+        else:
+            os.environ["SOURCE_DATE_EPOCH"] = before
+
+
+@contextlib.contextmanager
+def _errors_logged() -> Iterator[list[str]]:
+    """WeasyPrint only logs an image that it cannot draw, and writes the PDF without it."""
+    errors: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        # A link to a section that the team's style leaves out loses nothing.
+        if record.levelno >= logging.ERROR and "anchor" not in str(record.msg):
+            errors.append(record.getMessage())
+        return True
+
+    logger = logging.getLogger("weasyprint")
+    logger.addFilter(collect)
+    try:
+        yield errors
+    finally:
+        logger.removeFilter(collect)

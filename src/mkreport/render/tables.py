@@ -1,0 +1,99 @@
+"""Choosing and rounding what goes into one report's tables."""
+
+from collections.abc import Sequence
+
+from mkreport.catalog import Stage
+from mkreport.catalog.metrics import METRICS
+from mkreport.render import numbers
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.fit import ClassificationFit, Term
+from mkreport.results.report import Results
+from mkreport.results.scores import Score, Undefined
+from mkreport.results.trees import PruningStep
+
+# The characters that fit beside the model's name on paper.
+_LINE_CHARACTERS = 92
+_MOST_METRICS_PER_TABLE = 5
+
+
+class Tables:
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        self._results, self._words = results, words
+
+    def _scores(self, stage: Stage) -> list[tuple[str, Score | Undefined]]:
+        stages = self._results.scores.values()
+        return [pair for by_stage in stages for pair in by_stage.get(stage, {}).items()]
+
+    def metrics_at(self, stage: Stage) -> list[str]:
+        """Those defined for a model other than the baseline."""
+        rivals = [key for key in self._results.scores if key != "baseline"]
+        return [m for m in METRICS if any(self._results.score(key, m, stage) for key in rivals)]
+
+    def undefined_at(self, stage: Stage) -> dict[str, list[str]]:
+        """The metrics that are undefined for some model, by reason."""
+        reasons: dict[str, dict[str, None]] = {}
+        for metric, score in self._scores(stage):
+            if isinstance(score, Undefined):
+                reasons.setdefault(score.reason, {})[metric] = None
+        return {reason: list(metrics) for reason, metrics in reasons.items()}
+
+    def metrics_per_table(self, stage: Stage) -> int:
+        widths = [
+            len(self._words.score(metric, score.value)) * (1 if score.low is None else 2) + 7
+            for metric, score in self._scores(stage)
+            if isinstance(score, Score)
+        ]
+        return min(max(_LINE_CHARACTERS // max(widths), 1), _MOST_METRICS_PER_TABLE)
+
+    def is_best(self, model: str, metric: str, stage: Stage) -> bool:
+        """By the digits shown, so that equal-looking scores are marked alike."""
+        values = [
+            s.value for key, s in self._scores(stage) if key == metric and s.value is not None
+        ]
+        own = self._results.score(model, metric, stage)
+        best = self._words.score(metric, min(values, key=METRICS[metric].loss))
+        return own is not None and self._words.score(metric, own.value) == best
+
+    def mistakes(self) -> list[tuple[int, str, str]]:
+        """Rows, actual class and predicted class, commonest first."""
+        fit, classes = self._results.fit, self._results.data.classes
+        assert isinstance(fit, ClassificationFit)
+        cells = [
+            (rows, actual, predicted)
+            for actual, line in zip(classes, fit.confusion, strict=True)
+            for predicted, rows in zip(classes, line, strict=True)
+            if rows and actual != predicted
+        ]
+        return sorted(cells, key=lambda cell: -cell[0])
+
+    def leading_terms(self, terms: Sequence[Term], most: int) -> list[Term]:
+        return sorted(terms, key=lambda t: -max(map(abs, t.values)) * t.standard_deviation)[:most]
+
+    def standard_effects(self, terms: Sequence[Term]) -> list[str]:
+        effects = [term.values[0] * term.standard_deviation for term in terms]
+        place = numbers.common_place(effects)
+        return [numbers.at_place(effect, place) for effect in effects]
+
+    def coefficient(self, term: Term) -> list[str]:
+        """Its values, then the ends of its interval, rounded alike."""
+        values = [*term.values, *(end for end in (term.low, term.high) if end is not None)]
+        largest = max(map(abs, values))
+        shape = self._results.profile.target
+        if largest * term.standard_deviation <= 1e-9 * (shape.standard_deviation if shape else 1):
+            return ["0"] * len(values)
+        return [numbers.at_place(value, numbers.magnitude(largest) - 2) for value in values]
+
+    def pruning_steps(self) -> dict[int, PruningStep]:
+        pruning = self._results.pruning
+        return {step.leaves: step for step in pruning.path} if pruning else {}
+
+    def worked_places(self) -> tuple[int, int]:
+        """Where to round errors, and where their squares."""
+        totals, shape = self._results.worked.totals, self._results.profile.target
+        assert shape is not None
+        typical = max(totals["absolute"] / totals["rows"], 1e-4 * shape.standard_deviation)
+        size = numbers.magnitude(typical)
+        places = (size - 3, 2 * size - 2)
+        return (min(places[0], 0) if size < 10 else places[0]), (
+            min(places[1], 0) if size < 5 else places[1]
+        )

@@ -1,0 +1,141 @@
+"""One report's names, units and precision, shared by its text and its figures."""
+
+from collections.abc import Iterable
+from statistics import median
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.catalog.models import BUILT_INS
+from mkreport.render import numbers
+from mkreport.results.fit import Level
+from mkreport.results.report import Results
+from mkreport.results.scores import Score
+
+_LEADING_UNITS = ("$", "£", "€", "¥", "₹")
+# Beside the target's spread, an error this small is the computer's rounding.
+_ROUNDING_ERROR = 1e-9
+
+
+def joined(words: Iterable[str], conjunction: str = "and") -> str:
+    *rest, last = [*words] or [""]
+    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+class Vocabulary:
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self._places: dict[str, int] = {}
+        self.target = self.column(results.data.target)
+        self.target_unit = self.unit(results.data.target)
+        self.rows = results.data.observations or "rows"
+        self.title = results.title or f"Predicting {self.target}"
+
+    def column(self, name: str) -> str:
+        given = self._results.data.labels.get(name)
+        return (given and given.label) or name
+
+    def unit(self, name: str) -> str | None:
+        given = self._results.data.labels.get(name)
+        return given.unit if given else None
+
+    def model(self, key: str) -> str:
+        """The model's name in a table or figure."""
+        model = self._results.models[key]
+        return model.label or (BUILT_INS[key].label if key == model.kind in BUILT_INS else key)
+
+    def in_sentence(self, key: str, opening: bool = False) -> str:
+        model = self._results.models[key]
+        if model.label:
+            return model.label
+        if key != model.kind or key not in BUILT_INS:
+            return f"“{key}”"
+        name = BUILT_INS[key].in_sentence
+        return name[0].upper() + name[1:] if opening else name
+
+    def models(self, keys: Iterable[str], opening: bool = False) -> str:
+        return joined(self.in_sentence(key, opening and not i) for i, key in enumerate(keys))
+
+    def with_unit(self, text: str, unit: str | None) -> str:
+        if unit in _LEADING_UNITS:
+            sign = numbers.MINUS if text.startswith(numbers.MINUS) else ""
+            return f"{sign}{unit}{text.removeprefix(sign)}"
+        return text + ("" if not unit else unit if unit == "%" else f"\u00a0{unit}")
+
+    def value_of(self, column: str, value: float) -> str:
+        return self.with_unit(numbers.exact(value), self.unit(column))
+
+    def level(self, level: Level, column: str) -> str:
+        if level.kind != "range":
+            return {"gap": "missing", "other": "a rare value"}.get(level.kind) or level.label or ""
+        if level.up_to is None:
+            return f"over {self.value_of(column, level.above or 0)}"
+        start = "up to" if level.above is None else f"over {numbers.exact(level.above)}, up to"
+        return f"{start} {self.value_of(column, level.up_to)}"
+
+    def metric_unit(self, key: str) -> str | None:
+        kind, unit = METRICS[key].unit, self.target_unit
+        if kind == "target_squared" and unit:
+            return f"{unit}²" if unit.isalpha() or len(unit) == 1 else f"({unit})²"
+        return {"target": unit, "percent": "%"}.get(kind)
+
+    def metric_heading(self, key: str) -> str:
+        unit = self.metric_unit(key)
+        return METRICS[key].label + (f" ({unit})" if unit else "")
+
+    def score(self, key: str, value: float) -> str:
+        """A score for a table: as many decimals as intervals support, the same for all models."""
+        shown = value * (100 if METRICS[key].unit == "percent" else 1)
+        # One wild model must not fill a table with digits.
+        return numbers.at_place(shown, max(self._place(key), numbers.magnitude(shown) - 6))
+
+    def stated(self, key: str, value: float) -> str:
+        """A score as in the tables, with its unit."""
+        return self.with_unit(self.score(key, value), self.metric_unit(key))
+
+    def _place(self, key: str) -> int:
+        if key not in self._places:
+            results, scale = self._results, 100 if METRICS[key].unit == "percent" else 1
+            found = (results.score(m, key, results.comparison.stage) for m in results.scores)
+            scores = [score for score in found if score is not None]
+            size = median([abs(score.value) for score in scores] or [0]) * scale
+            margins = [margin * scale for score in scores if (margin := _margin(score))]
+            place = numbers.magnitude(median(margins)) - 1 if margins else -3
+            if METRICS[key].unit in ("percent", "none"):
+                place = min(max(place, -2 if scale == 100 else -4), 0 if scale == 100 else -2)
+            elif size:
+                place = min(max(place, numbers.magnitude(size) - 4), numbers.magnitude(size) - 1)
+                place = max(place, self._finest_place(key))
+            self._places[key] = place
+        return self._places[key]
+
+    def _finest_place(self, key: str) -> int:
+        shape = self._results.profile.target
+        power = 2 if METRICS[key].unit == "target_squared" else 1
+        return numbers.magnitude((shape.standard_deviation * 1e-6) ** power) if shape else -6
+
+    def amount(self, value: float, digits: int = 2, unit: bool = True) -> str:
+        """A size in the target's units, rounded for a sentence."""
+        shape = self._results.profile.target
+        spread = shape.standard_deviation if shape else 0.0
+        if abs(value) <= _ROUNDING_ERROR * spread:
+            text = "0"
+        else:
+            # A value far from zero needs more digits before the spread shows in it.
+            place = min(numbers.magnitude(value) - digits + 1, numbers.magnitude(spread or value))
+            text = numbers.at_place(value, max(place, numbers.magnitude(value) - 14))
+        return self.with_unit(text, self.target_unit) if unit else text
+
+    def digits(self, score: Score) -> int:
+        """Two significant digits, or three where the interval is narrow enough to bear them."""
+        margin = _margin(score)
+        return (
+            3 if margin and numbers.magnitude(margin) <= numbers.magnitude(score.value) - 2 else 2
+        )
+
+    def share(self, score: Score, value: float | None = None) -> str:
+        """A proportion for a sentence, with a decimal only where the interval supports one."""
+        margin = _margin(score)
+        return numbers.percent(score.value if value is None else value, int(0 < margin < 0.01))
+
+
+def _margin(score: Score) -> float:
+    return 0.0 if score.low is None or score.high is None else (score.high - score.low) / 2

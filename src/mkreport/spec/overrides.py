@@ -1,0 +1,44 @@
+"""Flat options, from flags or keyword arguments, in the shape of a spec."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mkreport.errors import MkreportError
+from mkreport.spec.schema import DataSpec, EvaluationSpec
+
+
+def nested(options: Mapping[str, Any]) -> dict[str, Any]:
+    raw: dict[str, Any] = {}
+    for key, given in options.items():
+        value = given.tolist() if hasattr(given, "tolist") else given  # NumPy and pandas values
+        if key in DataSpec.model_fields:
+            raw.setdefault("data", {})[key] = value
+        elif key in EvaluationSpec.model_fields:
+            raw.setdefault("evaluation", {})[key] = value
+        elif key == "models":
+            raw[key] = _models(value)
+        elif key == "gates" and not isinstance(value, Mapping):
+            raw[key] = {"require": value}
+        elif key == "history":
+            raw[key] = {}
+        else:
+            raw[key] = value
+    return raw
+
+
+def _models(models: Any) -> dict[str, Any]:
+    if isinstance(models, Mapping):
+        return {name: _model(name, model) for name, model in models.items()}
+    names = models if isinstance(models, list | tuple) else [models]
+    if not all(isinstance(name, str) for name in names):
+        raise MkreportError(
+            "models must list built-in keys, or map names to keys and estimators, "
+            'as in {"mine": estimator}.'
+        )
+    return {name: {} for name in names}
+
+
+def _model(name: str, model: Any) -> Any:
+    if isinstance(model, str):
+        return {} if model == name else {"estimator" if ":" in model else "kind": model}
+    return model if isinstance(model, Mapping) else {"estimator": model}
