@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,6 +75,7 @@ def build(job: Job, run: Run) -> Built:
         return skipped
     run.press.warm_up(paths)
     dataset = _read(job, run)
+    _load_analysis(run)
     shortfall = _without_pango(paths, run)
     with locked(run.output, job.name, run.progress):
         if may_skip and (skipped := _unchanged(paths, stamp)):
@@ -130,6 +132,12 @@ def _read(job: Job, run: Run) -> "Dataset":
     return load_dataset(job, run.progress)
 
 
+def _load_analysis(run: Run) -> None:
+    """Done before the press is first asked anything, so that the two load side by side."""
+    run.progress.stage("Loading scikit-learn")
+    import_module("mkreport.analysis.study")
+
+
 def _history(job: Job, run: Run) -> History:
     history = read_history(run.output, job.name)
     for path, reason in history.damaged.items():
@@ -140,7 +148,6 @@ def _history(job: Job, run: Run) -> History:
 def _results(
     job: Job, dataset: "Dataset", style: Style, stamp: str, history: History | None, run: Run
 ) -> Results:
-    run.progress.stage("Preparing the models")
     from mkreport.analysis.study import study
 
     results = study(

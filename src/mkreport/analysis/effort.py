@@ -18,6 +18,11 @@ def one_tuning_split_is_enough(rows: int) -> bool:
     return rows > 5_000
 
 
+def threads_pay_off(rows: int, features: int) -> bool:
+    """On a tiny table the time goes to Python, not to compiled code, and threads only queue."""
+    return rows * features > 10_000
+
+
 TUNING_FOLDS = 5
 PLOTTED_ROWS = 2_000
 IMPORTANCE_ROWS_PER_SPLIT = 2_000

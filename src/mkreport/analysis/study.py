@@ -5,6 +5,7 @@ from datetime import datetime
 from importlib.metadata import version
 from platform import python_version
 
+from mkreport.analysis import effort
 from mkreport.analysis.classes import classification_fit
 from mkreport.analysis.comparison import compare, examined_model
 from mkreport.analysis.contenders import Contender, contenders_for, metrics_for, ranking_metric
@@ -98,6 +99,8 @@ def study(
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Results:
+    if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
+        jobs = 1
     with local_workers(jobs):
         contest = hold_contest(job, dataset, progress, scheduler)
         progress.stage("Diagnosing")

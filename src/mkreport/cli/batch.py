@@ -1,8 +1,10 @@
 """Build each source in turn, and turn what happens into an exit code."""
 
+import os
 import shlex
 import traceback
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,9 +14,11 @@ import click
 
 from mkreport.build import FORMATS, Built, Run, build, save
 from mkreport.cli.command import GROUPS
+from mkreport.cli.side_press import SidePress
 from mkreport.cli.terminal import Terminal
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import library_warnings_to
+from mkreport.render.press import Press
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.overrides import nested
@@ -34,7 +38,8 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
         if key not in _NOT_IN_SPEC and value is not False and value not in (None, ())
     }
     _check_flags(sources, given, options)
-    with Terminal(options["quiet"], options["verbose"]) as terminal:
+    press = SidePress() if (options["jobs"] or os.cpu_count() or 1) > 1 else Press()
+    with Terminal(options["quiet"], options["verbose"]) as terminal, closing(press):
         run = Run(
             output=options["output"],
             formats=options["formats"] or FORMATS,
@@ -42,6 +47,7 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
             jobs=options["jobs"],
             scheduler=options["scheduler"],
             progress=terminal,
+            press=press,
         )
         if options["print_spec"]:
             return _attempt(sources[0], partial(_print_spec, sources[0], given), terminal)

@@ -22,14 +22,18 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
     raise _Stopped(number)
 
 
+def collect_rarely() -> None:
+    """A build makes millions of objects and few cycles, so frequent collections only cost time."""
+    gc.set_threshold(100_000, 20, 100)
+
+
 def run() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    # A build makes millions of objects and few cycles; frequent collections would only cost time.
-    gc.set_threshold(100_000, 20, 100)
+    collect_rarely()
     try:
         with ExitStack() as stack:
             _ensure_cache_folder(stack)

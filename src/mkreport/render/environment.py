@@ -1,5 +1,6 @@
 """The Jinja environment: escaping on, nothing undefined, and no reach outside the report."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from importlib.resources import files
@@ -54,8 +55,6 @@ def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandbox
         loader=ChoiceLoader(loaders),
         autoescape=True,
         undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         auto_reload=False,
         optimized=False,
     )
@@ -82,6 +81,7 @@ def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandbox
 
 def with_preamble(page: str, stamp: str) -> str:
     """Stands outside the templates, so that no override can let the page load anything."""
+    page = re.sub(r"\n\s+", "\n", page)
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
         f'<meta name="generator" content="{stamp}">\n'

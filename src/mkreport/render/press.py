@@ -12,6 +12,9 @@ class Press:
     def warm_up(self, formats: Collection[str]) -> None:
         """A build has begun that will ask for these formats."""
 
+    def close(self) -> None:
+        """No more will be asked."""
+
     def pdf_obstacle(self) -> str | None:
         return pdf_obstacle()
 

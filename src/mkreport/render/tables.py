@@ -1,5 +1,6 @@
 """Choosing and rounding what goes into one report's tables."""
 
+import re
 from collections.abc import Sequence
 
 from mkreport.catalog import Stage
@@ -14,6 +15,8 @@ from mkreport.results.trees import PruningStep
 # The characters that fit beside the model's name on paper.
 _LINE_CHARACTERS = 92
 _MOST_METRICS_PER_TABLE = 5
+# A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
+_LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')
 
 
 class Tables:
@@ -23,6 +26,11 @@ class Tables:
     def _scores(self, stage: Stage) -> list[tuple[str, Score | Undefined]]:
         stages = self._results.scores.values()
         return [pair for by_stage in stages for pair in by_stage.get(stage, {}).items()]
+
+    def has_long_words(self) -> bool:
+        """Whether some name is too long for a table's cell unless it may break anywhere."""
+        hidden = {"data": {"fingerprint": True}, "style": True, "stamp": True}
+        return _LONG_WORD.search(self._results.model_dump_json(exclude=hidden)) is not None
 
     def metrics_at(self, stage: Stage) -> list[str]:
         """Those defined for a model other than the baseline."""

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import matplotlib
@@ -61,11 +62,16 @@ class Subject:
 
 
 def text_width(text: str, size: float = TEXT) -> float:
-    font = FontProperties(size=size)
-    widths = (
-        text_to_path.get_text_width_height_descent(s, font, False)[0] for s in text.split("\n")
+    return (
+        max(_line_width(line, *matplotlib.rcParams["font.family"]) for line in text.split("\n"))
+        * size
     )
-    return max(widths)
+
+
+@lru_cache(maxsize=4096)
+def _line_width(line: str, *families: str) -> float:
+    font = FontProperties(family=list(families), size=1)
+    return text_to_path.get_text_width_height_descent(line, font, False)[0]
 
 
 def shortened(text: str, width: float, size: float = TEXT) -> str:

@@ -46,10 +46,11 @@ def _dot_chart(
     reference: float,
     limits: Sequence[float],
     as_percent: bool = False,
+    step: float = 16,
 ) -> Canvas:
     width, notes = subject.width, not subject.narrow
     labels = [wrapped(row.label, width * 0.34) for row in rows]
-    step = 22 if any("\n" in label for label in labels) else 16
+    step = max(step, 22) if any("\n" in label for label in labels) else step
     left = max(map(text_width, labels)) * 1.06 + 12
     note_width = max(text_width(row.note, SMALL) for row in rows) * 1.06 if notes else 0
     value_edge = width - (note_width + 10 if note_width else 0) - 1
@@ -123,7 +124,10 @@ def comparison(subject: Subject) -> Canvas:
     direction = "higher" if metric.higher_is_better else "lower"
     label = f"{words.metric_heading(metric.key)}; {direction} is better"
     baseline = scores[BASELINE].value
-    return _dot_chart(subject, rows, label, baseline, limits, metric.unit == "percent")
+    # Page one gives the chart the room that warnings and gates do not need.
+    warnings = sum(finding.severity == "warning" for finding in results.findings)
+    step = 23 if warnings + len(results.gates) < 2 and len(rows) < 9 else 15
+    return _dot_chart(subject, rows, label, baseline, limits, metric.unit == "percent", step)
 
 
 def importance(subject: Subject) -> Canvas:

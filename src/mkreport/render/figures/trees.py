@@ -18,7 +18,7 @@ from mkreport.render.figures.canvas import (
 )
 from mkreport.render.tree_words import Branch
 
-_FAN_ROW = 23.0
+_FAN_ROW = 24.0
 _OUTLINE_ROW = 12.5
 _WIDEST_FAN_LABEL = 150.0
 _BRANCH_PADDING = 12.0
@@ -105,8 +105,8 @@ def _fan(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
         else:
             leaves.draw(canvas, branch, stop, y)
         if branch.condition is not None:
-            canvas.text(x + 5, y - 5.4, branch.condition.column, SMALL, color=GREY)
-            canvas.text(x + 5, y + 5.4, branch.condition.text, SMALL)
+            canvas.text(x + 5, y - 5.8, branch.condition.column, SMALL, color=GREY)
+            canvas.text(x + 5, y + 6.2, branch.condition.text, SMALL)
         return y
 
     draw(root, 1)

@@ -1,0 +1,45 @@
+"""Print the seconds that a full 10-fold pruning curve takes, by mkreport or by refitting.
+
+Usage: pruning_curve.py TABLE TARGET [refit]
+"""
+
+import sys
+import time
+
+import numpy as np
+from sklearn.model_selection import KFold
+from sklearn.tree import DecisionTreeRegressor
+
+from mkreport.analysis import effort
+from mkreport.analysis.pruning import Pruner
+from mkreport.analysis.training import Training
+from mkreport.analysis.workers import local_workers
+from mkreport.inputs.loading import load_dataset
+from mkreport.progress import Progress
+from mkreport.spec.sources import job_for
+
+LIMITS = {"min_samples_split": 10, "min_samples_leaf": 5}
+
+
+def by_mkreport(dataset, spec):
+    rows = np.arange(len(dataset.target))
+    Pruner(Training(dataset, rows, spec.evaluation, spec.pruning, is_final=True), {}).curve()
+
+
+def by_refitting(dataset, spec):
+    x, y = np.column_stack([column.values for column in dataset.features]), dataset.target
+    tree = DecisionTreeRegressor(random_state=0, **LIMITS)
+    for alpha in tree.cost_complexity_pruning_path(x, y).ccp_alphas:
+        for fitted, scored in KFold(10, shuffle=True, random_state=0).split(x):
+            tree.set_params(ccp_alpha=alpha).fit(x[fitted], y[fitted]).predict(x[scored])
+
+
+table, target, *refit = sys.argv[1:]
+job = job_for(table, {"data": {"target": target}, "pruning": {"folds": 10, **LIMITS}})
+dataset = load_dataset(job, Progress())
+with local_workers(
+    None if effort.threads_pay_off(len(dataset.target), len(dataset.features)) else 1
+):
+    start = time.perf_counter()
+    (by_refitting if refit else by_mkreport)(dataset, job.spec)
+    print(time.perf_counter() - start)

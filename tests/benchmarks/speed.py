@@ -1,0 +1,170 @@
+"""Measure each speed and memory target. `make bench` runs this.
+
+Every figure is the median of whole processes, taken in turn with their yardstick. Memory is the
+peak of the resident sizes summed over a process and its children.
+"""
+
+import argparse
+import compileall
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import psutil
+
+import mkreport
+
+HERE = Path(__file__).parent
+DIABETES = HERE.parents[1] / "data" / "diabetes.csv"
+MKREPORT = [sys.executable, "-m", "mkreport", "--quiet"]
+SCIENTIFIC = {"numpy", "pandas", "scipy", "sklearn", "matplotlib", "weasyprint", "pyarrow"}
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+    output: str = ""
+
+
+def run_once(command, folder):
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryFile("w+") as log:
+        start, peak = time.perf_counter(), 0
+        words = [str(word) for word in command]
+        process = psutil.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log)
+        family, polls = [process], 0
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                if polls % 10 == 0:
+                    family = [process, *process.children(recursive=True)]
+                peak = max(peak, sum(member.memory_info().rss for member in family))
+            polls += 1
+            time.sleep(0.02)
+        seconds = time.perf_counter() - start
+        log.seek(0)
+        output = log.read()
+    if process.returncode:
+        sys.exit(f"{' '.join(words)} failed:\n{output}")
+    return Cost(seconds, peak / 1e6, output)
+
+
+def in_turn(commands, folder, rounds):
+    runs = [[run_once(command, folder) for command in commands] for _ in range(rounds)]
+    return [
+        Cost(
+            statistics.median(cost.seconds for cost in costs),
+            statistics.median(cost.megabytes for cost in costs),
+        )
+        for costs in zip(*runs, strict=True)
+    ]
+
+
+def write_table(path, rows):
+    generator = np.random.default_rng(0)
+    x = generator.normal(size=(rows, 20))
+    y = x[:, :10] @ np.linspace(1, 0.1, 10) + np.sin(2 * x[:, 10]) + x[:, 11] * x[:, 12]
+    frame = pd.DataFrame(x, columns=[f"x{number:02}" for number in range(20)])
+    frame.assign(y=y + generator.normal(size=rows)).to_csv(path, index=False, float_format="%.5f")
+    return path
+
+
+def write_predictions(path, rows):
+    actual, first, second = np.random.default_rng(0).normal(size=(3, rows))
+    frame = pd.DataFrame({"y": actual, "old": actual + first / 2, "new": actual + second / 3})
+    frame.to_csv(path, index=False, float_format="%.5f")
+    return path
+
+
+def show(work, measured, target, met):
+    print(f"{'met   ' if met else 'MISSED'} {work}: {measured} (target: {target})", flush=True)
+
+
+def against_skore(work, ours, skore, ratio, megabytes):
+    measured = ours.seconds / skore.seconds
+    times = f"{ours.seconds:.1f} s, {measured:.2f} x skore's {skore.seconds:.1f} s"
+    show(f"{work}, time", times, f"<= {ratio} x", measured <= ratio)
+    memory = f"{ours.megabytes:.0f} MB (skore: {skore.megabytes:.0f} MB)"
+    show(f"{work}, memory", memory, f"<= {megabytes} MB", ours.megabytes <= megabytes)
+
+
+def small(folder, skore, rounds):
+    commands = [[*MKREPORT, "diabetes"], [*skore, DIABETES, "Y", "skore.html"]]
+    in_turn(commands, folder, 1)  # fills font caches and the disk cache
+    against_skore("diabetes", *in_turn(commands, folder, rounds + 2), 1.5, 450)
+
+
+def large(folder, skore, rounds):
+    table = write_table(folder / "medium.csv", 100_000)
+    scored = write_predictions(folder / "scored.csv", 1_000_000)
+    commands = [
+        [*MKREPORT, table, "-t", "y"],
+        [*skore, table, "y", "skore.html"],
+        [*MKREPORT, scored, "-t", "y", "-p", "old", "-p", "new"],
+    ]
+    ours, theirs, supplied = in_turn(commands, folder, rounds)
+    against_skore("100,000 x 20", ours, theirs, 2, 900)
+    met = supplied.seconds <= ours.seconds
+    show("1,000,000 predictions", f"{supplied.seconds:.1f} s", f"<= {ours.seconds:.1f} s", met)
+    command = [*MKREPORT, write_table(folder / "large.csv", 1_000_000), "-t", "y"]
+    (huge,) = in_turn([command], folder, rounds)
+    ratio = huge.seconds / ours.seconds
+    show("1,000,000 x 20, time", f"{huge.seconds:.0f} s, {ratio:.1f} x", "<= 13 x", ratio <= 13)
+    show("1,000,000 x 20, memory", f"{huge.megabytes:.0f} MB", "<= 3000 MB", huge.megabytes <= 3000)
+    for kind in ("html", "pdf"):
+        size = (folder / "reports" / f"large.{kind}").stat().st_size / 1e6
+        show(f"1,000,000 x 20, {kind}", f"{size:.2f} MB", "< 1.5 MB", size < 1.5)
+
+
+def pruning(folder, skore, rounds):
+    """These programs time the curve alone, and print the seconds."""
+
+    def seconds(commands):
+        runs = [[float(run_once(c, folder).output) for c in commands] for _ in range(rounds)]
+        return np.median(runs, axis=0)
+
+    curve = [sys.executable, HERE / "pruning_curve.py"]
+    ours, refit = seconds([[*curve, DIABETES, "Y"], [*curve, DIABETES, "Y", "refit"]])
+    measured = f"{ours:.3f} s, {refit / ours:.0f} x faster than refitting"
+    show("pruning curve, diabetes", measured, ">= 30 x", refit / ours >= 30)
+    if shutil.which("Rscript") is None:
+        print("NOT RUN pruning curve, 100,000 rows: install R with rpart (r-cran-rpart)")
+        return
+    table = write_table(folder / "medium.csv", 100_000)
+    ours, rpart = seconds([[*curve, table, "y"], ["Rscript", HERE / "rpart.R", table]])
+    show("pruning curve, 100,000 rows", f"{ours:.1f} s", f"< rpart's {rpart:.1f} s", ours < rpart)
+
+
+def imports(folder, skore, rounds):
+    for flag in ("--help", "--version", "--no-such-flag"):
+        command = [sys.executable, "-X", "importtime", "-m", "mkreport", flag]
+        lines = subprocess.run(command, capture_output=True, text=True, check=False).stderr
+        loaded = SCIENTIFIC & {line.rpartition("|")[2].strip() for line in lines.splitlines()}
+        show(flag, f"{len(loaded)} scientific libraries imported", "0", not loaded)
+
+
+def main():
+    parts = {part.__name__: part for part in (imports, small, large, pruning)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--skore-python", type=Path, required=True)
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--only", choices=parts, action="append")
+    arguments = parser.parse_args()
+    compileall.compile_dir(Path(mkreport.__file__).parent, quiet=1)
+    skore = [arguments.skore_python.absolute(), HERE.absolute() / "yardstick.py"]
+    with tempfile.TemporaryDirectory() as folder:
+        for name in arguments.only or parts:
+            parts[name](Path(folder), skore, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
