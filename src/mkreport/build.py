@@ -75,6 +75,7 @@ def build(job: Job, run: Run) -> Built:
         return skipped
     run.press.warm_up(paths)
     dataset = _read(job, run)
+    run.press.expect(dataset.task)
     _load_analysis(run)
     shortfall = _without_pango(paths, run)
     with locked(run.output, job.name, run.progress):

@@ -82,7 +82,7 @@ def _correlations(gram: Array) -> Array:
 
 
 def _inflation(gram: Array) -> list[float]:
-    """The diagonal of the inverse correlation matrix, which an exact dependence would make infinite."""
+    """The diagonal of the inverse correlation matrix, capped where a dependence is exact."""
     strengths, axes = np.linalg.eigh(_correlations(gram))
     factors = (axes**2 / np.maximum(strengths, _SINGULAR)).sum(axis=1)
     return [min(float(factor), _HIGHEST_INFLATION) for factor in factors]

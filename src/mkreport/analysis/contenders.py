@@ -53,7 +53,7 @@ def contenders_for(spec: Spec, dataset: Dataset, folder: Path | None) -> list[Co
         while key in (contender.key for contender in contenders):
             key += "_supplied"
         given = dataset.summary.labels.get(name)
-        contenders.append(Contender(key, SUPPLIED, given and given.label, column=name))
+        contenders.append(Contender(key, SUPPLIED, given.label if given else None, column=name))
     if len(contenders) == 1:
         raise MkreportError("only the baseline was named. Name a model to compare with it.")
     return contenders

@@ -106,7 +106,8 @@ class PrunableTree:
         """For each node at or below a leaf of the pruned tree, that leaf."""
         # A subtree is numbered in one run from its root, since trees grow depth first.
         leaves = np.where(self.is_leaf(alpha), np.arange(self.nodes.node_count), 0)
-        return np.maximum.accumulate(leaves)
+        latest: Array = np.maximum.accumulate(leaves)
+        return latest
 
     def node_losses(self, matrix: Array, target: Array, labels: Array) -> tuple[Array, Array]:
         """Each node's total squared error (or Brier loss) and count of wrong labels, as a leaf."""

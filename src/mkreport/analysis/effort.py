@@ -6,11 +6,20 @@ def repeats(rows: int) -> int:
 
 
 def pruning_folds(rows: int) -> int:
-    return 10 if rows <= 20_000 else 5 if rows <= 200_000 else 3
+    return 10 if rows <= 20_000 else 5 if rows <= 50_000 else 3
 
 
 def smallest_leaf(rows: int) -> int:
-    return max(5, rows // 1_000)
+    return 5 if rows <= 10_000 else rows // 500
+
+
+def boosting_shape(rows: int) -> tuple[int, int, float]:
+    """Leaves, rounds and learning rate. scikit-learn's defaults overfit small tables."""
+    if rows < 500:
+        return 4, 60, 0.1
+    if rows < 5_000:
+        return 8, 100, 0.1
+    return (31, 100, 0.1) if rows <= 50_000 else (31, 50, 0.2)
 
 
 def one_tuning_split_is_enough(rows: int) -> bool:

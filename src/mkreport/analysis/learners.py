@@ -40,13 +40,11 @@ def _logistic_settings(training: Training) -> dict[str, Any]:
 
 
 def _boosting_settings(training: Training) -> dict[str, Any]:
-    """scikit-learn's defaults overfit small tables, which call for shallow trees."""
-    rows = len(training.dataset.target)
-    leaves = 4 if rows < 500 else 8 if rows < 5_000 else 31
+    leaves, rounds, rate = effort.boosting_shape(len(training.dataset.target))
     return {
         "max_leaf_nodes": leaves,
-        "max_iter": 60 if rows < 500 else 100,
-        "learning_rate": 0.1,
+        "max_iter": rounds,
+        "learning_rate": rate,
         "min_samples_leaf": int(np.clip(len(training.rows) // 20, 2, 20)),
         "l2_regularization": 1.0,
         # Early stopping would validate on random rows, whatever the groups or the time order.

@@ -1,11 +1,12 @@
 """Grow a tree, cross-validate its cost-complexity sequence, and choose a subtree."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from mkreport.analysis import effort
@@ -24,7 +25,6 @@ TREE_PARAMETERS = (
     "ccp_alpha",
 )
 Selection = Literal["min", "one-se", "alpha"] | int
-Mapper = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +93,9 @@ class Pruner:
     def _grow(self, rows: Array | slice) -> PrunableTree:
         grower = DecisionTreeClassifier if self._class_count else DecisionTreeRegressor
         matrix = np.asfortranarray(self._matrix[rows])
-        fitted = grower(**self.settings).fit(matrix, self._target[rows], check_input=False)
+        # The first tree checks the settings; on a small table, checking costs as much as growing.
+        with config_context(skip_parameter_validation=not isinstance(rows, slice)):
+            fitted = grower(**self.settings).fit(matrix, self._target[rows], check_input=False)
         return PrunableTree(fitted, self._class_count)
 
     def node_predictions(self, tree: PrunableTree) -> Predictions:
@@ -122,8 +124,8 @@ class Pruner:
             return training.folds(effort.TUNING_FOLDS)
         return training.folds(training.pruning.folds or effort.pruning_folds(len(training.rows)))
 
-    def curve(self, mapper: Mapper = map) -> Curve:
-        errors, rates = zip(*mapper(self.fold_errors, self.folds()), strict=True)
+    def curve(self) -> Curve:
+        errors, rates = zip(*map(self.fold_errors, self.folds()), strict=True)
         return Curve(np.array(errors), np.array(rates))
 
     def selected(self, curve: Curve | None = None) -> int:

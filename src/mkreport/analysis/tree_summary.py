@@ -1,6 +1,7 @@
 """A pruned tree and its curve as plain results, in the data's own names and units."""
 
 import heapq
+from typing import Literal
 
 import numpy as np
 
@@ -76,7 +77,8 @@ def _top(pruner: Pruner, alpha: float, most_leaves: int) -> tuple[Node, ...]:
     tree = pruner.tree
     left, right = tree.nodes.children_left, tree.nodes.children_right
     is_leaf = tree.is_leaf(alpha)
-    order, questions = [0], {}
+    order = [0]
+    questions: dict[int, Question] = {}
     waiting = [] if is_leaf[0] else [(0.0, 0)]
     while waiting and len(questions) + 1 < most_leaves:
         _, node = heapq.heappop(waiting)
@@ -119,8 +121,8 @@ def _question(pruner: Pruner, node: int, first_child: int) -> Question:
         return Question(column=name, level=level, left=left, right=right)
     cut = pruner.tree.nodes.threshold[node]
     threshold = _shortest_equivalent(coding, cut, pruner.training.rows)
-    has_gaps = coding.column.gaps.any()
-    gaps = ("left" if coding.fill <= threshold else "right") if has_gaps else None
+    side: Literal["left", "right"] = "left" if coding.fill <= threshold else "right"
+    gaps = side if coding.column.gaps.any() else None
     return Question(column=name, threshold=threshold, gaps=gaps, left=left, right=right)
 
 

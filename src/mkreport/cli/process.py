@@ -24,10 +24,10 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
 
 def collect_rarely() -> None:
     """A build makes millions of objects and few cycles, so frequent collections only cost time."""
-    gc.set_threshold(100_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
 
 
-def run() -> NoReturn:
+def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

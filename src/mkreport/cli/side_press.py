@@ -13,6 +13,7 @@ import threading
 from collections.abc import Collection, Iterator
 from typing import IO, Any
 
+from mkreport.catalog import Task
 from mkreport.catalog.metrics import METRICS
 from mkreport.cli.process import collect_rarely
 from mkreport.progress import Progress, library_warnings_to
@@ -42,6 +43,11 @@ class SidePress(Press):
                     start_new_session=True,
                 )
 
+    def expect(self, task: Task) -> None:
+        if self._process is not None and self._process.stdin is not None:
+            with contextlib.suppress(OSError):
+                _send(("task", task), self._process.stdin)
+
     def close(self) -> None:
         process, self._process = self._process, None
         if process is not None:
@@ -61,13 +67,13 @@ class SidePress(Press):
         return answer
 
     def pdf_obstacle(self) -> str | None:
-        answer = self._ask()
+        answer = self._ask("obstacle")
         return super().pdf_obstacle() if answer is None else answer[0]
 
     def render(
         self, results: Results, formats: Collection[str], progress: Progress
     ) -> dict[str, bytes]:
-        answer = self._ask(results.model_dump_json(), formats)
+        answer = self._ask("render", results.model_dump_json(), formats)
         if answer is None:
             return super().render(results, formats, progress)
         rendered: dict[str, bytes] = answer[0]
@@ -92,16 +98,15 @@ def _send(message: object, stream: IO[bytes]) -> None:
     stream.flush()
 
 
-def _preparations() -> Iterator[object]:
-    yield pdf_obstacle()
+def _preparations(task: str) -> Iterator[object]:
     from mkreport.render import document
 
     yield document
     yield Results.model_rebuild()
+    yield from map(fonts.embedded, fonts.FACES)
     for name in sorted(environment().list_templates(("html", "css")), reverse=True):
         yield environment().get_template(name)
-    yield from map(fonts.embedded, fonts.FACES)
-    yield from (typeset(metric.formula) for metric in METRICS.values())
+    yield from (typeset(metric.formula) for metric in METRICS.values() if metric.task == task)
 
 
 def _serve() -> None:
@@ -116,17 +121,21 @@ def _serve() -> None:
         os._exit(0)  # the main process is gone
 
     threading.Thread(target=listen, daemon=True).start()
-    preparations = _preparations()
+    pdf_obstacle()
+    preparations: Iterator[object] = iter(())
     while True:
         while requests.empty() and next(preparations, StopIteration) is not StopIteration:
             pass
         request = requests.get()
-        if not request:
+        if request[0] == "obstacle":
             _send((pdf_obstacle(),), answers)
+            continue
+        if request[0] == "task":
+            preparations = _preparations(request[1])
             continue
         recorder = _Recorder()
         with library_warnings_to(recorder):
-            rendered = Press().render(Results.model_validate_json(request[0]), request[1], recorder)
+            rendered = Press().render(Results.model_validate_json(request[1]), request[2], recorder)
         _send((rendered, recorder.messages), answers)
 
 

@@ -14,6 +14,7 @@ import click
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
+from mkreport.findings.verdict import verdict_of
 from mkreport.progress import Progress
 from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
@@ -150,7 +151,8 @@ def _score_table(results: Results) -> str:
             continue
         ends = [words.score(key, end) for end in (score.low, score.high) if end is not None]
         notes = {
-            "recommended": model == comparison.recommended,
+            "in doubt" if verdict_of(results).in_doubt else "recommended": model
+            == comparison.recommended,
             "best score": model == comparison.best,
             "tied": model in comparison.tied,
         }

@@ -5,7 +5,7 @@ from typing import Literal
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
-from mkreport.results.findings import HoldoutDisagrees
+from mkreport.results.findings import HoldoutDisagrees, MissingValueCode
 from mkreport.results.report import Results
 
 # The share of the baseline's error that a model must remove not to be called poor.
@@ -27,10 +27,12 @@ SHARES = {
 }
 NONE_BELOW, LITTLE_BELOW, NEARLY_ALL_FROM = 0.005, 0.17, 0.95
 
+Outcome = Literal["leak", "distorted", "no_signal", "unconfirmed", "poor", "use"]
+
 
 @dataclass(frozen=True)
 class Verdict:
-    outcome: Literal["leak", "no_signal", "unconfirmed", "poor", "use"]
+    outcome: Outcome
     model: str
     # How much of the variation is explained, for regression.
     explained: str | None
@@ -39,6 +41,11 @@ class Verdict:
     uncertain: tuple[str, ...]
     beaten: tuple[str, ...]
     is_simplest: bool
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether a finding overrides the comparison's recommendation."""
+        return self.outcome in ("leak", "distorted", "unconfirmed")
 
 
 def verdict_of(results: Results) -> Verdict:
@@ -59,9 +66,12 @@ def verdict_of(results: Results) -> Verdict:
     )
 
 
-def _outcome(results: Results) -> Literal["leak", "no_signal", "unconfirmed", "poor", "use"]:
+def _outcome(results: Results) -> Outcome:
     if any(finding.code == "suspected_leakage" for finding in results.findings):
         return "leak"
+    codes = (f for f in results.findings if isinstance(f, MissingValueCode))
+    if any(results.data.target in code.columns for code in codes):
+        return "distorted"
     if results.comparison.recommended == BASELINE:
         return "no_signal"
     if any(isinstance(f, HoldoutDisagrees) and not f.beats_baseline for f in results.findings):

@@ -195,7 +195,8 @@ def _without_unit(text: Any) -> tuple[Any, str | None, Array]:
 
 def refuse_ambiguous(table: Table, cells: Cells, numbers: Numbers) -> None:
     if numbers.ambiguous.any():
+        row = int(numbers.ambiguous.argmax())
         raise MkreportError(
-            f"{table.cell(cells, int(numbers.ambiguous.argmax()))}, whose mark could be a decimal or a "
+            f"{table.cell(cells, row)}, whose mark could be a decimal or a "
             "thousands mark. Say which is the decimal mark with --decimal . or --decimal ,"
         )

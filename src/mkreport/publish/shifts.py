@@ -66,7 +66,7 @@ def _least_distance(known: Distribution, other: Distribution) -> float:
 
 
 def _level_test(name: str, old: Distribution, new: Distribution) -> tuple[Shift, float]:
-    """The level whose share moved most. One that was too rare to store counts for the most it could."""
+    """The level whose share moved most. One too rare to store gets the benefit of the doubt."""
     old_rows, new_rows = old.rows - old.missing, new.rows - new.missing
     levels = {**old.level_counts, **new.level_counts}
     distance, p_value = 0.0, 1.0

@@ -17,7 +17,7 @@ _FILE_KEYS = {"data": {"path"}, "style": {"logo", "css", "templates"}}
 
 def stamp_for(job: Job, style: Style, table_digest: str) -> str:
     """Files count by their content and not by their place. Gates set the last word later."""
-    settings = job.spec.model_dump(exclude={**_FILE_KEYS, "models": True})  # type: ignore[dict-item]
+    settings = job.spec.model_dump(exclude={**_FILE_KEYS, "models": True})
     models = {
         name: [model.kind, model.label, model.scale, model.params, model.estimator]
         if isinstance(model.estimator, str | None)

@@ -57,7 +57,7 @@ class Document:
                     tables=Tables(results, self._context["words"]),
                     trees=self._gallery.trees,
                     sections=sections_of(results),
-                    # In CSS a backslash before a slash changes nothing, but it cannot end the element.
+                    # An escaped slash means the same in CSS, but cannot end the element.
                     extra_css=Markup((style.css or "").replace("</", "<\\/")),
                 )
         except Exception as error:

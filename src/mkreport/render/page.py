@@ -53,7 +53,7 @@ class Page:
         ]
 
     def _placed(self, svg: str, alt: str, classes: str) -> Markup:
-        """WeasyPrint is faster with an image; a browser lends the page's fonts only to inline SVG."""
+        """WeasyPrint is faster with an image; a browser lends its fonts only to inline SVG."""
         alt = " ".join(Markup(alt).striptags().split()) if isinstance(alt, Markup) else alt
         if self.is_print:
             source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 
+from mkreport.catalog import Task
 from mkreport.progress import Progress
 from mkreport.render.pdf import pdf_obstacle
 from mkreport.results.report import Results
@@ -11,6 +12,9 @@ from mkreport.results.storage import to_json
 class Press:
     def warm_up(self, formats: Collection[str]) -> None:
         """A build has begun that will ask for these formats."""
+
+    def expect(self, task: Task) -> None:
+        """The table has been read, and calls for this task."""
 
     def close(self) -> None:
         """No more will be asked."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
@@ -29,7 +30,7 @@ class Tables:
 
     def has_long_words(self) -> bool:
         """Whether some name is too long for a table's cell unless it may break anywhere."""
-        hidden = {"data": {"fingerprint": True}, "style": True, "stamp": True}
+        hidden: dict[str, Any] = {"data": {"fingerprint": True}, "style": True, "stamp": True}
         return _LONG_WORD.search(self._results.model_dump_json(exclude=hidden)) is not None
 
     def metrics_at(self, stage: Stage) -> list[str]:

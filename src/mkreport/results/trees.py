@@ -29,7 +29,7 @@ class Question(Record):
 
 
 class Node(Record):
-    """Nodes are listed most important split first. One with no question may stand for many leaves."""
+    """Listed most important split first. A node with no question may stand for many leaves."""
 
     rows: int
     leaves: int

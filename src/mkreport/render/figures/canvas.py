@@ -159,7 +159,7 @@ def scale_for(
     pad: float = 0.04,
     step: float = 0,
 ) -> Scale:
-    """As many round ticks as have room for their labels; `step` is the room a vertical one needs."""
+    """As many round ticks as have room for their labels; vertical ones each need `step`."""
     low, high = min(values), max(values)
     span = high - low
     if span <= 1e-13 * max(abs(low), abs(high)):

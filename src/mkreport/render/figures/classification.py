@@ -1,6 +1,7 @@
 """A classifier's ROC, precision–recall and calibration curves."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
@@ -29,7 +30,7 @@ def _class_curves(
     subject: Subject,
     plot: Plot,
     points: Callable[[Curves], tuple[Sequence[float], Sequence[float]]],
-    **style: str,
+    **style: Any,
 ) -> Curves:
     """Draw every class, and pick out the one that is hardest to tell from the rest."""
     curves = _fit(subject).curves

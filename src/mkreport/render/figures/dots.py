@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
+from mkreport.findings.verdict import verdict_of
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
     FAINT,
@@ -66,7 +68,7 @@ def _dot_chart(
     canvas.line([place(reference)] * 2, (0, bottom), color=GREY, lw=0.7, ls=(0, (3, 3)))
     for index, (row, label) in enumerate(zip(rows, labels, strict=True)):
         y, strong = step * (index + 0.5) + 2, row.colour == subject.accent
-        style = {"color": INK, "weight": 600 if strong and row.note else 400}
+        style: dict[str, Any] = {"color": INK, "weight": 600 if strong and row.note else 400}
         canvas.line((left, right), (y, y), color=FAINT, lw=0.6, zorder=0)
         if row.low is not None and row.high is not None:
             canvas.line((place(row.low), place(row.high)), (y, y), color=row.colour, lw=1.6)
@@ -93,7 +95,6 @@ def _dot_chart(
 def comparison(subject: Subject) -> Canvas:
     results, words = subject.results, subject.words
     verdict, metric = results.comparison, METRICS[results.comparison.metric]
-    leak = any(finding.code == "suspected_leakage" for finding in results.findings)
     found = {key: results.score(key, metric.key, verdict.stage) for key in results.scores}
     scores = {key: score for key, score in found.items() if score is not None}
     ranked = sorted(scores, key=lambda key: metric.loss(scores[key].value))
@@ -107,7 +108,7 @@ def comparison(subject: Subject) -> Canvas:
         contending = key == verdict.best or key in verdict.tied
         note = "best score" if key == verdict.best else "tied" if contending else ""
         if key == verdict.recommended:
-            note = "suspect" if leak else "recommended"
+            note = "in doubt" if verdict_of(results).in_doubt else "recommended"
         score = scores[key]
         colour = subject.accent if key == verdict.recommended else GREY
         text = words.score(metric.key, score.value)

@@ -116,7 +116,7 @@ def _fan(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
 def _outline(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
     lines = list(root.walk())
     canvas = Canvas(subject.width, 2 + _OUTLINE_ROW * len(lines))
-    indent = min(14.0, leaves.left * 0.35 / max(max(depth for depth, _ in lines), 1))
+    indent = min(14.0, leaves.left * 0.35 / max(1, *(depth for depth, _ in lines)))
     parent_y: dict[int, float] = {}
     for index, (depth, branch) in enumerate(lines):
         x, y = 3 + indent * depth, _OUTLINE_ROW * index + 6

@@ -1,0 +1,51 @@
+PYTHON ?= python3
+PIP = -m pip install --quiet --disable-pip-version-check
+
+.PHONY: report test lint bench simulate sample libraries clean
+
+report: .venv/installed libraries
+	.venv/bin/mkreport diabetes
+
+test: .venv-test/installed libraries
+	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4
+
+lint: .venv-test/linters
+	.venv-test/bin/ruff check .
+	.venv-test/bin/ruff format --check .
+	.venv-test/bin/mypy
+	.venv-test/bin/lint-imports
+
+bench: .venv-test/installed .venv-skore/installed libraries
+	.venv-test/bin/python tests/benchmarks/speed.py --skore-python .venv-skore/bin/python
+
+simulate: .venv-test/installed
+	.venv-test/bin/python -m tests.benchmarks.simulation
+
+sample: .venv-test/installed libraries
+	.venv-test/bin/python scripts/sample.py
+
+libraries:
+	@sh scripts/system-libraries.sh "$(PYTHON)"
+
+clean:
+	rm -rf .venv .venv-test .venv-skore build dist src/*.egg-info
+
+%/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "mkreport needs Python 3.11 or later; try: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $* || { rm -rf $*; exit 1; }
+
+.venv/installed: pyproject.toml | .venv/bin/python
+	.venv/bin/python $(PIP) -e .
+	@touch $@
+
+.venv-test/installed: pyproject.toml | .venv-test/bin/python
+	.venv-test/bin/python $(PIP) -e '.[test]'
+	@touch $@
+
+.venv-test/linters: .venv-test/installed
+	.venv-test/bin/python $(PIP) -e '.[test,lint]'
+	@touch $@
+
+.venv-skore/installed: | .venv-skore/bin/python
+	.venv-skore/bin/python $(PIP) skore
+	@touch $@

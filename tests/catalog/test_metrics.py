@@ -1,0 +1,113 @@
+"""Every entry of the catalogue, held to its contract and to scikit-learn."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn import metrics as sk
+
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.metrics import METRICS
+from mkreport.catalog.resamples import Resamples
+from mkreport.render.environment import environment
+from mkreport.render.formulas import typeset
+
+
+def on_labels(function, scored):
+    average = "macro" if scored.positive is None else "binary"
+    return function(scored.actual, scored.predicted, average=average)
+
+
+def on_chances(function, scored):
+    wanted = range(scored.class_count) if scored.positive is None else [scored.positive]
+    return np.mean([function(scored.actual == k, scored.probabilities[:, k]) for k in wanted])
+
+
+def plain(function):
+    return lambda scored: function(scored.actual, scored.predicted)
+
+
+REFERENCES = {
+    "r2": plain(sk.r2_score),
+    "adjusted_r2": lambda s: (
+        1 - (1 - sk.r2_score(s.actual, s.predicted)) * (len(s.actual) - 1) / (len(s.actual) - 3)
+    ),
+    "explained_variance": plain(sk.explained_variance_score),
+    "mse": plain(sk.mean_squared_error),
+    "rmse": plain(sk.root_mean_squared_error),
+    "mae": plain(sk.mean_absolute_error),
+    "medae": plain(sk.median_absolute_error),
+    "mape": plain(sk.mean_absolute_percentage_error),
+    "mape_centered": lambda s: sk.mean_absolute_percentage_error(s.actual - 0.3, s.predicted - 0.3),
+    "accuracy": plain(sk.accuracy_score),
+    "balanced_accuracy": plain(sk.balanced_accuracy_score),
+    "precision": partial(on_labels, sk.precision_score),
+    "recall": partial(on_labels, sk.recall_score),
+    "f1": partial(on_labels, sk.f1_score),
+    "roc_auc": partial(on_chances, sk.roc_auc_score),
+    "average_precision": partial(on_chances, sk.average_precision_score),
+    "log_loss": lambda s: sk.log_loss(s.actual, s.probabilities),
+    "brier": lambda s: sk.brier_score_loss(s.actual, s.probabilities),
+}
+# Their replicates are linearised, so only the pooled value is scikit-learn's.
+LINEARISED = ("r2", "adjusted_r2", "explained_variance")
+
+
+def random_scored(task, generator, class_count, rows=81):
+    if task == "regression":
+        actual, errors = generator.integers(1, 9, (2, rows)) * 1.0
+        return Scored(actual, actual + errors - 4, training_mean=0.3, predictors=2)
+    weights = (
+        generator.integers(0, 5, (rows, class_count))
+        + np.eye(class_count)[np.arange(rows) % class_count]
+    )
+    chances = weights / weights.sum(axis=1, keepdims=True)
+    actual = generator.permutation(rows) % class_count
+    return Scored(
+        actual, chances.argmax(axis=1), chances, class_count, 1 if class_count == 2 else None
+    )
+
+
+@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@settings(max_examples=8)
+@given(seed=st.integers(0, 10**6), class_count=st.sampled_from([2, 3, 4]))
+def test_a_metric_equals_scikit_learn_on_every_resample(metric, seed, class_count):
+    generator = np.random.default_rng(seed)
+    scored = random_scored(metric.task, generator, class_count)
+    rows = np.arange(len(scored.actual))
+    counts = generator.integers(0, 4, len(rows))
+    pooled, resampled = metric.measure(
+        scored, Resamples(rows, np.vstack([np.ones(len(rows)), counts]))
+    )
+    assert pooled == approx(REFERENCES[metric.key](scored), abs=1e-12)
+    assert metric.bounds[0] <= pooled <= metric.bounds[1]
+    if metric.key not in LINEARISED:
+        assert resampled == approx(REFERENCES[metric.key](scored.take(rows.repeat(counts))))
+
+
+@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+def test_a_metric_has_its_direction_formula_and_words(metric):
+    scored = random_scored(metric.task, np.random.default_rng(0), 3)
+    chances = np.eye(3)[scored.actual] if scored.class_count else None
+    perfect = Scored(scored.actual, scored.actual, chances, scored.class_count, None, 0.3, 2)
+    whole = Resamples.whole(len(scored.actual))
+    assert metric.loss(metric.measure(perfect, whole)[0]) < metric.loss(
+        metric.measure(scored, whole)[0]
+    )
+    assert "<path" in typeset(metric.formula)
+    assert all(environment().get_template("macros/metrics.html").module.notes[metric.key])
+
+
+@pytest.mark.parametrize("key", ["medae", "roc_auc", "average_precision"])
+def test_merging_levels_barely_changes_a_bootstraps_spread(key):
+    generator = np.random.default_rng(0)
+    actual, chance = generator.integers(2, size=6000), generator.random(6000)
+    chance = (chance + 0.3 * actual) / 1.3
+    scored = Scored(actual, chance, np.column_stack([1 - chance, chance]), 2, 1)
+    units, weights = np.arange(6000) % 300, generator.poisson(size=(300, 300)) * 1.0
+    merged = METRICS[key].measure(scored, Resamples(units, weights))
+    exact = METRICS[key].measure(scored, Resamples(units, weights[:150]))
+    assert merged[:150].std() == approx(exact.std(), rel=0.05)

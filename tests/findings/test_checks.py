@@ -1,0 +1,190 @@
+"""Each check fires on a table that has its fault, and not on one that comes near."""
+
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+from sklearn.dummy import DummyRegressor
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.svm import SVR
+
+from mkreport.findings.checks import RULES
+from mkreport.render.environment import TEMPLATES
+from mkreport.results.findings import Finding
+from tests.prose import assert_well_formed, without_drawings
+from tests.support import classes, finding, numbers, quick, visible_text
+
+ROWS = np.arange(200)
+NOISE = np.random.default_rng(9).normal(size=200)
+
+
+def truth(frame):
+    return 20 + 2 * frame.a - frame.b + 1.5 * (frame.region == "north")
+
+
+def scored(make, rows=200, **options):
+    frame = numbers(rows)
+    return quick(frame.assign(p=make(frame)), predictions="p", **options)
+
+
+def gives_away(wrong):
+    frame = classes()
+    return quick(frame.assign(hint=(frame.y == "yes") ^ (wrong > ROWS)))
+
+
+def gaps_give_away(wrong):
+    frame = classes()
+    return quick(frame.assign(refund=frame.c.mask((frame.y == "yes") ^ (wrong > ROWS))))
+
+
+def drifting_holdout(drift):
+    frame = numbers().assign(split=np.where(ROWS < 150, "train", "test"))
+    frame["y"] += drift * frame.a * (ROWS >= 150)
+    return quick(frame, holdout={"column": "split", "value": "test"})
+
+
+def chances(sharpness):
+    generator = np.random.default_rng(0)
+    logits = generator.normal(size=1000)
+    frame = pd.DataFrame(
+        {"y": generator.random(1000) < expit(logits), "p": expit(sharpness * logits)}
+    )
+    return quick(frame, predictions="p")
+
+
+def rivals(outlier):
+    # One is closer for most rows, the other has the smaller large errors.
+    frame = numbers(1000)
+    spiky = frame.y + np.where(np.arange(1000) % 10, 0.05, outlier)
+    return quick(frame.assign(even=truth(frame), spiky=spiky), predictions=["even", "spiky"])
+
+
+def separable(margin):
+    frame = numbers(400)
+    frame["y"] = np.where(frame.a + frame.b > 0, "yes", "no")
+    return quick(
+        frame[(frame.a + frame.b).abs() > margin].assign(a=lambda f: f.a + (margin == 0) * f.c / 3)
+    )
+
+
+def with_rows(frame, count, **values):
+    return frame.assign(
+        **{name: frame[name].mask(frame.index < count, v) for name, v in values.items()}
+    )
+
+
+# code, a table as a function of one number, the number that fires, and the one that does not
+CASES = [
+    ("suspected_leakage", lambda noise: quick(numbers(noise=noise)), 0.1, 0.35),
+    ("suspected_leakage", gives_away, 2, 16),
+    ("suspected_leakage", gaps_give_away, 2, 16),
+    ("no_better_than_baseline", lambda noise: quick(numbers(noise=noise)), 30, 3),
+    ("holdout_disagrees", drifting_holdout, -5, 0.1),
+    ("missing_value_code", lambda code: quick(with_rows(numbers(), 12, c=code)), -99, -3),
+    (
+        "missing_value_code",
+        lambda code: quick(with_rows(numbers().eval("c = 50 + 9 * c"), 12, c=code)),
+        -1,
+        0,
+    ),
+    ("model_failed", lambda c: quick(numbers(), models={"ols": "ols", "svr": SVR(C=c)}), -1, 1),
+    ("systematic_bias", lambda offset: scored(lambda f: truth(f) + offset), 0.6, 0.1),
+    (
+        "weak_segment",
+        lambda extra: scored(
+            lambda f: truth(f) + extra * NOISE * (f.region == "west"), segments=["region", "c"]
+        ),
+        2.5,
+        0.5,
+    ),
+    ("concentrated_errors", lambda miss: scored(lambda f: truth(f) + miss * (ROWS < 2)), 12, 4),
+    ("few_rows", lambda rows: quick(numbers(rows)), 99, 100),
+    ("imbalance", lambda count: quick(numbers().assign(y=(count > ROWS) * 1)), 30, 31),
+    ("rare_classes", lambda count: quick(with_rows(classes(), count, y="odd")), 19, 20),
+    ("duplicate_rows", lambda count: quick(pd.concat([numbers(), numbers()[:count]])), 3, 1),
+    ("poor_calibration", chances, 3, 1.1),
+    ("unverified_predictions", lambda given: scored(truth) if given else quick(numbers()), 1, 0),
+    (
+        "time_order_ignored",
+        lambda time: quick(numbers().assign(day=pd.date_range("2024", periods=200)), time=time),
+        None,
+        "day",
+    ),
+    ("near_perfect", separable, 0.3, 0),
+    ("overfitting", lambda k: quick(numbers(), models={"knn": KNeighborsRegressor(k)}), 1, 15),
+    (
+        "growing_errors",
+        lambda rate: scored(lambda f: f.y + NOISE * np.exp(rate * (f.y - 20)) / 3),
+        0.25,
+        0.02,
+    ),
+    ("metrics_disagree", rivals, 6, 2),
+    ("collinear_features", lambda own: quick(numbers().eval(f"c = a + {own} * c")), 0.25, 0.4),
+    (
+        "tie",
+        lambda other: quick(numbers(), models={"ols": "ols", "other": other}),
+        "ridge",
+        DummyRegressor(),
+    ),
+]
+
+
+@pytest.mark.parametrize(("code", "make", "fires", "near"), CASES, ids=[case[0] for case in CASES])
+def test_a_check_fires_and_a_near_case_does_not(code, make, fires, near):
+    assert finding(make(near), code) is None
+    report = make(fires)
+    assert finding(report, code)
+    assert {check.code: check.outcome for check in report.results.checks}[code] == "raised"
+    assert f'data-code="{code}"' in (html := without_drawings(report))
+    assert_well_formed(visible_text(html))
+
+
+def test_codes_rules_templates_and_cases_match_one_to_one():
+    codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(Finding)[0]))
+    assert sorted(rule.__name__ for rule in RULES) == codes
+    assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
+    # The history's tests cover the last.
+    assert sorted({case[0] for case in CASES} | {"changed_since_last"}) == codes
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_clean_table_raises_nothing(seed):
+    for frame in (numbers(seed=seed), classes(seed=seed)):
+        assert quick(frame, segments=["region", "c"]).results.findings == ()
+
+
+def test_a_leak_through_two_columns_names_both():
+    frame = numbers().assign(part=lambda f: 3 * NOISE, rest=lambda f: f.y - f.part)
+    assert set(finding(quick(frame), "suspected_leakage").columns) == {"part", "rest"}
+
+
+def test_a_leak_through_gaps_says_so():
+    leak = finding(gaps_give_away(0), "suspected_leakage")
+    assert (leak.evidence, leak.columns) == ("gaps", ("refund",))
+
+
+def test_a_weak_segment_is_named_with_its_errors():
+    frame = numbers().assign(p=lambda f: truth(f) + 3 * NOISE * (f.region == "west"))
+    weak = finding(quick(frame, predictions="p", segments="region"), "weak_segment")
+    errors = (frame.y - frame.p).abs().groupby(frame.region == "west").mean()
+    assert weak.level.label == "west"
+    assert (weak.loss, weak.loss_elsewhere) == pytest.approx((errors[True], errors[False]))
+
+
+def test_rows_of_coarse_columns_may_repeat():
+    frame = (numbers(400)[["a", "b", "y"]] > [0, 0, 20]) * 1
+    assert finding(quick(frame), "duplicate_rows") is None
+
+
+def test_warnings_come_first_and_checks_that_do_not_apply_are_kept_apart():
+    results = quick(numbers(60, noise=0.01).eval("c = a + c / 9")).results
+    assert [f.code for f in results.findings] == [
+        "suspected_leakage",
+        "few_rows",
+        "collinear_features",
+    ]
+    outcomes = {check.code: check.outcome for check in results.checks}
+    assert (outcomes["imbalance"], outcomes["duplicate_rows"]) == ("not_applicable", "passed")

@@ -1,0 +1,99 @@
+import numpy as np
+import pytest
+
+from mkreport.analysis.encoding import MOST_LEVELS, learn_codings
+from tests.support import classes, numbers, read
+
+ROWS = np.arange(200)
+SHUFFLED = np.random.default_rng(0).permutation(200)
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "reason"),
+    [
+        ("n", ROWS + 1, "row_counter"),
+        ("n", SHUFFLED, "row_counter"),
+        ("customer_id", SHUFFLED * 977 % 1009, "identifier"),
+        ("code", [f"K{n}" for n in ROWS], "identifier"),
+        ("ticket", [f"{n * 7}" if n % 4 else f"PC {n}" for n in ROWS], "identifier"),
+        ("remark", [f"the customer number {n} rang twice" for n in ROWS], "free_text"),
+        ("same", "x", "constant"),
+        ("nearly", np.where(ROWS % 2, 0.3, 0.1 + 0.2), "constant"),
+        ("blank", np.nan, "empty"),
+        ("when", [f"2024-01-{n % 28 + 1:02}" for n in ROWS], "date"),
+        ("weight", SHUFFLED * 1.37, None),
+        ("income", SHUFFLED * 977, None),
+        ("grid", SHUFFLED % 50, None),
+    ],
+)
+def test_what_is_set_aside(name, values, reason):
+    summary = read(numbers().assign(**{name: values})).summary
+    assert [(c.name, c.reason) for c in summary.set_aside] == [(name, reason)] * bool(reason)
+    assert (name in [feature.name for feature in summary.features]) == (reason is None)
+
+
+def test_a_flag_or_a_kind_overrides_that():
+    frame = numbers().assign(n=ROWS, level=ROWS % 3)
+    assert [c.name for c in read(frame, features=["N", "a"]).features] == ["n", "a"]
+    kinds = {"n": {"kind": "number"}, "level": {"kind": "category"}}
+    found = {f.name: f.kind for f in read(frame, columns=kinds).summary.features}
+    assert (found["n"], found["level"]) == ("number", "category")
+
+
+@pytest.mark.parametrize(
+    ("values", "task"),
+    [
+        (ROWS % 2, "classification"),
+        (ROWS % 2 == 0, "classification"),
+        (ROWS % 7 + 1, "classification"),
+        (ROWS % 19, "regression"),
+        (SHUFFLED * 1000, "regression"),
+        (ROWS % 4 / 2, "regression"),
+    ],
+)
+def test_the_task_is_inferred(values, task):
+    assert read(numbers().assign(y=values)).task == task
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive"),
+    [((1, 0), "1"), (("Yes", "No"), "Yes"), ((True, False), "True"), (("stay", "go"), "go")],
+)
+def test_the_positive_class_is_the_affirmative_or_else_the_rarer(labels, positive):
+    assert read(classes(labels=labels, cuts=(23,))).summary.positive == positive
+
+
+def test_only_rows_without_a_target_are_dropped():
+    frame = numbers().assign(
+        y=lambda f: f.y.mask(ROWS < 7), a=lambda f: f.a.mask(ROWS > 189, np.inf)
+    )
+    summary = read(frame).summary
+    assert (summary.rows_read, summary.rows_used, summary.dropped.no_target) == (200, 193, 7)
+    assert summary.features[0].missing == 10
+    assert read(frame, drop_incomplete=True).summary.dropped.incomplete == 10
+
+
+def test_na_matches_a_number_however_it_is_written():
+    frame = numbers().assign(a=["-200,0", "-200", "1,5", "2,5"] * 50)
+    assert read(frame, na=[-200]).summary.features[0].missing == 100
+
+
+@pytest.mark.parametrize(("form", "unit"), [("${:,.2f}", "$"), ("{} kg", "kg"), ("{}%", "%")])
+def test_one_unit_on_every_value_is_read_as_the_columns_unit(form, unit):
+    dataset = read(numbers().assign(a=[form.format(n * 37.5) for n in ROWS]))
+    assert np.array_equal(dataset.features[0].values, ROWS * 37.5)
+    assert dataset.summary.labels["a"].unit == unit
+
+
+def test_postcodes_keep_their_zeros():
+    assert read(numbers().assign(a=["01234", "90210"] * 100)).features[0].levels == (
+        "01234",
+        "90210",
+    )
+
+
+def test_category_levels_are_capped():
+    dataset = read(numbers(1000).assign(a=[f"k{n % 90}" for n in range(1000)]))
+    coding = learn_codings(dataset.features, np.arange(1000))[0]
+    assert (len(coding.levels), coding.levels[-1].kind) == (MOST_LEVELS, "other")
+    assert (coding.encode(np.arange(1000)).sum(axis=1) == 1).all()

@@ -1,0 +1,61 @@
+from pathlib import Path
+
+import pytest
+
+from mkreport import MkreportError
+from tests.support import cli, numbers, quick
+
+
+def passed(frame, *gates, **options):
+    return [gate.passed for gate in quick(frame, gates=gates, **options).results.gates]
+
+
+def test_thresholds_and_named_rules():
+    gates = (
+        "r2 >= 0.7",
+        "r2>95%",
+        "baseline.mae < 1",
+        "ols.mae <= 1e0",
+        "beats_baseline",
+        "no_warnings",
+    )
+    assert passed(numbers(), *gates) == [True, False, False, True, True, True]
+    assert passed(numbers(noise=50), "beats_baseline", "no_warnings") == [False, False]
+
+
+def test_an_undefined_metric_fails_either_way():
+    frame = numbers().assign(y=lambda f: f.y.mask(f.c > 2, 0))
+    assert passed(frame, "mape < 9", "mape >= 0", "adjusted_r2 > 0") == [False] * 3
+
+
+def test_the_holdout_feeds_the_gates():
+    results = quick(numbers(), holdout=0.3, gates=["mae < 1", "mape_centered > 0"]).results
+    assert results.gates[0].value == results.score("ols", "mae", "test").value
+    assert results.gates[1].passed
+
+
+@pytest.mark.parametrize(
+    ("gate", "message"),
+    [
+        ("r2 == 1", "cannot read the gate"),
+        ("__import__('os').getcwd()", "cannot read the gate"),
+        ("beats_basline", "Did you mean 'beats_baseline'"),
+        ("rsme < 3", "Did you mean 'rmse'"),
+        ("r2 > 40", "outside the range"),
+        ("accuracy > 0.5", "not for regression"),
+        ("osl.r2 > 0", "Did you mean 'ols'"),
+        ("not_worse", "--history"),
+    ],
+)
+def test_a_bad_gate_is_refused_before_fitting(gate, message, monkeypatch):
+    monkeypatch.setattr("mkreport.analysis.study.fit_all", None)
+    with pytest.raises(MkreportError, match=message):
+        quick(numbers(), gates=[gate])
+
+
+def test_a_failed_gate_still_writes_and_speaks_up_when_quiet(sales):
+    outcome = cli(sales, "-t", "y", "-m", "ols", "-f", "html", "-q", "--gate", "r2 > 0.99")
+    assert (outcome.exit_code, outcome.stdout) == (3, "")
+    assert outcome.stderr.startswith("mkreport: sales.csv: gate failed: r2 > 0.99 (R² is 0.8")
+    summary = Path("reports/sales.html").read_text("utf-8").partition("<nav")[0]
+    assert "Gates: 0 of 1 passed" in summary

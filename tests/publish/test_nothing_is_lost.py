@@ -1,0 +1,147 @@
+import errno
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import mkreport
+from tests.support import COMMAND, cli, numbers
+
+BUILD = ("sales.csv", "-t", "y", "-m", "ols", "-f", "json", "-f", "html", "--history", "-j", "1")
+
+# The command, sending itself a signal at the Nth call of a function in `os`.
+SIGNALLED = """
+import os, sys
+from mkreport.cli import run
+name, call, number = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+original, calls = getattr(os, name), []
+def signalling(*arguments, **options):
+    calls.append(arguments)
+    if len(calls) == call:
+        os.kill(os.getpid(), number)
+    return original(*arguments, **options)
+setattr(os, name, signalling)
+del sys.argv[1:4]
+run()
+"""
+
+
+def outputs():
+    return {path: path.read_bytes() for path in Path("reports").rglob("[!.]*.*")}
+
+
+def assert_whole():
+    for path, content in outputs().items():
+        if path.suffix == ".json":
+            assert mkreport.load(path).results.name == "sales"
+        else:
+            assert content.endswith(b"</body>\n")
+
+
+@pytest.fixture
+def last_week(sales):
+    assert cli(*BUILD).exit_code == 0
+    numbers(seed=1).to_csv(sales, index=False)
+    return outputs()
+
+
+@pytest.mark.parametrize(
+    ("function", "number"),
+    [("fsync", signal.SIGKILL), ("replace", signal.SIGKILL), ("fsync", signal.SIGTERM)],
+)
+def test_a_build_killed_while_it_writes(last_week, function, number):
+    command = [sys.executable, "-c", SIGNALLED, function, "2", str(int(number)), *BUILD]
+    killed = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert killed.returncode in (-number, 128 + number)
+    assert "Traceback" not in killed.stderr
+    assert outputs().items() >= last_week.items()
+    assert_whole()
+    assert cli(*BUILD).exit_code == 0
+    assert list(Path("reports").glob("*.tmp")) == []
+
+
+@pytest.mark.parametrize(
+    "fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
+)
+def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
+    calls = []
+
+    def failing(descriptor):
+        calls.append(descriptor)
+        if len(calls) == 3:
+            raise fault
+
+    monkeypatch.setattr(os, "fsync", failing)
+    outcome = cli(*BUILD)
+    assert outcome.exit_code == 1
+    assert isinstance(fault, KeyboardInterrupt) or "No space left on device" in outcome.stderr
+    assert outputs() == last_week
+    assert list(Path("reports").rglob("*.tmp")) == []
+
+
+def test_two_builds_at_once_take_turns(sales):
+    builds = [subprocess.Popen([*COMMAND, *BUILD, "-q"]) for _ in range(2)]
+    assert [build.wait() for build in builds] == [0, 0]
+    assert_whole()
+    runs = [mkreport.load(path).results for path in sorted(Path("reports/history/sales").iterdir())]
+    assert [run.changes.previous for run in runs] == [None, runs[0].created]
+
+
+@pytest.mark.parametrize("name", ["sales.html", "sales.json", "index.html"])
+def test_another_programs_file_is_left_alone(sales, name):
+    Path("reports").mkdir()
+    Path("reports", name).write_text("mine")
+    outcome = cli(*BUILD)
+    assert (outcome.exit_code, "mkreport did not write it" in outcome.stderr) == (1, True)
+    assert outputs() == {Path("reports", name): b"mine"}
+
+
+def test_an_input_is_never_overwritten():
+    numbers().to_csv("sales.html", index=False)
+    outcome = cli("sales.html", "-t", "y", "-o", ".")
+    assert (outcome.exit_code, "is an input" in outcome.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("name", ["../out", "/tmp/out", "a/b", "a\\b", "..", " ", "x" * 300])
+def test_a_name_cannot_lead_outside_the_folder(sales, name):
+    outcome = cli(*BUILD, "--name", name)
+    assert (outcome.exit_code, "plain file name" in outcome.stderr) == (1, True)
+    assert [path.name for path in Path().iterdir()] == [sales]
+
+
+def test_if_changed(sales):
+    def skipped(*options, exit_code=0):
+        outcome = cli(*BUILD[:7], "--history", "--if-changed", *options)
+        assert outcome.exit_code == exit_code
+        return "skipped" in outcome.stdout
+
+    assert [skipped(), skipped()] == [False, True]
+    assert len(list(Path("reports/history/sales").iterdir())) == 1
+    Path(sales).touch()
+    assert skipped()
+    assert not skipped("--seed", 1)
+    numbers(seed=1).to_csv(sales, index=False)
+    assert not skipped("--seed", 1)
+    Path("reports/sales.json").unlink()
+    assert not skipped("--seed", 1)
+    assert [skipped("--gate", "r2 > 0.99", exit_code=3) for _ in range(2)] == [False, True]
+
+
+def test_if_changed_sees_templates_and_the_version(sales, monkeypatch):
+    Path("own").mkdir()
+    Path("own/report.html").write_text("one")
+    Path("s.toml").write_text(
+        '[data]\npath = "sales.csv"\ntarget = "y"\n[models.ols]\n[style]\ntemplates = "own"'
+    )
+
+    def skipped():
+        return "skipped" in cli("s.toml", "--if-changed").stdout
+
+    assert [skipped(), skipped()] == [False, True]
+    Path("own/report.html").write_text("two")
+    assert [skipped(), skipped()] == [False, True]
+    monkeypatch.setattr("mkreport.publish.stamps.VERSION", "99")
+    assert not skipped()

@@ -1,0 +1,117 @@
+"""The verdict for each outcome, and numbers as they are written."""
+
+import numpy as np
+import pytest
+
+from mkreport.render import numbers as written
+from mkreport.render.summary import plain_summary
+from mkreport.results.scores import Score
+from tests.prose import assert_well_formed, without_drawings
+from tests.support import classes, numbers, quick, visible_text
+
+EUROS = {"y": {"label": "revenue", "unit": "EUR"}}
+
+
+def verdict(results):
+    summary = plain_summary(results)
+    return f"{summary['headline'][0]} {summary['explanation'][0]}"
+
+
+def with_scores(results, model, **scores):
+    stages = {"cv": {**results.scores[model]["cv"], **scores}}
+    return results.model_copy(update={"scores": {**results.scores, model: stages}})
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "expected"),
+    [
+        (numbers(), {"models": ["ols", "tree"]}, "It beats the pruned tree by more than chance"),
+        (
+            numbers(),
+            {"models": ["ols", "ridge"]},
+            "Ridge does about as well: this data cannot tell them apart, so the simpler is",
+        ),
+        (numbers(), {"models": ["ols", "ridge", "lasso"]}, "Ridge and Lasso do about as well"),
+        (numbers(), {}, "No other model was compared with it."),
+        (numbers(noise=50), {"models": ["ols", "tree"]}, "No model was shown to beat guessing."),
+        (numbers(noise=0), {}, "Do not rely on these scores yet."),
+        (numbers(600, noise=6), {}, "Linear regression beats guessing, but is a poor model."),
+        (
+            numbers().assign(y=lambda f: f.y.mask(f.a > 1.3, -999)),
+            {"models": ["tree"]},
+            "Do not rely on these scores yet. Some values of y",
+        ),
+        (classes(1000, cuts=(24.5,)), {}, "of the “yes” cases."),
+        (numbers(20), {}, "linear regression"),
+        (numbers().assign(p=lambda f: 20 + 2 * f.a - f.b), {"predictions": "p"}, "Use “p”."),
+    ],
+)
+def test_each_outcome_has_its_verdict(frame, options, expected):
+    report = quick(frame, repeats=1 if "tree" in options.get("models", ()) else None, **options)
+    assert expected in verdict(report.results)
+    assert ("Use " in verdict(report.results)) == (
+        not any(word in verdict(report.results) for word in ("not rely", "poor"))
+    )
+    assert_well_formed(visible_text(without_drawings(report)))
+
+
+@pytest.mark.parametrize(
+    ("r2", "words"),
+    [
+        (-0.2, "none"),
+        (0.1, "only a small part"),
+        (0.49, "about half"),
+        (0.76, "about three quarters"),
+        (0.96, "nearly all"),
+    ],
+)
+def test_the_share_explained_in_words(r2, words):
+    results = with_scores(quick(numbers(), columns=EUROS).results, "ols", r2=Score(value=r2))
+    assert f"It explains {words} of the differences in revenue." in verdict(results)
+
+
+def test_errors_are_rounded_to_what_the_interval_supports_and_carry_their_unit():
+    results = quick(numbers(), columns=EUROS).results
+    results = with_scores(results, "ols", mae=Score(value=0.81234, low=0.7, high=0.9))
+    results = with_scores(results, "baseline", mae=Score(value=2.34567, low=2.33, high=2.36))
+    assert "off by 0.81 EUR on average, against 2.35 EUR for" in verdict(results).replace(
+        "\u00a0", " "
+    )
+
+
+@pytest.mark.parametrize(
+    ("offset", "words"),
+    [(1, "too high. On average they are 1.0"), (-1, "too low. On average they are 1.0")],
+)
+def test_bias_has_the_right_direction(offset, words):
+    frame = numbers().assign(p=lambda f: f.y + offset + 0.5 * (-1) ** np.arange(200))
+    assert words in visible_text(without_drawings(quick(frame, predictions="p")))
+
+
+def test_a_one_leaf_tree():
+    text = visible_text(
+        without_drawings(quick(numbers(), models=["ols", "tree"], pruning={"select": 1}, repeats=1))
+    )
+    assert "back to a single leaf, so it predicts the same as the baseline" in text
+    assert_well_formed(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (written.at_place(-0.0004, -2), "0.00"),
+        (written.at_place(-1234.56, -1), "−1,234.6"),
+        (written.at_place(28_832, 2), "28,800"),
+        (written.at_place(1.234e-9, -11), "1.23\u00a0×\u00a010⁻⁹"),
+        (written.at_place(4.56e12, 11), "4.6\u00a0×\u00a010¹²"),
+        (written.exact(2006.0), "2006"),
+        (written.exact(26.95), "26.95"),
+        (written.exact(12_500.0), "12,500"),
+        (written.percent(0.9996), "99.96%"),
+        (written.percent(1.0), "100%"),
+        (written.percent(1e-6), "under 0.01%"),
+        (written.p_value(0.0497), "0.049"),
+    ],
+)
+def test_numbers(text, expected):
+    assert text == expected

@@ -1,0 +1,66 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from mkreport import MkreportError
+from mkreport.spec.overrides import nested
+from mkreport.spec.printing import spec_text
+from mkreport.spec.sources import examples, job_for
+from mkreport.spec.validation import validate
+
+DATA = '[data]\npath = "t.csv"\ntarget = "y"\n'
+
+
+def job(text, **flags):
+    Path("specs").mkdir(exist_ok=True)
+    Path("specs/weekly.toml").write_text(text)
+    return job_for("specs/weekly.toml", nested(flags))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('titel = "x"\n' + DATA, "unknown key 'titel'. Did you mean 'title'"),
+        (DATA + 'exlcude = ["a"]', "unknown key 'data.exlcude'. Did you mean 'exclude'"),
+        (DATA + "folds = 3", r"It belongs under \[evaluation\]"),
+        (DATA + '[columns.a]\nunits = "kg"', "'columns.a.units'. Did you mean 'unit'"),
+        (DATA + "[evaluation]\nfolds = 1", "evaluation.folds must be greater than or equal to 2"),
+        (DATA + "[evaluation]\nholdout = 25", "evaluation.holdout must be a fraction"),
+        (DATA + '[evaluation]\ngroup = "a"\ntime = "b"', "either group or time"),
+        (DATA + '[pruning]\nselect = "best"', 'pruning.select must be "min"'),
+        (DATA + '[style]\nsections = ["sumary"]', "style.sections must be 'summary'"),
+        (DATA + "[models.mine]", "no built-in model 'mine'"),
+        ('[data]\ntarget = "y"', "data.path is missing"),
+        ("[data\n", "not valid TOML.*line 1"),
+    ],
+)
+def test_a_fault_in_a_spec_is_named(text, message):
+    with pytest.raises(MkreportError, match=message):
+        job(text)
+
+
+def test_paths_are_relative_to_the_spec_and_flags_override_it():
+    text = DATA + '[evaluation]\nseed = 4\ngroup = "g"\n[models.ols]\n[models.mine]\nkind = "lasso"'
+    found = job(text, target="z", time="t", models=("mine", "tree"))
+    assert (found.name, found.table_file) == ("weekly", Path("specs/t.csv"))
+    evaluation = found.spec.evaluation
+    assert (found.spec.data.target, evaluation.seed, evaluation.group, evaluation.time) == (
+        "z",
+        4,
+        None,
+        "t",
+    )
+    assert {name: model.kind for name, model in found.spec.models.items()} == {
+        "mine": "lasso",
+        "tree": None,
+    }
+
+
+@pytest.mark.parametrize("name", examples())
+def test_a_printed_spec_reads_back_the_same(name):
+    found = job_for(name, {})
+    again = validate(tomllib.loads(spec_text(found)))
+    assert Path(again.data.path) == found.table_file
+    without_path = {"data": {"path"}}
+    assert again.model_dump(exclude=without_path) == found.spec.model_dump(exclude=without_path)

@@ -1,0 +1,96 @@
+"""Seeded tables, and short ways through the product, for the tests."""
+
+import os
+import re
+import subprocess
+import sys
+from functools import cache
+from html import unescape
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from click.testing import CliRunner
+
+import mkreport
+from mkreport.analysis.study import hold_contest
+from mkreport.cli import main
+from mkreport.inputs.loading import load_dataset
+from mkreport.progress import Progress
+from mkreport.spec.overrides import nested
+from mkreport.spec.sources import job_for, job_for_frame
+
+ROOT = Path(__file__).parents[1]
+COMMAND = [sys.executable, "-m", "mkreport"]
+
+
+def numbers(rows=200, seed=0, noise=1.0):
+    """y = 20 + 2a - b, and 1.5 more in the north; c is noise."""
+    generator = np.random.default_rng(seed)
+    a, b, c, errors = generator.normal(size=(4, rows)).round(4)
+    region = generator.choice(["north", "south", "west"], rows)
+    y = 20 + 2 * a - b + 1.5 * (region == "north") + noise * errors
+    return pd.DataFrame({"a": a, "b": b, "c": c, "region": region, "y": y.round(4)})
+
+
+def classes(rows=200, seed=0, labels=("no", "yes"), cuts=(20.5,), noise=1.0):
+    frame = numbers(rows, seed, noise)
+    return frame.assign(y=np.array(labels)[np.searchsorted(cuts, frame["y"])])
+
+
+def job_of(source, **options):
+    overrides = nested({"target": "y", **options})
+    if isinstance(source, pd.DataFrame):
+        return job_for_frame(source, overrides)
+    return job_for(str(source), overrides)
+
+
+def read(source, **options):
+    return load_dataset(job_of(source, **options), Progress())
+
+
+def contest(source, **options):
+    job = job_of(source, **options)
+    return hold_contest(job, load_dataset(job, Progress()), Progress())
+
+
+def quick(frame, **options):
+    """A report on the linear model alone, unless the options say otherwise."""
+    target = options.setdefault("target", "y")
+    if "predictions" not in options:
+        is_number = frame[target].dtype.kind == "f" or frame[target].nunique() > 25
+        options.setdefault("models", ["ols" if is_number else "logistic"])
+    return mkreport.analyze(frame, **options)
+
+
+@cache
+def example(name):
+    return mkreport.analyze(name)
+
+
+def finding(report, code):
+    return next((found for found in report.results.findings if found.code == code), None)
+
+
+def cli(*arguments):
+    """The command, within this process and with no second one."""
+    words = ["--jobs", "1", *map(str, arguments)]
+    return CliRunner().invoke(main, words, catch_exceptions=False)
+
+
+def process(*arguments, env=None, **settings):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        check=False,
+        env={key: value for key, value in {**os.environ, **(env or {})}.items() if value},
+        **settings,
+    )
+
+
+def visible_text(html):
+    """What a reader sees, outside the drawings."""
+    html = re.sub(r"<(style|svg|title)\b.*?</\1>", " ", html, flags=re.S)
+    html = re.sub(r"</?(?:a|b|i|code|sub|span)\b[^>]*>", "", html)
+    return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
