@@ -16,7 +16,9 @@ _FAULTS = {
     "a space before punctuation": r"\w [.,;:)](\s|$)|\( ",
     "no space after punctuation": r"[a-z)]{2}[.,;][A-Z][a-z]|\)[a-z]{2}",
     "a plural after one": r"(?<![\d,.])\b1 (rows|leaves|columns|features|classes|groups|gates)\b",
-    "a singular after many": r"(?<![\d,.])\b([2-9]|\d\d+) (row|leaf|column|class|feature) (was|is|has)\b",
+    "a singular for many": (
+        r"(?<![\d,.])\b([2-9]|\d\d+) (row|leaf|column|class|feature) (was|is|has)\b"
+    ),
     "a raw key": rf"(?<!--metric )\b({'|'.join(_RAW_KEYS)})\b",
 }
 

@@ -35,7 +35,7 @@ def numbers(rows=200, seed=0, noise=1.0):
 
 def classes(rows=200, seed=0, labels=("no", "yes"), cuts=(20.5,), noise=1.0):
     frame = numbers(rows, seed, noise)
-    return frame.assign(y=np.array(labels)[np.searchsorted(cuts, frame["y"])])
+    return frame.assign(y=np.array(list(labels))[np.searchsorted(cuts, frame["y"])])
 
 
 def job_of(source, **options):

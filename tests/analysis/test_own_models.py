@@ -31,9 +31,9 @@ def test_supplied_numbers_score_as_in_scikit_learn_on_the_rows_all_models_have()
     )
     report, kept = quick(frame[["y", "old", "new"]], predictions=["old", "new"]), frame.dropna()
     assert report.results.data.dropped.no_prediction == 200 - len(kept) > 0
-    assert {
-        model: list(stages) for model, stages in report.results.scores.items()
-    } == dict.fromkeys(("baseline", "old", "new"), ["test"])
+    assert {model: list(stages) for model, stages in report.results.scores.items()} == {
+        key: ["test"] for key in ("baseline", "old", "new")
+    }
     for model in ("old", "new"):
         assert value(report, model, "r2") == approx(sk.r2_score(kept.y, kept[model]))
         assert value(report, model, "medae") == approx(
@@ -59,7 +59,7 @@ def test_identical_columns_tie():
 
 def test_a_probability_belongs_to_the_positive_class():
     frame = classes(3000, labels=("stay", "leave")).assign(p=lambda f: expit(2 * f.a - f.b))
-    with pytest.raises(MkreportError, match="of which class.*--positive"):
+    with pytest.raises(MkreportError, match=r"of which class.*--positive"):
         quick(frame, predictions="p")
     report, left = quick(frame, predictions="p", positive="leave"), frame.y == "leave"
     assert value(report, "p", "roc_auc") == approx(sk.roc_auc_score(left, frame.p), abs=1e-12)
@@ -89,7 +89,7 @@ def test_one_probability_column_per_class():
     )
     with pytest.raises(MkreportError, match="none for 'mid'"):
         quick(frame.drop(columns="m_mid"), predictions="m")
-    with pytest.raises(MkreportError, match="add up to .* at row 1"):
+    with pytest.raises(MkreportError, match=r"add up to .* at row 1"):
         quick(frame.assign(m_mid=1.0), predictions="m")
 
 

@@ -58,7 +58,8 @@ def test_diabetes_totals_and_drivers():
 def test_diabetes_verdict():
     results = example("diabetes").results
     rmse = {model: round(results.score(model, "rmse").value) for model in results.scores}
-    assert rmse.items() >= dict(baseline=77, ols=55, ridge=55, lasso=55, lasso_fixed=61).items()
+    expected = {"baseline": 77, "ols": 55, "ridge": 55, "lasso": 55, "lasso_fixed": 61}
+    assert rmse.items() >= expected.items()
     assert rmse["boosting"] <= 57
     assert (results.protocol.folds, results.protocol.repeats) == (5, 3)
     assert results.comparison.recommended == "ols"

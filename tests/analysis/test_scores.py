@@ -73,7 +73,7 @@ def test_undefined_scores_carry_a_reason():
     assert scores["ols"]["cv"]["mape"].model_dump() == {"value": None, "reason": "zero_target"}
     assert scores["ols"]["cv"]["adjusted_r2"].reason == "in_sample_linear_only"
     assert scores["tree"]["train"]["adjusted_r2"].reason == "in_sample_linear_only"
-    with pytest.raises(MkreportError, match="mape cannot rank.*some targets are zero"):
+    with pytest.raises(MkreportError, match=r"mape cannot rank.*some targets are zero"):
         quick(frame, metric="mape")
 
 

@@ -86,6 +86,7 @@ def test_time_order_always_trains_on_the_past():
         assert dataset.time.values[train].max() < dataset.time.values[test].min()
 
 
+@pytest.mark.filterwarnings("ignore:The least populated class")
 def test_a_stratified_holdout_keeps_class_shares_and_every_class_in_training():
     frame = classes().assign(y=["a"] * 150 + ["b"] * 49 + ["c"])
     dataset, _, plan = design(frame, holdout=0.4)

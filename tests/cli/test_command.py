@@ -21,7 +21,8 @@ def saved(name="sales"):
 def test_a_bare_environment_and_a_second_build_give_the_same_bytes():
     numbers().rename(columns={"y": "größe"}).to_csv("sales.csv", index=False)
     Path("s.toml").write_text(
-        '[data]\npath = "sales.csv"\ntarget = "größe"\n[models.ols]\n[style]\nsections = ["summary", "fit"]',
+        '[data]\npath = "sales.csv"\ntarget = "größe"\n[models.ols]\n'
+        '[style]\nsections = ["summary", "fit"]',
         encoding="utf-8",
     )
     epoch = {"SOURCE_DATE_EPOCH": "1700000000"}

@@ -90,7 +90,12 @@ CASES = [
         -1,
         0,
     ),
-    ("model_failed", lambda c: quick(numbers(), models={"ols": "ols", "svr": SVR(C=c)}), -1, 1),
+    (
+        "model_failed",
+        lambda kernel: quick(numbers(), models={"ols": "ols", "svr": SVR(kernel=kernel)}),
+        "round",
+        "rbf",
+    ),
     ("systematic_bias", lambda offset: scored(lambda f: truth(f) + offset), 0.6, 0.1),
     (
         "weak_segment",
@@ -138,7 +143,8 @@ def test_a_check_fires_and_a_near_case_does_not(code, make, fires, near):
     report = make(fires)
     assert finding(report, code)
     assert {check.code: check.outcome for check in report.results.checks}[code] == "raised"
-    assert f'data-code="{code}"' in (html := without_drawings(report))
+    html = without_drawings(report)
+    assert f'data-code="{code}"' in html
     assert_well_formed(visible_text(html))
 
 

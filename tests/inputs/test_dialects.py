@@ -108,7 +108,8 @@ def test_xlsx_with_a_notes_sheet_and_an_offset_table():
 def test_ods():
     def cell(value):
         if isinstance(value, str):
-            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+            text = f"<text:p>{value}</text:p>"
+            return f'<table:table-cell office:value-type="string">{text}</table:table-cell>'
         typed = "" if np.isnan(value) else f' office:value-type="float" office:value="{value}"'
         return f"<table:table-cell{typed}/>"
 
@@ -119,7 +120,8 @@ def test_ods():
         book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         book.writestr(
             "content.xml",
-            f'<office:spreadsheet><table:table table:name="S">{body}</table:table></office:spreadsheet>',
+            f'<office:spreadsheet><table:table table:name="S">{body}</table:table>'
+            "</office:spreadsheet>",
         )
     assert_same(read("book.ods"))
 

@@ -156,7 +156,7 @@ def test_day_and_month_order():
     days = [f"{day:02}/{month:02}/2024" for month in (1, 2, 3) for day in range(1, 11)]
     frame = numbers(30).assign(when=days)
     assert read(frame).date_columns == ("when",)
-    with pytest.raises(MkreportError, match="'when', row 2, holds '02/01/2024'.*--date-format"):
+    with pytest.raises(MkreportError, match=r"'when', row 2, holds '02/01/2024'.*--date-format"):
         read(frame, time="when")
     assert np.array_equal(read(frame, time="when", date_format="%d/%m/%Y").target, frame.y)
     with pytest.raises(MkreportError, match="row 30, holds 'soon'"):

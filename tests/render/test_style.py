@@ -98,7 +98,7 @@ def test_a_template_reaches_nothing_else(template):
         {"private.txt": "private", "own/sections/summary.html": template}, templates="own"
     )
     with pytest.raises(
-        MkreportError, match="template override failed.*(NotFound|Security|Undefined)"
+        MkreportError, match=r"template override failed.*(NotFound|Security|Undefined)"
     ):
         report.to_html()
 

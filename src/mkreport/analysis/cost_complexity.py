@@ -100,7 +100,8 @@ class PrunableTree:
         size = len(alphas) + 1
         steps = np.bincount(first[counted], per_node[counted], size)
         steps -= np.bincount(last[counted], per_node[counted], size)
-        return np.maximum(steps.cumsum()[:-1], 0)
+        totals: Array = np.maximum(steps.cumsum()[:-1], 0)
+        return totals
 
     def leaf_of(self, alpha: float) -> Array:
         """For each node at or below a leaf of the pruned tree, that leaf."""

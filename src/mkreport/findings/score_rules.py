@@ -151,6 +151,8 @@ def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
     for key in results.scores[model][comparison.stage]:
         values = {other: _value(results, other, key) for other in results.scores}
         losses = {m: METRICS[key].loss(value) for m, value in values.items() if value is not None}
+        if key == "recall":
+            losses.pop(BASELINE, None)  # always naming one class finds all of it
         if model not in losses or min(losses, key=losses.__getitem__) in contending:
             continue
         ahead = losses[model] - max(DISAGREEMENT_MARGIN * abs(losses[model]), _noise(results, key))

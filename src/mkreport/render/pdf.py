@@ -4,6 +4,7 @@ import contextlib
 import io
 import logging
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -51,6 +52,8 @@ def to_pdf(html: str, results: Results) -> bytes:
     from weasyprint import HTML
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
 
+    refused: list[str] = []
+
     class OwnAssets(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: Any = None) -> Any:
             face = url.removeprefix(fonts.ASSET_PREFIX)
@@ -58,22 +61,24 @@ def to_pdf(html: str, results: Results) -> bytes:
                 return URLFetcherResponse(url, fonts.face_file(face).read_bytes())
             if url.startswith("data:"):
                 return super().fetch(url, headers)
+            # Noted as well as raised, since WeasyPrint swallows whatever an SVG image raises.
+            refused.append(url)
             raise FatalURLFetchingError(url)
 
-    try:
-        with _dated(results), _errors_logged() as errors:
-            fetcher = OwnAssets(allowed_protocols=["data"], fail_on_errors=True)
-            document = HTML(string=html, url_fetcher=fetcher)
-            pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
-    except FatalURLFetchingError as error:
+    stopped = contextlib.suppress(FatalURLFetchingError)
+    with _dated(results), _errors_logged() as errors, stopped:
+        document = HTML(string=html, url_fetcher=OwnAssets(allowed_protocols=["data"]))
+        pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
+    if refused:
         raise MkreportError(
-            f"the logo, stylesheet or a template points at {str(error)[:200]!r}, and a report "
+            f"the logo, stylesheet or a template points at {refused[0][:200]!r}, and a report "
             "loads nothing from outside itself. Embed it as a data: address, or remove it."
-        ) from error
+        )
     if errors:
+        cause = re.sub(r"data:\S+", "(embedded)", errors[0])[:160]
         raise MkreportError(
-            f"part of the PDF could not be drawn ({errors[0][:40]}…{errors[0][-120:]}). "
-            "Check the logo, stylesheet and templates; they can load no other file."
+            f"part of the PDF could not be drawn ({cause}). Check the logo, stylesheet and "
+            "templates; they can load no other file."
         )
     return pdf
 
