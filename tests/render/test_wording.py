@@ -104,7 +104,7 @@ def test_a_one_leaf_tree():
         (written.at_place(28_832, 2), "28,800"),
         (written.at_place(1.234e-9, -11), "1.23\u00a0×\u00a010⁻⁹"),
         (written.at_place(4.56e12, 11), "4.6\u00a0×\u00a010¹²"),
-        (written.exact(2006.0), "2006"),
+        (written.alike([1961.0, 1980.0, 2002.0])[2], "2002"),
         (written.exact(26.95), "26.95"),
         (written.exact(12_500.0), "12,500"),
         (written.percent(0.9996), "99.96%"),

@@ -74,6 +74,14 @@ def examined_model(comparison: Comparison) -> str:
     return min(comparison.shortfalls, key=lambda key: comparison.shortfalls[key].value)
 
 
+def simplest_sound(keys: list[str], comparison: Comparison) -> str:
+    """The first of some models that keeps nearly all of their best gain over the baseline."""
+    gaps = {comparison.best: 0.0} | {key: gap.value for key, gap in comparison.shortfalls.items()}
+    least = min(gaps[key] for key in keys)
+    allowed = least + (1 - GAIN_TO_KEEP) * max(gaps[BASELINE] - least, 0)
+    return next(key for key in keys if key == comparison.recommended or gaps[key] <= allowed)
+
+
 def _value(key: str, assessment: Assessment, metric: Metric) -> float:
     score = assessment.estimates[metric.key].score
     if isinstance(score, Score):

@@ -7,7 +7,7 @@ from platform import python_version
 
 from mkreport.analysis import effort
 from mkreport.analysis.classes import classification_fit
-from mkreport.analysis.comparison import compare, examined_model
+from mkreport.analysis.comparison import compare, examined_model, simplest_sound
 from mkreport.analysis.contenders import Contender, contenders_for, metrics_for, ranking_metric
 from mkreport.analysis.encoding import check_encoded_size
 from mkreport.analysis.fitting import Fits, fit_all
@@ -174,11 +174,14 @@ def _drivers(dataset: Dataset, contest: Contest, examined: str, seed: int) -> Dr
     models = [outcome.fitted for outcome in contest.fits[examined].rounds[0] if outcome.fitted]
     metric = METRICS[contest.comparison.metric]
     finals = {key: contest.fits[key].final for key in (examined, *contest.assessed)}
+    linear = [key for key, final in finals.items() if final.coefficients]
     drivers = Drivers(
         importance=importance_of(dataset, models, contest.design.rounds[0], metric, seed)
         if models
         else None,
-        coefficients=next((f.coefficients for f in finals.values() if f.coefficients), None),
+        coefficients=finals[simplest_sound(linear, contest.comparison)].coefficients
+        if linear
+        else None,
         dropped_by_lasso={k: f.dropped for k, f in finals.items() if f.dropped is not None},
     )
     return drivers if drivers.importance or drivers.coefficients else None

@@ -134,6 +134,8 @@ def _shortest_equivalent(coding: NumberCoding, cut: float, rows: Array) -> float
     exact = cut * coding.scale + coding.shift
     # A tenth of the room between the neighbours keeps a midpoint such as 16.5 as it is.
     room = max((lowest_right - highest_left) / 10, abs(exact - coding.shift) * 2e-7)
+    if lowest_right - exact < room:  # a row of another branch lies on the cut, and goes right
+        exact = (highest_left + lowest_right) / 2
     for digits in range(1, 18):
         short = float(f"{exact:.{digits}g}")
         if highest_left <= short < lowest_right and abs(short - exact) <= room:

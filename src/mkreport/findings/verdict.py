@@ -12,6 +12,9 @@ from mkreport.results.report import Results
 POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
 # A tied model "does about as well" only if it also keeps this share of the best model's gain.
 CLOSE_GAIN = 0.9
+# Of the most important column's importance.
+LEADING_IMPORTANCE = 0.25
+_MOST_LEADING = 3
 # R² is put in words by the nearest of these shares.
 SHARES = {
     "fifth": 0.2,
@@ -41,6 +44,8 @@ class Verdict:
     uncertain: tuple[str, ...]
     beaten: tuple[str, ...]
     is_simplest: bool
+    # The columns that the model relies on most, of those that matter in every split.
+    leading_columns: tuple[str, ...]
 
     @property
     def in_doubt(self) -> bool:
@@ -63,6 +68,7 @@ def verdict_of(results: Results) -> Verdict:
         uncertain=tuple(key for key in contending if key not in close),
         beaten=tuple(key for key in others if key not in contending),
         is_simplest=all(order.index(model) < order.index(key) for key in close),
+        leading_columns=_leading_columns(results),
     )
 
 
@@ -83,6 +89,13 @@ def _outcome(results: Results) -> Outcome:
             room = float(METRICS[key].higher_is_better) - start
             return "poor" if room and (score.value - start) / room < least else "use"
     return "use"
+
+
+def _leading_columns(results: Results) -> tuple[str, ...]:
+    importance = results.drivers.importance if results.drivers else None
+    steady = [column for column in importance.columns if column.low > 0] if importance else []
+    leading = [c.column for c in steady if c.mean >= LEADING_IMPORTANCE * steady[0].mean]
+    return tuple(leading[:_MOST_LEADING])
 
 
 def _explained(results: Results) -> str | None:

@@ -43,7 +43,7 @@ def _listed(items: Iterable[object], conjunction: str = "and", most: int = 8) ->
 
 
 def _counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{numbers.count(number)} {noun if number == 1 else plural or noun + 's'}"
+    return f"{numbers.count(number)}\u00a0{noun if number == 1 else plural or noun + 's'}"
 
 
 @lru_cache(maxsize=4)

@@ -7,6 +7,7 @@ MINUS = "−"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST_PLAIN = 1e10
 _MOST_DECIMALS = 6
+_ROUNDED_FROM = 7
 
 
 def magnitude(value: float) -> int:
@@ -35,12 +36,21 @@ def significant(value: float, digits: int = 3) -> str:
     )
 
 
+def whole_if_small(place: int, size: int) -> int:
+    """Numbers of a few digits keep them all: rounding those would only look like an error."""
+    return place if size >= _ROUNDED_FROM else min(place, 0)
+
+
+def are_years(values: Iterable[float]) -> bool:
+    """Such a column is written with no thousands mark."""
+    return all(1800 <= value <= 2200 for value in values)
+
+
 def exact(value: float, digits: int = 15) -> str:
-    """A value from the data, with no trailing zeros, and no thousands mark if it may be a year."""
+    """A value from the data, with no trailing zeros."""
     short = float(f"{value:.{digits}g}")
     mantissa = f"{short:.{digits - 1}e}".partition("e")[0].rstrip("0")
-    text = at_place(short, magnitude(short) - len(mantissa.partition(".")[2]))
-    return text.replace(",", "") if short.is_integer() and 1800 <= short <= 2200 else text
+    return at_place(short, magnitude(short) - len(mantissa.partition(".")[2]))
 
 
 def common_place(values: Iterable[float | None], digits: int = 3) -> int:
@@ -48,7 +58,7 @@ def common_place(values: Iterable[float | None], digits: int = 3) -> int:
     known = [value for value in values if value is not None]
     largest = max(map(abs, known), default=0.0)
     place = magnitude(largest) - digits + 1
-    if largest >= _LARGEST_PLAIN:
+    if magnitude(largest) >= _ROUNDED_FROM:
         return place
     return 0 if all(value == round(value) for value in known) else min(place, 0)
 
@@ -58,7 +68,7 @@ def alike(values: Sequence[float]) -> list[str]:
     place = common_place(values)
     if spread := max(values) - min(values):
         place = max(min(place, magnitude(spread)), magnitude(max(map(abs, values))) - 14)
-    if all(1800 <= value <= 2200 for value in values):
+    if are_years(values):
         return [at_place(value, place).replace(",", "") for value in values]
     return [at_place(value, place) for value in values]
 
@@ -67,8 +77,8 @@ def aligned(values: Iterable[float]) -> list[str]:
     """Equal decimals, with two digits for the smallest that is not zero, within reason."""
     listed = list(values)
     sizes = [magnitude(value) for value in listed if value] or [0]
-    place = max(min(min(sizes) - 1, max(sizes) - 3), max(sizes) - 7)
-    return [at_place(value, place if max(sizes) >= 10 else min(place, 0)) for value in listed]
+    place = max(min(min(sizes) - 1, max(sizes) - 3), max(sizes) - 5)
+    return [at_place(value, whole_if_small(place, max(sizes))) for value in listed]
 
 
 def odds_ratio(log_odds: float) -> str:

@@ -67,7 +67,9 @@ def to_pdf(html: str, results: Results) -> bytes:
 
     stopped = contextlib.suppress(FatalURLFetchingError)
     with _dated(results), _errors_logged() as errors, stopped:
-        document = HTML(string=html, url_fetcher=OwnAssets(allowed_protocols=["data"]))
+        document = HTML(
+            string=_spaces_leading(html), url_fetcher=OwnAssets(allowed_protocols=["data"])
+        )
         pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
     if refused:
         raise MkreportError(
@@ -81,6 +83,14 @@ def to_pdf(html: str, results: Results) -> bytes:
             "templates; they can load no other file."
         )
     return pdf
+
+
+def _spaces_leading(html: str) -> str:
+    """Where only a text's last space overruns its line, WeasyPrint breaks after its first word."""
+    html = re.sub(r"\s+(</(?:p|li|td|th|h\d|figcaption)>)", r"\1", html)
+    return re.sub(
+        r'\s+(<(?:i|b|a href="[^"]*"|a class="see"[^>]*|span class="quiet")>)', r"\1 ", html
+    )
 
 
 @contextlib.contextmanager

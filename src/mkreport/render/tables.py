@@ -1,5 +1,6 @@
 """Choosing and rounding what goes into one report's tables."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +9,7 @@ from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.data import Feature
 from mkreport.results.fit import ClassificationFit, Term
 from mkreport.results.report import Results
 from mkreport.results.scores import Score, Undefined
@@ -16,6 +18,7 @@ from mkreport.results.trees import PruningStep
 # The characters that fit beside the model's name on paper.
 _LINE_CHARACTERS = 92
 _MOST_METRICS_PER_TABLE = 5
+_NARROWEST_COLUMN = 17
 # A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
 _LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')
 
@@ -33,6 +36,11 @@ class Tables:
         hidden: dict[str, Any] = {"data": {"fingerprint": True}, "style": True, "stamp": True}
         return _LONG_WORD.search(self._results.model_dump_json(exclude=hidden)) is not None
 
+    def features_in_file_order(self) -> list[Feature]:
+        data = self._results.data
+        places = {name: place for place, name in enumerate(data.columns)}
+        return sorted(data.features, key=lambda feature: places[feature.name])
+
     def metrics_at(self, stage: Stage) -> list[str]:
         """Those defined for a model other than the baseline."""
         rivals = [key for key in self._results.scores if key != "baseline"]
@@ -46,13 +54,23 @@ class Tables:
                 reasons.setdefault(score.reason, {})[metric] = None
         return {reason: list(metrics) for reason, metrics in reasons.items()}
 
-    def metrics_per_table(self, stage: Stage) -> int:
-        widths = [
-            len(self._words.score(metric, score.value)) * (1 if score.low is None else 2) + 7
-            for metric, score in self._scores(stage)
-            if isinstance(score, Score)
-        ]
-        return min(max(_LINE_CHARACTERS // max(widths), 1), _MOST_METRICS_PER_TABLE)
+    def metric_groups(self, stage: Stage) -> list[dict[str, int]]:
+        """As few tables as fit the page, each with its metrics' widths in characters."""
+        widths = dict.fromkeys(self.metrics_at(stage), _NARROWEST_COLUMN)
+        for metric, score in self._scores(stage):
+            if isinstance(score, Score) and metric in widths:
+                ends = [
+                    self._words.score(metric, v) for v in (score.low, score.high) if v is not None
+                ]
+                texts = (self._words.score(metric, score.value), " to ".join(ends))
+                widths[metric] = max(widths[metric], max(map(len, texts)) + 3)
+        keys = list(widths)
+        for size in range(_MOST_METRICS_PER_TABLE, 0, -1):
+            even = math.ceil(len(keys) / math.ceil(len(keys) / size))
+            groups = [{k: widths[k] for k in keys[i : i + even]} for i in range(0, len(keys), even)]
+            if all(sum(group.values()) <= _LINE_CHARACTERS for group in groups):
+                break
+        return groups
 
     def is_best(self, model: str, metric: str, stage: Stage) -> bool:
         """By the digits shown, so that equal-looking scores are marked alike."""
@@ -102,7 +120,7 @@ class Tables:
         assert shape is not None
         typical = max(totals["absolute"] / totals["rows"], 1e-4 * shape.standard_deviation)
         size = numbers.magnitude(typical)
-        places = (size - 3, 2 * size - 2)
-        return (min(places[0], 0) if size < 10 else places[0]), (
-            min(places[1], 0) if size < 5 else places[1]
+        total_size = numbers.magnitude(totals["squared"])
+        return numbers.whole_if_small(size - 3, size), numbers.whole_if_small(
+            2 * size - 2, total_size
         )

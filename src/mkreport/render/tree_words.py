@@ -77,7 +77,7 @@ def branches(pruning: Pruning, nodes: Sequence[Node], words: Vocabulary, most_en
         rule = tuple(_condition(name, left, pruning, words) for name, left in path.items())
         outcome = node.prediction
         if isinstance(outcome, float):
-            outcome = numbers.at_place(outcome, place if abs(outcome) >= 1e10 else min(place, 0))
+            outcome = numbers.at_place(outcome, place if place > 1 else min(place, 0))
         return Branch(node, condition, rule, tuple(children), outcome)
 
     return branch(0, {}, None)
@@ -99,6 +99,9 @@ def _condition(
     if allowed.levels is not None:
         ruled_out = [level for level in pruning.levels[column] if level not in allowed.levels]
         negate = len(allowed.levels) > max(_MOST_LEVELS_LISTED, len(ruled_out))
+        negate |= [level.kind for level in ruled_out] == ["gap"] and any(
+            level.kind == "other" for level in allowed.levels
+        )
         names = sorted(
             words.level(level, column) for level in (ruled_out if negate else allowed.levels)
         )
@@ -110,5 +113,5 @@ def _condition(
         text = f"{at_most} {words.value_of(column, allowed.up_to)}"
     else:
         upper = words.value_of(column, allowed.up_to)
-        text = f"{over} {numbers.exact(allowed.above)} but at most {upper}"
+        text = f"{over} {words.value_of(column, allowed.above, unit=False)} but at most {upper}"
     return Condition(words.column(column), text + (" or missing" if allowed.gaps else ""))

@@ -13,6 +13,7 @@ from mkreport.results.scores import Score
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 # Beside the target's spread, an error this small is the computer's rounding.
 _ROUNDING_ERROR = 1e-9
+_LONGEST_NAMED_TARGET = 20
 
 
 def joined(words: Iterable[str], conjunction: str = "and") -> str:
@@ -37,6 +38,11 @@ class Vocabulary:
         given = self._results.data.labels.get(name)
         return given.unit if given else None
 
+    def class_name(self, label: str) -> str:
+        """A class coded as a number means nothing without its column."""
+        is_code = label.lstrip("-").isdecimal() and len(self.target) <= _LONGEST_NAMED_TARGET
+        return f"{self.target} = {label}" if is_code else label
+
     def model(self, key: str) -> str:
         """The model's name in a table or figure."""
         model = self._results.models[key]
@@ -54,22 +60,31 @@ class Vocabulary:
     def models(self, keys: Iterable[str], opening: bool = False) -> str:
         return joined(self.in_sentence(key, opening and not i) for i, key in enumerate(keys))
 
+    def leads(self, unit: str | None) -> bool:
+        """Whether the unit is written before the number."""
+        return unit in _LEADING_UNITS
+
     def with_unit(self, text: str, unit: str | None) -> str:
-        if unit in _LEADING_UNITS:
+        if self.leads(unit):
             sign = numbers.MINUS if text.startswith(numbers.MINUS) else ""
             return f"{sign}{unit}{text.removeprefix(sign)}"
         return text + ("" if not unit else unit if unit == "%" else f"\u00a0{unit}")
 
-    def value_of(self, column: str, value: float) -> str:
-        return self.with_unit(numbers.exact(value), self.unit(column))
+    def value_of(self, column: str, value: float, unit: bool = True) -> str:
+        text, found = numbers.exact(value), self._results.profile.distributions.get(column)
+        if found and found.cuts and numbers.are_years(found.cuts):
+            text = text.replace(",", "")
+        return self.with_unit(text, self.unit(column) if unit else None)
 
     def level(self, level: Level, column: str) -> str:
         if level.kind != "range":
             return {"gap": "missing", "other": "a rare value"}.get(level.kind) or level.label or ""
         if level.up_to is None:
             return f"over {self.value_of(column, level.above or 0)}"
-        start = "up to" if level.above is None else f"over {numbers.exact(level.above)}, up to"
-        return f"{start} {self.value_of(column, level.up_to)}"
+        end = f"up to {self.value_of(column, level.up_to)}"
+        if level.above is None:
+            return end
+        return f"over {self.value_of(column, level.above, unit=False)}, {end}"
 
     def metric_unit(self, key: str) -> str | None:
         kind, unit = METRICS[key].unit, self.target_unit

@@ -43,7 +43,11 @@ def _class_curves(
 
 
 def _caption(subject: Subject, curve: Curves, metric: str, value: float) -> str:
-    name = f"{shortened(curve.label, 70)}: " if len(_fit(subject).curves) > 1 else ""
+    name = (
+        f"{shortened(subject.words.class_name(curve.label), 90)}: "
+        if len(_fit(subject).curves) > 1
+        else ""
+    )
     return f"{name}{metric} = {numbers.at_place(value, -3)}"
 
 

@@ -27,6 +27,7 @@ MOST_COLUMNS = 15
 MOST_MODELS = 12
 # A score this many times further from the best than the baseline is left off the scale.
 _OFF_SCALE = 3
+_ROOMY_HEIGHT = 156
 
 
 @dataclass(frozen=True)
@@ -127,7 +128,8 @@ def comparison(subject: Subject) -> Canvas:
     baseline = scores[BASELINE].value
     # Page one gives the chart the room that warnings and gates do not need.
     warnings = sum(finding.severity == "warning" for finding in results.findings)
-    step = 23 if warnings + len(results.gates) < 2 and len(rows) < 9 else 15
+    has_room = warnings + len(results.gates) < 2
+    step = min(max(_ROOMY_HEIGHT / len(rows), 15), 32) if has_room else 15
     return _dot_chart(subject, rows, label, baseline, limits, metric.unit == "percent", step)
 
 

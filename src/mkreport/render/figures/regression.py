@@ -88,9 +88,9 @@ def predicted(subject: Subject) -> Canvas:
     ends = (min(both), max(both))
     _cloud(plot, fit.predicted, fit.actual, subject.accent)
     plot.curve(ends, ends, color=INK, lw=0.8)
-    r2 = subject.results.score(subject.results.examined, "r2")
+    r2 = fit.worst.scores_with["r2"]
     if r2 is not None:
-        text = f"R² = {words.score('r2', r2.value)}"
+        text = f"R² = {words.score('r2', r2)}"
         plot.text(PANEL - 10, plot.bottom - 10, text, ha="right", weight=600)
     return plot
 
