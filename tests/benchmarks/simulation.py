@@ -12,7 +12,7 @@ from functools import partial
 import joblib
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy import special
 from sklearn.base import BaseEstimator, RegressorMixin
 
 from mkreport.analysis.workers import local_workers
@@ -99,7 +99,7 @@ def accuracy_covered(generator, rows, level):
     def draw(count):
         x = generator.normal(size=(count, 3))
         x[:, 0] += generator.choice([-1, 1], count) * SEPARATIONS[level]
-        return x, expit(2 * SEPARATIONS[level] * x[:, 0])
+        return x, special.expit(2 * SEPARATIONS[level] * x[:, 0])
 
     x, chances = draw(rows)
     found = contest(table(x, (generator.random(rows) < chances) * 1), models=["logistic"])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from mkreport import MkreportError
 from mkreport.analysis.encoding import MOST_LEVELS, learn_codings
 from tests.support import classes, numbers, read
 
@@ -97,3 +98,18 @@ def test_category_levels_are_capped():
     coding = learn_codings(dataset.features, np.arange(1000))[0]
     assert (len(coding.levels), coding.levels[-1].kind) == (MOST_LEVELS, "other")
     assert (coding.encode(np.arange(1000)).sum(axis=1) == 1).all()
+
+
+@pytest.mark.parametrize("negative", ["({:,.2f})", "{:,.2f}-", "−{:,.2f}", "–{:,.2f}"])
+@pytest.mark.parametrize("sign", ["", "$"])
+def test_negatives_as_accounts_write_them(negative, sign):
+    values = (ROWS - 150) * 37.25
+    forms = [(negative if value < 0 else "{:,.2f}").replace("{", sign + "{") for value in values]
+    texts = [form.format(abs(value)) for form, value in zip(forms, values, strict=True)]
+    assert np.array_equal(read(numbers().assign(a=texts)).features[0].values, values)
+
+
+def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
+    texts = [f"{n / 8}" if n % 4 == 0 else f"<{n / 8}" for n in ROWS]
+    with pytest.raises(MkreportError, match=r"'a', row 2, holds '<0\.125'"):
+        read(numbers().assign(a=texts))

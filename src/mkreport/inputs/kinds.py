@@ -66,7 +66,9 @@ class ColumnReader:
         if 2 * read >= numbers.count + unread:
             return True
         words = pc.count_distinct(cells.text.filter(numbers.unread)).as_py()
-        return bool(words <= 3 and len(np.unique(numbers.values)) > 10)
+        # Many different numbers beside a few words, or with fractions, are measurements.
+        varied = len(np.unique(numbers.values)) > 10
+        return bool(varied and (words <= 3 or np.any(numbers.values % 1 > 0)))
 
     def column(self, cells: Cells, codes_are_labels: bool = True) -> Column:
         """The column as numbers or categories; a dirty one is refused."""

@@ -17,7 +17,7 @@ from mkreport.spec.schema import DataSpec
 
 # In a column of text these are ordinary labels.
 _GAPS_AMONG_NUMBERS = (
-    *("-", "--", "–", "—", ".", "..", "none", "na", "n/a", "nan", "null", "missing"),
+    *("-", "--", "−", "–", "—", ".", "..", "none", "na", "n/a", "nan", "null", "missing"),
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
 )
 _SPACES = " \u00a0\u202f\u2009"
@@ -145,7 +145,7 @@ class NumberReader:
         return marks.pop() if len(marks) == 1 else None
 
     def _spelt(self, text: Any) -> Numbers:
-        text = pc.replace_substring(text, "−", "-")
+        text = _with_leading_minus(text)
         is_gap = pc.is_in(pc.utf8_lower(text), pa.array(_GAPS_AMONG_NUMBERS, text.type))
         text, unit, with_unit = _without_unit(pc.if_else(is_gap, None, text))
         decimal, ambiguous = self._decimal_of(text)
@@ -175,6 +175,13 @@ class NumberReader:
         if with_comma.any() or looks_grouped or self._table.reading.separator == ";":
             return ".", with_point | with_comma
         return ".", nowhere
+
+
+def _with_leading_minus(text: Any) -> Any:
+    """Accounts write a negative as (12.50) or as 12.50-."""
+    text = pc.replace_substring_regex(text, "(^|[eE])[−–](.)", r"\1-\2")
+    text = pc.replace_substring_regex(text, rf"^({_CURRENCY}?) ?\(([^()]*\d[^()]*)\)$", r"-\1\2")
+    return pc.replace_substring_regex(text, rf"^({_CURRENCY}?\d[\d.,' ]*)[-−]$", r"-\1")
 
 
 def _without_unit(text: Any) -> tuple[Any, str | None, Array]:
