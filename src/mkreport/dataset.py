@@ -9,7 +9,7 @@ import numpy as np
 from mkreport.catalog import Task
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
-from mkreport.results.data import Data, Duplicates
+from mkreport.results.data import Data, Duplicates, RepeatedId
 
 GAP = -1
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
@@ -67,6 +67,7 @@ class Dataset:
     target: Array
     features: tuple[Column, ...]
     duplicates: Duplicates
+    repeated_ids: tuple[RepeatedId, ...] = ()
     positive: int | None = None
     supplied: Mapping[str, Predictions] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
@@ -74,8 +75,9 @@ class Dataset:
     group: Column | None = None
     time: Column | None = None
     holdout: Column | None = None
-    # For users' estimators: the classes as the table has them, and a caller's own columns.
+    # For users' estimators: the classes and features as the table has them, and a caller's frame.
     class_values: tuple[Any, ...] = ()
+    own_features: tuple[Column, ...] = ()
     own_frame: Any = None
 
     @property

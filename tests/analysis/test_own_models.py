@@ -11,13 +11,14 @@ from pytest import approx
 from scipy.special import expit, softmax
 from sklearn import metrics as sk
 from sklearn.compose import make_column_transformer
+from sklearn.ensemble import VotingRegressor
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC, SVR
 
-from mkreport import MkreportError
+from mkreport import MkreportError, analyze
 from tests.support import classes, cli, finding, numbers, quick
 
 
@@ -189,3 +190,23 @@ def test_each_spec_gets_the_module_beside_it(sales):
         assert scores["m"]["cv"]["mae"]["value"] == approx(
             (pd.read_csv(sales).y - constant).abs().mean()
         )
+
+
+@pytest.mark.parametrize("source", ["frame", "file"])
+def test_a_pipeline_gets_the_columns_in_the_tables_order(source):
+    frame = numbers()[["c", "b", "y", "a"]]
+    frame.to_csv("t.csv", index=False)
+    by_position = make_pipeline(make_column_transformer((StandardScaler(), [2])), Ridge())
+    model = VotingRegressor([("inner", by_position)])
+    report = analyze(frame if source == "frame" else "t.csv", target="y", models={"m": model})
+    x = frame.drop(columns="y")
+    assert value(report, "m", "r2", "train") == approx(model.fit(x, frame.y).score(x, frame.y))
+    assert report.results.drivers.importance.columns[0].column == "a"
+
+
+def test_positions_that_preprocessing_would_move_are_refused():
+    frame = numbers()[["b", "a", "y"]]
+    models = {"m": LGBMRegressor(monotone_constraints=[-1, 1], verbose=-1, n_jobs=1)}
+    with pytest.raises(MkreportError, match="by position"):
+        quick(frame, models=models)
+    assert value(quick(frame, models=models, features=["b", "a"], repeats=1), "m", "r2") > 0.6

@@ -159,3 +159,11 @@ def test_a_small_simulation_is_consistent_with_its_target(name):
     hits = sum(outcome(trial, seed) for seed in range(trials))
     assert stats.binom.cdf(hits, trials, least) > 0.01
     assert stats.binom.sf(hits - 1, trials, most) > 0.01
+
+
+def test_the_tests_on_residuals_are_scipys():
+    frame = numbers().assign(p=lambda f: 20.5 + 2 * f.a)
+    fit, errors = quick(frame, predictions="p").results.fit, frame.y - frame.p
+    assert fit.mean_residual_p_value == approx(stats.ttest_1samp(errors, 0).pvalue)
+    expected = stats.spearmanr(frame.p, errors.abs())
+    assert (fit.growth.correlation, fit.growth.p_value) == approx(tuple(expected))

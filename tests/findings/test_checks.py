@@ -70,6 +70,13 @@ def separable(margin):
     )
 
 
+def joined(noise, **options):
+    """Orders with three lines each, whose targets differ by some noise."""
+    frame = pd.concat([numbers(70).assign(order_id=np.arange(70) * 13)] * 3, ignore_index=True)
+    frame["c"] = np.random.default_rng(0).normal(size=210)
+    return quick(frame.assign(y=frame.y + noise * frame.c), **options)
+
+
 def with_rows(frame, count, **values):
     return frame.assign(
         **{name: frame[name].mask(frame.index < count, v) for name, v in values.items()}
@@ -110,6 +117,7 @@ CASES = [
     ("imbalance", lambda count: quick(numbers().assign(y=(count > ROWS) * 1)), 30, 31),
     ("rare_classes", lambda count: quick(with_rows(classes(), count, y="odd")), 19, 20),
     ("duplicate_rows", lambda count: quick(pd.concat([numbers(), numbers()[:count]])), 3, 1),
+    ("groups_ignored", joined, 0, 5),
     ("poor_calibration", chances, 3, 1.1),
     ("unverified_predictions", lambda given: scored(truth) if given else quick(numbers()), 1, 0),
     (
@@ -194,3 +202,39 @@ def test_warnings_come_first_and_checks_that_do_not_apply_are_kept_apart():
     ]
     outcomes = {check.code: check.outcome for check in results.checks}
     assert (outcomes["imbalance"], outcomes["duplicate_rows"]) == ("not_applicable", "passed")
+
+
+def test_naming_the_group_settles_related_rows():
+    assert finding(joined(0), "groups_ignored").severity == "warning"
+    assert finding(joined(1.5), "groups_ignored").severity == "note"
+    assert finding(joined(0, group="order_id"), "groups_ignored") is None
+
+
+def test_a_model_that_loses_to_guessing_keeps_the_credit_it_earned():
+    rare = classes(1000, cuts=(24,)).assign(p=lambda f: expit(2 * f.a - f.b))
+    reports = {
+        "ordering": quick(rare, predictions="p"),
+        "pattern": scored(lambda f: truth(f) + 9),
+        None: scored(lambda f: 20 + f.c),
+    }
+    for merit, report in reports.items():
+        assert finding(report, "no_better_than_baseline").merit == merit
+        text = visible_text(without_drawings(report))
+        assert ("There is no evidence" in text) == (merit is None)
+        assert_well_formed(text)
+
+
+def test_copies_within_groups_add_no_evidence():
+    generator = np.random.default_rng(0)
+    chance = generator.random(100)
+    frame = pd.DataFrame({"y": generator.random(100) < chance, "p": chance, "g": range(100)})
+    single = quick(frame, predictions="p").results.fit.classes[1].recall
+    grouped = quick(pd.concat([frame] * 10), predictions="p", group="g")
+    assert finding(quick(pd.concat([frame] * 10), predictions="p"), "poor_calibration")
+    assert finding(grouped, "poor_calibration") is None
+    assert grouped.results.fit.classes[1].recall.low == pytest.approx(single.low, abs=0.005)
+    offset = pd.concat(
+        [numbers(20).assign(p=lambda f: f.y + 0.4 + (-1) ** ROWS[:20], g=range(20))] * 20
+    )
+    assert finding(quick(offset, predictions="p"), "systematic_bias")
+    assert finding(quick(offset, predictions="p", group="g"), "systematic_bias") is None

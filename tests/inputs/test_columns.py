@@ -24,6 +24,11 @@ SHUFFLED = np.random.default_rng(0).permutation(200)
         ("when", [f"2024-01-{n % 28 + 1:02}" for n in ROWS], "date"),
         ("weight", SHUFFLED * 1.37, None),
         ("income", SHUFFLED * 977, None),
+        ("air_quality_index", SHUFFLED % 90, None),
+        ("NO", SHUFFLED % 90, None),
+        ("order_no", SHUFFLED % 90, "identifier"),
+        ("order_date", 45_000 + SHUFFLED % 90, "date"),
+        ("spend_to_date", 45_000 + SHUFFLED * 7.5, None),
         ("grid", SHUFFLED % 50, None),
     ],
 )
@@ -79,7 +84,10 @@ def test_na_matches_a_number_however_it_is_written():
     assert read(frame, na=[-200]).summary.features[0].missing == 100
 
 
-@pytest.mark.parametrize(("form", "unit"), [("${:,.2f}", "$"), ("{} kg", "kg"), ("{}%", "%")])
+@pytest.mark.parametrize(
+    ("form", "unit"),
+    [("${:,.2f}", "$"), ("{} kg", "kg"), ("{}%", "%"), ("USD {}", "USD"), ("R$ {}", "R$")],
+)
 def test_one_unit_on_every_value_is_read_as_the_columns_unit(form, unit):
     dataset = read(numbers().assign(a=[form.format(n * 37.5) for n in ROWS]))
     assert np.array_equal(dataset.features[0].values, ROWS * 37.5)
@@ -113,3 +121,9 @@ def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
     texts = [f"{n / 8}" if n % 4 == 0 else f"<{n / 8}" for n in ROWS]
     with pytest.raises(MkreportError, match=r"'a', row 2, holds '<0\.125'"):
         read(numbers().assign(a=texts))
+
+
+@pytest.mark.parametrize("form", ["{:.1f}K", "kr {:.2f}", "~{:.1f}"])
+def test_nor_are_numbers_with_an_unknown_sign_on_every_value(form):
+    with pytest.raises(MkreportError, match=r"'a', row 1, holds .* not a number"):
+        read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]))

@@ -205,3 +205,43 @@ def test_limits(monkeypatch):
     Path("t.gz").write_bytes(gzip.compress(b"1,2\n" * 100_000))
     with pytest.raises(MkreportError, match="limit of 2 GB"):
         read("t.gz")
+
+
+@pytest.mark.parametrize("as_numbers", [False, True])
+@pytest.mark.parametrize("form", ["%m.%Y", "%m%Y", "%d%m%Y", "%m%d%Y"])
+def test_dates_that_read_as_numbers_are_not_sorted_as_numbers(form, as_numbers):
+    months = pd.date_range("2008-10-01", periods=30, freq="MS").strftime(form)
+    frame = numbers(30).assign(when=months.astype(float) if as_numbers else months)
+    with pytest.raises(MkreportError, match=f"sorted as a number.*'{form}'"):
+        read(frame, time="when")
+    assert np.array_equal(read(frame[::-1], time="when", date_format=form).target, frame.y)
+
+
+def test_a_year_with_its_month_after_a_point():
+    frame = numbers(30).assign(when=[f"{2019 + n // 12}.{n % 12 + 1}" for n in range(30)])
+    with pytest.raises(MkreportError, match="sorted as a number"):
+        read(frame, time="when")
+    assert np.array_equal(read(frame, time="when", date_format="%Y.%m").target, frame.y)
+    with pytest.raises(MkreportError, match="both January and October"):
+        read(frame.astype({"when": float}), time="when", date_format="%Y.%m")
+    years = frame.assign(when=2019 + np.arange(30) / 4)
+    assert np.array_equal(read(years[::-1], time="when").target, frame.y)
+
+
+def test_na_among_codes_is_not_taken_for_a_gap():
+    numbers(30).assign(y=["EU", "NA", "APAC"] * 10).to_csv("t.csv", index=False)
+    with pytest.raises(MkreportError, match="line 3, holds 'NA', which could be a class or a gap"):
+        read("t.csv")
+    assert read("t.csv", na=["NA"]).summary.dropped.no_target == 10
+    assert "NA" in read("t.csv", columns={"y": {"kind": "category"}}).summary.classes
+    assert read("t.csv", target="a").features[-1].levels == ("APAC", "EU", "NA")
+    numbers(30).assign(y=["YES", "NA", "NO"] * 10).to_csv("t.csv", index=False)
+    assert read("t.csv").summary.dropped.no_target == 10
+
+
+@pytest.mark.parametrize(("actual", "predicted"), [("{:.1%}", "{:.3f}"), ("{} kg", "{} lb")])
+def test_predictions_in_another_unit_are_refused(actual, predicted):
+    shares = np.linspace(0.2, 0.8, 30).round(3)
+    frame = pd.DataFrame({"y": map(actual.format, shares), "p": map(predicted.format, shares)})
+    with pytest.raises(MkreportError, match="same unit"):
+        read(frame, predictions="p")

@@ -59,3 +59,17 @@ def test_a_failed_gate_still_writes_and_speaks_up_when_quiet(sales):
     assert outcome.stderr.startswith("mkreport: sales.csv: gate failed: r2 > 0.99 (R² is 0.8")
     summary = Path("reports/sales.html").read_text("utf-8").partition("<nav")[0]
     assert "Gates: 0 of 1 passed" in summary
+
+
+def test_the_baselines_score_does_not_pass_a_model_that_is_worse():
+    frame = numbers().assign(p=lambda f: f.y + 5)
+    gates = quick(frame, predictions="p", gates=["rmse < 4", "rmse < 6"]).results.gates
+    assert [gate.passed for gate in gates] == [False, True]
+    assert (gates[0].model, gates[0].value) == ("p", pytest.approx(5))
+
+
+def test_a_gate_reads_the_rows_on_which_supplied_predictions_were_compared():
+    frame = numbers().assign(t=range(200), p=lambda f: f.y + 0.1 + 9 * (f.t < 9))
+    results = quick(frame, predictions="p", models=["ols"], time="t", gates=["mae < 0.2"]).results
+    assert results.gates[0].value == pytest.approx(0.1)
+    assert results.score("p", "mae", "test").value == pytest.approx(0.1)

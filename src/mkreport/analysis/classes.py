@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import chdtrc
 
-from mkreport.analysis.uncertainty import wilson
+from mkreport.analysis.uncertainty import design_effect, wilson
 from mkreport.catalog import measures
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array, Resamples
@@ -25,29 +25,41 @@ _MOST_BINS = 10
 _ROWS_PER_BIN = 25
 
 
-def classification_fit(scored: Scored, labels: tuple[str, ...]) -> ClassificationFit:
+def classification_fit(
+    scored: Scored, labels: tuple[str, ...], clusters: Array | None
+) -> ClassificationFit:
     size = scored.class_count
     confusion = np.bincount(scored.actual * size + scored.predicted, minlength=size**2)
     confusion = confusion.reshape(size, size)
+    right = scored.actual == scored.predicted
     has_chances = scored.probabilities is not None
     ranked = measures.ranked_classes(scored) if has_chances else []
     points = int(np.clip(_POINTS_FOR_ALL_CURVES // max(len(ranked), 1), 20, _MOST_POINTS_PER_CURVE))
     return ClassificationFit(
         rows=len(scored.actual),
         confusion=tuple(tuple(line) for line in confusion.tolist()),
-        classes=tuple(_class_scores(confusion, i, label) for i, label in enumerate(labels)),
+        classes=tuple(
+            _class_scores(confusion, i, label, _effect_among(right, scored.actual == i, clusters))
+            for i, label in enumerate(labels)
+        ),
         curves=tuple(_curves(scored, index, labels[index], points) for index in ranked),
-        calibration=_calibration(scored) if has_chances else None,
+        calibration=_calibration(scored, clusters) if has_chances else None,
         thresholds=_thresholds(scored) if ranked else (),
     )
 
 
-def _class_scores(confusion: Array, index: int, label: str) -> ClassScores:
+def _effect_among(values: Array, rows: Array, clusters: Array | None) -> float:
+    return (
+        1.0 if clusters is None or not rows.any() else design_effect(values[rows], clusters[rows])
+    )
+
+
+def _class_scores(confusion: Array, index: int, label: str, effect: float) -> ClassScores:
     right, rows = int(confusion[index, index]), int(confusion[index].sum())
     predicted = int(confusion[:, index].sum())
     recall = None
     if rows:
-        low, high = wilson(right / rows, rows)
+        low, high = wilson(right / rows, rows / effect)
         recall = Score(value=right / rows, low=low, high=high)
     return ClassScores(
         label=label,
@@ -77,7 +89,7 @@ def _curves(scored: Scored, index: int, label: str, points: int) -> Curves:
     )
 
 
-def _calibration(scored: Scored) -> Calibration:
+def _calibration(scored: Scored, clusters: Array | None) -> Calibration:
     rows = len(scored.actual)
     claimed = scored.predicted if scored.positive is None else np.full(rows, scored.positive)
     chances, happened = scored.chances[np.arange(rows), claimed], scored.actual == claimed
@@ -85,18 +97,21 @@ def _calibration(scored: Scored) -> Calibration:
     # Equal steps of probability: equal shares of rows would hide a rare class in one bin.
     bins = np.unique(np.minimum((chances * count).astype(int), count - 1), return_inverse=True)[1]
     sizes, expected, observed = (np.bincount(bins, w) for w in (None, chances, happened))
+    effects = [_effect_among(happened - chances, bins == b, clusters) for b in range(len(sizes))]
     # One more unit of variance keeps a bin of near-certain rows from deciding the test alone.
-    variances = np.bincount(bins, chances * (1 - chances)) + 1
+    variances = (np.bincount(bins, chances * (1 - chances)) + 1) * effects
     return Calibration(
         bins=tuple(
             CalibrationBin(
                 rows=int(size),
                 predicted=sum_of_chances / size,
                 observed=hits / size,
-                low=wilson(hits / size, size)[0],
-                high=wilson(hits / size, size)[1],
+                low=wilson(hits / size, size / effect)[0],
+                high=wilson(hits / size, size / effect)[1],
             )
-            for size, sum_of_chances, hits in zip(sizes, expected, observed, strict=True)
+            for size, sum_of_chances, hits, effect in zip(
+                sizes, expected, observed, effects, strict=True
+            )
         ),
         mean_gap=np.abs(observed - expected).sum() / rows,
         p_value=chdtrc(len(sizes), ((observed - expected) ** 2 / variances).sum()),

@@ -20,7 +20,7 @@ _UNDEFINED = {
     "target_at_mean": "some targets equal the mean",
     "constant_target": "the scored targets are all the same",
     "no_probabilities": "it gives no probabilities",
-    "class_never_predicted": "it never predicts one of the classes",
+    "class_never_predicted": "it never predicts one of the classes (f1 allows for that)",
     "class_absent": "a class has no scored rows",
 }
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from sklearn.pipeline import Pipeline
 
-from mkreport.analysis.estimators import user_estimator
+from mkreport.analysis.estimators import check_no_positions, user_estimator
 from mkreport.catalog.metrics import METRICS, Metric
 from mkreport.catalog.models import BASELINE, BUILT_INS
 from mkreport.dataset import Dataset
@@ -32,7 +32,7 @@ class Contender:
     @property
     def wants_frame(self) -> bool:
         """A pipeline, even inside a search or another wrapper, does its own preprocessing."""
-        parts = (self.estimator, *self.estimator.get_params(deep=False).values())
+        parts = (self.estimator, *self.estimator.get_params(deep=True).values())
         return any(isinstance(part, Pipeline) for part in parts)
 
 
@@ -66,7 +66,10 @@ def _named(key: str, model: ModelSpec, dataset: Dataset, folder: Path | None) ->
     scale = model.scale or "standard"
     if kind == ESTIMATOR:
         estimator = user_estimator(key, model, dataset, folder)
-        return Contender(key, kind, model.label, scale, model.params, estimator)
+        contender = Contender(key, kind, model.label, scale, model.params, estimator)
+        if not contender.wants_frame:
+            check_no_positions(key, estimator, dataset)
+        return contender
     if dataset.task not in BUILT_INS[kind].tasks:
         suitable = (m.key for m in BUILT_INS.values() if dataset.task in m.tasks)
         raise MkreportError(

@@ -1,6 +1,7 @@
 """A user's estimator, named in a spec or passed from Python, as an unfitted copy."""
 
 import importlib
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from mkreport.errors import MkreportError, cause_of
 from mkreport.spec.schema import ModelSpec
 
 _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
+_BY_POSITION = re.compile("monoton.*(cst|constraints?)$|interaction_c|cat(egorical)?_features?$")
 
 
 def user_estimator(key: str, model: ModelSpec, dataset: Dataset, folder: Path | None) -> Any:
@@ -55,6 +57,19 @@ def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:
             f"the model {key!r} is a regressor, but the target {target!r} holds classes. "
             "Use a classifier, or set --task regression."
         )
+
+
+def check_no_positions(key: str, estimator: Any, dataset: Dataset) -> None:
+    """Preprocessing sorts and encodes the columns, so a position would point at another one."""
+    pairs = zip(dataset.features, dataset.own_features, strict=True)
+    if all(ours is own and own.levels is None for ours, own in pairs):
+        return
+    for name, value in estimator.get_params().items():
+        if _BY_POSITION.search(name) and value is not None and str(value) != "from_dtype":
+            raise MkreportError(
+                f"the model {key!r} refers to columns by position ({name}), but a bare estimator "
+                "gets them sorted and encoded. Wrap it in a Pipeline, which gets the table's own."
+            )
 
 
 def _imported(key: str, reference: str, folder: Path | None) -> Any:

@@ -34,7 +34,7 @@ def own_columns(dataset: Dataset, rows: Array) -> Any:
             column.name: column.values[rows]
             if column.levels is None
             else np.array([*column.levels, np.nan], dtype=object)[column.values[rows]]
-            for column in dataset.features
+            for column in dataset.own_features
         }
     )
 

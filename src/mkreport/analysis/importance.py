@@ -65,7 +65,8 @@ def _losses_when_shuffled(
 
     intact, losses = loss(inputs), []
     if fitted.encoding is None:
-        for name in inputs.columns:
+        names = dict(zip((c.name for c in dataset.own_features), inputs.columns, strict=True))
+        for name in (names[column.name] for column in dataset.features):
             shuffled = inputs.copy()
             shuffled[name] = inputs[name].array.take(order)
             losses.append(loss(shuffled) - intact)

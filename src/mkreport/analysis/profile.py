@@ -31,6 +31,7 @@ def profile_of(dataset: Dataset, seed: int) -> Profile:
         target=None if summary.classes else _shape(dataset.target),
         distributions={name: _distribution(column) for name, column in columns.items()},
         duplicates=dataset.duplicates,
+        repeated_ids=dataset.repeated_ids,
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
         giveaways=_giveaways(dataset, seed) if summary.classes else (),

@@ -129,10 +129,10 @@ class Scorer:
             )
         if self._test is not None and final.held_out is not None:
             stages["test"] = self._test, [dataset.scored(self._test.rows[0], final.held_out, mean)]
-        elif supplied is not None:
-            rows = self._design.final.train
+        elif supplied is not None and self._cv is not None:
+            rows = np.sort(self._cv.rows[0])
             sample = scored_once(dataset, rows, self._design.protocol.seed)
-            stages["test"] = sample, [dataset.scored(rows, supplied, mean)]
+            stages["test"] = sample, [dataset.scored(rows, supplied.take(rows), mean)]
         return {
             stage: Assessment(
                 sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}

@@ -18,6 +18,7 @@ from mkreport.analysis.residuals import regression_fit
 from mkreport.analysis.scoring import Assessment, Scorer
 from mkreport.analysis.segments import segments_of
 from mkreport.analysis.splits import Design, design_for
+from mkreport.analysis.uncertainty import clusters_of
 from mkreport.analysis.worked import worked_example
 from mkreport.analysis.workers import cluster, local_workers
 from mkreport.catalog import Stage
@@ -115,6 +116,9 @@ def _results(
     stages = contest.assessed[examined]
     held_out = stages["test" if "test" in contest.assessed[BASELINE] else "cv"]
     rows, scored = held_out.sample.rows[0], held_out.scored[0]
+    clusters = clusters_of(dataset, rows)
+    # A drift over time is a bias in its own right, so only groups excuse a regression's patterns.
+    groups = clusters if dataset.group else None
     worked_stage: Stage = "train" if "train" in stages else "test"
     worked = stages[worked_stage]
     defined = [key for key, e in worked.estimates.items() if isinstance(e.score, Score)]
@@ -142,7 +146,9 @@ def _results(
         },
         comparison=contest.comparison,
         examined=examined,
-        fit=classification_fit(scored, classes) if classes else regression_fit(scored, seed),
+        fit=classification_fit(scored, classes, clusters)
+        if classes
+        else regression_fit(scored, seed, groups),
         segments=segments_of(dataset, rows, scored, METRICS[contest.comparison.metric], seed),
         drivers=_drivers(dataset, contest, examined, seed),
         pruning=next((final.pruning for final in finals if final.pruning), None),

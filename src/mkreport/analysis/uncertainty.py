@@ -58,6 +58,19 @@ def clusters_of(dataset: Dataset, rows: Array) -> Array | None:
     return None
 
 
+def design_effect(values: Array, clusters: Array | None) -> float:
+    """How many times more a mean varies, at least once, because its rows come in clusters."""
+    if clusters is None or np.ptp(values * 1.0) == 0:
+        return 1.0
+    centred = values - values.mean()
+    centred = centred / np.abs(centred).max()
+    count = len(np.unique(clusters))
+    if count == 1:
+        return float(len(values))
+    between = (np.bincount(clusters, centred) ** 2).sum() * count / (count - 1)
+    return max(float(between / (centred @ centred)), 1.0)
+
+
 def resampling(dataset: Dataset, rows: Array, seed: int) -> tuple[Resamples, Variation]:
     """For rows that are scored once: blocks in time order, and otherwise a bootstrap."""
     units = clusters_of(dataset, rows)

@@ -14,6 +14,7 @@ RULES: tuple[Callable[[Results], Sequence[Finding] | None], ...] = (
     score_rules.changed_since_last,
     score_rules.holdout_disagrees,
     data_rules.missing_value_code,
+    data_rules.groups_ignored,
     score_rules.model_failed,
     error_rules.systematic_bias,
     error_rules.weak_segment,

@@ -10,6 +10,8 @@ IMBALANCED_MAJORITY = 0.85
 RARE_CLASS_ROWS = 20
 DUPLICATE_SHARE = 0.01
 DUPLICATES_OVER_CHANCE = 3
+REPEATED_ID_SHARE = 1 / 3
+ALIKE_WITHIN_ID, SAME_WITHIN_ID = 0.5, 0.9
 CODE_SHARE = 0.01
 # Distances are in widths of the middle 90% of the column's other values.
 CODE_DISTANCE = 1.0
@@ -55,6 +57,24 @@ def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
     if share >= DUPLICATE_SHARE and beyond_chance:
         return [found.DuplicateRows(rows=duplicates.rows, share=share)]
     return []
+
+
+def groups_ignored(results: Results) -> list[found.GroupsIgnored] | None:
+    if results.protocol.scheme in ("grouped", "time") or not results.protocol.folds:
+        return None
+    most = (1 - REPEATED_ID_SHARE) * results.data.rows_used
+    ids = [i for i in results.profile.repeated_ids if i.distinct <= most]
+    worst = max(ids, key=lambda repeated: repeated.likeness, default=None)
+    if worst is None or worst.likeness < ALIKE_WITHIN_ID:
+        return []
+    return [
+        found.GroupsIgnored(
+            severity="warning" if worst.likeness >= SAME_WITHIN_ID else "note",
+            column=worst.column,
+            groups=worst.distinct,
+            likeness=worst.likeness,
+        )
+    ]
 
 
 def time_order_ignored(results: Results) -> list[found.TimeOrderIgnored] | None:

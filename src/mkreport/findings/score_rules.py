@@ -1,5 +1,7 @@
 """Checks on the scores. A rule returns its findings, or None where it does not apply."""
 
+from typing import Literal
+
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
@@ -14,6 +16,8 @@ GIVEAWAY_ACCURACY = 0.97
 LEAK_IMPORTANCE = 0.1
 # In R², or in the share of the baseline's error that the model removes.
 OVERFITTING_GAP = 0.2
+# The lower end of the interval must pass these.
+USEFUL_AUC, USEFUL_VARIANCE = 0.55, 0.05
 DISAGREEMENT_MARGIN = 0.02
 SMALL_DIVISOR = 0.25
 SMALL_DIVISORS_SHARE = 0.25
@@ -93,11 +97,22 @@ def near_perfect(results: Results) -> list[found.NearPerfect] | None:
 def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline]:
     if results.comparison.recommended != BASELINE:
         return []
+
+    def surely_above(metric: str, floor: float) -> bool:
+        score = results.score(results.examined, metric, results.comparison.stage)
+        return score is not None and score.low is not None and score.low > floor
+
+    merit: Literal["ordering", "pattern"] | None = None
+    if surely_above("roc_auc", USEFUL_AUC):
+        merit = "ordering"
+    elif surely_above("explained_variance", USEFUL_VARIANCE):
+        merit = "pattern"
     return [
         found.NoBetterThanBaseline(
             model=results.examined,
             score=_ranking_value(results, results.examined),
             baseline_score=_ranking_value(results, BASELINE),
+            merit=merit,
         )
     ]
 

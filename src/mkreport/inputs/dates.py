@@ -23,7 +23,9 @@ _DATE = (
     rf"|{_MONTH_NAME} {_DAY},? {_YEAR})(?:,?[ T]\d\d?[:.]\d\d.*)?$"
 )
 _DATE_SHARE = 0.8
-_DATE_NAME = re.compile(r"(?<![a-z])(date|datum|timestamp)|date$", re.IGNORECASE)
+_DATE_NAME = re.compile(
+    r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$", re.IGNORECASE
+)
 _SERIALS = (20_000, 60_000)  # a spreadsheet's day numbers, from 1954 to 2064
 _YYYYMMDD = (16_000_101, 22_991_231)
 
@@ -62,17 +64,20 @@ def holds_date_numbers(name: str, values: Array) -> bool:
 def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | None) -> Array:
     """Each row's rank in time; rows of the same moment share a rank."""
     all_numbers = not numbers.unread.any() and date_format is None
-    labels = None if all_numbers else cells.labels
-    gaps = np.isnan(numbers.values) if labels is None else labels.gaps
+    gaps = np.isnan(numbers.values) if all_numbers else cells.labels.gaps
     if gaps.any():
         row = int(gaps.argmax())
         raise MkreportError(
             f"the time column {cells.name!r} has a gap at {table.place(row)}. Fill it in, or "
             f"{table.skip_advice(row)}."
         )
-    if labels is None:
+    if all_numbers:
+        _refuse_packed_dates(table, cells, numbers.values)
         return _ranks(numbers.values)
+    labels = cells.labels
     texts = pd.Series(labels.levels)
+    if date_format and not numbers.unread.any():
+        texts = _with_lost_zeros(texts, date_format)
     if date_format is None and texts.str.fullmatch(_PERIOD).all():
         weeks = texts.str[:4].astype(int) * 100 + texts.str.extract(r"(\d+)$")[0].astype(int)
         return _ranks(weeks.to_numpy()[labels.values])
@@ -98,6 +103,48 @@ def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | 
                 f"--date-format {other_form!r}."
             )
     return ranks
+
+
+def _refuse_packed_dates(table: Table, cells: Cells, values: Array) -> None:
+    """Dates such as 01.2005 read as numbers, which would sort every January first."""
+
+    def within(parts: Array, first: int, last: int) -> bool:
+        return bool(np.all((parts >= first) & (parts <= last) & (parts % 1 == 0)))
+
+    whole, fraction = np.divmod(np.round(values * 10_000, 4), 10_000)
+    start, year = np.divmod(values, 10_000)
+    ends_in_year = within(year, 1900, 2100)
+    fractions = set(np.unique(fraction).tolist())
+    forms = {
+        "'%m.%Y'": within(whole, 1, 12) and within(fraction, 1900, 2100),
+        "'%m%Y'": ends_in_year and within(start, 1, 12),
+        "'%d%m%Y' or '%m%d%Y'": ends_in_year
+        and within(start // 100, 1, 31)
+        and within(start % 100, 1, 31),
+        "'%Y.%m'": within(whole, 1900, 2100)
+        and {1100, 2000} <= fractions <= {1100, 1200, *range(1000, 10_000, 1000)},
+    }
+    for form, fits in forms.items():
+        if fits and (form != "'%m%Y'" or np.ptp(start) > 0):
+            raise MkreportError(
+                f"{table.cell(cells, 0)}, which looks like a date but would be sorted as a number. "
+                f"Give its format with --date-format {form}."
+            )
+
+
+def _with_lost_zeros(texts: Any, date_format: str) -> Any:
+    """A date that was stored as a number has lost its leading zero, or its trailing ones."""
+    if date_format == "%m.%Y":
+        return texts.map(lambda text: f"{float(text):.4f}")
+    if date_format == "%Y.%m" and texts.str.endswith(".11").any():
+        if not texts.str.endswith(".10").any():
+            raise MkreportError(
+                "the time column was stored as numbers, in which 2019.1 is both January and "
+                "October. Store it as text or as dates."
+            )
+        return texts
+    is_packed = re.fullmatch("(%[dmyY])+", date_format)
+    return texts.str.zfill(len(date_format) + 2 * date_format.count("Y")) if is_packed else texts
 
 
 def _ranks(values: Array) -> Array:

@@ -1,12 +1,18 @@
-"""Count rows that repeat another in every column."""
+"""Rows that are not independent: exact copies, and rows that share an id."""
 
 import numpy as np
 import pandas as pd
 
 from mkreport.catalog.resamples import Array
+from mkreport.dataset import Column
 from mkreport.inputs.kinds import ColumnReader
 from mkreport.inputs.table import Cells
-from mkreport.results.data import Duplicates
+from mkreport.inputs.target import Target
+from mkreport.results.data import Duplicates, RepeatedId, SetAside
+
+# A category column with this many values, and at most this many rows to each, acts as an id.
+_FEWEST_IDS = 30
+_MOST_ROWS_PER_ID = 20
 
 
 def count_duplicates(reader: ColumnReader) -> Duplicates:
@@ -29,6 +35,34 @@ def count_duplicates(reader: ColumnReader) -> Duplicates:
     chance_alike = float(np.prod(alike[1:] if len(coarse) == len(alike) else alike))
     expected = rows * (1 - (1 - chance_alike) ** ((rows - 1) / 2))
     return Duplicates(rows=len(candidates) - len(np.unique(groups)), expected_by_chance=expected)
+
+
+def repeated_ids(
+    reader: ColumnReader,
+    target: Target,
+    features: tuple[Column, ...],
+    set_aside: tuple[SetAside, ...],
+) -> tuple[RepeatedId, ...]:
+    fewest = max(_FEWEST_IDS, len(reader.table) / _MOST_ROWS_PER_ID)
+    names = [column.name for column in set_aside if column.reason == "identifier"]
+    names += [column.name for column in features if len(column.levels or ()) >= fewest]
+    found = []
+    for name in names:
+        codes = _codes(reader, reader.table.find(name, "an id"))
+        rows = np.flatnonzero(codes)
+        rows = rows[np.argsort(codes[rows], kind="stable")]
+        shared = np.diff(codes[rows]) == 0
+        if not shared.any():
+            continue
+        one, next_one = target.values[rows[:-1][shared]], target.values[rows[1:][shared]]
+        if target.classes:
+            shares = np.bincount(target.values) / len(codes)
+            unlike = np.mean(one != next_one) / (1 - shares @ shares)
+        else:
+            unlike = np.mean((one - next_one) ** 2) / (2 * target.values.var())
+        distinct = len(codes) - int(shared.sum())
+        found.append(RepeatedId(column=name, distinct=distinct, likeness=1 - unlike))
+    return tuple(found)
 
 
 def _codes(reader: ColumnReader, cells: Cells) -> Array:

@@ -19,8 +19,11 @@ from mkreport.results.data import SetAsideReason
 from mkreport.text import label_of
 
 _ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|key|no|nr|index|idx|row|rownames|uuid)\W*$|^unnamed|^id[\W_])|[a-z]I[dD]$"
+    r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
+    r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?)$)|[a-z]I[dD]$"
 )
+# A number with decimals and a short unit or sign that the reader does not know: 12.3K, kr 4,50.
+_DRESSED_NUMBER = r"^(?:\pL{1,3}\.? |[^\pL\d]{1,3})?\d+(?:[,.' ]\d{3})*[.,]\d\d?\D{0,5}$"
 # Text with more distinct values than this share of the rows names rows rather than groups.
 _IDENTIFIER_SHARE = 0.5
 _MANY_VALUES = 30
@@ -61,8 +64,12 @@ class ColumnReader:
         numbers = self.numbers[cells.name]
         unread = int(numbers.unread.sum())
         read = numbers.count + int(numbers.with_unit.sum())
-        if unread == 0 or read == 0:
+        if unread == 0:
             return read > 0
+        if _holds_dressed_numbers(cells):
+            return True
+        if read == 0:
+            return False
         if 2 * read >= numbers.count + unread:
             return True
         words = pc.count_distinct(cells.text.filter(numbers.unread)).as_py()
@@ -152,8 +159,8 @@ class ColumnReader:
         if self.is_numeric(cells) and numbers.unread.any():
             words = pc.count_distinct(cells.text.filter(numbers.unread)).as_py()
             # Codes such as ticket numbers, some with letters; not measurements with stray words.
-            whole = np.all(np.nan_to_num(numbers.values) % 1 == 0)
-            if not (whole and words - numbers.with_unit.sum() > max(_MANY_VALUES, len(texts) / 10)):
+            fractions = np.any(numbers.values % 1 > 0) or _holds_dressed_numbers(cells)
+            if fractions or words - numbers.with_unit.sum() <= max(_MANY_VALUES, len(texts) / 10):
                 return None
         if len(texts) <= _IDENTIFIER_SHARE * len(self.table):
             return None
@@ -174,6 +181,15 @@ def _reason_for_whole_numbers(cells: Cells, values: Array) -> SetAsideReason | N
         if id_name:
             return "identifier"
     return "identifier" if id_name and cells.named and distinct > _MANY_VALUES else None
+
+
+def _holds_dressed_numbers(cells: Cells) -> bool:
+    texts = cells.codes[1][:1_000]
+    return (
+        len(texts) > _MANY_VALUES
+        and not holds_dates(cells)
+        and bool(pc.mean(pc.match_substring_regex(texts, _DRESSED_NUMBER)).as_py() >= 0.5)
+    )
 
 
 def _is_zero_padded(cells: Cells) -> bool:

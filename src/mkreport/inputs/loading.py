@@ -10,7 +10,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset import Column, Dataset
 from mkreport.errors import MkreportError, listing
 from mkreport.inputs.dates import time_order
-from mkreport.inputs.duplicates import count_duplicates
+from mkreport.inputs.duplicates import count_duplicates, repeated_ids
 from mkreport.inputs.features import choose_features, date_columns, describe
 from mkreport.inputs.files import read_bytes, read_table
 from mkreport.inputs.frames import as_pandas, column_name, table_of
@@ -19,7 +19,7 @@ from mkreport.inputs.limits import FEWEST_ROWS
 from mkreport.inputs.numbers import NumberReader
 from mkreport.inputs.stray_rows import refuse_stray_rows
 from mkreport.inputs.supplied import prediction_columns, read_predictions
-from mkreport.inputs.table import GAP_WORDS, Cells, Table
+from mkreport.inputs.table import Cells, Table
 from mkreport.inputs.target import Target, class_index, read_target
 from mkreport.progress import Progress
 from mkreport.results.data import Data, Dropped, Label, Reading, SetAsideReason
@@ -91,13 +91,15 @@ def _dataset(table: Table, spec: Spec, source: str | None, frame: Any) -> Datase
         class_counts=target.counts,
         positive=None if target.positive is None else target.classes[target.positive],
     )
-    own_frame = None if frame is None else _own_columns(frame, table, features)
+    in_table_order = sorted(features, key=lambda column: summary.columns.index(column.name))
+    own_features = features if spec.data.features else tuple(in_table_order)
     return Dataset(
         summary=summary,
         task=target.task,
         target=target.values,
         features=features,
         duplicates=count_duplicates(reader),
+        repeated_ids=repeated_ids(reader, target, features, set_aside),
         positive=target.positive,
         supplied=predictions,
         segments=tuple(reader.column(cells) for cells in segments.values()),
@@ -106,13 +108,15 @@ def _dataset(table: Table, spec: Spec, source: str | None, frame: Any) -> Datase
         time=time,
         holdout=_holdout(reader, spec),
         class_values=_class_values(target.classes),
-        own_frame=own_frame,
+        own_features=own_features,
+        own_frame=None if frame is None else _own_columns(frame, table, own_features),
     )
 
 
 def _column_reader(table: Table, spec: Spec) -> ColumnReader:
-    gap_words = (*GAP_WORDS, *spec.data.na)
-    table = replace(table, columns=tuple(cells.without(gap_words) for cells in table.columns))
+    table = replace(
+        table, columns=tuple(cells.without_gaps(spec.data.na) for cells in table.columns)
+    )
     parser = NumberReader(table, spec.data)
     numbers = {cells.name: parser.read(cells) for cells in table.columns}
     table = replace(

@@ -22,7 +22,7 @@ _GAPS_AMONG_NUMBERS = (
 )
 _SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
-_CURRENCY = "[$€£¥₹]"
+_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
 _WITH_UNIT = (
     rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?)[{_SPACES}]?(?P<number>[-+]?[\d.,{_SPACES}']*\d)"
     rf"(?P<after>[{_SPACES}]?(?:%|{_CURRENCY}|°[CF]?|kg|km|cm|mm|ml|mg|lbs?|ms)"

@@ -44,7 +44,9 @@ def read_predictions(
         return _per_class(reader, name, columns, target)
     cells = columns[""]
     if target.task == "regression":
-        return Predictions(reader.number_column(cells).values)
+        values = reader.number_column(cells).values
+        _check_same_unit(reader, cells, values, target)
+        return Predictions(values)
     if not reader.is_numeric(cells) or target.positive is None:
         return _labels(reader, cells, target)
     numbers = reader.numbers[cells.name]
@@ -64,6 +66,19 @@ def read_predictions(
     both = np.column_stack([1 - chances, chances] if target.positive else [chances, 1 - chances])
     predictions = Predictions.from_probabilities(both, target.positive)
     return Predictions(predictions.values) if np.all(distinct % 1 == 0) else predictions
+
+
+def _check_same_unit(reader: ColumnReader, cells: Cells, values: Array, target: Target) -> None:
+    units = (reader.numbers[cells.name].unit, reader.numbers[target.name].unit)
+    are_fractions = [bool(np.quantile(np.abs(v), 0.9) <= 1) for v in (values, target.values)]
+    # A bare number is taken to be in the other's unit, unless a fraction faces a percentage.
+    clash = all(units) or ("%" in units and are_fractions[0] != are_fractions[1])
+    if units[0] != units[1] and clash:
+        actual = reader.table.find(target.name, "the target").shown(0)
+        raise MkreportError(
+            f"{reader.table.cell(cells, 0)}, but the target {target.name!r} holds {actual!r}. "
+            "Write both in the same unit."
+        )
 
 
 def _labels(reader: ColumnReader, cells: Cells, target: Target) -> Predictions:

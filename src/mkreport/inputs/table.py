@@ -1,5 +1,6 @@
 """A table as it was stored: named columns of cells that have no kind yet."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +19,12 @@ from mkreport.text import label_of, match_key, tidy
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
 _LOCAL_SPREADSHEET_ERRORS = ("#NV", "#WERT!", "#VALEUR!", "#SPILL!", "#CALC!")
-GAP_WORDS = (
-    *("", "?", "NA", "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
+NA = "NA"
+_CODE = re.compile("[A-Z]{2,5}")
+_ANSWERS = {"NO", "OK", "ON"}
+_MOST_CODES = 300
+_GAP_WORDS = (
+    *("", "?", NA, "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
     *_SPREADSHEET_ERRORS,
     *_LOCAL_SPREADSHEET_ERRORS,
 )
@@ -48,10 +53,22 @@ class Cells:
             return label_of(float(self.native[row]))
         return tidy(self.text[int(row)].as_py() or "")
 
-    def without(self, words: Sequence[str]) -> "Cells":
-        """The column with those words taken for gaps."""
+    def without_gaps(self, also: Sequence[str]) -> "Cells":
+        """The column with the usual words for a gap, and `also`, taken for gaps."""
+        words = {*_GAP_WORDS, *also}
+        if NA not in also and self.na_may_be_a_code:
+            words.remove(NA)
         is_gap = pc.is_in(self.text, pa.array(words, self.text.type))
         return replace(self, text=pc.if_else(is_gap, None, self.text))
+
+    @property
+    def na_may_be_a_code(self) -> bool:
+        """Among codes such as EU and APAC, it is as likely North America as a gap."""
+        if not pc.any(pc.equal(self.text, NA)).as_py():
+            return False
+        others = set(self.text.unique()[:_MOST_CODES].to_pylist()) - {None, *_GAP_WORDS}
+        are_codes = all(_CODE.fullmatch(text) for text in others) and not others & _ANSWERS
+        return are_codes and any(len(text) == len(NA) for text in others)
 
     @cached_property
     def filled(self) -> Array:

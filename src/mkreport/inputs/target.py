@@ -11,7 +11,7 @@ from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.inputs.dates import holds_dates
 from mkreport.inputs.kinds import ColumnReader, is_constant, numbers_as_labels, spelling_key
 from mkreport.inputs.limits import MOST_CLASSES
-from mkreport.inputs.table import Cells
+from mkreport.inputs.table import NA, Cells
 from mkreport.spec.schema import DataSpec
 from mkreport.text import label_of
 
@@ -41,6 +41,13 @@ def read_target(reader: ColumnReader, cells: Cells, spec: DataSpec, scores_given
     if holds_dates(cells) and spec.task != "classification":
         raise MkreportError(
             f"the target {cells.name!r} holds dates. Predict a number, such as a count of days."
+        )
+    typed = reader.table.reading.format in ("frame", "parquet") or cells.name in reader.kinds
+    if not typed and cells.na_may_be_a_code:
+        row = cells.text.index(NA).as_py()
+        raise MkreportError(
+            f"{reader.table.cell(cells, row)}, which could be a class or a gap. For a gap, add "
+            f'--na {NA}; for a class, give the column kind = "category" under [columns] in a spec.'
         )
     if spec.task == "regression":
         column = reader.number_column(cells)

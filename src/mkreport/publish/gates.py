@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from mkreport.catalog import Stage
 from mkreport.catalog.models import BASELINE
 from mkreport.results.report import GateResult, Results
 from mkreport.spec.gates import OPERATORS, Gate, parse_gate
@@ -17,17 +16,10 @@ def with_gates(results: Results, expressions: Iterable[str]) -> Results:
 
 def _judge(gate: Gate, results: Results) -> GateResult:
     if gate.rule == "threshold":
-        model = gate.model or results.comparison.recommended
-        stage: Stage = "test" if "test" in results.scores.get(model, {}) else "cv"
-        score = results.score(model, gate.metric, stage)
-        return GateResult(
-            expression=gate.expression,
-            passed=score is not None and OPERATORS[gate.operator](score.value, gate.number),
-            rule="threshold",
-            model=model,
-            metric=gate.metric,
-            value=None if score is None else score.value,
-        )
+        # Where the baseline is recommended, its score alone must not pass a model that is worse.
+        models = [gate.model] if gate.model else [results.comparison.recommended, results.examined]
+        judged = [_threshold(gate, model, results) for model in models]
+        return min(judged, key=lambda result: result.passed)
     changes = results.changes.scores if results.changes else ()
     holds = {
         "beats_baseline": results.comparison.recommended != BASELINE,
@@ -35,3 +27,15 @@ def _judge(gate: Gate, results: Results) -> GateResult:
         "no_warnings": all(finding.severity != "warning" for finding in results.findings),
     }
     return GateResult(expression=gate.expression, passed=holds[gate.rule], rule=gate.rule)
+
+
+def _threshold(gate: Gate, model: str, results: Results) -> GateResult:
+    score = results.score(model, gate.metric)
+    return GateResult(
+        expression=gate.expression,
+        passed=score is not None and OPERATORS[gate.operator](score.value, gate.number),
+        rule="threshold",
+        model=model,
+        metric=gate.metric,
+        value=None if score is None else score.value,
+    )

@@ -122,12 +122,22 @@ class Duplicates(Record):
     expected_by_chance: float
 
 
+class RepeatedId(Record):
+    """A column that names things, some of which have several rows."""
+
+    column: str
+    distinct: int
+    # 1 where rows that share a value share their target, and 0 where they are no more alike.
+    likeness: float
+
+
 class Profile(Record):
     """Measurements of the table itself, which the checks and the history read."""
 
     target: TargetShape | None
     distributions: Mapping[str, Distribution]
     duplicates: Duplicates
+    repeated_ids: tuple[RepeatedId, ...]
     date_columns: tuple[str, ...]
     frequent_extremes: tuple[FrequentExtreme, ...]
     giveaways: tuple[Giveaway, ...]

@@ -41,6 +41,8 @@ class NoBetterThanBaseline(_Warning):
     model: str
     score: float
     baseline_score: float
+    # What the model does get right: the order of the rows, or all but a constant offset.
+    merit: Literal["ordering", "pattern"] | None
 
 
 class ChangedSinceLast(_Warning):
@@ -122,6 +124,13 @@ class DuplicateRows(_Warning):
     share: float
 
 
+class GroupsIgnored(_Warning):
+    code: Literal["groups_ignored"] = "groups_ignored"
+    column: str
+    groups: int
+    likeness: float
+
+
 class PoorCalibration(_Warning):
     code: Literal["poor_calibration"] = "poor_calibration"
     model: str
@@ -197,6 +206,7 @@ Finding = Annotated[
     | Imbalance
     | RareClasses
     | DuplicateRows
+    | GroupsIgnored
     | PoorCalibration
     | UnverifiedPredictions
     | TimeOrderIgnored
