@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test lint bench simulate sample libraries clean
+.PHONY: report test lint bench simulate sample schema libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
@@ -23,6 +23,9 @@ simulate: .venv-test/installed
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py
+
+schema: .venv-test/installed
+	.venv-test/bin/python scripts/schema.py
 
 libraries:
 	@sh scripts/system-libraries.sh "$(PYTHON)"

@@ -19,4 +19,6 @@ with pdfplumber.open(SAMPLE) as pdf:
     page = pdf.pages[0]
     above_footer = max(word["bottom"] for word in page.extract_words() if word["top"] < 780)
     top = page.crop((30, 35, page.width - 30, above_footer + 20))
-    top.to_image(resolution=130, antialias=True).save(ROOT / "docs" / "page-one.png")
+    # Drawn large and then reduced, so that no hairline is lost.
+    picture = top.to_image(resolution=390, antialias=True).original.reduce(3)
+    picture.quantize(128).save(ROOT / "docs" / "page-one.png", optimize=True)

@@ -1,0 +1,91 @@
+"""What a release wrote must open in every later one. Never rebuild the fixtures."""
+
+import json
+import shutil
+import tomllib
+from functools import cache
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import mkreport
+from mkreport.results.report import FORMAT, Results
+from mkreport.results.storage import to_json
+from tests.support import ROOT, classes, cli, example, quick
+
+FIXTURES = ROOT / "tests" / "fixtures"
+STORED = sorted(FIXTURES.glob("format-*/reports/**/*.json"))
+
+
+@cache
+def schema():
+    return json.loads((ROOT / "docs" / "results.schema.json").read_bytes())
+
+
+def leaves(value, path=()):
+    if not isinstance(value, dict | list):
+        return {path: value}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {p: v for key, part in parts for p, v in leaves(part, (*path, key)).items()}
+
+
+def test_every_format_has_a_fixture():
+    assert {json.loads(path.read_bytes())["format"] for path in STORED} == {*range(1, FORMAT + 1)}
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
+def test_stored_results_open_whole_and_render(path):
+    stored, report = json.loads(path.read_bytes()), mkreport.load(path)
+    opened = leaves(json.loads(to_json(report.results))) | {("format",): stored["format"]}
+    assert leaves(stored).items() <= opened.items()
+    assert (stored["title"] or stored["data"]["target"]) in report.to_html()
+
+
+def test_stored_specs_build_and_continue_their_history():
+    shutil.copytree(FIXTURES / "format-1", ".", dirs_exist_ok=True)
+    done = cli("every-key.toml", "other-keys.toml", "-f", "html", "-f", "json")
+    assert done.exit_code in (0, 3), done.output
+    changes = mkreport.load("reports/weekly.json").results.changes
+    assert (len(changes.trend), changes.damaged_files, changes.same_data) == (3, (), True)
+    assert changes.scores[0].direction == "noise"
+    page = Path("reports/weekly.html").read_text(encoding="utf-8")
+    assert page.count("<!-- own ") == 10  # one for each public block
+    protocol = mkreport.load("reports/classes.json").results.protocol
+    given = tomllib.loads(Path("other-keys.toml").read_text())["evaluation"]
+    assert (protocol.group, protocol.holdout_column) == (given["group"], given["holdout"]["column"])
+
+
+def test_the_published_schema_has_the_results_fields():
+    def fields(found):
+        types = {"": found, **found["$defs"]}
+        return {name: (set(t["properties"]), set(t["required"])) for name, t in types.items()}
+
+    assert fields(schema()) == fields(Results.model_json_schema(mode="serialization"))
+
+
+def test_results_meet_the_schema():
+    reports = (example("penguins"), quick(classes(labels="abc", cuts=(19, 22))))
+    files = [*(path.read_bytes() for path in STORED), *(to_json(r.results) for r in reports)]
+    validator = jsonschema.Draft202012Validator(schema())
+    validator.check_schema(schema())
+    for stored in map(json.loads, files):
+        if stored["format"] == FORMAT:
+            validator.validate(stored)
+    stored["scores"]["baseline"]["cv"]["brier"] = {"value": None}
+    assert not validator.is_valid(stored)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": FORMAT + 1, "new_field": 1}, "from a newer mkreport.*Upgrade"),
+        ({"format": None}, "not a mkreport results file"),
+        ({"scores": {}}, "damaged"),
+        ({"created": "last week"}, "damaged at created"),
+    ],
+)
+def test_a_file_that_cannot_be_opened_says_why(change, message):
+    Path("old.json").write_text(json.dumps(json.loads(STORED[0].read_bytes()) | change))
+    with pytest.raises(mkreport.MkreportError, match=message):
+        mkreport.load("old.json")
