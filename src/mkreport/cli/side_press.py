@@ -104,9 +104,10 @@ def _preparations(task: str) -> Iterator[object]:
     yield document
     yield Results.model_rebuild()
     yield from map(fonts.embedded, fonts.FACES)
-    for name in sorted(environment().list_templates(("html", "css")), reverse=True):
-        yield environment().get_template(name)
     yield from (typeset(metric.formula) for metric in METRICS.values() if metric.task == task)
+    for name in sorted(environment().list_templates(("html", "css")), reverse=True):
+        if not name.startswith("builtin/"):
+            yield environment().get_template(name)
 
 
 def _serve() -> None:
