@@ -87,3 +87,20 @@ def test_saved_results_render_without_scikit_learn():
         f"import mkreport, sys; mkreport.load('{path}').to_html(); print('sklearn' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_program_with_no_logging_gets_none():
+    """In a process of its own, as pytest's handlers would hide a library's `basicConfig`."""
+    quick(numbers()).save(".", formats=["json"])
+    code = "import logging, mkreport; mkreport.load('report.json').to_pdf()"
+    code += "; print(logging.getLogger().handlers)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("[]\n", "")
+
+
+def test_results_name_no_single_row():
+    frame = numbers(40).assign(name=[f"person {n}" for n in range(40)])
+    results = quick(frame, segments=["name"]).results
+    assert "person " not in results.model_dump_json()
+    assert [(g.level.kind, g.rows) for g in results.segments[0].groups] == [("other", 40)]
+    assert len(results.profile.distributions["a"].cuts) == 7

@@ -123,7 +123,35 @@ def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
         read(numbers().assign(a=texts))
 
 
-@pytest.mark.parametrize("form", ["{:.1f}K", "kr {:.2f}", "~{:.1f}"])
+@pytest.mark.parametrize("form", ["{:.1f}x", "Ft {:.2f}", "~{:.1f}"])
 def test_nor_are_numbers_with_an_unknown_sign_on_every_value(form):
     with pytest.raises(MkreportError, match=r"'a', row 1, holds .* not a number"):
         read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]))
+
+
+@pytest.mark.parametrize(
+    ("form", "unit"), [("{}g", "g"), ("{}GB", "GB"), ("kr {}", "kr"), ("₪{}", "₪"), ("{}K", "K")]
+)
+def test_whole_numbers_with_a_unit_are_numbers(form, unit):
+    amounts = np.arange(60) % 19 * 10
+    dataset = read(numbers(60).assign(y=[form.format(amount) for amount in amounts]))
+    assert np.array_equal(dataset.target, amounts)
+    assert dataset.summary.labels["y"].unit == unit
+
+
+@pytest.mark.parametrize("saved", [False, True])
+@pytest.mark.parametrize(
+    "ids",
+    [10**18 + np.arange(20), np.arange(20) - 10**18, [f"1.{n}" for n in range(1, 21)]],
+    ids=["long", "negative", "versions"],
+)
+def test_labels_that_round_to_one_number_stay_apart(ids, saved):
+    frame = numbers(60).assign(customer=np.repeat(ids, 3))
+    frame.to_csv("t.csv", index=False)
+    assert len(read("t.csv" if saved else frame, group="customer").group.levels) == 20
+
+
+def test_an_id_with_few_values_is_a_category():
+    frame = numbers(60).assign(store_id=np.arange(60) % 12, paid=np.arange(60) % 12)
+    kinds = {feature.name: feature.kind for feature in read(frame).summary.features}
+    assert (kinds["store_id"], kinds["paid"]) == ("category", "number")

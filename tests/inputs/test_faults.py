@@ -174,6 +174,21 @@ def test_dates_put_rows_in_order(form):
     assert [(c.name, c.reason) for c in read(frame).summary.set_aside] == [("date", "date")]
 
 
+@pytest.mark.parametrize("labels", [("≤50", ">50"), ("✓", "✗"), ("М", "Ж"), ("−", "±"), ("é", "€")])
+def test_utf8_is_never_taken_for_cp1252(labels):
+    for seed in range(10):
+        frame = numbers(60, seed)
+        frame.assign(region=np.where(frame.c > 0, *labels) + "x").to_csv("t.csv", index=False)
+        assert set(read("t.csv").features[-1].levels) == {label + "x" for label in labels}
+
+
+def test_utf16_without_its_mark_needs_its_flag():
+    Path("t.csv").write_bytes("\n".join(LINES).encode("utf-16-le"))
+    with pytest.raises(MkreportError, match="--encoding"):
+        read("t.csv")
+    assert read("t.csv", encoding="utf-16-le").summary.rows_read == len(LINES) - 1
+
+
 def test_another_encoding_needs_its_flag():
     Path("t.csv").write_bytes("\n".join(LINES).replace("west", "запад").encode("cp1251"))
     assert "запад" in read("t.csv", encoding="cp1251").features[-1].levels
@@ -228,13 +243,14 @@ def test_a_year_with_its_month_after_a_point():
     assert np.array_equal(read(years[::-1], time="when").target, frame.y)
 
 
-def test_na_among_codes_is_not_taken_for_a_gap():
-    numbers(30).assign(y=["EU", "NA", "APAC"] * 10).to_csv("t.csv", index=False)
+@pytest.mark.parametrize("europe", ["EU", "EMEA"])
+def test_na_among_codes_is_not_taken_for_a_gap(europe):
+    numbers(30).assign(y=[europe, "NA", "APAC"] * 10).to_csv("t.csv", index=False)
     with pytest.raises(MkreportError, match="line 3, holds 'NA', which could be a class or a gap"):
         read("t.csv")
     assert read("t.csv", na=["NA"]).summary.dropped.no_target == 10
     assert "NA" in read("t.csv", columns={"y": {"kind": "category"}}).summary.classes
-    assert read("t.csv", target="a").features[-1].levels == ("APAC", "EU", "NA")
+    assert read("t.csv", target="a").features[-1].levels == ("APAC", europe, "NA")
     numbers(30).assign(y=["YES", "NA", "NO"] * 10).to_csv("t.csv", index=False)
     assert read("t.csv").summary.dropped.no_target == 10
 

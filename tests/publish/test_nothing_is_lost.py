@@ -130,6 +130,20 @@ def test_if_changed(sales):
     assert [skipped("--gate", "r2 > 0.99", exit_code=3) for _ in range(2)] == [False, True]
 
 
+def test_if_changed_sees_what_an_estimators_module_imports(sales):
+    Path("mine.py").write_text(
+        "import knob\nfrom sklearn.linear_model import Ridge\nm = Ridge(knob.A)"
+    )
+    Path("s.toml").write_text(
+        '[data]\npath = "sales.csv"\ntarget = "y"\n[models.m]\nestimator = "mine:m"'
+    )
+    skipped = []
+    for alpha in (1, 1, 100):
+        Path("knob.py").write_text(f"A = {alpha}")
+        skipped.append("skipped" in cli("s.toml", "--if-changed", "-f", "json").stdout)
+    assert skipped == [False, True, False]
+
+
 def test_if_changed_sees_templates_and_the_version(sales, monkeypatch):
     Path("own").mkdir()
     Path("own/report.html").write_text("one")

@@ -48,6 +48,11 @@ def test_a_warning_survives_when_its_section_is_left_out():
     assert "There is little data to go on." in styled({}, sections=["method"]).to_html()
 
 
+def test_so_does_a_failed_gate():
+    report = quick(numbers(), gates=["r2 > 0.999"], style={"sections": ["data"]})
+    assert "Failed r2 > 0.999" in visible_text(report.to_html())
+
+
 @pytest.fixture
 def server():
     requests = []
@@ -63,7 +68,7 @@ def server():
         listening.shutdown()
 
 
-@pytest.mark.parametrize("remote", [False, True])
+@pytest.mark.parametrize("place", ["remote", "absolute", "relative"])
 @pytest.mark.parametrize(
     ("key", "name", "content"),
     [
@@ -74,10 +79,11 @@ def server():
         ("templates", "own/sections/summary.html", '<link rel="attachment" href="{}">'),
     ],
 )
-def test_nothing_outside_the_report_is_loaded(key, name, content, remote, server):
+def test_nothing_outside_the_report_is_loaded(key, name, content, place, server):
     url, requests = server
     Path("private.svg").write_text(SVG.format("<text>private</text>"))
-    address = url if remote else Path("private.svg").absolute().as_uri()
+    file = Path("private.svg")
+    address = {"remote": url, "absolute": file.absolute().as_uri(), "relative": file}[place]
     report = styled({name: content.format(address)}, **{key: name.partition("/")[0]})
     with pytest.raises(MkreportError, match="loads nothing from outside"):
         report.to_pdf()

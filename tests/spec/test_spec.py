@@ -30,6 +30,8 @@ def job(text, **flags):
         (DATA + '[evaluation]\ngroup = "a"\ntime = "b"', "either group or time"),
         (DATA + '[pruning]\nselect = "best"', 'pruning.select must be "min"'),
         (DATA + '[style]\nsections = ["sumary"]', "style.sections must be 'summary'"),
+        (DATA + "[style]\nsections = []", "style.sections must not be empty"),
+        (f'title = "{"x" * 201}"\n' + DATA, "title must have at most 200 characters"),
         (DATA + "[models.mine]", "no built-in model 'mine'"),
         ('[data]\ntarget = "y"', "data.path is missing"),
         ("[data\n", "not valid TOML.*line 1"),
@@ -38,6 +40,10 @@ def job(text, **flags):
 def test_a_fault_in_a_spec_is_named(text, message):
     with pytest.raises(MkreportError, match=message):
         job(text)
+
+
+def test_features_given_as_flags_overrule_the_specs_exclusions():
+    assert job(DATA + 'exclude = ["a"]', features=("a", "b")).spec.data.exclude == ()
 
 
 def test_paths_are_relative_to_the_spec_and_flags_override_it():

@@ -9,7 +9,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset import FEWEST_ROWS_TO_NAME, Column, Dataset
 from mkreport.results.data import Distribution, FrequentExtreme, Giveaway, Profile, TargetShape
 
-_CUTS = np.arange(1, 40) / 40
+_MOST_PARTS = 40
 _MOST_LEVELS_STORED = 30
 _FEWEST_OTHER_VALUES = 8
 _FEWEST_ROWS_PER_SCREENED_CLASS = 10
@@ -56,7 +56,9 @@ def _distribution(column: Column) -> Distribution:
         return Distribution(rows=rows, missing=missing)
     if column.levels is None:
         ordered = np.sort(present)
-        cuts = np.unique(ordered[(_CUTS * len(ordered)).astype(int)])
+        # Fewer on a small table, where they would be the column itself.
+        parts = int(np.clip(len(ordered) // FEWEST_ROWS_TO_NAME, 2, _MOST_PARTS))
+        cuts = np.unique(ordered[np.arange(1, parts) * len(ordered) // parts])
         below, up_to = (np.searchsorted(ordered, cuts, s) / len(ordered) for s in ("left", "right"))
         return Distribution(
             rows=rows,

@@ -10,7 +10,7 @@ from mkreport.analysis.uncertainty import clusters_of, holm
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.metrics import METRICS, Metric
 from mkreport.catalog.resamples import Array
-from mkreport.dataset import GAP, Column, Dataset
+from mkreport.dataset import FEWEST_ROWS_TO_NAME, Column, Dataset
 from mkreport.results.fit import Level, Segment, SegmentGroup
 from mkreport.text import label_of
 
@@ -58,7 +58,6 @@ def _groups(column: Column) -> list[tuple[Level, Array]]:
         room = _MOST_GROUPS - (len(counts) > _MOST_GROUPS)
         kept = np.sort(np.argsort(-counts, kind="stable")[:room])
         groups = [(Level(kind="value", label=column.levels[c]), values == c) for c in kept]
-        groups.append((Level(kind="other"), ~np.isin(values, [*kept, GAP])))
     elif len(distinct := np.unique(values[~gaps])) <= _MOST_UNBINNED_NUMBERS:
         groups = [(Level(kind="value", label=label_of(float(v))), values == v) for v in distinct]
     else:
@@ -71,7 +70,13 @@ def _groups(column: Column) -> list[tuple[Level, Array]]:
             )
             for low, high in pairwise(edges)
         ]
-    groups.append((Level(kind="gap"), gaps))
+    groups = [
+        (level, members)
+        for level, members in groups
+        if level.kind == "range" or members.sum() >= FEWEST_ROWS_TO_NAME
+    ]
+    placed = np.any([gaps, *(members for _, members in groups)], axis=0)
+    groups += [(Level(kind="other"), ~placed), (Level(kind="gap"), gaps)]
     return [(level, members) for level, members in groups if members.any()]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,7 @@ from mkreport.spec.schema import DataSpec
 _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _STEADY_SHARE = 0.6
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_delimited(content: bytes, spec: DataSpec) -> Table:
@@ -28,6 +30,8 @@ def read_delimited(content: bytes, spec: DataSpec) -> Table:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
         head = list(islice(lines, (spec.skip_rows or 0) + HEAD_ROWS)) or [""]
         head[0] = head[0].removeprefix("\ufeff")
+        if "\0" in head[0]:  # no text has this, but UTF-16 without its mark seems to
+            raise UnicodeError
         declared = _SEPARATOR_LINE.match(head[0])
         if declared:
             head[0] = "\n"
@@ -41,9 +45,11 @@ def read_delimited(content: bytes, spec: DataSpec) -> Table:
 
 
 def _encoding_of(content: bytes) -> str:
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], preemptive_behaviour=False
-    ).best()
+    matches = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    # Not `best()`, which prefers letters to signs, and so "â‰¤" to the "≤" that was written.
+    match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
     if match is None:
         raise MkreportError(
             "it is not a spreadsheet, Parquet, or text in UTF-8, UTF-16 or cp1252. "

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mkreport.errors import MkreportError, cause_of
-from mkreport.inputs.limits import BYTES_PER_CELL, check_bytes, check_columns
+from mkreport.inputs.limits import BYTES_PER_CELL, LARGEST_EXACT, check_bytes, check_columns
 from mkreport.inputs.table import Cells, Table, check_names
 from mkreport.results.data import Reading
 from mkreport.spec.schema import Spec
@@ -69,7 +69,9 @@ def _cells(name: str, series: Any) -> Cells:
     kind = series.dtype.kind
     no_text = pa.nulls(len(series), pa.large_string())
     if kind in "iuf":
-        return Cells(name, no_text, series.to_numpy(dtype=float, na_value=np.nan))
+        numbers = series.to_numpy(dtype=float, na_value=np.nan)
+        if kind == "f" or not np.any(np.abs(numbers) >= LARGEST_EXACT):
+            return Cells(name, no_text, numbers)
     if kind == "m":
         return Cells(name, no_text, series.dt.total_seconds().to_numpy(float, na_value=np.nan))
     if kind == "M":

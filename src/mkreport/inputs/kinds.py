@@ -12,7 +12,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset import GAP, Column
 from mkreport.errors import MkreportError
 from mkreport.inputs.dates import holds_date_numbers, holds_dates
-from mkreport.inputs.limits import LARGEST_NUMBER
+from mkreport.inputs.limits import LARGEST_EXACT, LARGEST_NUMBER
 from mkreport.inputs.numbers import Numbers, refuse_ambiguous
 from mkreport.inputs.table import Cells, Table
 from mkreport.results.data import SetAsideReason
@@ -22,6 +22,7 @@ _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
     r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?)$)|[a-z]I[dD]$"
 )
+_PLAIN_ID_NAME = re.compile(r"(?i:(?:^|[\W_])id\W*$)|[a-z]I[dD]$")
 # A number with decimals and a short unit or sign that the reader does not know: 12.3K, kr 4,50.
 _DRESSED_NUMBER = r"^(?:\pL{1,3}\.? |[^\pL\d]{1,3})?\d+(?:[,.' ]\d{3})*[.,]\d\d?\D{0,5}$"
 # Text with more distinct values than this share of the rows names rows rather than groups.
@@ -84,9 +85,13 @@ class ColumnReader:
             return self.number_column(cells)
         if kind == "category" or cells.declared or not self.is_numeric(cells):
             return self.category_column(cells)
-        if codes_are_labels and _is_zero_padded(cells):
+        if codes_are_labels and _holds_digit_codes(cells):
             return cells.labels
-        return self.number_column(cells)
+        column = self.number_column(cells)
+        is_id = codes_are_labels and _PLAIN_ID_NAME.search(cells.name)
+        if is_id and len(np.unique(column.values)) <= _MANY_VALUES:
+            return numbers_as_labels(column)
+        return column
 
     def number_column(self, cells: Cells) -> Column:
         numbers = self.numbers[cells.name]
@@ -111,8 +116,8 @@ class ColumnReader:
 
     def category_column(self, cells: Cells) -> Column:
         numbers = self.numbers[cells.name]
-        if numbers.count and not numbers.unread.any() and not _is_zero_padded(cells):
-            if numbers.unit is None and not numbers.ambiguous.any():
+        if numbers.count and not numbers.unread.any() and not _holds_digit_codes(cells):
+            if numbers.unit is None and _numbers_keep_labels_apart(cells, numbers):
                 return numbers_as_labels(Column(cells.name, numbers.values))
             return cells.labels
         if self.kinds.get(cells.name) == "category" and not self.merge_labels:
@@ -141,7 +146,7 @@ class ColumnReader:
         numbers = self.numbers[cells.name]
         if not cells.filled.any():
             return "empty"
-        if numbers.unread.any() or numbers.count == 0 or _is_zero_padded(cells):
+        if numbers.unread.any() or numbers.count == 0 or _holds_digit_codes(cells):
             return self._reason_for_text(cells, numbers)
         values = numbers.values[np.isfinite(numbers.values)]
         if is_constant(values):
@@ -192,14 +197,20 @@ def _holds_dressed_numbers(cells: Cells) -> bool:
     )
 
 
-def _is_zero_padded(cells: Cells) -> bool:
-    """Postcodes and the like: digits of one width, some with a leading zero."""
-    if not pc.any(pc.starts_with(cells.text, "0")).as_py():
+def _holds_digit_codes(cells: Cells) -> bool:
+    """Postcodes, of one width and with leading zeros; or ids with more digits than a float."""
+    if not pc.all(pc.ascii_is_decimal(cells.text)).as_py():
         return False
     widths = pc.min_max(pc.binary_length(cells.text)).as_py()
-    return bool(
-        widths["min"] == widths["max"] > 3 and pc.all(pc.ascii_is_decimal(cells.text)).as_py()
-    )
+    padded = widths["min"] == widths["max"] > 3 and pc.any(pc.starts_with(cells.text, "0")).as_py()
+    return bool(padded or widths["min"] >= len(str(LARGEST_EXACT)))
+
+
+def _numbers_keep_labels_apart(cells: Cells, numbers: Numbers) -> bool:
+    """1 and 1.0 are one label, but 1.1 and 1.10 are two, as are ids that round to one float."""
+    inexact = (numbers.values % 1 > 0) | (np.abs(numbers.values) >= LARGEST_EXACT)
+    spellings = np.unique(cells.codes[0][inexact])
+    return len(spellings) <= len(np.unique(numbers.values[inexact])) and not numbers.ambiguous.any()
 
 
 def spelling_key(label: str) -> str:

@@ -8,6 +8,8 @@ MOST_CLASSES = 100
 FEWEST_ROWS = 20
 # Sums of squares must stay inside the range of a float.
 LARGEST_NUMBER = 1e60
+# From here on, two whole numbers can be the same float.
+LARGEST_EXACT = 2**53
 BYTES_PER_CELL = 8
 
 

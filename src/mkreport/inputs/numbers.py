@@ -22,10 +22,14 @@ _GAPS_AMONG_NUMBERS = (
 )
 _SPACES = " \u00a0\u202f\u2009"
 _APOSTROPHES = "'’"
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽₺]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\p{Sc}|(?:kr|Rs)\.?|zł|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
+)
+# Any word after a space is a unit, but with no space most letters make a code, such as 12A.
+_UNIT = r"%|°[CF]?|[kmµ]?g|[kcmµ]?m[²³]?|m?[lL]|lbs?|oz|ft|mi|mph|ms|min|h|[kKMGT]B|kWh?|hp|[kKM]"
 _WITH_UNIT = (
     rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?)[{_SPACES}]?(?P<number>[-+]?[\d.,{_SPACES}']*\d)"
-    rf"(?P<after>[{_SPACES}]?(?:%|{_CURRENCY}|°[CF]?|kg|km|cm|mm|ml|mg|lbs?|ms)"
+    rf"(?P<after>[{_SPACES}]?(?:{_CURRENCY}|{_UNIT})"
     rf"|[{_SPACES}]\p{{L}}[\p{{L}}/²³]{{0,11}}|)$"
 )
 _SAMPLE = 2_000

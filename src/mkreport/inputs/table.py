@@ -21,7 +21,7 @@ _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!",
 _LOCAL_SPREADSHEET_ERRORS = ("#NV", "#WERT!", "#VALEUR!", "#SPILL!", "#CALC!")
 NA = "NA"
 _CODE = re.compile("[A-Z]{2,5}")
-_ANSWERS = {"NO", "OK", "ON"}
+_ANSWERS = {"YES", "NO", "TRUE", "FALSE", "OK", "ON", "PASS", "FAIL"}
 _MOST_CODES = 300
 _GAP_WORDS = (
     *("", "?", NA, "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
@@ -67,8 +67,7 @@ class Cells:
         if not pc.any(pc.equal(self.text, NA)).as_py():
             return False
         others = set(self.text.unique()[:_MOST_CODES].to_pylist()) - {None, *_GAP_WORDS}
-        are_codes = all(_CODE.fullmatch(text) for text in others) and not others & _ANSWERS
-        return are_codes and any(len(text) == len(NA) for text in others)
+        return bool(others) and all(map(_CODE.fullmatch, others)) and not others & _ANSWERS
 
     @cached_property
     def filled(self) -> Array:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,13 +35,14 @@ def stamp_for(job: Job, style: Style, table_digest: str) -> str:
 
 
 def _own_modules(job: Job) -> list[Path]:
-    """The code beside a spec that its estimators are named from."""
-    paths = []
-    for model in job.spec.models.values():
-        top = str(model.estimator).partition(":")[0].partition(".")[0]
-        if isinstance(model.estimator, str) and top.isidentifier():
-            paths += [job.folder / f"{top}.py", *sorted((job.folder / top).rglob("*.py"))]
-    return paths
+    """The code beside a spec that names an estimator, since any of it may be imported."""
+    named = (model.estimator for model in job.spec.models.values())
+    tops = {re.split("[:.]", name)[0] for name in named if isinstance(name, str)}
+    if not tops:
+        return []
+    packages = {job.folder / top for top in tops if top.isidentifier()}
+    packages |= {marker.parent for marker in job.folder.glob("*/__init__.py")}
+    return sorted([*job.folder.glob("*.py"), *(p for top in packages for p in top.rglob("*.py"))])
 
 
 def file_digest(path: Path, most_bytes: int) -> str:

@@ -68,7 +68,10 @@ def to_pdf(html: str, results: Results) -> bytes:
     stopped = contextlib.suppress(FatalURLFetchingError)
     with _dated(results), _errors_logged() as errors, stopped:
         document = HTML(
-            string=_spaces_leading(html), url_fetcher=OwnAssets(allowed_protocols=["data"])
+            string=_spaces_leading(html),
+            # With no base, a relative address would be dropped in silence rather than refused.
+            base_url="report:",
+            url_fetcher=OwnAssets(allowed_protocols=["data"]),
         )
         pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
     if refused:

@@ -11,6 +11,13 @@ from mkreport.errors import MkreportError, cause_of, listing, suggestion
 from mkreport.spec.schema import Spec, checked_name
 from mkreport.spec.validation import validate
 
+# The keys of a spec that give way when another is given as a flag.
+_OVERRULES = {
+    ("evaluation", "group"): ("time",),
+    ("evaluation", "time"): ("group",),
+    ("data", "features"): ("exclude",),
+}
+
 
 @dataclass(frozen=True)
 class Job:
@@ -114,7 +121,6 @@ def _merged(raw: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]
             # Naming a model picks the spec's definition of it, if there is one.
             merged[key] = {name: model or old.get(name, {}) for name, model in value.items()}
         else:
-            rivals = {"group", "time"} if {"group", "time"} & set(value) else set()
-            kept = {k: v for k, v in old.items() if key != "evaluation" or k not in rivals}
-            merged[key] = {**kept, **value}
+            overruled = {rival for name in value for rival in _OVERRULES.get((key, name), ())}
+            merged[key] = {k: v for k, v in old.items() if k not in overruled} | dict(value)
     return merged

@@ -80,6 +80,10 @@ def _describe(error: Mapping[str, Any]) -> str:
     problem = error["msg"].removeprefix("Value error, ").replace("Input should", "must")
     if error["type"] in ("model_type", "dict_type"):
         problem = "must be a table of keys"
+    elif error["type"] == "too_long":
+        problem = f"must have at most {error['ctx']['max_length']:,} characters"
+    elif error["type"] == "too_short":
+        problem = "must not be empty"
     if isinstance(error["input"], Mapping):
         return f"{place}: {problem}."
     return f"{place} {problem}; got {error['input']!r:.80}."
