@@ -46,6 +46,14 @@ def drifting_holdout(drift):
     return quick(frame, holdout={"column": "split", "value": "test"})
 
 
+def rival_on_holdout(noise):
+    """A supplied column that is poor on the training rows, and has this noise on the others."""
+    frame = numbers().assign(split=np.where(ROWS < 100, "train", "test"))
+    frame["p"] = frame.y + np.where(ROWS < 100, 2, noise) * NOISE
+    holdout = {"column": "split", "value": "test"}
+    return quick(frame, predictions="p", models=["ols"], holdout=holdout)
+
+
 def chances(sharpness):
     generator = np.random.default_rng(0)
     logits = generator.normal(size=1000)
@@ -90,6 +98,7 @@ CASES = [
     ("suspected_leakage", gaps_give_away, 2, 16),
     ("no_better_than_baseline", lambda noise: quick(numbers(noise=noise)), 30, 3),
     ("holdout_disagrees", drifting_holdout, -5, 0.1),
+    ("holdout_favours_rival", rival_on_holdout, 0.5, 0.9),
     ("missing_value_code", lambda code: quick(with_rows(numbers(), 12, c=code)), -99, -3),
     (
         "missing_value_code",
@@ -133,6 +142,12 @@ CASES = [
         lambda rate: scored(lambda f: f.y + NOISE * np.exp(rate * (f.y - 20)) / 3),
         0.25,
         0.02,
+    ),
+    (
+        "growing_errors",
+        lambda rate: scored(lambda f: f.y + NOISE * np.exp(rate * (f.y - 20)) / 3),
+        -0.25,
+        -0.02,
     ),
     ("metrics_disagree", rivals, 6, 2),
     ("collinear_features", lambda own: quick(numbers().eval(f"c = a + {own} * c")), 0.25, 0.4),

@@ -5,7 +5,8 @@ import pytest
 
 from mkreport.render import numbers as written
 from mkreport.render.summary import plain_summary
-from mkreport.results.scores import Score
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.scores import Score, Shortfall
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, numbers, quick, visible_text
 
@@ -68,6 +69,42 @@ def test_each_outcome_has_its_verdict(frame, options, expected):
 def test_the_share_explained_in_words(r2, words):
     results = with_scores(quick(numbers(), columns=EUROS).results, "ols", r2=Score(value=r2))
     assert f"It explains {words} of the differences in revenue." in verdict(results)
+
+
+def test_a_share_with_a_very_wide_interval_is_hedged():
+    results = quick(numbers()).results
+    for low, hedged in ((0.1, True), (0.3, False)):
+        changed = with_scores(results, "ols", r2=Score(value=0.5, low=low, high=0.7))
+        assert ("that share is very uncertain" in verdict(changed)) == hedged
+
+
+def test_close_scores_and_small_gaps_get_the_digits_that_show_them():
+    words = Vocabulary(quick(numbers()).results)
+    assert words.score("rmse", 1.0012) == words.score("rmse", 1.0034) == "1.00"
+    assert words.apart("rmse", 1.0012, 1.0034) == ("1.001", "1.003")
+    gap = Shortfall(value=0.0022, low=-0.0011, high=0.0055, p_value=0.2)
+    assert words.shortfall("rmse", gap) == ["0.0022", "−0.0011", "0.0055"]
+
+
+def test_a_column_that_is_passed_over_is_owned_up_to():
+    report = quick(numbers())
+    drivers = report.results.drivers
+    first, *rest = drivers.importance.columns
+    columns = (first.model_copy(update={"low": -0.1}), *rest)
+    importance = drivers.importance.model_copy(update={"columns": columns})
+    drivers = drivers.model_copy(update={"importance": importance})
+    unsteady = type(report)(report.results.model_copy(update={"drivers": drivers}))
+    assert "Linear regression relies most on a" in visible_text(without_drawings(report))
+    text = visible_text(without_drawings(unsteady))
+    assert "Of the columns that matter in every split, linear regression relies most on b" in text
+    assert "What it goes by" not in text
+
+
+@pytest.mark.parametrize(("rate", "words"), [(0.25, "Higher"), (-0.25, "Lower")])
+def test_uneven_errors_have_the_right_direction(rate, words):
+    frame = numbers().assign(p=lambda f: f.y + f.c * np.exp(rate * (f.y - 20)) / 3)
+    text = visible_text(without_drawings(quick(frame, predictions="p")))
+    assert f"{words} predictions are less exact." in text
 
 
 def test_errors_are_rounded_to_what_the_interval_supports_and_carry_their_unit():

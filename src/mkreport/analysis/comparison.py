@@ -65,6 +65,29 @@ def compare(
     )
 
 
+def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment]) -> Comparison:
+    """The holdout never chooses, but a reader must hear when it would choose otherwise."""
+    metric, chosen = METRICS[comparison.metric], comparison.recommended
+    scores = {key: assessment.estimates[metric.key].score for key, assessment in held_out.items()}
+    losses = {key: metric.loss(s.value) for key, s in scores.items() if isinstance(s, Score)}
+    if chosen not in losses or BASELINE not in losses:
+        return comparison
+    noise = _NEGLIGIBLE * abs(losses[BASELINE])
+    rivals = [key for key in losses if key not in (chosen, BASELINE)]
+    ahead = {
+        key: _shortfall(held_out[chosen], held_out[key], metric, gap)
+        for key in rivals
+        if (gap := losses[chosen] - losses[key]) > noise
+    }
+    adjusted = holm([ahead[key].p_value if key in ahead else 1.0 for key in rivals])
+    shortfalls = {
+        key: ahead[key].model_copy(update={"p_value": p_value})
+        for key, p_value in zip(rivals, adjusted, strict=True)
+        if key in ahead
+    }
+    return comparison.model_copy(update={"holdout_shortfalls": shortfalls})
+
+
 def examined_model(comparison: Comparison) -> str:
     """The recommended model or, where that is the baseline, the best of the others."""
     if comparison.recommended != BASELINE:

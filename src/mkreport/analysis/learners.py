@@ -118,7 +118,7 @@ def _constant(training: Training) -> Fitted:
 def pruned_tree(pruner: Pruner, step: int) -> Fitted:
     alpha, estimator = pruner.alphas[step], pruner.tree.estimator
     by_node = pruner.node_predictions(pruner.tree).take(pruner.tree.leaf_of(alpha))
-    tuned = {"ccp_alpha": alpha * pruner.unit} if pruner.selection != "alpha" else {}
+    tuned = {"ccp_alpha": alpha * pruner.unit} if pruner.selection in ("min", "one-se") else {}
     return Fitted(pruner.encoding, lambda matrix: by_node.take(estimator.apply(matrix)), tuned)
 
 

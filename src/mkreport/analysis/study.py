@@ -7,7 +7,7 @@ from platform import python_version
 
 from mkreport.analysis import effort
 from mkreport.analysis.classes import classification_fit
-from mkreport.analysis.comparison import compare, examined_model, simplest_sound
+from mkreport.analysis.comparison import checked_on_holdout, compare, examined_model, simplest_sound
 from mkreport.analysis.contenders import Contender, contenders_for, metrics_for, ranking_metric
 from mkreport.analysis.encoding import check_encoded_size
 from mkreport.analysis.fitting import Fits, fit_all
@@ -87,6 +87,8 @@ def hold_contest(
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
     metric = ranking_metric(spec.evaluation, dataset, labels_only)
     comparison = compare(compared, metric, stage, tries)
+    if design.rounds and design.protocol.has_holdout:
+        comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in assessed.items()})
     return Contest(design, contenders, fits, assessed, comparison)
 
 

@@ -25,6 +25,7 @@ RULES: tuple[Callable[[Results], Sequence[Finding] | None], ...] = (
     data_rules.duplicate_rows,
     error_rules.poor_calibration,
     score_rules.unverified_predictions,
+    score_rules.holdout_favours_rival,
     data_rules.time_order_ignored,
     score_rules.near_perfect,
     score_rules.overfitting,

@@ -52,8 +52,9 @@ def growing_errors(results: Results) -> list[found.GrowingErrors] | None:
     if fit is None or fit.growth is None:
         return None
     growth = fit.growth
-    rising = growth.correlation > 0 and growth.p_value < STRICT_P_VALUE
-    if not rising or growth.mae_highest_third < GROWTH_RATIO * growth.mae_lowest_third:
+    thirds = (growth.mae_lowest_third, growth.mae_highest_third)
+    smaller, larger = thirds if growth.correlation > 0 else reversed(thirds)
+    if growth.p_value >= STRICT_P_VALUE or larger < GROWTH_RATIO * smaller:
         return []
     return [
         found.GrowingErrors(

@@ -18,6 +18,7 @@ LEAK_IMPORTANCE = 0.1
 OVERFITTING_GAP = 0.2
 # The lower end of the interval must pass these.
 USEFUL_AUC, USEFUL_VARIANCE = 0.55, 0.05
+RIVAL_P_VALUE = 0.05
 DISAGREEMENT_MARGIN = 0.02
 SMALL_DIVISOR = 0.25
 SMALL_DIVISORS_SHARE = 0.25
@@ -139,6 +140,24 @@ def holdout_disagrees(results: Results) -> list[found.HoldoutDisagrees] | None:
             test_score=test.value,
             baseline_test_score=baseline.value,
             beats_baseline=beats_baseline,
+        )
+    ]
+
+
+def holdout_favours_rival(results: Results) -> list[found.HoldoutFavoursRival] | None:
+    comparison = results.comparison
+    if not (results.protocol.folds and results.protocol.has_holdout):
+        return None
+    ahead = {k: s for k, s in comparison.holdout_shortfalls.items() if s.p_value < RIVAL_P_VALUE}
+    if not ahead:
+        return []
+    model = max(ahead, key=lambda key: ahead[key].value)
+    return [
+        found.HoldoutFavoursRival(
+            model=model,
+            score=_ranking_value(results, model, "test"),
+            recommended_score=_ranking_value(results, comparison.recommended, "test"),
+            p_value=ahead[model].p_value,
         )
     ]
 

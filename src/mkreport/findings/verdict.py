@@ -6,12 +6,16 @@ from typing import Literal
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
 from mkreport.results.findings import HoldoutDisagrees, MissingValueCode
+from mkreport.results.fit import ColumnImportance
 from mkreport.results.report import Results
 
 # The share of the baseline's error that a model must remove not to be called poor.
 POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
-# A tied model "does about as well" only if it also keeps this share of the best model's gain.
-CLOSE_GAIN = 0.9
+# A tied model "does about as well" only if it trails by no more than this share, both of the best
+# model's gain over the baseline and of its error.
+CLOSE_SHARE = 0.1
+# An interval for R² that is wider than this supports no share in words.
+VAGUE_R2 = 0.5
 # Of the most important column's importance.
 LEADING_IMPORTANCE = 0.25
 _MOST_LEADING = 3
@@ -39,6 +43,7 @@ class Verdict:
     model: str
     # How much of the variation is explained, for regression.
     explained: str | None
+    explained_is_vague: bool
     # The other contenders: tied and close, tied only because scores vary widely, and beaten.
     close: tuple[str, ...]
     uncertain: tuple[str, ...]
@@ -46,6 +51,8 @@ class Verdict:
     is_simplest: bool
     # The columns that the model relies on most, of those that matter in every split.
     leading_columns: tuple[str, ...]
+    # Whether a column that matters more on average was passed over for failing in some split.
+    passes_over_a_column: bool
 
     @property
     def in_doubt(self) -> bool:
@@ -57,19 +64,34 @@ def verdict_of(results: Results) -> Verdict:
     comparison, model = results.comparison, results.examined
     others = [key for key in results.scores if key not in (BASELINE, model)]
     contending = [key for key in others if key in (comparison.best, *comparison.tied)]
-    gaps = {key: shortfall.value for key, shortfall in comparison.shortfalls.items()}
-    close = [k for k in contending if gaps.get(k, 0) <= (1 - CLOSE_GAIN) * gaps.get(BASELINE, 0)]
+    close = _close(results, contending)
     order = list(results.scores)
+    r2 = results.score(model, "r2")
+    importance = results.drivers.importance if results.drivers else None
+    ranked = importance.columns if importance else ()
+    leading = _leading_columns(ranked)
     return Verdict(
         outcome=_outcome(results),
         model=model,
         explained=_explained(results),
+        explained_is_vague=r2 is not None and (r2.high or 0) - (r2.low or 0) > VAGUE_R2,
         close=tuple(close),
         uncertain=tuple(key for key in contending if key not in close),
         beaten=tuple(key for key in others if key not in contending),
         is_simplest=all(order.index(model) < order.index(key) for key in close),
-        leading_columns=_leading_columns(results),
+        leading_columns=leading,
+        passes_over_a_column=leading != tuple(c.column for c in ranked[: len(leading)]),
     )
+
+
+def _close(results: Results, contending: list[str]) -> list[str]:
+    comparison = results.comparison
+    gaps = {key: shortfall.value for key, shortfall in comparison.shortfalls.items()}
+    best = results.score(comparison.best, comparison.metric, comparison.stage)
+    assert best is not None
+    error = 1 - best.value if METRICS[comparison.metric].higher_is_better else best.value
+    allowed = max(CLOSE_SHARE * min(gaps.get(BASELINE, 0), error), gaps.get(results.examined, 0))
+    return [key for key in contending if gaps.get(key, 0) <= allowed]
 
 
 def _outcome(results: Results) -> Outcome:
@@ -91,9 +113,8 @@ def _outcome(results: Results) -> Outcome:
     return "use"
 
 
-def _leading_columns(results: Results) -> tuple[str, ...]:
-    importance = results.drivers.importance if results.drivers else None
-    steady = [column for column in importance.columns if column.low > 0] if importance else []
+def _leading_columns(ranked: tuple[ColumnImportance, ...]) -> tuple[str, ...]:
+    steady = [column for column in ranked if column.low > 0]
     leading = [c.column for c in steady if c.mean >= LEADING_IMPORTANCE * steady[0].mean]
     return tuple(leading[:_MOST_LEADING])
 

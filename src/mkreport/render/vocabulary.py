@@ -6,9 +6,9 @@ from statistics import median
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
 from mkreport.render import numbers
-from mkreport.results.fit import Level
+from mkreport.results.fit import Level, RegressionFit
 from mkreport.results.report import Results
-from mkreport.results.scores import Score
+from mkreport.results.scores import Score, Shortfall
 
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 # Beside the target's spread, an error this small is the computer's rounding.
@@ -106,7 +106,36 @@ class Vocabulary:
         """A score as in the tables, with its unit."""
         return self.with_unit(self.score(key, value), self.metric_unit(key))
 
+    def apart(self, key: str, first: float, second: float) -> tuple[str, str]:
+        """Two scores with their unit, and with up to three more digits if they need them."""
+        factor = 100 if METRICS[key].unit == "percent" else 1
+        texts = self.score(key, first), self.score(key, second)
+        for place in range(self._place(key) - 1, self._place(key) - 4, -1):
+            if texts[0] == texts[1] and first != second:
+                texts = (
+                    numbers.at_place(first * factor, place),
+                    numbers.at_place(second * factor, place),
+                )
+        unit = self.metric_unit(key)
+        return self.with_unit(texts[0], unit), self.with_unit(texts[1], unit)
+
+    def shortfall(self, key: str, gap: Shortfall) -> list[str]:
+        """Its value and its interval's ends, with more digits where a score's would show zeros."""
+        factor = 100 if METRICS[key].unit == "percent" else 1
+        values = [value for value in (gap.value, gap.low, gap.high) if value is not None]
+        place = numbers.magnitude(max(map(abs, values)) * factor) - 1
+        if not gap.value or place >= self._place(key):
+            return [self.score(key, value) for value in values]
+        return [numbers.at_place(value * factor, place) for value in values]
+
+    @property
+    def fits_exactly(self) -> bool:
+        fit = self._results.fit
+        rmse = fit.worst.scores_with["rmse"] if isinstance(fit, RegressionFit) else None
+        return rmse is not None and self.amount(rmse, unit=False) == "0"
+
     def _place(self, key: str) -> int:
+        key = "r2" if key == "adjusted_r2" else key  # it has no interval of its own to go by
         if key not in self._places:
             results, scale = self._results, 100 if METRICS[key].unit == "percent" else 1
             found = (results.score(m, key, results.comparison.stage) for m in results.scores)

@@ -144,6 +144,14 @@ class UnverifiedPredictions(_Note):
     models: tuple[str, ...]
 
 
+class HoldoutFavoursRival(_Note):
+    code: Literal["holdout_favours_rival"] = "holdout_favours_rival"
+    model: str
+    score: float
+    recommended_score: float
+    p_value: float
+
+
 class TimeOrderIgnored(_Note):
     code: Literal["time_order_ignored"] = "time_order_ignored"
     columns: tuple[str, ...]
@@ -209,6 +217,7 @@ Finding = Annotated[
     | GroupsIgnored
     | PoorCalibration
     | UnverifiedPredictions
+    | HoldoutFavoursRival
     | TimeOrderIgnored
     | NearPerfect
     | Overfitting

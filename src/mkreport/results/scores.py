@@ -85,3 +85,6 @@ class Comparison(Record):
     tied: tuple[str, ...]
     recommended: str
     shortfalls: Mapping[str, Shortfall]
+    # Where the verdict is from `cv`: the recommended model's shortfall on the holdout, from each
+    # rival that does better there.
+    holdout_shortfalls: Mapping[str, Shortfall] = {}

@@ -104,12 +104,12 @@ def comparison(subject: Subject) -> Canvas:
         for i, k in enumerate(ranked)
         if i < MOST_MODELS - 2 or k in (BASELINE, verdict.recommended)
     ]
-    rows = []
+    rows, in_doubt = [], verdict_of(results).in_doubt
     for key in shown:
         contending = key == verdict.best or key in verdict.tied
         note = "best score" if key == verdict.best else "tied" if contending else ""
-        if key == verdict.recommended:
-            note = "in doubt" if verdict_of(results).in_doubt else "recommended"
+        if key == verdict.recommended or (in_doubt and contending):
+            note = "in doubt" if in_doubt else "recommended"
         score = scores[key]
         colour = subject.accent if key == verdict.recommended else GREY
         text = words.score(metric.key, score.value)
