@@ -125,6 +125,13 @@ def test_bias_has_the_right_direction(offset, words):
     assert words in visible_text(without_drawings(quick(frame, predictions="p")))
 
 
+def test_an_exact_fit_prints_no_rounding_error():
+    frame = numbers().assign(y=lambda f: 20 + 2 * f.a - f.b)
+    text = visible_text(without_drawings(quick(frame)))
+    assert "MSE = 0 / 200 = 0" in text
+    assert "10⁻" not in text
+
+
 def test_a_one_leaf_tree():
     text = visible_text(
         without_drawings(quick(numbers(), models=["ols", "tree"], pruning={"select": 1}, repeats=1))

@@ -16,7 +16,6 @@ Medium = Literal["screen", "print"]
 class Page:
     def __init__(self, gallery: Gallery, medium: Medium) -> None:
         self._gallery = gallery
-        self._medium = medium
         self._numbers: dict[str, dict[str, int]] = {"Figure": {}, "Table": {}}
         self._drawings = 0
         self.is_print = medium == "print"
