@@ -182,6 +182,13 @@ def test_utf8_is_never_taken_for_cp1252(labels):
         assert set(read("t.csv").features[-1].levels) == {label + "x" for label in labels}
 
 
+@pytest.mark.parametrize(("encoding", "label"), [("cp1251", "запад"), ("gbk", "西部")])
+def test_another_script_is_not_taken_for_cp1252(encoding, label):
+    numbers().assign(region=label).to_csv("t.csv", index=False, encoding=encoding)
+    with pytest.raises(MkreportError, match="name its encoding with --encoding"):
+        read("t.csv")
+
+
 def test_utf16_without_its_mark_needs_its_flag():
     Path("t.csv").write_bytes("\n".join(LINES).encode("utf-16-le"))
     with pytest.raises(MkreportError, match="--encoding"):

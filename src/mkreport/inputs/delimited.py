@@ -22,6 +22,8 @@ _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _STEADY_SHARE = 0.6
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# charset-normalizer's usual limit. Almost any bytes are valid cp1252, so it must also read well.
+_GARBLED = 0.2
 
 
 def read_delimited(content: bytes, spec: DataSpec) -> Table:
@@ -50,7 +52,7 @@ def _encoding_of(content: bytes) -> str:
     )
     # Not `best()`, which prefers letters to signs, and so "â‰¤" to the "≤" that was written.
     match = min(matches, key=lambda found: _ENCODINGS.index(found.encoding), default=None)
-    if match is None:
+    if match is None or (match.encoding == "cp1252" and match.chaos > _GARBLED):
         raise MkreportError(
             "it is not a spreadsheet, Parquet, or text in UTF-8, UTF-16 or cp1252. "
             "If it is text, name its encoding with --encoding."
