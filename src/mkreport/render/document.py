@@ -50,7 +50,7 @@ class Document:
         results, style = self._results, self._results.style
         try:
             with _libraries_quiet(), self._gallery.open():
-                template = environment(tuple(style.templates.items())).get_template("report.html")
+                template = environment(style.templates).get_template("report.html")
                 page = template.render(
                     self._context,
                     page=Page(self._gallery, medium),

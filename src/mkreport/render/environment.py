@@ -1,7 +1,7 @@
 """The Jinja environment: escaping on, nothing undefined, and no reach outside the report."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
@@ -46,9 +46,14 @@ def _counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{numbers.count(number)}\u00a0{noun if number == 1 else plural or noun + 's'}"
 
 
-@lru_cache(maxsize=4)
-def environment(overrides: tuple[tuple[str, str], ...] = ()) -> ImmutableSandboxedEnvironment:
+def environment(overrides: Mapping[str, str] | None = None) -> ImmutableSandboxedEnvironment:
     """An override takes a built-in's place, and can extend it as "builtin/NAME"."""
+    return _shared_environment(tuple((overrides or {}).items()))
+
+
+@lru_cache(maxsize=4)
+def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSandboxedEnvironment:
+    """One for each set of overrides, so that a template is compiled once."""
     built_in = FileSystemLoader(TEMPLATES)
     loaders = [DictLoader(dict(overrides)), built_in, PrefixLoader({"builtin": built_in})]
     env = _Environment(
