@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError
 from mkreport.findings.checks import with_findings
-from mkreport.inputs.limits import MOST_BYTES
 from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.changes import changes_since
@@ -17,12 +16,13 @@ from mkreport.publish.gates import with_gates
 from mkreport.publish.history import History, read_history
 from mkreport.publish.stamps import build_time, file_digest, stamp_for
 from mkreport.publish.style import load_style
+from mkreport.reading.limits import MOST_BYTES
 from mkreport.render.press import Press
 from mkreport.results.report import Results, Style
 from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
-    from mkreport.dataset import Dataset
+    from mkreport.dataset.dataset import Dataset
 
 FORMATS = ("html", "pdf", "json")
 
@@ -128,7 +128,7 @@ def _without_pango(paths: dict[str, Path], run: Run) -> str | None:
 
 def _read(job: Job, run: Run) -> "Dataset":
     run.progress.stage("Reading the table")
-    from mkreport.inputs.loading import load_dataset
+    from mkreport.dataset.loading import load_dataset
 
     return load_dataset(job, run.progress)
 
@@ -136,7 +136,7 @@ def _read(job: Job, run: Run) -> "Dataset":
 def _load_analysis(run: Run) -> None:
     """Done before the press is first asked anything, so that the two load side by side."""
     run.progress.stage("Loading scikit-learn")
-    import_module("mkreport.analysis.study")
+    import_module("mkreport.analysis")
 
 
 def _history(job: Job, run: Run) -> History:
@@ -149,7 +149,7 @@ def _history(job: Job, run: Run) -> History:
 def _results(
     job: Job, dataset: "Dataset", style: Style, stamp: str, history: History | None, run: Run
 ) -> Results:
-    from mkreport.analysis.study import study
+    from mkreport.analysis import study
 
     results = study(
         job,

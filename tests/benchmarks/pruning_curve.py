@@ -10,11 +10,11 @@ import numpy as np
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
-from mkreport.analysis import effort
-from mkreport.analysis.pruning import Pruner
-from mkreport.analysis.training import Training
-from mkreport.analysis.workers import local_workers
-from mkreport.inputs.loading import load_dataset
+from mkreport.dataset.loading import load_dataset
+from mkreport.evaluation.training import Training
+from mkreport.evaluation.workers import local_workers
+from mkreport.models import effort
+from mkreport.models.tree.pruning import Pruner
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
 

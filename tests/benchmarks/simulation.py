@@ -15,7 +15,7 @@ import pandas as pd
 from scipy import special
 from sklearn.base import BaseEstimator, RegressorMixin
 
-from mkreport.analysis.workers import local_workers
+from mkreport.evaluation.workers import local_workers
 from tests.support import contest
 
 NAMES = [f"x{number}" for number in range(10)]

@@ -34,7 +34,7 @@ class Scored:
         return np.where(np.abs(centred) <= 1e-14 * np.abs(self.actual), 0.0, centred)
 
     @property
-    def chances(self) -> Array:
+    def class_probabilities(self) -> Array:
         assert self.probabilities is not None
         return self.probabilities
 
@@ -110,8 +110,8 @@ def explained_variance(scored: Scored, over: Resamples) -> Array:
 
 def adjusted_r2(scored: Scored, over: Resamples) -> Array:
     assert scored.predictors is not None
-    freedom = np.maximum(over.rows - scored.predictors - 1, 0)
-    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, freedom)
+    degrees_of_freedom = np.maximum(over.rows - scored.predictors - 1, 0)
+    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, degrees_of_freedom)
     return adjusted
 
 
@@ -168,7 +168,7 @@ def ranked_classes(scored: Scored) -> list[int]:
 def ranking(scored: Scored, over: Resamples, index: int) -> tuple[Array, Array]:
     """Rows in and not in a class at each level of its probability, highest first."""
     members = scored.actual == index
-    levels, places = over.levels(scored.chances[:, index], members)
+    levels, places = over.levels(scored.class_probabilities[:, index], members)
     inside, outside = (over.histogram(places, len(levels), rows) for rows in (members, ~members))
     return inside[:, ::-1], outside[:, ::-1]
 
@@ -200,19 +200,19 @@ def average_precision(scored: Scored, over: Resamples) -> Array:
     return _mean_area([area_under_precision(*ranking(scored, over, i)) for i in classes], over)
 
 
-def chance_of_actual(scored: Scored) -> Array:
-    chance: Array = scored.chances[np.arange(len(scored.actual)), scored.actual]
+def probability_of_actual(scored: Scored) -> Array:
+    chance: Array = scored.class_probabilities[np.arange(len(scored.actual)), scored.actual]
     return chance
 
 
 def log_losses(scored: Scored) -> Array:
-    losses: Array = -np.log(np.clip(chance_of_actual(scored), SMALLEST_PROBABILITY, 1))
+    losses: Array = -np.log(np.clip(probability_of_actual(scored), SMALLEST_PROBABILITY, 1))
     return losses
 
 
 def brier_losses(scored: Scored) -> Array:
-    squares = np.einsum("ij,ij->i", scored.chances, scored.chances)
-    losses: Array = np.maximum(squares - 2 * chance_of_actual(scored) + 1, 0)
+    squares = np.einsum("ij,ij->i", scored.class_probabilities, scored.class_probabilities)
+    losses: Array = np.maximum(squares - 2 * probability_of_actual(scored) + 1, 0)
     return losses / 2 if scored.class_count == 2 else losses
 
 

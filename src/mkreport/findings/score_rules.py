@@ -11,7 +11,7 @@ from mkreport.results.scores import change_between
 
 NEAR_PERFECT_R2 = 0.99
 NEAR_PERFECT_ACCURACY = 0.99
-GIVEAWAY_ACCURACY = 0.97
+LEAK_ACCURACY = 0.97
 # Of the most important column's importance.
 LEAK_IMPORTANCE = 0.1
 # In R², or in the share of the baseline's error that the model removes.
@@ -50,7 +50,7 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
 
 def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
     if results.task == "classification":
-        return _giveaway(results)
+        return _class_leak(results)
     scores = {model: _value(results, model, "r2") or 0.0 for model in results.scores}
     model = max(scores, key=lambda key: (scores[key] >= NEAR_PERFECT_R2, key == results.examined))
     if scores[model] < NEAR_PERFECT_R2:
@@ -68,10 +68,10 @@ def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
     ]
 
 
-def _giveaway(results: Results) -> list[found.SuspectedLeakage] | None:
+def _class_leak(results: Results) -> list[found.SuspectedLeakage] | None:
     if not results.profile.giveaways:
         return None
-    telling = [g for g in results.profile.giveaways if g.balanced_accuracy >= GIVEAWAY_ACCURACY]
+    telling = [g for g in results.profile.giveaways if g.balanced_accuracy >= LEAK_ACCURACY]
     if not telling:
         return []
     alike = [g for g in telling if g.by_gaps == telling[0].by_gaps][:_MOST_LEAKS_NAMED]
@@ -86,7 +86,7 @@ def _giveaway(results: Results) -> list[found.SuspectedLeakage] | None:
 
 
 def near_perfect(results: Results) -> list[found.NearPerfect] | None:
-    if results.task != "classification" or _giveaway(results):
+    if results.task != "classification" or _class_leak(results):
         return None
     model = results.examined
     accuracy, balanced = (_value(results, model, m) or 0 for m in ("accuracy", "balanced_accuracy"))

@@ -6,12 +6,15 @@ from markupsafe import Markup
 
 from mkreport.findings.verdict import verdict_of
 from mkreport.render.environment import environment
+from mkreport.render.views import Views
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 
 
 def context_of(results: Results) -> dict[str, Any]:
-    return {"results": results, "words": Vocabulary(results), "verdict": verdict_of(results)}
+    words = Vocabulary(results)
+    views = Views(results, words)
+    return {"results": results, "words": words, "views": views, "verdict": verdict_of(results)}
 
 
 def plain_summary(results: Results) -> dict[str, list[str]]:

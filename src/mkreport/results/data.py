@@ -109,7 +109,7 @@ class FrequentExtreme(Record):
     only_negative: bool
 
 
-class Giveaway(Record):
+class PredictiveColumn(Record):
     """How well one column alone, or its gaps, tells the class of held-out rows."""
 
     column: str
@@ -140,4 +140,4 @@ class Profile(Record):
     repeated_ids: tuple[RepeatedId, ...]
     date_columns: tuple[str, ...]
     frequent_extremes: tuple[FrequentExtreme, ...]
-    giveaways: tuple[Giveaway, ...]
+    giveaways: tuple[PredictiveColumn, ...]

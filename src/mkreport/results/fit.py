@@ -163,6 +163,8 @@ class Drivers(Record):
     importance: Importance | None
     coefficients: Coefficients | None
     dropped_by_lasso: Mapping[str, tuple[str, ...]]
+    # Why importance could not be measured, where it was tried.
+    importance_failure: str | None = None
 
 
 class WorkedRow(Record):

@@ -67,6 +67,9 @@ class Model(Record):
     settings: Mapping[str, float | str] = {}
     tuned: tuple[str, ...] = ()
     failure: str | None = None
+    # Two classes: the probability from which it predicts the positive one. None where its own
+    # labels do not follow that rule, or it gives no probabilities.
+    threshold: float | None = None
 
 
 class Shortfall(Record):

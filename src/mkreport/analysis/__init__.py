@@ -1,1 +1,0 @@
-"""A `Dataset` in; `Results` out, with no findings yet and no words."""

@@ -1,0 +1,75 @@
+"""What reading hands to analysis: typed columns, in the order in which models see them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from mkreport.catalog import Task
+from mkreport.catalog.decision import DecisionRule
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.resamples import Array
+from mkreport.reading.column import Column
+from mkreport.results.data import Data, Duplicates, RepeatedId
+
+# A value that fewer rows share might identify someone, so it is not stored for its own sake.
+FEWEST_ROWS_TO_NAME = 5
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Numbers or class indexes, and each class's probability where the model gives one."""
+
+    values: Array
+    probabilities: Array | None = None
+
+    @classmethod
+    def from_probabilities(cls, probabilities: Array, positive: int | None) -> "Predictions":
+        return cls(DecisionRule().classes(probabilities, positive), probabilities)
+
+    def take(self, rows: Array) -> "Predictions":
+        probabilities = None if self.probabilities is None else self.probabilities[rows]
+        return Predictions(self.values[rows], probabilities)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The usable rows; in time order, if there is a time column."""
+
+    summary: Data
+    task: Task
+    target: Array
+    features: tuple[Column, ...]
+    duplicates: Duplicates
+    repeated_ids: tuple[RepeatedId, ...] = ()
+    positive: int | None = None
+    supplied: Mapping[str, Predictions] = field(default_factory=dict)
+    segments: tuple[Column, ...] = ()
+    date_columns: tuple[str, ...] = ()
+    group: Column | None = None
+    time: Column | None = None
+    holdout: Column | None = None
+    # For users' estimators: the classes and features as the table has them, and a caller's frame.
+    class_values: tuple[Any, ...] = ()
+    own_features: tuple[Column, ...] = ()
+    own_frame: Any = None
+
+    @property
+    def class_count(self) -> int:
+        return len(self.summary.classes)
+
+    def scored(
+        self,
+        rows: Array,
+        predictions: Predictions,
+        training_mean: Array | float = 0.0,
+        predictors: int | None = None,
+    ) -> Scored:
+        return Scored(
+            self.target[rows],
+            predictions.values,
+            predictions.probabilities,
+            self.class_count,
+            self.positive,
+            training_mean,
+            predictors,
+        )

@@ -1,0 +1,1 @@
+"""A dataset and models in; held-out predictions, scores and their comparison out."""

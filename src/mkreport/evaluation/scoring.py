@@ -1,0 +1,143 @@
+"""Predictions to scores with intervals. Every kind of model is scored here, in the same way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.catalog import Stage
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.metrics import Metric
+from mkreport.catalog.resamples import Array, Resamples
+from mkreport.dataset.dataset import Dataset, Predictions
+from mkreport.evaluation.fitting import Fits
+from mkreport.evaluation.splits import Design
+from mkreport.evaluation.uncertainty import Variation, corrected_variation, resampling, wilson
+from mkreport.results.scores import Score, Undefined
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A score, and the replicates from which its spread and paired tests are taken."""
+
+    score: Score | Undefined
+    replicates: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Scored rows, with one entry per round of cross-validation. In-sample has no variation."""
+
+    rows: Sequence[Array]
+    resamples: Sequence[Resamples]
+    variation: Variation | None
+
+
+@dataclass(frozen=True, eq=False)
+class Assessment:
+    """One model at one stage."""
+
+    sample: Sample
+    scored: Sequence[Scored]
+    estimates: dict[str, Estimate]
+
+
+def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estimate:
+    first, nothing = rounds[0], np.empty(0)
+    if metric.needs == "probabilities" and any(s.probabilities is None for s in rounds):
+        return Estimate(Undefined(reason="no_probabilities"), nothing)
+    if metric.needs == "predictors" and first.predictors is None:
+        return Estimate(Undefined(reason="in_sample_linear_only"), nothing)
+    measured = [metric.measure(s, over) for s, over in zip(rounds, sample.resamples, strict=True)]
+    value = float(np.mean([values[0] for values in measured]))
+    if metric.uses_order and sample.resamples[0].may_merge_levels:
+        value = float(metric.measure(first, Resamples.whole(len(first.actual)))[0])
+    if not np.isfinite(value):
+        return Estimate(Undefined(reason=metric.undefined), nothing)
+    power = 2 if metric.root else 1
+    replicates = np.concatenate([values[1:] for values in measured]) ** power
+    spread = sample.variation.margin_and_error(replicates) if sample.variation else None
+    if spread is None:
+        return Estimate(Score(value=value), replicates)
+    floor, ceiling = metric.bounds
+    if metric.key == "brier" and first.class_count == 2:
+        ceiling /= 2
+    low = max(value**power - spread[0], floor) ** (1 / power)
+    high = min(value**power + spread[0], ceiling) ** (1 / power)
+    if metric.trials:
+        least_low, least_high = wilson(value, metric.trials(first))
+        low, high = min(low, least_low), max(high, least_high)
+    return Estimate(Score(value=value, low=min(low, value), high=max(high, value)), replicates)
+
+
+def scored_once(dataset: Dataset, rows: Array, seed: int) -> Sample:
+    resamples, variation = resampling(dataset, rows, seed)
+    return Sample([rows], [resamples], variation)
+
+
+def _cross_validated(dataset: Dataset, design: Design) -> Sample:
+    rows = [np.concatenate([split.test for split in splits]) for splits in design.rounds]
+    if dataset.time is not None:
+        return scored_once(dataset, rows[0], design.protocol.seed)
+    resamples = [
+        Resamples.each_unit(np.repeat(np.arange(len(splits)), [len(s.test) for s in splits]))
+        for splits in design.rounds
+    ]
+    splits = [split for splits in design.rounds for split in splits]
+    ratio = sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
+    return Sample(rows, resamples, corrected_variation(len(splits), ratio))
+
+
+def _joined(parts: Sequence[Predictions | None]) -> Predictions:
+    known = [part for part in parts if part is not None]
+    probabilities = [part.probabilities for part in known if part.probabilities is not None]
+    values = np.concatenate([part.values for part in known])
+    return Predictions(
+        values, np.concatenate(probabilities) if len(probabilities) == len(known) else None
+    )
+
+
+class Scorer:
+    """Holds each stage's rows and resamples, so that all models are scored on the same ones."""
+
+    def __init__(self, dataset: Dataset, design: Design, metrics: Sequence[Metric]) -> None:
+        self._dataset, self._design, self._metrics = dataset, design, metrics
+        final, seed = design.final, design.protocol.seed
+        self._train = Sample([final.train], [Resamples.whole(len(final.train))], None)
+        self._cv = _cross_validated(dataset, design) if design.rounds else None
+        self._test = scored_once(dataset, final.test, seed) if len(final.test) else None
+        self._final_mean = float(dataset.target[final.train].mean())
+        self._split_means = [
+            np.concatenate([np.full(len(s.test), dataset.target[s.train].mean()) for s in splits])
+            for splits in design.rounds
+        ]
+
+    def assess(self, fits: Fits, supplied: Predictions | None = None) -> dict[Stage, Assessment]:
+        dataset, final, mean = self._dataset, fits.final, self._final_mean
+        stages: dict[Stage, tuple[Sample, list[Scored]]] = {}
+        if self._cv is not None:
+            if final.in_sample is not None:
+                scored = dataset.scored(
+                    self._train.rows[0], final.in_sample, mean, final.predictors
+                )
+                stages["train"] = self._train, [scored]
+            rounds = zip(self._cv.rows, fits.rounds, self._split_means, strict=True)
+            stages["cv"] = (
+                self._cv,
+                [
+                    dataset.scored(rows, _joined([outcome.held_out for outcome in outcomes]), means)
+                    for rows, outcomes, means in rounds
+                ],
+            )
+        if self._test is not None and final.held_out is not None:
+            stages["test"] = self._test, [dataset.scored(self._test.rows[0], final.held_out, mean)]
+        elif supplied is not None and self._cv is not None:
+            rows = np.sort(self._cv.rows[0])
+            sample = scored_once(dataset, rows, self._design.protocol.seed)
+            stages["test"] = sample, [dataset.scored(rows, supplied.take(rows), mean)]
+        return {
+            stage: Assessment(
+                sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}
+            )
+            for stage, (sample, rounds) in stages.items()
+        }

@@ -1,0 +1,191 @@
+"""Which rows train and which are scored: the holdout, the folds, and the folds within them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
+
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError
+from mkreport.models import effort
+from mkreport.results.scores import Protocol
+from mkreport.spec.schema import EvaluationSpec
+
+Scheme = Literal["shuffled", "stratified", "grouped", "time"]
+# Places within the rows that were split, not rows of the dataset.
+Fold = tuple[Array, Array]
+
+_FEWEST_TRAINING_ROWS = 10
+_FEWEST_TEST_ROWS = 5
+_FEWEST_TEST_GROUPS = 2
+# scikit-learn balances classes across groups one group at a time, which is slow for many.
+_MOST_STRATIFIED_GROUPS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    train: Array
+    test: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """`rounds` are the repeats of cross-validation; `final` fits on every training row."""
+
+    final: Split
+    rounds: tuple[tuple[Split, ...], ...]
+    protocol: Protocol
+
+
+def scheme_of(dataset: Dataset, evaluation: EvaluationSpec) -> Scheme:
+    if dataset.time is not None:
+        return "time"
+    if dataset.group is not None:
+        return "grouped"
+    return "stratified" if dataset.class_count and evaluation.stratify else "shuffled"
+
+
+def make_folds(
+    dataset: Dataset, evaluation: EvaluationSpec, rows: Array, folds: int, repeats: int = 1
+) -> list[list[Fold]]:
+    """Folds of those rows in the form the data calls for; fewer, if the rows allow no more."""
+    # One generator for all rounds, as in scikit-learn's RepeatedKFold.
+    shuffling = {"shuffle": True, "random_state": np.random.RandomState(evaluation.seed)}
+    target, groups = dataset.target[rows], None
+    stratify = bool(dataset.class_count and evaluation.stratify)
+    stratify = stratify and np.bincount(target).max() >= folds
+    if dataset.time is not None and np.ptp(dataset.time.values[rows]) > 0:
+        return [_forward_folds(dataset.time.values[rows], folds)]
+    if dataset.group is not None and np.ptp(dataset.group.values[rows]) > 0:
+        groups = dataset.group.values[rows]
+        count = len(np.unique(groups))
+        balance = stratify and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
+        splitter = (StratifiedGroupKFold if balance else GroupKFold)(min(folds, count), **shuffling)
+    else:
+        splitter = (StratifiedKFold if stratify else KFold)(min(folds, len(rows)), **shuffling)
+    return [
+        [fold for fold in splitter.split(rows, target, groups) if len(fold[1])]
+        for _ in range(repeats)
+    ]
+
+
+def _forward_folds(times: Array, folds: int) -> list[Fold]:
+    """Rows of one moment stay together, so that no split trains on the present."""
+    starts = np.append(np.unique(times, return_index=True)[1], len(times))
+    moments = len(starts) - 1
+    if moments == 2:
+        bounds = [(starts[1], starts[2])]
+    else:
+        splitter = TimeSeriesSplit(min(folds, moments - 1))
+        bounds = [(starts[t[0]], starts[t[-1] + 1]) for _, t in splitter.split(starts[:-1])]
+    return [(np.arange(start), np.arange(start, stop)) for start, stop in bounds]
+
+
+def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) -> Design:
+    everything = np.arange(len(dataset.target))
+    if evaluation.holdout is not None:
+        held = _held_out(dataset, evaluation)
+        final = Split(everything[~held], everything[held])
+        _check_holdout(dataset, final, fits_models)
+    else:
+        final = Split(everything, everything[:0] if fits_models else everything)
+    rounds: tuple[tuple[Split, ...], ...] = ()
+    if fits_models:
+        train = final.train
+        _check_folds(dataset, train, evaluation.folds)
+        repeats = evaluation.repeats or effort.repeats(len(train))
+        rounds = tuple(
+            tuple(Split(train[fitted], train[scored]) for fitted, scored in folds)
+            for folds in make_folds(dataset, evaluation, train, evaluation.folds, repeats)
+        )
+    protocol = Protocol(
+        scheme=scheme_of(dataset, evaluation),
+        folds=len(rounds[0]) if rounds else 0,
+        repeats=len(rounds),
+        seed=evaluation.seed,
+        group=dataset.group.name if dataset.group else None,
+        time=dataset.time.name if dataset.time else None,
+        holdout_fraction=evaluation.holdout if isinstance(evaluation.holdout, float) else None,
+        holdout_column=dataset.holdout.name if dataset.holdout else None,
+        training_rows=len(final.train),
+        cv_rows=sum(len(split.test) for split in rounds[0]) if rounds else 0,
+        test_rows=len(final.test),
+    )
+    return Design(final, rounds, protocol)
+
+
+def _held_out(dataset: Dataset, evaluation: EvaluationSpec) -> Array:
+    if dataset.holdout is not None:
+        return dataset.holdout.values
+    assert isinstance(evaluation.holdout, float)
+    kept_share, rows = 1 - evaluation.holdout, len(dataset.target)
+    generator = np.random.default_rng(evaluation.seed)
+    held = np.ones(rows, dtype=bool)
+    if dataset.time is not None:
+        held = dataset.time.values >= dataset.time.values[min(int(rows * kept_share), rows - 1)]
+    elif dataset.group is not None:
+        count = len(dataset.group.levels or ())
+        kept = generator.choice(count, int(count * kept_share), replace=False)
+        held = ~np.isin(dataset.group.values, kept)
+    elif scheme_of(dataset, evaluation) == "stratified":
+        counts = np.bincount(dataset.target)
+        quotas = np.diff(np.floor(np.append(0, counts.cumsum()) * kept_share)).astype(int)
+        for index, quota in enumerate(quotas):
+            members = np.flatnonzero(dataset.target == index)
+            held[generator.choice(members, max(quota, 1), replace=False)] = False
+    else:
+        held[generator.choice(rows, int(rows * kept_share), replace=False)] = False
+    return held
+
+
+def _check_holdout(dataset: Dataset, final: Split, fits_models: bool) -> None:
+    fewest = _FEWEST_TRAINING_ROWS if fits_models else 1
+    if len(final.train) < fewest or len(final.test) < _FEWEST_TEST_ROWS:
+        raise MkreportError(
+            f"the holdout leaves {len(final.train):,} rows to train on and {len(final.test):,} to "
+            f"score; at least {fewest} and {_FEWEST_TEST_ROWS} are needed. Change the holdout."
+        )
+    group, time = dataset.group, dataset.time
+    if group is not None:
+        if len(np.unique(group.values[final.test])) < _FEWEST_TEST_GROUPS:
+            raise MkreportError(
+                f"the holdout has only one group of {group.name!r}, too few for an interval. "
+                "Hold out more, or leave out the holdout."
+            )
+        shared = np.intersect1d(group.values[final.train], group.values[final.test])
+        if len(shared):
+            raise MkreportError(
+                f"the group {(group.levels or ())[shared[0]]!r} of {group.name!r} has rows on both "
+                "sides of the holdout column. Keep each group on one side, or leave out --group."
+            )
+    if time is not None and time.values[final.test].min() < time.values[final.train].max():
+        raise MkreportError(
+            f"by {time.name!r}, some holdout rows come before training rows. Hold out the latest "
+            "rows, or leave out --time."
+        )
+
+
+def _check_folds(dataset: Dataset, train: Array, folds: int) -> None:
+    needs = [(len(train), 2 * folds, "rows")]
+    if dataset.group is not None:
+        groups = len(np.unique(dataset.group.values[train]))
+        needs.append((groups, folds, f"groups of {dataset.group.name!r}"))
+    if dataset.time is not None:
+        moments = len(np.unique(dataset.time.values[train]))
+        needs.append((moments, folds + 1, f"different values of {dataset.time.name!r}"))
+    for count, needed, what in needs:
+        if count < needed:
+            raise MkreportError(
+                f"{folds} folds need at least {needed} {what} to train on, and there "
+                f"{'is' if count == 1 else 'are'} {count}. Lower --folds, or use more data."
+            )
+    if np.ptp(dataset.target[train]) == 0:
+        raise MkreportError("the target is constant on the training rows. Change the holdout.")

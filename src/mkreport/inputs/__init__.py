@@ -1,1 +1,0 @@
-"""A file or a DataFrame in; a `Dataset` out, or a message that names what is ambiguous."""

@@ -1,0 +1,1 @@
+"""scikit-learn estimators: the encoder, and the built-in models."""

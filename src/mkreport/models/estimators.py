@@ -1,0 +1,116 @@
+"""A user's estimator, named in a spec or passed from Python, as an unfitted copy."""
+
+import importlib
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from sklearn.base import clone, is_classifier, is_regressor
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError, cause_of
+from mkreport.spec.schema import ModelSpec
+
+_ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
+_BY_POSITION = re.compile("monoton.*(cst|constraints?)$|interaction_c|cat(egorical)?_features?$")
+
+
+def user_estimator(key: str, model: ModelSpec, dataset: Dataset, folder: Path | None) -> Any:
+    given = model.estimator
+    found = _imported(key, given, folder) if isinstance(given, str) else given
+    lacking = [name for name in _ESTIMATOR_METHODS if not hasattr(found, name)]
+    if lacking:
+        raise MkreportError(
+            f"the model {key!r} is not a scikit-learn estimator: {given!r:.80} has no "
+            f"{lacking[0]!r} method. Name an estimator class or instance."
+        )
+    try:
+        if isinstance(found, type):
+            nested = {name: value for name, value in model.params.items() if "__" in name}
+            direct = {name: value for name, value in model.params.items() if name not in nested}
+            estimator = clone(found(**direct)).set_params(**nested)
+        else:
+            estimator = clone(found).set_params(**model.params)
+    except Exception as error:  # a constructor is the user's code
+        raise MkreportError(
+            f"the model {key!r} cannot be set up ({cause_of(error)}). Check its params."
+        ) from error
+    _check_task(key, estimator, dataset)
+    return estimator
+
+
+def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:
+    if not hasattr(estimator, "__sklearn_tags__"):
+        return
+    target = dataset.summary.target
+    if dataset.task == "regression" and is_classifier(estimator):
+        raise MkreportError(
+            f"the model {key!r} is a classifier, but the target {target!r} is a number. "
+            "Use a regressor, or set --task classification."
+        )
+    if dataset.task == "classification" and is_regressor(estimator):
+        raise MkreportError(
+            f"the model {key!r} is a regressor, but the target {target!r} holds classes. "
+            "Use a classifier, or set --task regression."
+        )
+
+
+def check_no_positions(key: str, estimator: Any, dataset: Dataset) -> None:
+    """Preprocessing sorts and encodes the columns, so a position would point at another one."""
+    pairs = zip(dataset.features, dataset.own_features, strict=True)
+    if all(ours is own and own.levels is None for ours, own in pairs):
+        return
+    for name, value in estimator.get_params().items():
+        if _BY_POSITION.search(name) and value is not None and str(value) != "from_dtype":
+            raise MkreportError(
+                f"the model {key!r} refers to columns by position ({name}), but a bare estimator "
+                "gets them sorted and encoded. Wrap it in a Pipeline, which gets the table's own."
+            )
+
+
+def _imported(key: str, reference: str, folder: Path | None) -> Any:
+    module_name, _, name = reference.partition(":")
+    if not all(part.isidentifier() for part in (*module_name.split("."), *name.split("."))):
+        raise MkreportError(
+            f'models.{key}.estimator must have the form "module:Name", such as '
+            f'"sklearn.svm:SVR"; got {reference!r}. Saved models are never loaded.'
+        )
+    try:
+        with _modules_beside(folder):
+            module = importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:  # importing runs the user's code
+        raise MkreportError(
+            f"the module {module_name!r} of the model {key!r} will not import "
+            f"({cause_of(error)}). Install it, or put it beside the spec."
+        ) from error
+    try:
+        return reduce(getattr, name.split("."), module)
+    except AttributeError as error:
+        raise MkreportError(
+            f"the module {module_name!r} has no {name!r} (models.{key}.estimator)."
+        ) from error
+
+
+@contextmanager
+def _modules_beside(folder: Path | None) -> Iterator[None]:
+    """Import from a spec's folder, then forget those modules: the next spec may use the names."""
+    if folder is None:
+        yield
+        return
+    folder = folder.resolve()
+    known = set(sys.modules)
+    sys.path.insert(0, str(folder))
+    importlib.invalidate_caches()
+    try:
+        yield
+    finally:
+        sys.path.remove(str(folder))
+        for name in set(sys.modules) - known:
+            file = getattr(sys.modules[name], "__file__", None)
+            top = folder / name.partition(".")[0]
+            if file and (Path(file).is_relative_to(top) or Path(file) == top.with_suffix(".py")):
+                del sys.modules[name]

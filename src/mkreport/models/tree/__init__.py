@@ -1,0 +1,1 @@
+"""Growing a decision tree, and pruning it."""

@@ -1,0 +1,1 @@
+"""A column of cells in; numbers, dates or categories out."""

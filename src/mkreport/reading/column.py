@@ -1,0 +1,32 @@
+"""One column with its kind settled."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+
+GAP = -1
+
+
+@dataclass(frozen=True)
+class Column:
+    """Floats with NaN for gaps or, where there are `levels`, indexes into them with GAP."""
+
+    name: str
+    values: Array
+    levels: tuple[str, ...] | None = None
+
+    @property
+    def gaps(self) -> Array:
+        gaps: Array = np.isnan(self.values) if self.levels is None else self.values == GAP
+        return gaps
+
+    def take(self, rows: Array) -> "Column":
+        """Those rows, without the levels that no longer occur."""
+        values = self.values[rows]
+        if self.levels is None:
+            return replace(self, values=values)
+        kept = np.unique(values[values != GAP])
+        values = np.where(values == GAP, GAP, np.searchsorted(kept, values))
+        return Column(self.name, values, tuple(self.levels[index] for index in kept))

@@ -1,0 +1,1 @@
+"""One format's bytes in; a table of cells out."""

@@ -1,0 +1,174 @@
+"""Find the table among rows of fields: its header, its width, and what stands above it."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError
+from mkreport.reading.limits import check_columns
+from mkreport.reading.table import Cells, Table, check_names
+from mkreport.results.data import Reading
+from mkreport.spec.schema import DataSpec
+from mkreport.text import match_key, tidy
+
+Row = tuple[int, list[str]]
+
+HEAD_ROWS = 200
+_CELLS_PER_CHUNK = 40_000
+_NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
+
+
+def filled_count(fields: Sequence[str]) -> int:
+    return sum(1 for field in fields if field.strip())
+
+
+def _span(fields: Sequence[str]) -> int:
+    return max((place for place, field in enumerate(fields, 1) if field.strip()), default=0)
+
+
+def names_target(fields: Sequence[str], spec: DataSpec) -> bool:
+    target = match_key(spec.target)
+    return filled_count(fields) > 1 and any(match_key(field) == target for field in fields)
+
+
+def assemble(
+    rows: Iterable[Row], spec: DataSpec, reading: Reading, numbers: Array | None = None
+) -> Table:
+    """`numbers` holds a spreadsheet's numeric cells, with one line per row of the sheet."""
+    skipped: list[int] = []
+    kept = _wanted(rows, spec, skipped)
+    first = list(islice(kept, 1))
+    if not first:
+        raise MkreportError("the table is empty. Check that the export worked.")
+    check_columns(_span(first[0][1]))
+    head = first + list(islice(kept, HEAD_ROWS))
+    start = _first_row(head, spec)
+    skipped += [line for line, _ in head[:start]]
+    header = head[start][1] if spec.header else []
+    body = head[start + spec.header :]
+    if spec.header:
+        _check_is_header(head[start], body, spec)
+    header, width = _width(header, body, reading)
+    texts, lines = _columns(chain(body, kept), width, reading)
+    columns = []
+    for place, text in enumerate(texts):
+        name = tidy(header[place]) if place < len(header) else ""
+        if name or text.null_count < len(text):
+            native = None if numbers is None else numbers[lines - 1, place]
+            fallback = f"column_{place + 1}"
+            columns.append(Cells(name or fallback, text, native, named=bool(name) or not header))
+    check_names([cells.name for cells in columns])
+    reading = reading.model_copy(update={"skipped_lines": tuple(sorted(skipped))})
+    return Table(tuple(columns), lines, reading)
+
+
+def _wanted(rows: Iterable[Row], spec: DataSpec, skipped: list[int]) -> Iterator[Row]:
+    """The rows that hold anything and that the user did not ask to skip."""
+    above, named = spec.skip_rows or 0, set(spec.skip_lines)
+    held: deque[Row] = deque()
+    from_end = -min(named, default=0)
+    for row in rows:
+        if not (any(row[1]) and "".join(row[1]).strip()):
+            continue
+        if row[0] <= above or row[0] in named:
+            skipped.append(row[0])
+            continue
+        held.append(row)
+        if len(held) > from_end:
+            yield held.popleft()
+    for place, row in enumerate(held, -len(held)):
+        if place in named:
+            skipped.append(row[0])
+        else:
+            yield row
+
+
+def _first_row(head: list[Row], spec: DataSpec) -> int:
+    """Title and export rows are narrower than the table; the header is the row with the target."""
+    if spec.skip_rows is not None:
+        return 0
+    counts = [filled_count(fields) for _, fields in head]
+    if spec.header:
+        naming = [index for index, (_, fields) in enumerate(head) if names_target(fields, spec)]
+        if naming:
+            return max(naming, key=counts.__getitem__)
+        usual = sorted(counts)[len(counts) // 2]
+        return next(index for index, count in enumerate(counts) if 3 * count > 2 * usual)
+    # Without a header, a sparse first row may well be data, so only a lone text is a title.
+    lone_text = (
+        count == 1 and not _NUMBER.fullmatch("".join(fields).strip())
+        for count, (_, fields) in zip(counts, head, strict=True)
+    )
+    return next((index for index, is_title in enumerate(lone_text) if not is_title), 0)
+
+
+def _check_is_header(row: Row, body: list[Row], spec: DataSpec) -> None:
+    line, fields = row
+    numbers = [field for field in fields if _NUMBER.fullmatch(field.strip())]
+    if names_target(fields, spec) and not _NUMBER.fullmatch(spec.target):
+        return
+    recur = sum(
+        any(field == other[place] for _, other in body if place < len(other))
+        for place, field in enumerate(fields)
+        if field.strip()
+    )
+    if 2 * max(len(numbers), recur) > filled_count(fields) > 1:
+        if names_target(fields, spec) and all(number.isdigit() for number in numbers) and not recur:
+            return
+        raise MkreportError(
+            f"there is no column {spec.target!r}, and line {line} looks like data rather than "
+            f"column names ({', '.join(tidy(field)[:20] for field in fields[:4])}). If the table "
+            "has no header, add --no-header; its columns are then column_1, column_2 and so on."
+        )
+
+
+def _width(header: list[str], body: list[Row], reading: Reading) -> tuple[list[str], int]:
+    spans = [_span(fields) for _, fields in body]
+    lengths = Counter(len(fields) for _, fields in body)
+    usual_length = lengths.most_common(1)[0][0] if body else len(header)
+    if header and reading.separator in (" ", "\t") and set(spans) == {len(header) + 1}:
+        # R's write.table gives the row names no heading.
+        header = ["", *header]
+    room = min(len(header), usual_length) if header else usual_length
+    width = max(_span(header), room)
+    check_columns(max([_span(header), *spans]))
+    if max([_span(header), *spans]) < 2:
+        raise MkreportError(
+            "only one column was found, and a report needs a target and something to predict it "
+            "from. If the columns are there, name their separator with --sep."
+        )
+    return header, width
+
+
+def _columns(rows: Iterator[Row], width: int, reading: Reading) -> tuple[list[pa.Array], Array]:
+    chunks: list[list[pa.Array]] = [[] for _ in range(width)]
+    lines: list[int] = []
+    while batch := list(islice(rows, max(_CELLS_PER_CHUNK // width, 500))):
+        lines += [line for line, _ in batch]
+        fields = [row[1] if len(row[1]) == width else _fitted(row, width, reading) for row in batch]
+        for chunk, column in zip(chunks, zip(*fields, strict=True), strict=True):
+            chunk.append(pa.array(column, pa.large_string()))
+    texts = []
+    for chunk in chunks:
+        text = pc.utf8_trim_whitespace(pa.chunked_array(chunk, pa.large_string()).combine_chunks())
+        texts.append(pc.if_else(pc.equal(text, ""), None, text))
+        chunk.clear()
+    return texts, np.array(lines, dtype=np.intp)
+
+
+def _fitted(row: Row, width: int, reading: Reading) -> list[str]:
+    line, fields = row
+    if len(fields) > width >= _span(fields):
+        return fields[:width]
+    shown = tidy((reading.separator or ",").join(fields))[:60]
+    raise MkreportError(
+        f"line {line} has {len(fields)} field{'' if len(fields) == 1 else 's'} where the table has "
+        f"{width}: {shown!r}. Correct it (a value that holds the separator needs quotes), or "
+        f"ignore it with --skip-line {line}."
+    )

@@ -1,0 +1,1 @@
+"""Where a table lives: each source can be read, digested and described without secrets."""

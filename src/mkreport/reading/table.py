@@ -1,0 +1,149 @@
+"""A table as it was stored: named columns of cells that have no kind yet."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError, suggestion
+from mkreport.reading.column import GAP, Column
+from mkreport.results.data import Reading
+from mkreport.text import label_of, match_key, tidy
+
+_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+_LOCAL_SPREADSHEET_ERRORS = ("#NV", "#WERT!", "#VALEUR!", "#SPILL!", "#CALC!")
+NA = "NA"
+_CODE = re.compile("[A-Z]{2,5}")
+_ANSWERS = {"YES", "NO", "TRUE", "FALSE", "OK", "ON", "PASS", "FAIL"}
+_MOST_CODES = 300
+_GAP_WORDS = (
+    *("", "?", NA, "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
+    *_SPREADSHEET_ERRORS,
+    *_LOCAL_SPREADSHEET_ERRORS,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column. `text` is null where a cell is empty.
+
+    `native` holds what the source stored as a number, and NaN elsewhere. It needs no parsing, and
+    takes precedence over `text`. `declared` is a kind that the source's own types settle.
+    """
+
+    name: str
+    text: Any
+    native: Array | None = None
+    declared: Literal["date", "category"] | None = None
+    named: bool = True
+
+    def take(self, rows: Array) -> "Cells":
+        native = None if self.native is None else self.native[rows]
+        return replace(self, text=self.text.take(rows), native=native)
+
+    def shown(self, row: int) -> str:
+        if self.native is not None and not np.isnan(self.native[row]):
+            return label_of(float(self.native[row]))
+        return tidy(self.text[int(row)].as_py() or "")
+
+    def without_gaps(self, also: Sequence[str]) -> "Cells":
+        """The column with the usual words for a gap, and `also`, taken for gaps."""
+        words = {*_GAP_WORDS, *also}
+        if NA not in also and self.na_may_be_a_code:
+            words.remove(NA)
+        is_gap = pc.is_in(self.text, pa.array(words, self.text.type))
+        return replace(self, text=pc.if_else(is_gap, None, self.text))
+
+    @property
+    def na_may_be_a_code(self) -> bool:
+        """Among codes such as EU and APAC, it is as likely North America as a gap."""
+        if not pc.any(pc.equal(self.text, NA)).as_py():
+            return False
+        others = set(self.text.unique()[:_MOST_CODES].to_pylist()) - {None, *_GAP_WORDS}
+        return bool(others) and all(map(_CODE.fullmatch, others)) and not others & _ANSWERS
+
+    @cached_property
+    def filled(self) -> Array:
+        filled: Array = self.text.is_valid().to_numpy(zero_copy_only=False)
+        return filled if self.native is None else filled | ~np.isnan(self.native)
+
+    @cached_property
+    def codes(self) -> tuple[Array, Any]:
+        """Each row's index among the distinct texts (GAP if it has none), and those texts."""
+        encoded = self.text.dictionary_encode()
+        return encoded.indices.fill_null(GAP).to_numpy().astype(np.intp), encoded.dictionary
+
+    @cached_property
+    def labels(self) -> Column:
+        """The cells as categories, with their levels in sorted order."""
+        codes, distinct = self.codes
+        spellings = [tidy(text) for text in distinct.to_pylist()]
+        if self.native is not None:
+            number_codes, numbers = pd.factorize(self.native)
+            codes = np.where(number_codes >= 0, number_codes + len(spellings), codes)
+            spellings += [label_of(float(number)) for number in numbers]
+        levels = sorted(set(spellings) - {""})
+        places = {level: index for index, level in enumerate(levels)}
+        lookup = np.array([*(places.get(spelling, GAP) for spelling in spellings), GAP])
+        column = Column(self.name, lookup[codes], tuple(levels))
+        return column.take(np.arange(len(codes)))
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Cells, ...]
+    # Where each row stands in the source, counted from 1.
+    lines: Array
+    reading: Reading
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def place(self, row: int) -> str:
+        word = "line" if self.reading.format == "text" else "row"
+        return f"{word} {self.lines[row]}"
+
+    def cell(self, cells: Cells, row: int) -> str:
+        """A cell as messages name it."""
+        return f"column {cells.name!r}, {self.place(row)}, holds {cells.shown(row)[:60]!r}"
+
+    def skip_advice(self, row: int) -> str:
+        if self.reading.format in ("text", "spreadsheet"):
+            return f"ignore that row with --skip-line {self.lines[row]}"
+        return "remove that row"
+
+    def take(self, rows: Array) -> "Table":
+        if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
+            return self
+        return Table(tuple(c.take(rows) for c in self.columns), self.lines[rows], self.reading)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Cells]:
+        return {match_key(cells.name): cells for cells in self.columns}
+
+    def get(self, name: str) -> Cells | None:
+        return self._by_key.get(match_key(name))
+
+    def find(self, name: str, role: str) -> Cells:
+        cells = self.get(name)
+        if cells is None:
+            known = (column.name for column in self.columns)
+            raise MkreportError(f"there is no column {name!r} ({role}). {suggestion(name, known)}")
+        return cells
+
+
+def check_names(names: Sequence[str]) -> None:
+    places: dict[str, int] = {}
+    for place, name in enumerate(names, 1):
+        first = places.setdefault(match_key(name), place)
+        if first != place:
+            raise MkreportError(
+                f"columns {first} and {place} are both named {name!r}. Rename one of them."
+            )

@@ -1,0 +1,169 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from scipy import stats
+from sklearn.linear_model import LassoCV, LinearRegression, LogisticRegression, RidgeCV
+from sklearn.model_selection import KFold, RepeatedKFold
+
+from mkreport import MkreportError
+from mkreport.evaluation.uncertainty import holm, wilson
+from mkreport.models.penalties import lasso_alpha, ridge_alpha
+from tests.benchmarks.simulation import EXPERIMENTS, outcome
+from tests.support import classes, numbers, quick
+
+
+def test_cv_score_interval_and_paired_test_by_hand():
+    frame = numbers(100, noise=4).drop(columns="region")
+    x, y = frame[["a", "b", "c"]].to_numpy(), frame.y.to_numpy()
+    own, guess = [], []
+    for train, test in RepeatedKFold(n_splits=5, n_repeats=3, random_state=0).split(x):
+        own.append(
+            np.mean((LinearRegression().fit(x[train], y[train]).predict(x[test]) - y[test]) ** 2)
+        )
+        guess.append(np.mean((y[train].mean() - y[test]) ** 2))
+    rmse, baseline = (np.sqrt(np.reshape(v, (3, 5)).mean(axis=1)).mean() for v in (own, guess))
+    factor = np.sqrt(1 / 15 + 1 / 4)
+    margin = stats.t.ppf(0.975, 14) * np.std(own, ddof=1) * factor
+    results = quick(frame).results
+    score = results.score("ols", "rmse")
+    assert (score.value, score.low**2, score.high**2) == approx(
+        (rmse, rmse**2 - margin, rmse**2 + margin)
+    )
+    statistic = (baseline**2 - rmse**2) / (np.std(np.subtract(guess, own), ddof=1) * factor)
+    assert results.comparison.shortfalls["baseline"].p_value == approx(
+        2 * stats.t.sf(statistic, 14)
+    )
+
+
+def test_time_order_tests_ten_consecutive_blocks():
+    frame = numbers(noise=3).assign(t=np.arange(200), p=lambda f: 20 + f.a, q=lambda f: 20 - f.b)
+    comparison = quick(frame, predictions=["p", "q"], time="t").results.comparison
+    blocks = [((frame.y - frame[n]) ** 2).to_numpy().reshape(10, 20).mean(axis=1) for n in "pq"]
+    assert comparison.shortfalls["q"].p_value == approx(stats.ttest_rel(*blocks).pvalue)
+
+
+def test_groups_widen_a_bootstrap_interval():
+    frame = pd.concat([numbers(40).assign(g=range(40), p=20.0)] * 9)
+    by_row, by_group = (
+        quick(frame, predictions="p", group=g).results.score("p", "mae") for g in (None, "g")
+    )
+    assert (by_group.high - by_group.low) / (by_row.high - by_row.low) == approx(3, rel=0.15)
+
+
+@pytest.mark.parametrize(("hits", "trials"), [(0, 20), (99, 100), (100, 100), (37, 90)])
+def test_wilson_is_scipys(hits, trials):
+    expected = stats.binomtest(hits, trials).proportion_ci(method="wilson")
+    assert wilson(hits / trials, trials) == approx(tuple(expected), abs=1e-12)
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03, 0.005]) == approx([0.03, 0.06, 0.06, 0.02])
+
+
+def test_perfect_accuracy_still_has_an_interval():
+    frame = classes(100).assign(p=lambda f: f.y)
+    score = quick(frame, predictions="p").results.score("p", "accuracy")
+    assert (score.value, score.low, score.high) == approx((1, 0.963, 1), abs=5e-4)
+
+
+def test_undefined_scores_carry_a_reason():
+    frame = numbers().assign(y=lambda f: f.y.mask(f.c > 1, 0))
+    scores = quick(frame, models=["ols", "tree"], repeats=1).results.scores
+    assert scores["ols"]["cv"]["mape"].model_dump() == {"value": None, "reason": "zero_target"}
+    assert scores["ols"]["cv"]["adjusted_r2"].reason == "in_sample_linear_only"
+    assert scores["tree"]["train"]["adjusted_r2"].reason == "in_sample_linear_only"
+    with pytest.raises(MkreportError, match=r"mape cannot rank.*some targets are zero"):
+        quick(frame, metric="mape")
+
+
+def test_the_earlier_of_tied_models_is_recommended_only_if_it_keeps_the_gain():
+    generator = np.random.default_rng(0)
+    frame = numbers().assign(good=lambda f: f.y + generator.normal(size=200))
+    frame["close"] = frame.good + generator.normal(size=200) / 5
+    frame["erratic"] = frame.good.mask(frame.index == 0, 40)
+    for first, recommended in (("close", "close"), ("erratic", "good")):
+        comparison = quick(frame, predictions=[first, "good"]).results.comparison
+        assert (comparison.best, comparison.tied) == ("good", (first,))
+        assert comparison.recommended == recommended
+
+
+def test_tuned_penalties_match_scikit_learns_search():
+    frame = numbers(100, noise=4)
+    x, y = np.asfortranarray(frame[["a", "b", "c"]]), frame.y.to_numpy()
+    folds = list(KFold(5).split(x))
+    assert lasso_alpha(x, y, folds) == approx(LassoCV(alphas=40, cv=folds).fit(x, y).alpha_)
+    alphas = 100 * x.var(axis=0).mean() * np.geomspace(1e2, 1e-6, 40)
+    search = RidgeCV(alphas, cv=folds, scoring="neg_mean_squared_error").fit(x, y)
+    assert ridge_alpha(x, y, folds) == approx(search.alpha_)
+
+
+def test_coefficients_are_in_real_units_with_robust_intervals():
+    frame = numbers().assign(a=lambda f: 1000 * f.a + 50)
+    found = quick(frame).results.drivers.coefficients
+    x = np.column_stack(
+        [np.ones(200)]
+        + [frame[t.column] == t.level.label if t.level else frame[t.column] for t in found.terms]
+    )
+    inverse = np.linalg.inv(x.T @ x)
+    expected = inverse @ x.T @ frame.y
+    assert [*found.intercepts, *(t.values[0] for t in found.terms)] == approx(list(expected))
+    residuals = (frame.y - x @ expected).to_numpy() / (1 - np.diag(x @ inverse @ x.T))
+    errors = np.sqrt(np.diag(inverse @ (x.T * residuals**2) @ x @ inverse))[1:]
+    assert [t.high - t.values[0] for t in found.terms] == approx(
+        list(errors * stats.t.ppf(0.975, 194))
+    )
+
+
+@pytest.mark.parametrize("positive", ["no", "yes"])
+def test_logistic_coefficients_point_at_the_positive_class(positive):
+    frame = classes()[["a", "y"]]
+    term = quick(frame, positive=positive).results.drivers.coefficients.terms[0]
+    scaled = (frame[["a"]] - frame.a.mean()) / frame.a.std(ddof=0)
+    expected = LogisticRegression().fit(scaled, frame.y == positive).coef_[0, 0]
+    assert term.values[0] * term.standard_deviation == approx(expected, rel=1e-3)
+
+
+def test_importance_is_by_original_column_and_matches_theory():
+    importance = quick(numbers(1000), metric="mse").results.drivers.importance
+    # Shuffling a term adds twice its variance to the squared error.
+    expected = {"a": 8, "b": 2, "region": 2 * 1.5**2 * 2 / 9, "c": 0}
+    assert {c.column: c.mean for c in importance.columns} == approx(expected, rel=0.15, abs=0.05)
+
+
+def test_classes_keep_their_own_counts():
+    frame = classes(300, labels=(1, 2, 10), cuts=(18, 22))
+    results = quick(frame).results
+    counts = frame.y.value_counts().sort_index()
+    assert results.data.classes == ("1", "2", "10")
+    assert [(c.label, c.rows) for c in results.fit.classes] == [
+        (str(k), n) for k, n in counts.items()
+    ]
+    assert [sum(line) for line in results.fit.confusion] == list(counts)
+
+
+@pytest.mark.parametrize("frame", [numbers(), classes(), classes(labels="pqr", cuts=(19, 21))])
+def test_the_worked_example_agrees_with_scikit_learn_and_the_score_table(frame):
+    results = quick(frame).results
+    assert len(results.worked.results) >= 8
+    for key, result in results.worked.results.items():
+        assert result.from_totals == approx(result.scikit_learn)
+        assert result.from_totals == approx(results.score(results.examined, key, "train").value)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_a_small_simulation_is_consistent_with_its_target(name):
+    """`make simulate` holds the rates to their targets; few trials can only refute them."""
+    trial, least, most = EXPERIMENTS[name]
+    trials = 4 if "noise" in name else 25
+    hits = sum(outcome(trial, seed) for seed in range(trials))
+    assert stats.binom.cdf(hits, trials, least) > 0.01
+    assert stats.binom.sf(hits - 1, trials, most) > 0.01
+
+
+def test_the_tests_on_residuals_are_scipys():
+    frame = numbers().assign(p=lambda f: 20.5 + 2 * f.a)
+    fit, errors = quick(frame, predictions="p").results.fit, frame.y - frame.p
+    assert fit.mean_residual_p_value == approx(stats.ttest_1samp(errors, 0).pvalue)
+    expected = stats.spearmanr(frame.p, errors.abs())
+    assert (fit.growth.correlation, fit.growth.p_value) == approx(tuple(expected))
