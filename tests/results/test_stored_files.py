@@ -42,6 +42,24 @@ def test_stored_results_open_whole_and_render(path):
     assert (stored["title"] or stored["data"]["target"]) in report.to_html()
 
 
+def test_format_1_learns_which_models_flagged_from_a_half():
+    stored = json.loads((FIXTURES / "format-1/reports/classes.json").read_bytes())
+    stored["models"]["tree"]["kind"] = "estimator"
+    for key in ("chances", "labels"):
+        stored["models"][key] = stored["models"]["logistic"] | {"kind": "supplied"}
+    stored["scores"]["chances"] = stored["scores"]["logistic"]
+    stored["scores"]["labels"] = {"test": {"brier": {"value": None, "reason": "no_probabilities"}}}
+    Path("old.json").write_text(json.dumps(stored))
+    results = mkreport.load("old.json").results
+    assert results.format == FORMAT
+    assert {key: model.threshold for key, model in results.models.items()} == {
+        **dict.fromkeys(("baseline", "logistic", "boosting", "chances"), 0.5),
+        **dict.fromkeys(("tree", "labels")),
+    }
+    regression = mkreport.load(STORED[1]).results
+    assert {model.threshold for model in regression.models.values()} == {None}
+
+
 def test_stored_specs_build_and_continue_their_history():
     shutil.copytree(FIXTURES / "format-1", ".", dirs_exist_ok=True)
     done = cli("every-key.toml", "other-keys.toml", "-f", "html", "-f", "json")
@@ -81,7 +99,9 @@ def test_results_meet_the_schema():
     [
         ({"format": FORMAT + 1, "new_field": 1}, "from a newer mkreport.*Upgrade"),
         ({"format": None}, "not a mkreport results file"),
+        ({"format": 0}, "not a mkreport results file"),
         ({"scores": {}}, "damaged"),
+        ({"data": None}, "damaged"),
         ({"created": "last week"}, "damaged at created"),
     ],
 )

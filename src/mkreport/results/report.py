@@ -15,7 +15,7 @@ from mkreport.results.fit import ClassificationFit, Drivers, RegressionFit, Segm
 from mkreport.results.scores import Comparison, Model, Protocol, Score, Undefined
 from mkreport.results.trees import Pruning
 
-FORMAT = 1
+FORMAT = 2
 
 
 class GateResult(Record):
@@ -40,7 +40,7 @@ class Style(Record):
 
 
 class Results(Record):
-    format: Literal[1] = 1
+    format: Literal[2] = 2
     # Marks each output as mkreport's own, and says which inputs it was built from.
     stamp: Annotated[str, Field(pattern=r"^mkreport-[0-9a-f]{32}-(pass|fail)$")]
     name: str

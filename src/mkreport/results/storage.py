@@ -6,6 +6,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from mkreport.errors import MkreportError, cause_of
+from mkreport.results.migrations import migrate
 from mkreport.results.report import FORMAT, Results
 
 
@@ -21,7 +22,7 @@ def read_results(path: Path) -> Results:
     except (ValueError, RecursionError) as error:
         raise MkreportError(f"it is not whole JSON ({error}). Build the report again.") from error
     version = stored.get("format") if isinstance(stored, dict) else None
-    if not isinstance(version, int):
+    if not isinstance(version, int) or version < 1:
         raise MkreportError(
             "it is not a mkreport results file. To report on a table, save that as CSV or Parquet."
         )
@@ -30,6 +31,12 @@ def read_results(path: Path) -> Results:
             f"it has results format {version}, from a newer mkreport; this one reads up to "
             f"format {FORMAT}. Upgrade mkreport."
         )
+    try:
+        migrate(stored)
+    except (LookupError, TypeError, AttributeError) as error:
+        raise MkreportError(
+            f"the results are damaged ({cause_of(error)}). Build the report again."
+        ) from error
     try:
         return Results.model_validate(stored)
     except ValidationError as error:
