@@ -42,7 +42,7 @@ def read_target(reader: ColumnReader, cells: Cells, spec: DataSpec, scores_given
         raise MkreportError(
             f"the target {cells.name!r} holds dates. Predict a number, such as a count of days."
         )
-    typed = reader.table.reading.format in ("frame", "parquet") or cells.name in reader.kinds
+    typed = not reader.table.from_text or cells.name in reader.kinds
     if not typed and cells.na_may_be_a_code:
         row = cells.text.index(NA).as_py()
         raise MkreportError(

@@ -35,14 +35,23 @@ class Cells:
     """One column. `text` is null where a cell is empty.
 
     `native` holds what the source stored as a number, and NaN elsewhere. It needs no parsing, and
-    takes precedence over `text`. `declared` is a kind that the source's own types settle.
+    takes precedence over `text`. `declared` is a kind that the source's own types settle: the
+    text of a "number" or a "duration" (in seconds) is not parsed, and a "category" stays one.
+    `label` and `unit` are the source's own words for the column.
     """
 
     name: str
     text: Any
     native: Array | None = None
-    declared: Literal["date", "category"] | None = None
+    declared: Literal["number", "duration", "date", "category"] | None = None
     named: bool = True
+    label: str | None = None
+    unit: str | None = None
+
+    @classmethod
+    def of_numbers(cls, name: str, values: Array, **details: Any) -> "Cells":
+        no_text = pa.nulls(len(values), pa.large_string())
+        return cls(name, no_text, values, **{"declared": "number", **details})
 
     def take(self, rows: Array) -> "Cells":
         native = None if self.native is None else self.native[rows]
@@ -102,27 +111,45 @@ class Table:
     # Where each row stands in the source, counted from 1.
     lines: Array
     reading: Reading
+    # For a stack of files: their names, and each row's index among them.
+    files: tuple[str, ...] = ()
+    file_of_row: Array | None = None
 
     def __len__(self) -> int:
         return len(self.lines)
 
     def place(self, row: int) -> str:
         word = "line" if self.reading.format == "text" else "row"
-        return f"{word} {self.lines[row]}"
+        file = "" if self.file_of_row is None else f" of {self.files[self.file_of_row[row]]!r}"
+        return f"{word} {self.lines[row]}{file}"
+
+    @property
+    def from_text(self) -> bool:
+        """Whether people typed or saw the cells as text, so that the source settles no kinds."""
+        return self.reading.format in ("text", "spreadsheet")
+
+    @property
+    def can_skip_lines(self) -> bool:
+        return self.from_text and self.file_of_row is None
 
     def cell(self, cells: Cells, row: int) -> str:
         """A cell as messages name it."""
         return f"column {cells.name!r}, {self.place(row)}, holds {cells.shown(row)[:60]!r}"
 
     def skip_advice(self, row: int) -> str:
-        if self.reading.format in ("text", "spreadsheet"):
+        if self.can_skip_lines:
             return f"ignore that row with --skip-line {self.lines[row]}"
         return "remove that row"
 
     def take(self, rows: Array) -> "Table":
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
             return self
-        return Table(tuple(c.take(rows) for c in self.columns), self.lines[rows], self.reading)
+        return replace(
+            self,
+            columns=tuple(cells.take(rows) for cells in self.columns),
+            lines=self.lines[rows],
+            file_of_row=None if self.file_of_row is None else self.file_of_row[rows],
+        )
 
     @cached_property
     def _by_key(self) -> dict[str, Cells]:

@@ -83,7 +83,8 @@ class ColumnReader:
         kind = self.kinds.get(cells.name)
         if kind == "number":
             return self.number_column(cells)
-        if kind == "category" or cells.declared or not self.is_numeric(cells):
+        labelled = cells.declared in ("category", "date")
+        if kind == "category" or labelled or not self.is_numeric(cells):
             return self.category_column(cells)
         if codes_are_labels and _holds_digit_codes(cells):
             return cells.labels

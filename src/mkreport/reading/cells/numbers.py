@@ -81,7 +81,9 @@ class NumberReader:
 
     def read(self, cells: Cells) -> Numbers:
         text = cells.text
-        if cells.native is not None:
+        if cells.declared in ("number", "duration"):
+            text = pa.nulls(len(text), text.type)
+        elif cells.native is not None:
             text = pc.if_else(np.isnan(cells.native), text, None)
         numbers = self._plain(text) or self._spelt(text)
         values = numbers.values
@@ -89,7 +91,7 @@ class NumberReader:
             values = np.where(np.isnan(cells.native), values, cells.native)
         is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers)
         values = np.where(is_gap, np.nan, values) + 0.0  # adding zero turns -0.0 into 0.0
-        return replace(numbers, values=values)
+        return replace(numbers, values=values, unit=cells.unit or numbers.unit)
 
     def _pattern(self, decimal: str) -> str:
         marks = self._thousands_marks(decimal)
@@ -117,7 +119,10 @@ class NumberReader:
     def _gap_numbers(self) -> Sequence[float]:
         texts = pa.array([word.replace(",", ".") for word in self._spec.na], pa.large_string())
         valid = _matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
-        return list(_as_floats(texts.filter(valid)))
+        codes = _as_floats(texts.filter(valid))
+        # Stored in single precision, -99.9 comes back as -99.90000153.
+        with np.errstate(over="ignore"):
+            return [*codes, *codes.astype(np.float32).astype(float)]
 
     def _plain(self, text: Any) -> Numbers | None:
         """The usual case, at the speed of one cast: bare numbers whose points must be decimal."""

@@ -95,8 +95,8 @@ def _sums(columns: list[Array], row: int, others: slice, fewest: int) -> list[in
 
 
 def _totals_error(table: Table, cells: Cells, row: int) -> MkreportError:
-    in_file = table.reading.format in ("text", "spreadsheet")
-    last = " (or --skip-line=-1, the last row)" if in_file and row == len(table) - 1 else ""
+    is_last = table.can_skip_lines and row == len(table) - 1
+    last = " (or --skip-line=-1, the last row)" if is_last else ""
     return MkreportError(
         f"{table.cell(cells, row)}, in what looks like a totals row rather than data. "
         f"If so, {table.skip_advice(row)}{last}."
