@@ -4,26 +4,18 @@ from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
-from mkreport.reading.formats.frames import as_pandas, table_of
-from mkreport.reading.sources.files import read_bytes, read_table
-from mkreport.results.data import Reading
+from mkreport.reading.sources.opening import source_of
+from mkreport.reading.sources.source import Source
 from mkreport.spec.sources import Job
-from mkreport.text import tidy
 
 
-def load_dataset(job: Job, progress: Progress) -> Dataset:
-    spec, path = job.spec, job.table_file
-    if path is None or job.frame is not None:
-        frame = as_pandas(job.frame, spec)
-        return assemble_dataset(
-            table_of(frame, Reading(format="frame")), spec, progress, frame=frame
-        )
-    content = read_bytes(path)
+def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> Dataset:
+    """`source` is the job's own, if it is open already."""
+    spec, source = job.spec, source or source_of(job)
     try:
-        table = read_table(content, spec, progress)
-        del content
-        return assemble_dataset(table, spec, progress, tidy(path.name))
+        table = source.read(spec, progress)
+        return assemble_dataset(table, spec, progress, source.name, source.frame(spec))
     except MkreportError as error:
-        if job.spec_file is None:
+        if job.spec_file is None or spec.data.path is None:
             raise
         raise MkreportError(f"{spec.data.path}: {error}") from error

@@ -12,10 +12,10 @@ from typing import Any
 import charset_normalizer
 
 from mkreport.errors import MkreportError
-from mkreport.reading.formats.layout import HEAD_ROWS, Row, assemble, names_target
+from mkreport.reading.formats.layout import HEAD_ROWS, Row, assemble
+from mkreport.reading.formats.request import Request
 from mkreport.reading.table import Table
 from mkreport.results.data import Reading
-from mkreport.spec.schema import DataSpec
 
 # Where two fit equally well the earlier wins: values hold commas and spaces, but rarely tabs.
 _SEPARATORS = ("\t", ";", "|", ",", " ")
@@ -26,7 +26,8 @@ _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _GARBLED = 0.2
 
 
-def read_delimited(content: bytes, spec: DataSpec) -> Table:
+def read_delimited(content: bytes, request: Request) -> Table:
+    spec = request.spec
     encoding = spec.encoding or _encoding_of(content)
     try:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
@@ -37,9 +38,9 @@ def read_delimited(content: bytes, spec: DataSpec) -> Table:
         declared = _SEPARATOR_LINE.match(head[0])
         if declared:
             head[0] = "\n"
-        separator = spec.sep or (declared[1] if declared else _separator_of(head, spec))
+        separator = spec.sep or (declared[1] if declared else _separator_of(head, request))
         reading = Reading(format="text", encoding=encoding.replace("_", "-"), separator=separator)
-        return assemble(_rows(chain(head, lines), separator), spec, reading)
+        return assemble(_rows(chain(head, lines), separator), request, reading)
     except (UnicodeError, LookupError) as error:
         raise MkreportError(
             f"it cannot be read as {encoding!r} text. Name the right encoding with --encoding."
@@ -66,11 +67,13 @@ def _fields(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def _separator_of(head: list[str], spec: DataSpec) -> str:
+def _separator_of(head: list[str], request: Request) -> str:
     """The separator that yields the target's name and a steady number of fields.
 
     `csv.Sniffer` is misled by title rows and by decimal commas.
     """
+
+    spec = request.spec
 
     def fit(separator: str) -> tuple[bool, ...]:
         try:
@@ -79,7 +82,7 @@ def _separator_of(head: list[str], spec: DataSpec) -> str:
             return (False,)
         widths = Counter(len(row) for row in rows if len(row) > 1)
         steady = max(widths.values(), default=0) >= _STEADY_SHARE * max(len(rows), 1)
-        named = spec.header and any(names_target(row, spec) for row in rows[:50])
+        named = spec.header and any(request.is_header(row) for row in rows[:50])
         # Any title splits at its spaces, so a name found that way proves nothing by itself.
         return named and steady, named and separator != " ", steady
 

@@ -1,4 +1,4 @@
-"""A pandas or Polars DataFrame, or a Parquet file, to a table."""
+"""A pandas DataFrame to a table."""
 
 import datetime
 from typing import Any
@@ -7,46 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mkreport.errors import MkreportError, cause_of
-from mkreport.reading.limits import BYTES_PER_CELL, LARGEST_EXACT, check_bytes, check_columns
+from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells, Table, check_names
 from mkreport.results.data import Reading
-from mkreport.spec.schema import Spec
-from mkreport.text import label_of, match_key
-
-
-def read_parquet(content: bytes) -> Any:
-    import pyarrow.parquet
-
-    try:
-        file = pyarrow.parquet.ParquetFile(pa.BufferReader(content))
-        meta = file.metadata
-        check_columns(meta.num_columns)
-        check_bytes(meta.num_rows * meta.num_columns * BYTES_PER_CELL)
-        check_bytes(sum(meta.row_group(i).total_byte_size for i in range(meta.num_row_groups)))
-        return file.read().to_pandas()
-    except (pa.ArrowException, OSError) as error:
-        raise MkreportError(
-            f"it cannot be read as Parquet ({cause_of(error)}). Export it again."
-        ) from error
-
-
-def as_pandas(frame: Any, spec: Spec) -> Any:
-    """A new frame with a plain index, and with any index level that the spec names as a column."""
-    if not isinstance(frame, pd.DataFrame):
-        if not (hasattr(frame, "to_pandas") and hasattr(frame, "columns")):
-            raise MkreportError(
-                "the source must be a pandas or Polars DataFrame, a path or an example's name, "
-                f"not {type(frame).__name__}."
-            )
-        frame = frame.to_pandas()
-    check_columns(frame.shape[1])
-    check_bytes(frame.size * BYTES_PER_CELL)
-    data, evaluation = spec.data, spec.evaluation
-    roles = (data.target, evaluation.time, evaluation.group, *data.segments, *(data.features or ()))
-    wanted = {match_key(name) for name in roles if name} - {match_key(str(c)) for c in frame}
-    levels = [name for name in frame.index.names if name and match_key(str(name)) in wanted]
-    return (frame.reset_index(level=levels) if levels else frame).reset_index(drop=True)
+from mkreport.text import label_of
 
 
 def table_of(frame: Any, reading: Reading) -> Table:

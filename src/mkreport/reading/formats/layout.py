@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
+from mkreport.reading.formats.request import Request
 from mkreport.reading.limits import check_columns
 from mkreport.reading.table import Cells, Table, check_names
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
-from mkreport.text import match_key, tidy
+from mkreport.text import tidy
 
 Row = tuple[int, list[str]]
 
@@ -32,15 +33,11 @@ def _span(fields: Sequence[str]) -> int:
     return max((place for place, field in enumerate(fields, 1) if field.strip()), default=0)
 
 
-def names_target(fields: Sequence[str], spec: DataSpec) -> bool:
-    target = match_key(spec.target)
-    return filled_count(fields) > 1 and any(match_key(field) == target for field in fields)
-
-
 def assemble(
-    rows: Iterable[Row], spec: DataSpec, reading: Reading, numbers: Array | None = None
+    rows: Iterable[Row], request: Request, reading: Reading, numbers: Array | None = None
 ) -> Table:
     """`numbers` holds a spreadsheet's numeric cells, with one line per row of the sheet."""
+    spec = request.spec
     skipped: list[int] = []
     kept = _wanted(rows, spec, skipped)
     first = list(islice(kept, 1))
@@ -48,12 +45,12 @@ def assemble(
         raise MkreportError("the table is empty. Check that the export worked.")
     check_columns(_span(first[0][1]))
     head = first + list(islice(kept, HEAD_ROWS))
-    start = _first_row(head, spec)
+    start = _first_row(head, request)
     skipped += [line for line, _ in head[:start]]
     header = head[start][1] if spec.header else []
     body = head[start + spec.header :]
     if spec.header:
-        _check_is_header(head[start], body, spec)
+        _check_is_header(head[start], body, request)
     header, width = _width(header, body, reading)
     texts, lines = _columns(chain(body, kept), width, reading)
     columns = []
@@ -89,13 +86,14 @@ def _wanted(rows: Iterable[Row], spec: DataSpec, skipped: list[int]) -> Iterator
             yield row
 
 
-def _first_row(head: list[Row], spec: DataSpec) -> int:
+def _first_row(head: list[Row], request: Request) -> int:
     """Title and export rows are narrower than the table; the header is the row with the target."""
+    spec = request.spec
     if spec.skip_rows is not None:
         return 0
     counts = [filled_count(fields) for _, fields in head]
     if spec.header:
-        naming = [index for index, (_, fields) in enumerate(head) if names_target(fields, spec)]
+        naming = [index for index, (_, fields) in enumerate(head) if request.is_header(fields)]
         if naming:
             return max(naming, key=counts.__getitem__)
         usual = sorted(counts)[len(counts) // 2]
@@ -108,10 +106,10 @@ def _first_row(head: list[Row], spec: DataSpec) -> int:
     return next((index for index, is_title in enumerate(lone_text) if not is_title), 0)
 
 
-def _check_is_header(row: Row, body: list[Row], spec: DataSpec) -> None:
-    line, fields = row
+def _check_is_header(row: Row, body: list[Row], request: Request) -> None:
+    (line, fields), spec = row, request.spec
     numbers = [field for field in fields if _NUMBER.fullmatch(field.strip())]
-    if names_target(fields, spec) and not _NUMBER.fullmatch(spec.target):
+    if request.is_header(fields) and not _NUMBER.fullmatch(spec.target):
         return
     recur = sum(
         any(field == other[place] for _, other in body if place < len(other))
@@ -119,7 +117,7 @@ def _check_is_header(row: Row, body: list[Row], spec: DataSpec) -> None:
         if field.strip()
     )
     if 2 * max(len(numbers), recur) > filled_count(fields) > 1:
-        if names_target(fields, spec) and all(number.isdigit() for number in numbers) and not recur:
+        if request.is_header(fields) and all(number.isdigit() for number in numbers) and not recur:
             return
         raise MkreportError(
             f"there is no column {spec.target!r}, and line {line} looks like data rather than "

@@ -9,22 +9,21 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
-from mkreport.progress import Progress
-from mkreport.reading.formats.layout import HEAD_ROWS, assemble, names_target
+from mkreport.reading.formats.layout import HEAD_ROWS, assemble
+from mkreport.reading.formats.request import Request
 from mkreport.reading.limits import BYTES_PER_CELL, check_bytes
 from mkreport.reading.table import Table
 from mkreport.results.data import Reading
-from mkreport.spec.schema import DataSpec
 from mkreport.text import label_of, match_key
 
 _EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
 
 
-def read_spreadsheet(content: bytes, spec: DataSpec, progress: Progress) -> Table:
+def read_spreadsheet(content: bytes, request: Request) -> Table:
     try:
         _check_size(content)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose_sheet(workbook, spec, progress)
+        sheet = _choose_sheet(workbook, request)
         cells = _cells(workbook, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise MkreportError(
@@ -35,7 +34,7 @@ def read_spreadsheet(content: bytes, spec: DataSpec, progress: Progress) -> Tabl
         [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in cells], float
     )
     rows = ((line, _texts(row)) for line, row in enumerate(cells, 1))
-    return assemble(rows, spec, Reading(format="spreadsheet", sheet=sheet), numbers)
+    return assemble(rows, request, Reading(format="spreadsheet", sheet=sheet), numbers)
 
 
 def _check_size(content: bytes) -> None:
@@ -61,8 +60,8 @@ def _texts(row: list[Any]) -> list[str]:
     return [cell if isinstance(cell, str) else label_of(cell) for cell in row]
 
 
-def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, progress: Progress) -> str:
-    names = workbook.sheet_names
+def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> str:
+    names, spec = workbook.sheet_names, request.spec
     if spec.sheet is not None:
         by_key = {str(number): name for number, name in enumerate(names, 1)}
         by_key |= {match_key(name): name for name in names}
@@ -75,10 +74,10 @@ def _choose_sheet(workbook: CalamineWorkbook, spec: DataSpec, progress: Progress
         return names[0]
     heads = {name: _cells(workbook, name, HEAD_ROWS) for name in names}
     with_target = [
-        name for name, head in heads.items() if any(names_target(_texts(r), spec) for r in head)
+        name for name, head in heads.items() if any(request.is_header(_texts(r)) for r in head)
     ]
     if len(with_target) > 1:
-        progress.notice(
+        request.progress.notice(
             f"the sheets {listing(with_target)} each have a column {spec.target!r}. "
             "The first was read; choose another with --sheet."
         )

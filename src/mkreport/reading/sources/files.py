@@ -1,54 +1,61 @@
-"""A file's bytes to a table. The format comes from the content, whatever the suffix."""
+"""One file as a source."""
 
-import gzip
-import io
-import zlib
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Collection
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
-from mkreport.reading.formats.delimited import read_delimited
-from mkreport.reading.formats.frames import as_pandas, read_parquet, table_of
-from mkreport.reading.formats.spreadsheet import read_spreadsheet
-from mkreport.reading.limits import check_bytes
-from mkreport.reading.table import Table
-from mkreport.results.data import Reading
+from mkreport.reading import limits
+from mkreport.reading.formats.request import Request
+from mkreport.reading.sources.source import Source
 from mkreport.spec.schema import Spec
+from mkreport.text import tidy
 
-_GZIP = b"\x1f\x8b"
-_PARQUET = b"PAR1"
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+if TYPE_CHECKING:
+    from mkreport.reading.table import Table
+
+
+@dataclass(frozen=True)
+class FileSource(Source):
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return tidy(self.path.name)
+
+    @property
+    def files(self) -> list[Path]:
+        return [self.path]
+
+    def digest(self, spec: Spec, progress: Progress) -> str:
+        return file_digest(self.path)
+
+    def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
+        from mkreport.reading.sources.archives import read_content
+
+        return read_content(read_bytes(self.path), Request.of(spec.data, progress, known))
+
+
+def file_digest(path: Path) -> str:
+    with suppress(OSError):
+        if path.is_file() and path.stat().st_size <= limits.MOST_BYTES:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    return ""
 
 
 def read_bytes(path: Path) -> bytes:
     try:
-        check_bytes(path.stat().st_size)
+        limits.check_bytes(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise MkreportError(
             f"cannot read the table {str(path)!r}: {cause_of(error)}. Check the path; in a spec "
             "it is relative to the spec."
-        ) from error
-
-
-def read_table(content: bytes, spec: Spec, progress: Progress) -> Table:
-    if content.startswith(_GZIP):
-        content = _unpacked(content)
-    if content.startswith(_PARQUET) and b"\0" in content[-8:]:
-        return table_of(as_pandas(read_parquet(content), spec), Reading(format="parquet"))
-    if content.startswith(_WORKBOOKS):
-        return read_spreadsheet(content, spec.data, progress)
-    return read_delimited(content, spec.data)
-
-
-def _unpacked(content: bytes) -> bytes:
-    try:
-        # Measure first, keeping nothing: the size that the file states wraps around at 4 GB.
-        with gzip.open(io.BytesIO(content)) as stream:
-            while stream.read(1 << 22):
-                check_bytes(stream.tell())
-        return gzip.decompress(content)
-    except (OSError, EOFError, zlib.error) as error:
-        raise MkreportError(
-            f"the gzip file is damaged ({cause_of(error)}). Export or download it again."
         ) from error

@@ -1,0 +1,47 @@
+"""The formats that a table can be stored in. The content says which, whatever the suffix."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
+
+from mkreport.reading.formats.request import Request
+
+if TYPE_CHECKING:
+    from mkreport.reading.table import Table
+
+
+@dataclass(frozen=True)
+class Format:
+    # A function from the content and a `Request` to a `Table`, imported when first needed.
+    reader: str
+    # A pattern that the start of the content matches.
+    signature: bytes
+    # The files of a folder or an archive that are taken for tables.
+    suffixes: tuple[str, ...]
+
+
+_HERE = "mkreport.reading.formats."
+
+# The first that matches is used, and anything may be delimited text.
+FORMATS = [
+    Format(_HERE + "parquet:read_parquet", rb"PAR1[\x00-\x08\x0e-\x1f]", (".parquet", ".pq")),
+    Format(
+        _HERE + "spreadsheet:read_spreadsheet",
+        rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    ),
+    Format(
+        _HERE + "delimited:read_delimited",
+        rb"",
+        (".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".data"),
+    ),
+]
+
+
+def read_format(content: bytes, request: Request) -> Table:
+    found = next(entry for entry in FORMATS if re.match(entry.signature, content, re.DOTALL))
+    table: Table = resolve_name(found.reader)(content, request)
+    return table
