@@ -23,12 +23,23 @@ SetAsideReason = Literal[
 
 
 class Reading(Record):
-    format: Literal["text", "spreadsheet", "parquet", "frame"]
+    # "frame", "database", or what a format's reader calls it, such as "text" or "parquet".
+    format: str
     encoding: str | None = None
     separator: str | None = None
     decimal: str | None = None
     sheet: str | None = None
     skipped_lines: tuple[int, ...] = ()
+    # Where the encoding was a guess, a word that shows whether it was right.
+    sample_word: str | None = None
+    # The files read from a folder, pattern or archive, and the columns that only some have.
+    files: tuple[str, ...] = ()
+    partial_columns: tuple[str, ...] = ()
+    # The kind of database, and either the table or the query that was read.
+    database: str | None = None
+    table: str | None = None
+    query: str | None = None
+    arbitrary_order: bool = False
 
 
 class Label(Record):
