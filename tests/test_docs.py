@@ -21,7 +21,7 @@ import mkreport
 from mkreport.catalog import Section
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
-from mkreport.cli.command import GROUPS
+from mkreport.cli.options import GROUPS
 from mkreport.findings.checks import RULES
 from mkreport.results.report import Results
 from mkreport.spec import schema

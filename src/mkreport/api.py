@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from mkreport.errors import MkreportError
+from mkreport.errors import MkreportError, listing
 from mkreport.progress import Progress, library_warnings_to
+from mkreport.publish import outputs
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
 
 __all__ = ["Report", "analyze", "load"]
 
-Format = Literal["html", "pdf", "json"]
 _SCORE_COLUMNS = ("model", "stage", "metric", "value", "low", "high", "reason")
 
 
@@ -59,27 +59,28 @@ class Report:
         self,
         folder: str | os.PathLike[str] = "reports",
         *,
-        formats: Sequence[Format] = ("html", "pdf", "json"),
+        formats: Sequence[str] = outputs.DEFAULT_FORMATS,
     ) -> list[Path]:
-        """Write `NAME.html`, `NAME.pdf` and `NAME.json` into the folder, and return their paths."""
+        """Write `NAME.html` and the other formats into the folder, and return their paths."""
         with library_warnings_to(Progress()):
-            from mkreport.build import FORMATS, Run, save
+            from mkreport.build import Run, save
             from mkreport.spec.sources import report_name
 
             wanted = [formats] if isinstance(formats, str) else list(formats)
-            if not wanted or set(wanted) - set(FORMATS):
-                raise MkreportError(f"formats must be among {FORMATS}; got {formats!r}.")
+            known = outputs.formats()
+            if not wanted or set(wanted) - set(known):
+                raise MkreportError(f"formats must be among {listing(known)}; got {formats!r}.")
             name = report_name(self._results.name)
             built = save(self._results, name, Run(Path(folder), wanted))
         if built.shortfall:
             raise MkreportError(built.shortfall)
         return built.paths
 
-    def _rendered(self, kind: Format) -> bytes:
+    def _rendered(self, kind: str) -> bytes:
         with library_warnings_to(Progress()):
-            from mkreport.render.press import Press
+            from mkreport.publish.renderer import Renderer
 
-            return Press().render(self._results, [kind], Progress())[kind]
+            return Renderer().render(self._results, [kind], Progress())[kind]
 
     def _repr_html_(self) -> str:
         # A frame keeps the report's styles apart from the notebook's. In it, a link to "#part"
@@ -140,10 +141,59 @@ def analyze(
 ) -> Report:
     """Compare models on a table, and return the report. Nothing is printed or written.
 
-    `source` is a pandas or Polars DataFrame, the path of a table or a spec, or an example's name.
-    The other arguments are a spec's keys, and override the source's spec if it has one. `models`
-    lists built-in keys, or maps names to built-in keys or scikit-learn estimators, which are
-    cloned. Every expected failure raises `MkreportError`.
+    Each option is a key of a spec, and overrides the source's spec if it has one. None leaves the
+    default.
+
+    Args:
+        source: A pandas or Polars DataFrame, the path of a table or a spec, or an example's name.
+        target: The column to predict.
+        features: The columns to predict from. Default: every usable one.
+        exclude: Columns to leave out.
+        task: "regression" or "classification". Default: inferred from the target.
+        positive: The positive class of a two-class target.
+        drop_incomplete: Drop rows with a gap in any column. Default: False.
+        predictions: Columns that hold predictions made elsewhere.
+        segments: Columns whose groups are scored separately.
+        sep: A file's field separator. Default: detected.
+        decimal: The decimal mark, "." or ",". Default: detected.
+        thousands: The thousands mark. Default: detected.
+        encoding: A file's encoding, needed unless it is UTF-8, UTF-16 or cp1252.
+        skip_rows: The number of lines above the header. Default: detected.
+        skip_lines: Lines to ignore, by number; -1 is the last.
+        header: Whether the table has a row of column names. Default: True.
+        sheet: A workbook's sheet, by name or by number from 1.
+        na: More values that mean a gap.
+        date_format: The format of the time column, such as "%d/%m/%Y".
+        merge_labels: Join labels that differ only by case. Default: False.
+        observations: What the rows are, in the plural, such as "patients".
+        credit: Where the data comes from.
+        metric: The metric that ranks the models. Default: "rmse" or "brier".
+        extra_metrics: Metrics that are shown only on request, such as "mape_centered".
+        folds: Cross-validation folds. Default: 5.
+        repeats: Rounds of folds. Default: 3, and fewer as rows grow.
+        seed: Fixes every random choice. Default: 0.
+        stratify: Keep the class shares in every split. Default: True.
+        holdout: A fraction of rows to score once, or {"column": "split", "value": "test"}.
+        group: Rows that share a value of this column stay on one side of each split.
+        time: Train on the past and score the future, by this column.
+        name: The name of the files that `Report.save` writes. Default: the source's, or "report".
+        title: The report's title.
+        description: Plain text, shown under the title.
+        columns: A "label", "unit" or "kind" per column, as in {"price": {"unit": "€"}}.
+        pruning: How the tree is grown and pruned, as in {"select": "one-se"}.
+        style: The report's look, as in {"paper": "Letter", "accent": "#1f5c8b"}.
+        gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.
+        models: A list of built-in keys, such as ["ols", "tree"], or a mapping from names to keys
+            and scikit-learn estimators. Estimators are cloned.
+        jobs: Cores to use. Default: all available.
+
+    Raises:
+        MkreportError: For every expected failure, with its cause and the fix.
+
+    Example:
+        >>> report = analyze("diabetes", models=["ols"])
+        >>> report.results.comparison.recommended
+        'ols'
     """
     given = {key: value for key, value in locals().items() if value is not None}
     given.pop("source", None)

@@ -12,13 +12,15 @@ from typing import Any
 
 import click
 
-from mkreport.build import FORMATS, Built, Run, build, save
-from mkreport.cli.command import GROUPS
-from mkreport.cli.side_press import SidePress
+from mkreport.build import Built, Run, build, save
+from mkreport.cli.options import FLAGS
+from mkreport.cli.side_renderer import SideRenderer
 from mkreport.cli.terminal import Terminal
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import library_warnings_to
-from mkreport.render.press import Press
+from mkreport.publish.outputs import DEFAULT_FORMATS
+from mkreport.publish.renderer import Renderer
+from mkreport.publish.stamps import retitled
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.overrides import nested
@@ -38,16 +40,16 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
         if key not in _NOT_IN_SPEC and value is not False and value not in (None, ())
     }
     _check_flags(sources, given, options)
-    press = SidePress() if (options["jobs"] or os.cpu_count() or 1) > 1 else Press()
-    with Terminal(options["quiet"], options["verbose"]) as terminal, closing(press):
+    renderer = SideRenderer() if (options["jobs"] or os.cpu_count() or 1) > 1 else Renderer()
+    with Terminal(options["quiet"], options["verbose"]) as terminal, closing(renderer):
         run = Run(
             output=options["output"],
-            formats=options["formats"] or FORMATS,
+            formats=options["formats"] or DEFAULT_FORMATS,
             if_changed=options["if_changed"],
             jobs=options["jobs"],
             scheduler=options["scheduler"],
             progress=terminal,
-            press=press,
+            renderer=renderer,
         )
         if options["print_spec"]:
             return _attempt(sources[0], partial(_print_spec, sources[0], given), terminal)
@@ -81,7 +83,7 @@ def _check_flags(
         raise click.UsageError(f"--gate: {error}") from error
     if all(map(is_results, sources)):
         idle = [
-            flag for key, flag in _flags().items() if key in given and key not in _FOR_SAVED_RESULTS
+            flag for key, flag in FLAGS.items() if key in given and key not in _FOR_SAVED_RESULTS
         ]
         idle += ["--print-spec"] * options["print_spec"]
         idle += ["--format json"] * (set(options["formats"]) == {"json"})
@@ -89,10 +91,6 @@ def _check_flags(
             raise click.UsageError(
                 f"{idle[0]} does not apply to saved results, which are only rendered again."
             )
-
-
-def _flags() -> dict[str, str]:
-    return {o.name or "": o.opts[-1] for options in GROUPS.values() for o in options}
 
 
 def _overrides(given: Mapping[str, Any]) -> dict[str, Any]:
@@ -103,7 +101,7 @@ def _overrides(given: Mapping[str, Any]) -> dict[str, Any]:
 def _command(source: str, given: Mapping[str, Any]) -> str:
     """The command without its folders, which a report must not give away."""
     words = ["mkreport", Path(source).name]
-    for key, flag in _flags().items():
+    for key, flag in FLAGS.items():
         value = given.get(key, ())
         for entry in value if isinstance(value, tuple) else [value]:
             text = "tab" if entry == "\t" else str(entry)
@@ -133,7 +131,7 @@ def _plan(source: str, given: Mapping[str, Any], run: Run) -> tuple[str, Callabl
         return job.name, partial(build, job, run)
     results = read_results(Path(source))
     if "title" in given:
-        results = results.model_copy(update={"title": tidy(given["title"])})
+        results = retitled(results, tidy(given["title"]))
     name = report_name(given.get("name") or default_name(source))
     pages = replace(run, formats=[kind for kind in run.formats if kind != "json"])
     return name, partial(save, results, name, pages, [Path(source)])

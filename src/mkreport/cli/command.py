@@ -1,10 +1,10 @@
-"""The options and their help. Nothing here imports a scientific library."""
+"""The command, and its help. Nothing here imports a scientific library."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
+from mkreport.cli.options import GROUPS
 from mkreport.version import VERSION
 
 _HELP = """Turn a table into a model report, as HTML, PDF and JSON.
@@ -26,93 +26,6 @@ Exit codes:
   0  built, and every gate holds    2  wrong usage
   1  a build failed                 3  built, and a gate failed
 """
-
-
-def _option(*names: str, help: str, **settings: Any) -> click.Option:
-    star = " *" if settings.get("multiple") else ""
-    return click.Option(names, help=help + star, **settings)
-
-
-def _column(*names: str, help: str, **settings: Any) -> click.Option:
-    return _option(*names, help=help, metavar="COLUMN", **settings)
-
-
-def _flag(*names: str, help: str) -> click.Option:
-    return _option(*names, help=help, is_flag=True)
-
-
-# fmt: off
-GROUPS = {
-    "What to predict": [
-        _column("-t", "--target", help="The column to predict."),
-        _column("--feature", "features", multiple=True, help="Predict from these columns only."),
-        _column("--exclude", multiple=True, help="Leave this column out."),
-        _option("--task", type=click.Choice(["regression", "classification"]), metavar="TASK",
-                help="regression or classification. Default: inferred."),
-        _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
-        _column("--segment", "segments", multiple=True, help="Score each group of this column."),
-    ],
-    "Models": [
-        _option("-m", "--model", "models", multiple=True, metavar="KEY",
-                help="Compare this model instead of the default set."),
-        _column("-p", "--predictions", multiple=True, help="Score predictions made elsewhere."),
-    ],
-    "Evaluation": [
-        _option("--metric", metavar="KEY", help="Rank by this. Default: rmse or brier."),
-        _option("--folds", type=click.IntRange(2, 100), metavar="N", help="Folds. Default: 5."),
-        _option("--repeats", type=click.IntRange(1, 100), metavar="N",
-                help="Rounds of folds. Default: 3, fewer as rows grow."),
-        _option("--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
-                metavar="FRACTION", help="Keep this share of rows back, and score it once."),
-        _column("--group", help="Keep each group on one side of every split."),
-        _column("--time", help="Train on the past and score the future."),
-        _option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N",
-                help="Fixes every random choice. Default: 0."),
-    ],
-    "Reading": [
-        _option("--sep", metavar="CHAR", help="The separator, or 'tab' or 'space'."),
-        _option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-        _option("--thousands", metavar="CHAR", help="The thousands mark."),
-        _option("--encoding", metavar="NAME", help="Needed unless UTF-8, UTF-16 or cp1252."),
-        _option("--skip-rows", type=click.IntRange(0), metavar="N",
-                help="The number of lines above the header."),
-        _option("--skip-line", "skip_lines", type=int, multiple=True, metavar="N",
-                help="Ignore this line; -1 is the last."),
-        _flag("--no-header", help="Name the columns column_1, column_2 and so on."),
-        _option("--sheet", metavar="NAME", help="The sheet's name, or its number from 1."),
-        _option("--na", multiple=True, metavar="VALUE", help="Read this value as a gap."),
-        _option("--date-format", metavar="FORMAT", help="The time column's format, as %d/%m/%Y."),
-        _flag("--merge-labels", help="Join labels that differ only by case."),
-    ],
-    "Output": [
-        _option("-o", "--output", type=click.Path(path_type=Path, readable=False),
-                default="reports", metavar="DIR", help="Where to write. Default: reports."),
-        _option("-f", "--format", "formats", type=click.Choice(["html", "pdf", "json"]),
-                multiple=True, help="Default: all three."),
-        _option("--name", metavar="NAME", help="The files' name. Default: the source's."),
-        _option("--title", metavar="TEXT", help="The report's title."),
-    ],
-    "Scheduling": [
-        _option("--gate", "gates", multiple=True, metavar="EXPR",
-                help="Exit 3 unless this holds, such as 'r2 >= 0.4'."),
-        _flag("--history", help="Keep every run, and say what changed."),
-        _flag("--if-changed", help="Skip a report whose inputs are unchanged."),
-    ],
-    "Running": [
-        _option("-j", "--jobs", type=click.IntRange(1), metavar="N",
-                help="Cores to use. Default: all available."),
-        _option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster."),
-        _flag("-q", "--quiet", help="Print nothing on success."),
-        _flag("-v", "--verbose", help="Show stage times, warnings and tracebacks."),
-    ],
-    "Information": [
-        _flag("--list", "show_list", help="List the examples, models and metrics."),
-        _flag("--print-spec", help="Print a spec that rebuilds this report."),
-        _flag("--version", help="Show the version."),
-        _flag("-h", "--help", "show_help", help="Show this help."),
-    ],
-}
-# fmt: on
 
 
 class _GroupedCommand(click.Command):

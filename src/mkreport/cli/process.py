@@ -22,18 +22,17 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
     raise _Stopped(number)
 
 
-def collect_rarely() -> None:
-    """A build makes millions of objects and few cycles, so frequent collections only cost time."""
-    gc.set_threshold(1_000_000, 20, 100)
-
-
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _stop)
-    collect_rarely()
+    # A build makes millions of objects and few cycles, so frequent collections only cost time.
+    gc.set_threshold(1_000_000, 20, 100)
+    # A notebook's shell names a backend that may be missing here, and a user's estimator may
+    # import matplotlib before the figures do.
+    os.environ.pop("MPLBACKEND", None)
     try:
         with ExitStack() as stack:
             _ensure_cache_folder(stack)

@@ -1,1 +1,1 @@
-"""Results in; files in place, whole, with their history, gates and index."""
+"""Results in; files in place, whole, with their history and index."""

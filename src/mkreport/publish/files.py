@@ -1,8 +1,7 @@
 """Put files in place so that a failure at any moment leaves each one whole."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -11,39 +10,7 @@ from filelock import FileLock, Timeout
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
 
-# Where each format carries its stamp: a JSON field, an HTML meta tag, a PDF's identifier.
-_STAMP = re.compile(rb'(?:"stamp": ?"|name="generator" content="|/ID ?\[\()(mkreport-[\w-]+)')
-_STAMPED_BYTES = 65_536
 _LOCK_SECONDS = 3_600
-
-
-def stamp_of(path: Path) -> str | None:
-    """The stamp that mkreport left in a file, or None if it has none or does not exist."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(1_024)
-            file.seek(max(path.stat().st_size - _STAMPED_BYTES, 0))
-            found = _STAMP.search(start + file.read(_STAMPED_BYTES))
-    except OSError:
-        return None
-    return found[1].decode() if found else None
-
-
-def check_replaceable(paths: Iterable[Path], inputs: Iterable[Path]) -> None:
-    sources = [source for source in inputs if source.exists()]
-    for path in paths:
-        if not os.path.lexists(path):
-            continue
-        if path.exists() and any(path.samefile(source) for source in sources):
-            problem = "is an input of this report"
-        elif not path.is_file() or stamp_of(path) is None:
-            problem = "exists, and mkreport did not write it"
-        else:
-            continue
-        raise MkreportError(
-            f"{str(path)!r} {problem}, so it was left alone. Move it, or choose another --name "
-            "or --output."
-        )
 
 
 @contextmanager

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from mkreport.errors import MkreportError
+from mkreport.findings.changes import TREND_RUNS, PastRun
 from mkreport.results.report import Results
 from mkreport.results.storage import read_results
 
@@ -13,21 +15,26 @@ FOLDER = "history"
 
 @dataclass(frozen=True)
 class History:
-    """`runs` is oldest first. `damaged` gives the reason why each other file would not open."""
+    """Only the last run that opens is held whole, so memory does not grow with the runs."""
 
     folder: Path
-    runs: dict[Path, Results]
+    last: Results | None
+    # Oldest first, and ending with `last`.
+    recent: tuple[PastRun, ...]
+    # Why each of the recent files that would not open did not.
     damaged: dict[Path, str]
 
-    def next_file(self, results: Results) -> Path:
-        numbers = [_number(path) for path in (*self.runs, *self.damaged)]
-        return self.folder / f"{max(numbers, default=0) + 1:06}-{results.created:%Y-%m-%d}.json"
+    def next_file(self, created: datetime) -> Path:
+        number = max(map(_number, run_files(self.folder)), default=0) + 1
+        return self.folder / f"{number:06}-{created:%Y-%m-%d}.json"
 
     def prune(self, keep: int) -> None:
-        """Called once a new run is stored, which counts as one of those kept."""
-        own = [path for path in self.runs if _number(path)]
-        for path in own[: max(len(own) + 1 - keep, 0)]:
-            with suppress(OSError):  # a file that stays is no reason to fail a finished build
+        """Delete all but the latest runs. A file that does not open is never deleted."""
+        own = [path for path in run_files(self.folder) if _number(path)]
+        for path in [path for path in own if path not in self.damaged][:-keep]:
+            # A file that stays is no reason to fail a finished build.
+            with suppress(OSError, MkreportError):
+                read_results(path)
                 path.unlink()
 
 
@@ -43,10 +50,17 @@ def run_files(folder: Path) -> list[Path]:
 
 def read_history(output: Path, name: str) -> History:
     folder = output / FOLDER / name
-    runs, damaged = {}, {}
-    for path in run_files(folder):
+    last: Results | None = None
+    recent: list[PastRun] = []
+    damaged: dict[Path, str] = {}
+    for path in reversed(run_files(folder)):
         try:
-            runs[path] = read_results(path)
+            run = read_results(path)
         except MkreportError as error:
             damaged[path] = str(error).partition(". ")[0]
-    return History(folder, runs, damaged)
+            continue
+        last = last or run
+        recent.append(PastRun.of(run))
+        if len(recent) == TREND_RUNS - 1:
+            break
+    return History(folder, last, tuple(reversed(recent)), dict(reversed(damaged.items())))

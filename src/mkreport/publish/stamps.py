@@ -9,40 +9,53 @@ from pathlib import Path
 
 from mkreport.errors import MkreportError
 from mkreport.render.environment import TEMPLATES
-from mkreport.results.report import Style
-from mkreport.spec.sources import Job
+from mkreport.results.report import Results, Style
+from mkreport.spec.schema import Spec
 from mkreport.version import VERSION
 
 _FILE_KEYS = {"data": {"path"}, "style": {"logo", "css", "templates"}}
 
 
-def stamp_for(job: Job, style: Style, table_digest: str) -> str:
+def stamp_for(name: str, spec: Spec, folder: Path, style: Style, *file_digests: str) -> str:
     """Files count by their content and not by their place. Gates set the last word later."""
-    settings = job.spec.model_dump(exclude={**_FILE_KEYS, "models": True})
+    settings = spec.model_dump(exclude={**_FILE_KEYS, "models": True})
     models = {
-        name: [model.kind, model.label, model.scale, model.params, model.estimator]
+        key: [model.kind, model.label, model.scale, model.params, model.estimator]
         if isinstance(model.estimator, str | None)
         else type(model.estimator).__name__
-        for name, model in job.spec.models.items()
+        for key, model in spec.models.items()
     }
-    described = (VERSION, job.name, table_digest, settings, models, style.model_dump())
+    described = (VERSION, name, file_digests, settings, models, style.model_dump())
     digest = hashlib.sha256(ascii(described).encode())
     built_in = (p for p in sorted(Path(TEMPLATES).rglob("*")) if p.suffix in (".html", ".css"))
-    for path in (*built_in, *_own_modules(job)):
+    for path in (*built_in, *_own_modules(spec, folder)):
         with suppress(OSError):
             digest.update(path.read_bytes())
     return f"mkreport-{digest.hexdigest()[:32]}-pass"
 
 
-def _own_modules(job: Job) -> list[Path]:
+def same_inputs(stamp: str, other: str) -> bool:
+    return stamp.rpartition("-")[0] == other.rpartition("-")[0]
+
+
+def retitled(results: Results, title: str) -> Results:
+    """With a stamp of its own, since no build of the inputs gives these pages."""
+    if title == results.title:
+        return results
+    digest = hashlib.sha256(ascii((results.stamp, title)).encode()).hexdigest()[:32]
+    stamp = f"mkreport-{digest}-{results.stamp.rpartition('-')[2]}"
+    return results.model_copy(update={"title": title, "stamp": stamp})
+
+
+def _own_modules(spec: Spec, folder: Path) -> list[Path]:
     """The code beside a spec that names an estimator, since any of it may be imported."""
-    named = (model.estimator for model in job.spec.models.values())
+    named = (model.estimator for model in spec.models.values())
     tops = {re.split("[:.]", name)[0] for name in named if isinstance(name, str)}
     if not tops:
         return []
-    packages = {job.folder / top for top in tops if top.isidentifier()}
-    packages |= {marker.parent for marker in job.folder.glob("*/__init__.py")}
-    return sorted([*job.folder.glob("*.py"), *(p for top in packages for p in top.rglob("*.py"))])
+    packages = {folder / top for top in tops if top.isidentifier()}
+    packages |= {marker.parent for marker in folder.glob("*/__init__.py")}
+    return sorted([*folder.glob("*.py"), *(p for top in packages for p in top.rglob("*.py"))])
 
 
 def file_digest(path: Path, most_bytes: int) -> str:

@@ -57,6 +57,17 @@ class Vocabulary:
         name = BUILT_INS[key].in_sentence
         return name[0].upper() + name[1:] if opening else name
 
+    @property
+    def recommended_before(self) -> str:
+        """The name, for a sentence, of the model that the earlier run recommended."""
+        changes = self._results.changes
+        if changes is None or changes.recommended_before_label is None:
+            return ""
+        key, kind = changes.recommended_before, changes.recommended_before_kind
+        if kind is None or changes.recommended_before_label != key:
+            return changes.recommended_before_label
+        return BUILT_INS[key].in_sentence if key == kind in BUILT_INS else f"“{key}”"
+
     def models(self, keys: Iterable[str], opening: bool = False) -> str:
         return joined(self.in_sentence(key, opening and not i) for i, key in enumerate(keys))
 

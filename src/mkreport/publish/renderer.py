@@ -4,14 +4,18 @@ from collections.abc import Collection
 
 from mkreport.catalog import Task
 from mkreport.progress import Progress
+from mkreport.publish.outputs import OUTPUTS
 from mkreport.render.pdf import pdf_obstacle
 from mkreport.results.report import Results
-from mkreport.results.storage import to_json
 
 
-class Press:
-    def warm_up(self, formats: Collection[str]) -> None:
-        """A build has begun that will ask for these formats."""
+def needs_document(kinds: Collection[str]) -> bool:
+    return any(OUTPUTS[kind].from_document for kind in kinds)
+
+
+class Renderer:
+    def warm_up(self, kinds: Collection[str]) -> None:
+        """A build has begun that will ask for these outputs."""
 
     def expect(self, task: Task) -> None:
         """The table has been read, and calls for this task."""
@@ -23,18 +27,17 @@ class Press:
         return pdf_obstacle()
 
     def render(
-        self, results: Results, formats: Collection[str], progress: Progress
+        self, results: Results, kinds: Collection[str], progress: Progress
     ) -> dict[str, bytes]:
-        rendered = {"json": to_json(results)}
-        if not {"html", "pdf"} & set(formats):
+        """The bytes of each of these outputs that is rendered."""
+        outputs = {kind: output for kind, output in OUTPUTS.items() if kind in kinds}
+        rendered = {k: o.from_results(results) for k, o in outputs.items() if o.from_results}
+        if not needs_document(kinds):
             return rendered
         from mkreport.render.document import Document
 
         document = Document(results)
-        if "html" in formats:
-            rendered["html"] = document.html().encode()
-        if "pdf" in formats:
-            rendered["pdf"] = document.pdf()
+        rendered |= {k: o.from_document(document) for k, o in outputs.items() if o.from_document}
         if lacking := document.characters_without_font:
             progress.notice(
                 f"no installed font has {lacking[:12]!r}, so they may show as boxes. "

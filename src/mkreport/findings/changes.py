@@ -1,0 +1,90 @@
+"""Compare a run with the ones before it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal, Self
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.findings.shifts import shifts_between
+from mkreport.results.changes import Changes, ScoreChange, TrendPoint
+from mkreport.results.report import Results
+from mkreport.results.scores import Score, change_between
+from mkreport.text import match_key
+
+TREND_RUNS = 52
+_ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
+_Obstacle = Literal["target", "positive", "protocol", "metric"]
+
+
+@dataclass(frozen=True)
+class PastRun:
+    """What comparing scores needs of a run: its set-up, and its recommended model's scores."""
+
+    created: datetime
+    set_up: Mapping[_Obstacle, object]
+    scores: Mapping[str, Score]
+
+    @classmethod
+    def of(cls, results: Results) -> Self:
+        protocol, model = results.protocol, results.comparison.recommended
+        columns = (protocol.group, protocol.time, protocol.holdout_column)
+        set_up: dict[_Obstacle, object] = {
+            "target": (match_key(results.data.target), results.task),
+            "positive": match_key(results.data.positive or ""),
+            # The repeats fall as a table grows, and a seed only deals the same folds differently.
+            "protocol": (
+                *(protocol.scheme, protocol.folds, protocol.holdout_fraction),
+                *(match_key(name or "") for name in columns),
+            ),
+        }
+        scores = {key: score for key in METRICS if (score := results.score(model, key))}
+        return cls(results.created, set_up, scores)
+
+    def obstacles_to(self, other: Self) -> tuple[_Obstacle, ...]:
+        differing = tuple(part for part in self.set_up if self.set_up[part] != other.set_up[part])
+        return ("target",) if "target" in differing else differing
+
+
+def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun]) -> Changes:
+    """`recent` are the runs that the trend may show, oldest first."""
+    before, now = PastRun.of(earlier), PastRun.of(results)
+    ranking = results.comparison.metric
+    obstacles = before.obstacles_to(now)
+    if not obstacles and not (ranking in before.scores and ranking in now.scores):
+        obstacles = ("metric",)
+    compared = () if obstacles else dict.fromkeys((ranking, *_ALSO_COMPARED))
+    old_names = {match_key(name): name for name in earlier.data.columns}
+    new_names = {match_key(name): name for name in results.data.columns}
+    old_distributions = {
+        new_names.get(match_key(name), name): distribution
+        for name, distribution in earlier.profile.distributions.items()
+    }
+    recommended = earlier.comparison.recommended
+    return Changes(
+        previous=earlier.created,
+        not_comparable=obstacles,
+        scores=tuple(
+            _score_change(key, before.scores[key], now.scores[key])
+            for key in compared
+            if key in before.scores and key in now.scores
+        ),
+        recommended_before=recommended,
+        recommended_before_label=earlier.models[recommended].label or recommended,
+        recommended_before_kind=earlier.models[recommended].kind,
+        rows_before=earlier.data.rows_used,
+        same_data=earlier.data.fingerprint == results.data.fingerprint,
+        columns_added=tuple(name for key, name in new_names.items() if key not in old_names),
+        columns_lost=tuple(name for key, name in old_names.items() if key not in new_names),
+        shifts=shifts_between(old_distributions, results.profile.distributions),
+        trend=tuple(
+            TrendPoint(created=run.created, score=run.scores[ranking])
+            for run in (*recent, now)
+            if ranking in run.scores and not run.obstacles_to(now)
+        ),
+    )
+
+
+def _score_change(metric: str, before: Score, after: Score) -> ScoreChange:
+    direction = change_between(before, after, METRICS[metric])
+    return ScoreChange(metric=metric, before=before, after=after, direction=direction)

@@ -1,0 +1,77 @@
+"""Every kind of file that a build can write, one entry each. `--help` reads this: keep it light."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mkreport.publish import marks
+
+if TYPE_CHECKING:
+    from mkreport.render.document import Document
+    from mkreport.results.report import Results
+
+
+@dataclass(frozen=True)
+class Output:
+    """One with neither `from_results` nor `from_document` is not rendered: the build brings it."""
+
+    # What follows the report's name in the file's name.
+    suffix: str
+    default: bool = False
+    from_results: Callable[[Results], bytes] | None = None
+    from_document: Callable[[Document], bytes] | None = None
+    # Finds the stamp in the file. None where the format has no place for one: a receipt beside
+    # the file then holds it. Only a file with a stamp is ever replaced.
+    stamp_in: Callable[[Path], str | None] | None = None
+    # False for a stamped file that was cut short, which `--if-changed` must not trust.
+    is_whole: Callable[[Path], bool] = lambda path: True
+
+    @property
+    def is_rendered(self) -> bool:
+        return self.from_results is not None or self.from_document is not None
+
+    def stamp_of(self, path: Path) -> str | None:
+        """None for a file that is absent, or is not as mkreport wrote it."""
+        try:
+            return (self.stamp_in or marks.on_receipt)(path)
+        except OSError:
+            return None
+
+
+def _json(results: Results) -> bytes:
+    from mkreport.results.storage import to_json
+
+    return to_json(results)
+
+
+OUTPUTS = {
+    "html": Output(
+        ".html",
+        default=True,
+        from_document=lambda document: document.html().encode(),
+        stamp_in=marks.following(rb'name="generator" content="'),
+    ),
+    "pdf": Output(
+        ".pdf",
+        default=True,
+        from_document=lambda document: document.pdf(),
+        stamp_in=marks.following(rb"/ID ?\[\("),
+        is_whole=marks.ends_with(b"%%EOF"),
+    ),
+    "json": Output(
+        ".json",
+        default=True,
+        from_results=_json,
+        stamp_in=marks.following(rb'"stamp": ?"'),
+        is_whole=marks.is_json,
+    ),
+}
+DEFAULT_FORMATS = tuple(kind for kind, output in OUTPUTS.items() if output.default)
+
+
+def formats() -> list[str]:
+    """What `--format` can ask for."""
+    return [kind for kind, output in OUTPUTS.items() if output.is_rendered]
