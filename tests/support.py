@@ -13,9 +13,9 @@ import pandas as pd
 from click.testing import CliRunner
 
 import mkreport
-from mkreport.analysis import compare_models
 from mkreport.cli import main
 from mkreport.dataset.loading import load_dataset
+from mkreport.evaluation.evaluate import compare_models
 from mkreport.progress import Progress
 from mkreport.spec.overrides import nested
 from mkreport.spec.sources import job_for, job_for_frame
@@ -51,7 +51,7 @@ def read(source, **options):
 
 def contest(source, **options):
     job = job_of(source, **options)
-    return compare_models(job, load_dataset(job, Progress()), Progress())
+    return compare_models(job.spec, load_dataset(job, Progress()), Progress())
 
 
 def quick(frame, **options):

@@ -11,22 +11,25 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
 from mkreport.dataset.loading import load_dataset
-from mkreport.evaluation.training import Training
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
-from mkreport.models.tree.pruning import Pruner
+from mkreport.models.encoder import Encoder
+from mkreport.models.rows import FeatureRows
+from mkreport.models.tree.estimators import PrunedTreeRegressor
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
 
 LIMITS = {"min_samples_split": 10, "min_samples_leaf": 5}
 
 
-def by_mkreport(dataset, spec):
-    rows = np.arange(len(dataset.target))
-    Pruner(Training(dataset, rows, spec.evaluation, spec.pruning, is_final=True), {}).curve()
+def by_mkreport(dataset):
+    x = Encoder("tree").fit_transform(
+        FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
+    )
+    PrunedTreeRegressor(folds=10, full_curve=True, **LIMITS).fit(x, dataset.target)
 
 
-def by_refitting(dataset, spec):
+def by_refitting(dataset):
     x, y = np.column_stack([column.values for column in dataset.features]), dataset.target
     tree = DecisionTreeRegressor(random_state=0, **LIMITS)
     for alpha in tree.cost_complexity_pruning_path(x, y).ccp_alphas:
@@ -35,11 +38,11 @@ def by_refitting(dataset, spec):
 
 
 table, target, *refit = sys.argv[1:]
-job = job_for(table, {"data": {"target": target}, "pruning": {"folds": 10, **LIMITS}})
+job = job_for(table, {"data": {"target": target}})
 dataset = load_dataset(job, Progress())
 with local_workers(
     None if effort.threads_pay_off(len(dataset.target), len(dataset.features)) else 1
 ):
     start = time.perf_counter()
-    (by_refitting if refit else by_mkreport)(dataset, job.spec)
+    (by_refitting if refit else by_mkreport)(dataset)
     print(time.perf_counter() - start)

@@ -8,9 +8,9 @@ from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 from mkreport import MkreportError
 from mkreport.catalog.models import BUILT_INS
 from mkreport.evaluation.contenders import contenders_for
+from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
-from mkreport.evaluation.splits import design_for
-from mkreport.evaluation.training import Training
+from mkreport.evaluation.splits import design_for, splitter_of
 from tests.support import classes, job_of, numbers, quick, read
 
 
@@ -36,12 +36,13 @@ def test_held_out_targets_do_not_change_their_predictions(frame):
     dataset, spec, plan = design(
         frame, models=models | ({"own": Ridge()} if task == "regression" else {})
     )
-    contenders = contenders_for(spec, dataset, None)
+    contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), None)
     for split in plan.rounds[0][:2]:
         target = dataset.target.copy()
         target[split.test] = (target[split.test] + 1) % 3
-        before = fit_split(dataset, spec, contenders, split)
-        after = fit_split(replace(dataset, target=target), spec, contenders, split)
+        before = fit_split(dataset, contenders, plan.splitter, split)
+        changed = replace(dataset, target=target)
+        after = fit_split(changed, contenders, splitter_of(changed, spec.evaluation), split)
         assert set(before) >= set(models)
         for key, outcome in before.items():
             assert np.array_equal(outcome.held_out.values, after[key].held_out.values), key
@@ -62,27 +63,27 @@ def test_the_holdout_plays_no_part_in_fitting_or_choosing():
     assert one.scores["lasso"]["test"] != other.scores["lasso"]["test"]
 
 
-def all_splits(dataset, spec, plan):
+def all_splits(plan):
     """The holdout, the folds, and the tuning and pruning folds within each."""
     for split in (plan.final, *(split for splits in plan.rounds for split in splits)):
         yield split.train, split.test
-        training = Training(dataset, split.train, spec.evaluation, spec.pruning)
+        training = plan.splitter.take(split.train)
         for fitted, scored in (*training.tuning_folds, *training.folds(10)):
             yield split.train[fitted], split.train[scored]
 
 
 @pytest.mark.parametrize("frame", [numbers(), classes()])
 def test_a_group_never_straddles_a_split(frame):
-    dataset, spec, plan = design(frame.assign(g=np.arange(200) % 23), group="g", holdout=0.2)
-    for train, test in all_splits(dataset, spec, plan):
+    dataset, _, plan = design(frame.assign(g=np.arange(200) % 23), group="g", holdout=0.2)
+    for train, test in all_splits(plan):
         assert len(test) and not set(dataset.group.values[train]) & set(dataset.group.values[test])
 
 
 def test_time_order_always_trains_on_the_past():
     weeks = np.random.default_rng(0).integers(30, size=200)
-    dataset, spec, plan = design(numbers().assign(week=weeks), time="week", holdout=0.2)
+    dataset, _, plan = design(numbers().assign(week=weeks), time="week", holdout=0.2)
     assert list(dataset.target) == list(numbers().y[np.argsort(weeks, kind="stable")])
-    for train, test in all_splits(dataset, spec, plan):
+    for train, test in all_splits(plan):
         assert dataset.time.values[train].max() < dataset.time.values[test].min()
 
 

@@ -48,7 +48,7 @@ def test_the_holdout_feeds_the_gates():
     ],
 )
 def test_a_bad_gate_is_refused_before_fitting(gate, message, monkeypatch):
-    monkeypatch.setattr("mkreport.analysis.fit_all", None)
+    monkeypatch.setattr("mkreport.evaluation.evaluate.fit_all", None)
     with pytest.raises(MkreportError, match=message):
         quick(numbers(), gates=[gate])
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,9 +7,8 @@ from sklearn.metrics import brier_score_loss, mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from mkreport.evaluation.training import Training
-from mkreport.models.tree.pruning import Pruner
-from tests.support import job_of, numbers, quick, read
+from mkreport.models.tree.estimators import PrunedTreeClassifier, PrunedTreeRegressor
+from tests.support import numbers, quick
 
 
 def coarse_table(seed, class_count, levels):
@@ -23,16 +21,6 @@ def coarse_table(seed, class_count, levels):
     return x[rows], (y % class_count if class_count else y * 1.5)[rows]
 
 
-def pruner_for(x, y, class_count, **pruning):
-    frame = pd.DataFrame(x, columns=["a", "b", "c"]).assign(y=y)
-    options = {"task": "classification" if class_count else "regression", "pruning": pruning}
-    spec = job_of(frame, **options).spec
-    training = Training(
-        read(frame, **options), np.arange(len(y)), spec.evaluation, spec.pruning, True
-    )
-    return Pruner(training, {})
-
-
 @settings(max_examples=24)
 @given(
     st.integers(0, 10**6),
@@ -43,8 +31,9 @@ def pruner_for(x, y, class_count, **pruning):
 def test_the_curve_equals_scikit_learn_refitted_at_each_alpha(seed, class_count, levels, leaf):
     x, y = coarse_table(seed, class_count, levels)
     limits = {"min_samples_split": 4, "min_samples_leaf": leaf}
-    pruner = pruner_for(x, y, class_count, folds=4, **limits)
-    curve, alphas = pruner.curve(), pruner.alphas * pruner.unit
+    kind = PrunedTreeClassifier if class_count else PrunedTreeRegressor
+    pruner = kind(folds=4, full_curve=True, **limits).fit(x, y)
+    curve, alphas = pruner.curve_, pruner.alphas_ * pruner.unit_
     grower = DecisionTreeClassifier if class_count else DecisionTreeRegressor
     folds = list(
         (StratifiedKFold if class_count else KFold)(4, shuffle=True, random_state=0).split(x, y)
@@ -61,12 +50,12 @@ def test_the_curve_equals_scikit_learn_refitted_at_each_alpha(seed, class_count,
     for step, alpha in enumerate(alphas):
         # Just past α, since rounding decides which side of a tie scikit-learn lands on.
         tree = grower(random_state=0, ccp_alpha=alpha * (1 + 1e-11) + 1e-13, **limits)
-        assert tree.fit(x, y).get_n_leaves() == pruner.leaves[step]
-        if pruner.leaves[step] == 1:
+        assert tree.fit(x, y).get_n_leaves() == pruner.leaves_[step]
+        if pruner.leaves_[step] == 1:
             tree = grower(min_samples_split=len(y) + 1)  # a constant predictor
         errors = [error(tree, *fold) for fold in folds]
-        assert curve.mean[step] * pruner.unit == approx(np.mean(errors), abs=1e-9)
-        assert curve.standard_error[step] * pruner.unit == approx(
+        assert curve.mean[step] * pruner.unit_ == approx(np.mean(errors), abs=1e-9)
+        assert curve.standard_error[step] * pruner.unit_ == approx(
             np.std(errors, ddof=1) / 2, abs=1e-9
         )
 

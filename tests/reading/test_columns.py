@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from mkreport.models.encoding import MOST_LEVELS, learn_codings
 
 from mkreport import MkreportError
-from mkreport.models.encoding import MOST_LEVELS, learn_codings
 from tests.support import classes, numbers, read
 
 ROWS = np.arange(200)

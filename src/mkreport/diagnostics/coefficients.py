@@ -4,10 +4,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.contenders import Contender
-from mkreport.evaluation.training import Training
-from mkreport.models.encoding import CategoryCoding, Encoding
-from mkreport.models.fitted import Fitted
+from mkreport.models.encoder import CategoryCoding, Encoder
+from mkreport.models.rows import FeatureRows
+from mkreport.models.table_model import TableModel
 from mkreport.results.fit import Coefficients, Level, Term
 
 _HIGHEST_INFLATION = 1e6
@@ -15,22 +16,24 @@ _SINGULAR = 1e-10
 _CHUNK_ROWS = 50_000
 
 
-def dropped_columns(fitted: Fitted) -> tuple[str, ...]:
-    assert fitted.encoding is not None
-    pairs = zip(fitted.encoding.codings, fitted.encoding.blocks, strict=True)
-    return tuple(c.column.name for c, block in pairs if not fitted.linear.coef_[block].any())
+def dropped_columns(model: TableModel) -> tuple[str, ...]:
+    assert model.encoder_ is not None
+    pairs = zip(model.encoder_.codings_, model.encoder_.blocks_, strict=True)
+    return tuple(coding.name for coding, block in pairs if not model.estimator_.coef_[block].any())
 
 
 def coefficients_of(
-    contender: Contender, fitted: Fitted, training: Training
+    contender: Contender, model: TableModel, dataset: Dataset, rows: Array
 ) -> Coefficients | None:
-    dataset, estimator = training.dataset, fitted.linear
-    encoding, matrix = training.encoded(contender.scale)
-    names = _term_names(encoding)
+    """`rows` are those that the model was fitted on."""
+    estimator, encoder = model.estimator_, model.encoder_
+    assert encoder is not None
+    matrix = encoder.transform(FeatureRows.of_dataset(dataset, rows))
+    names = _term_names(encoder)
     if not names or len(getattr(estimator, "classes_", ())) != dataset.class_count:
         return None
     shifts, scales = (
-        np.concatenate([np.broadcast_to(getattr(c, part), c.width) for c in encoding.codings])
+        np.concatenate([np.broadcast_to(getattr(c, part), c.width) for c in encoder.codings_])
         for part in ("shift", "scale")
     )
     # scikit-learn's two-class coefficients are for its second class.
@@ -42,7 +45,7 @@ def coefficients_of(
     spreads = np.sqrt(np.diag(gram) / len(matrix))
     margins = None
     if contender.kind == "ols" and not contender.params and not (dataset.group or dataset.time):
-        margins = _robust_margins(centred, gram, training.target - estimator.predict(matrix))
+        margins = _robust_margins(centred, gram, dataset.target[rows] - estimator.predict(matrix))
     terms = tuple(
         Term(
             column=column,
@@ -65,13 +68,13 @@ def coefficients_of(
     )
 
 
-def _term_names(encoding: Encoding) -> list[tuple[str, Level | None, Level | None]]:
+def _term_names(encoder: Encoder) -> list[tuple[str, Level | None, Level | None]]:
     names: list[tuple[str, Level | None, Level | None]] = []
-    for coding in encoding.codings:
+    for coding in encoder.codings_:
         if isinstance(coding, CategoryCoding):
-            names += [(coding.column.name, level, coding.levels[0]) for level in coding.levels[1:]]
+            names += [(coding.name, level, coding.levels[0]) for level in coding.levels[1:]]
         else:
-            names.append((coding.column.name, None, None))
+            names.append((coding.name, None, None))
     return names
 
 

@@ -11,7 +11,8 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.splits import Split
 from mkreport.evaluation.workers import each
 from mkreport.models import effort
-from mkreport.models.fitted import Fitted
+from mkreport.models.rows import FeatureRows
+from mkreport.models.table_model import TableModel
 from mkreport.results.fit import ColumnImportance, Importance
 
 # A small fold is shuffled several times over, in one call to the model.
@@ -20,22 +21,22 @@ _MOST_SHUFFLES = 10
 
 
 def importance_of(
-    dataset: Dataset, models: Sequence[Fitted], splits: Sequence[Split], ranking: Metric, seed: int
-) -> Importance | None:
+    dataset: Dataset,
+    models: Sequence[TableModel],
+    splits: Sequence[Split],
+    ranking: Metric,
+    seed: int,
+) -> Importance:
     # On one fold, only a mean of per-row losses is sure to be defined.
     metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
     metric = metric or METRICS["balanced_accuracy" if dataset.class_count else "rmse"]
     tasks = [
         (dataset, fitted, split.test, metric, (seed, number))
         for number, (fitted, split) in enumerate(zip(models, splits, strict=True))
-        if fitted.encoding is None or fitted.encoding.codings
     ]
-    try:
-        losses = np.array(list(each(_losses_when_shuffled, tasks)))
-    except Exception:  # a user's model may refuse combinations of values that never occur
-        return None
-    if losses.size == 0 or not np.isfinite(losses).all():
-        return None
+    losses = np.array(list(each(_losses_when_shuffled, tasks)))
+    if not np.isfinite(losses).all():
+        raise ValueError("some of its predictions are not finite numbers")
     columns = [
         ColumnImportance(column=column.name, mean=loss.mean(), low=loss.min(), high=loss.max())
         for column, loss in zip(dataset.features, losses.T, strict=True)
@@ -51,27 +52,32 @@ def importance_of(
 
 
 def _losses_when_shuffled(
-    dataset: Dataset, fitted: Fitted, rows: Array, metric: Metric, seed: tuple[int, int]
+    dataset: Dataset, fitted: TableModel, rows: Array, metric: Metric, seed: tuple[int, int]
 ) -> list[float]:
     generator = np.random.default_rng(seed)
     rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
     shuffles = int(np.clip(_ROWS_PER_PREDICTION // len(rows), 1, _MOST_SHUFFLES))
     order = np.concatenate([generator.permutation(len(rows)) for _ in range(shuffles)])
     rows = np.tile(rows, shuffles)
-    inputs, whole = fitted.inputs(dataset, rows), Resamples.whole(len(rows))
+    inputs, whole = (
+        fitted.prepared(FeatureRows.of_dataset(dataset, rows)),
+        Resamples.whole(len(rows)),
+    )
 
     def loss(given: Any) -> float:
-        return metric.loss(metric.measure(dataset.scored(rows, fitted.predict(given)), whole)[0])
+        return metric.loss(
+            metric.measure(dataset.scored(rows, fitted.predictions(given)), whole)[0]
+        )
 
     intact, losses = loss(inputs), []
-    if fitted.encoding is None:
+    if fitted.encoder_ is None:
         names = dict(zip((c.name for c in dataset.own_features), inputs.columns, strict=True))
         for name in (names[column.name] for column in dataset.features):
             shuffled = inputs.copy()
             shuffled[name] = inputs[name].array.take(order)
             losses.append(loss(shuffled) - intact)
         return losses
-    for block in fitted.encoding.blocks:
+    for block in fitted.encoder_.blocks_:
         original = inputs[:, block].copy()
         inputs[:, block] = original[order]
         losses.append(loss(inputs) - intact)

@@ -1,33 +1,23 @@
-"""Which rows train and which are scored: the holdout, the folds, and the folds within them."""
+"""Which rows train and which are scored: the holdout and the folds."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from sklearn.model_selection import (
-    GroupKFold,
-    KFold,
-    StratifiedGroupKFold,
-    StratifiedKFold,
-    TimeSeriesSplit,
-)
 
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.models import effort
+from mkreport.models.folds import Splitter
 from mkreport.results.scores import Protocol
 from mkreport.spec.schema import EvaluationSpec
 
 Scheme = Literal["shuffled", "stratified", "grouped", "time"]
-# Places within the rows that were split, not rows of the dataset.
-Fold = tuple[Array, Array]
 
 _FEWEST_TRAINING_ROWS = 10
 _FEWEST_TEST_ROWS = 5
 _FEWEST_TEST_GROUPS = 2
-# scikit-learn balances classes across groups one group at a time, which is slow for many.
-_MOST_STRATIFIED_GROUPS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +33,8 @@ class Design:
     final: Split
     rounds: tuple[tuple[Split, ...], ...]
     protocol: Protocol
+    # Of all rows; each split takes its part, for the folds that tune a model.
+    splitter: Splitter
 
 
 def scheme_of(dataset: Dataset, evaluation: EvaluationSpec) -> Scheme:
@@ -53,40 +45,14 @@ def scheme_of(dataset: Dataset, evaluation: EvaluationSpec) -> Scheme:
     return "stratified" if dataset.class_count and evaluation.stratify else "shuffled"
 
 
-def make_folds(
-    dataset: Dataset, evaluation: EvaluationSpec, rows: Array, folds: int, repeats: int = 1
-) -> list[list[Fold]]:
-    """Folds of those rows in the form the data calls for; fewer, if the rows allow no more."""
-    # One generator for all rounds, as in scikit-learn's RepeatedKFold.
-    shuffling = {"shuffle": True, "random_state": np.random.RandomState(evaluation.seed)}
-    target, groups = dataset.target[rows], None
-    stratify = bool(dataset.class_count and evaluation.stratify)
-    stratify = stratify and np.bincount(target).max() >= folds
-    if dataset.time is not None and np.ptp(dataset.time.values[rows]) > 0:
-        return [_forward_folds(dataset.time.values[rows], folds)]
-    if dataset.group is not None and np.ptp(dataset.group.values[rows]) > 0:
-        groups = dataset.group.values[rows]
-        count = len(np.unique(groups))
-        balance = stratify and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
-        splitter = (StratifiedGroupKFold if balance else GroupKFold)(min(folds, count), **shuffling)
-    else:
-        splitter = (StratifiedKFold if stratify else KFold)(min(folds, len(rows)), **shuffling)
-    return [
-        [fold for fold in splitter.split(rows, target, groups) if len(fold[1])]
-        for _ in range(repeats)
-    ]
-
-
-def _forward_folds(times: Array, folds: int) -> list[Fold]:
-    """Rows of one moment stay together, so that no split trains on the present."""
-    starts = np.append(np.unique(times, return_index=True)[1], len(times))
-    moments = len(starts) - 1
-    if moments == 2:
-        bounds = [(starts[1], starts[2])]
-    else:
-        splitter = TimeSeriesSplit(min(folds, moments - 1))
-        bounds = [(starts[t[0]], starts[t[-1] + 1]) for _, t in splitter.split(starts[:-1])]
-    return [(np.arange(start), np.arange(start, stop)) for start, stop in bounds]
+def splitter_of(dataset: Dataset, evaluation: EvaluationSpec) -> Splitter:
+    return Splitter(
+        dataset.target,
+        evaluation.seed,
+        bool(dataset.class_count and evaluation.stratify),
+        dataset.group.values if dataset.group else None,
+        dataset.time.values if dataset.time else None,
+    )
 
 
 def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) -> Design:
@@ -97,6 +63,7 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
         _check_holdout(dataset, final, fits_models)
     else:
         final = Split(everything, everything[:0] if fits_models else everything)
+    splitter = splitter_of(dataset, evaluation)
     rounds: tuple[tuple[Split, ...], ...] = ()
     if fits_models:
         train = final.train
@@ -104,7 +71,7 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
         repeats = evaluation.repeats or effort.repeats(len(train))
         rounds = tuple(
             tuple(Split(train[fitted], train[scored]) for fitted, scored in folds)
-            for folds in make_folds(dataset, evaluation, train, evaluation.folds, repeats)
+            for folds in splitter.take(train).rounds(evaluation.folds, repeats)
         )
     protocol = Protocol(
         scheme=scheme_of(dataset, evaluation),
@@ -119,7 +86,7 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
         cv_rows=sum(len(split.test) for split in rounds[0]) if rounds else 0,
         test_rows=len(final.test),
     )
-    return Design(final, rounds, protocol)
+    return Design(final, rounds, protocol, splitter)
 
 
 def _held_out(dataset: Dataset, evaluation: EvaluationSpec) -> Array:

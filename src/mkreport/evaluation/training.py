@@ -1,50 +1,39 @@
 """The training part of one split, prepared once for all the models that learn from it."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any
 
-from mkreport.catalog.resamples import Array
-from mkreport.dataset.dataset import Dataset
-from mkreport.evaluation.splits import Fold, make_folds
-from mkreport.models import effort
-from mkreport.models.encoding import Coding, Encoding, View, encoding_for, learn_codings
-from mkreport.spec.schema import EvaluationSpec, PruningSpec
+from sklearn.base import clone
+
+from mkreport.models.encoder import Encoder
+from mkreport.models.folds import Splitter
+from mkreport.models.rows import FeatureRows
+from mkreport.models.table_model import TableModel
 
 
 @dataclass(eq=False)
 class Training:
-    dataset: Dataset
-    rows: Array
-    evaluation: EvaluationSpec
-    pruning: PruningSpec
-    # True for the fit on all training rows, whose tree and coefficients the report shows.
-    is_final: bool = False
-    _encoded: dict[View, tuple[Encoding, Array]] = field(default_factory=dict)
+    features: FeatureRows
+    # Of these rows alone, with their targets.
+    splitter: Splitter
+    _prepared: dict[object, tuple[Encoder, Any]] = field(default_factory=dict)
 
-    @property
-    def seed(self) -> int:
-        return self.evaluation.seed
+    def prepared(self, encoder: Encoder | None) -> tuple[Encoder | None, Any]:
+        """A fitted copy of the encoder and its matrix; without one, the table's own columns."""
+        if encoder is None:
+            return None, self.features.frame()
+        settings = (encoder.view, encoder.columns)
+        if settings not in self._prepared:
+            # Models that share a matrix are fitted in turn, so only the latest is worth its memory.
+            self._prepared.clear()
+            fitted = clone(encoder).fit(self.features)
+            self._prepared[settings] = fitted, fitted.transform(self.features)
+        return self._prepared[settings]
 
-    @cached_property
-    def target(self) -> Array:
-        return self.dataset.target[self.rows]
-
-    @cached_property
-    def _codings(self) -> tuple[Coding, ...]:
-        return learn_codings(self.dataset.features, self.rows)
-
-    def encoded(self, view: View) -> tuple[Encoding, Array]:
-        if view not in self._encoded:
-            encoding = encoding_for(self._codings, self.rows, view)
-            # Models that share a view are fitted in turn, so only the latest is worth its memory.
-            self._encoded = {view: (encoding, encoding.matrix(self.rows))}
-        return self._encoded[view]
-
-    def folds(self, count: int) -> list[Fold]:
-        return make_folds(self.dataset, self.evaluation, self.rows, count)[0]
-
-    @cached_property
-    def tuning_folds(self) -> list[Fold]:
-        folds = self.folds(effort.TUNING_FOLDS)
-        # In time order, the last fold is the one that trains on the most rows.
-        return folds[-1:] if effort.one_tuning_split_is_enough(len(self.rows)) else folds
+    def fitted(self, model: TableModel, **params: Any) -> TableModel:
+        """A fitted copy of the model, with `params` set on its estimator."""
+        copy: TableModel = clone(model)
+        if params:
+            copy.estimator.set_params(**params)
+        encoder, inputs = self.prepared(model.encoder)
+        return copy.fit_prepared(encoder, inputs, self.splitter.target, self.splitter)

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 import joblib
+from sklearn import config_context, get_config
 from threadpoolctl import ThreadpoolController
 
 from mkreport.dataset.dataset import Dataset
@@ -19,17 +20,22 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def _on_one_core(task: Callable[..., Any], *arguments: Any) -> Any:
+def _on_one_core(task: Callable[..., Any], settings: dict[str, Any], *arguments: Any) -> Any:
     """Tasks are the only parallelism, so sums are always taken in the same order."""
     # OpenMP's limit holds per thread, so each task sets it. A task keeps joblib's cluster from
     # spreading into a user's estimator, too.
-    with _thread_pools().limit(limits=1), joblib.parallel_config(backend="sequential"):
+    with (
+        _thread_pools().limit(limits=1),
+        joblib.parallel_config(backend="sequential"),
+        config_context(**settings),
+    ):
         return task(*arguments)
 
 
 def each(task: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
     """The task's result for each tuple of arguments, in order, as they become ready."""
-    calls = (joblib.delayed(_on_one_core)(task, *given) for given in arguments)
+    settings = get_config()  # scikit-learn keeps the caller's settings per thread
+    calls = (joblib.delayed(_on_one_core)(task, settings, *given) for given in arguments)
     yield from joblib.Parallel(return_as="generator", batch_size=1)(calls)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.linear_model import lasso_path
 
 from mkreport.catalog.resamples import Array
-from mkreport.evaluation.splits import Fold
+from mkreport.models.folds import Fold
 
 _STEPS = 40
 # Coefficients with one column per penalty, from centred features and a centred target.

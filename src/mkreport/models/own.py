@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.pipeline import Pipeline
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of
@@ -19,7 +20,9 @@ _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
 _BY_POSITION = re.compile("monoton.*(cst|constraints?)$|interaction_c|cat(egorical)?_features?$")
 
 
-def user_estimator(key: str, model: ModelSpec, dataset: Dataset, folder: Path | None) -> Any:
+def user_estimator(
+    key: str, model: ModelSpec, dataset: Dataset, seed: int, folder: Path | None
+) -> Any:
     given = model.estimator
     found = _imported(key, given, folder) if isinstance(given, str) else given
     lacking = [name for name in _ESTIMATOR_METHODS if not hasattr(found, name)]
@@ -40,7 +43,19 @@ def user_estimator(key: str, model: ModelSpec, dataset: Dataset, folder: Path | 
             f"the model {key!r} cannot be set up ({cause_of(error)}). Check its params."
         ) from error
     _check_task(key, estimator, dataset)
+    unseeded = [
+        name
+        for name, value in estimator.get_params().items()
+        if name.rpartition("__")[2] == "random_state" and value is None
+    ]
+    estimator.set_params(**dict.fromkeys(unseeded, seed))
     return estimator
+
+
+def takes_frame(estimator: Any) -> bool:
+    """A pipeline, even inside a search or another wrapper, does its own preprocessing."""
+    parts = (estimator, *estimator.get_params(deep=True).values())
+    return any(isinstance(part, Pipeline) for part in parts)
 
 
 def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:

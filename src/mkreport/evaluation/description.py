@@ -1,0 +1,43 @@
+"""What the results say of each model: its settings, its rule, and why it failed."""
+
+from mkreport.catalog.decision import DecisionRule
+from mkreport.evaluation.contenders import Contender
+from mkreport.evaluation.fitting import Fits
+from mkreport.results.scores import Model
+from mkreport.text import tidy
+
+
+def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Model:
+    given = {
+        name: value if type(value) in (int, float) and abs(value) < 1e300 else tidy(str(value))[:60]
+        for name, value in contender.params.items()
+    }
+    final = fits.final.model
+    tuned = {} if final is None or final.foreign else getattr(final.estimator_, "tuned_", {})
+    return Model(
+        kind=contender.kind,
+        label=contender.label,
+        estimator=contender.estimator,
+        scale=contender.scale,
+        settings={**given, **tuned},
+        tuned=tuple(tuned),
+        failure=fits.failure,
+        threshold=_threshold(fits, positive),
+    )
+
+
+def _threshold(fits: Fits, positive: int | None) -> float | None:
+    """The rule's threshold, if the model's own labels keep to it on every held-out row."""
+    rule = DecisionRule()
+    outcomes = (fits.final, *(outcome for splits in fits.rounds for outcome in splits))
+    held_out = [outcome.held_out for outcome in outcomes if outcome.held_out is not None]
+    if positive is None or not held_out:
+        return None
+    for predictions in held_out:
+        if predictions.probabilities is None:
+            return None
+        differs = rule.classes(predictions.probabilities, positive) != predictions.values
+        # Libraries settle an exact tie either way.
+        if (predictions.probabilities[differs, positive] != rule.threshold).any():
+            return None
+    return rule.threshold

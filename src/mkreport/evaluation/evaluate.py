@@ -1,0 +1,92 @@
+"""Every model fitted on the same splits, scored, and compared."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from mkreport.catalog import Stage
+from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError, suggestion
+from mkreport.evaluation.comparison import checked_on_holdout, compare
+from mkreport.evaluation.contenders import Contender, contenders_for
+from mkreport.evaluation.fitting import Fits, fit_all
+from mkreport.evaluation.metric_choice import metrics_for, ranking_metric
+from mkreport.evaluation.scoring import Assessment, Scorer
+from mkreport.evaluation.splits import Design, design_for
+from mkreport.evaluation.workers import cluster
+from mkreport.models.encoder import check_encoded_size
+from mkreport.models.setup import Setup
+from mkreport.progress import Progress
+from mkreport.results.scores import Comparison
+from mkreport.spec.gates import parse_gate
+from mkreport.spec.schema import Spec
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """`contenders` is simplest first, and `assessed` leaves out those that failed."""
+
+    design: Design
+    contenders: dict[str, Contender]
+    fits: dict[str, Fits]
+    assessed: dict[str, dict[Stage, Assessment]]
+    comparison: Comparison
+
+    def held_out(self, model: str) -> Assessment:
+        """The model at the headline stage: on the holdout, if there is one."""
+        return self.assessed[model]["test" if "test" in self.assessed[BASELINE] else "cv"]
+
+
+def setup_for(spec: Spec, dataset: Dataset) -> Setup:
+    return Setup(
+        rows=len(dataset.target),
+        class_count=dataset.class_count,
+        positive=dataset.positive,
+        seed=spec.evaluation.seed,
+        pruning=spec.pruning,
+    )
+
+
+def compare_models(
+    spec: Spec,
+    dataset: Dataset,
+    progress: Progress,
+    folder: Path | None = None,
+    scheduler: str | None = None,
+) -> Evaluation:
+    """`folder` is where the spec's own modules lie."""
+    gates = [parse_gate(expression) for expression in spec.gates.require]
+    metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates])
+    contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), folder)
+    keys = [contender.key for contender in contenders]
+    for gate in gates:
+        if gate.model is not None and gate.model not in keys:
+            raise MkreportError(
+                f"the gate {gate.expression!r} names no model of this report. "
+                f"{suggestion(gate.model, keys)}"
+            )
+    check_encoded_size(dataset.features, len(dataset.target))
+    design = design_for(dataset, spec.evaluation, spec.fits_models)
+    with cluster(scheduler if spec.fits_models else None, dataset):
+        fits = fit_all(dataset, contenders, design, progress)
+
+    progress.stage("Scoring")
+    scorer = Scorer(dataset, design, metrics)
+    assessed = {
+        c.key: scorer.assess(fits[c.key], dataset.supplied.get(c.column))
+        for c in contenders
+        if fits[c.key].failure is None
+    }
+    if not set(assessed) - {BASELINE}:
+        failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
+        raise MkreportError(f"every model failed: {failures}.")
+    stage: Stage = "cv" if design.rounds else "test"
+    compared = {key: stages[stage] for key, stages in assessed.items()}
+    labels_only = any(s.probabilities is None for a in compared.values() for s in a.scored)
+    # The built-ins learn the same accidents from the same rows, so together they count as one.
+    tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
+    metric = ranking_metric(spec.evaluation, dataset, labels_only)
+    comparison = compare(compared, metric, stage, tries)
+    if design.rounds and design.protocol.has_holdout:
+        comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in assessed.items()})
+    return Evaluation(design, {c.key: c for c in contenders}, fits, assessed, comparison)

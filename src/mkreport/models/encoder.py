@@ -1,0 +1,176 @@
+"""Features to a matrix. Everything is learnt from training rows alone, and without the target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from mkreport.catalog.models import View
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError, listing
+from mkreport.models.rescaling import exact_rescaling
+from mkreport.models.rows import FeatureRows
+from mkreport.reading.column import GAP, Column
+from mkreport.results.fit import Level
+
+MOST_LEVELS = 30
+_FEWEST_ROWS_PER_KEPT_LEVEL = 5
+_MOST_ENCODED_COLUMNS = 5_000
+_MOST_ENCODED_CELLS = 500_000_000
+# Trees work in float32 and take values within 1e-7 of each other for equal.
+_TREE_SPREAD = 1024.0
+_TREE_LARGEST = 1e30
+_GAP_LEVEL, _OTHER_LEVEL = Level(kind="gap"), Level(kind="other")
+
+
+@dataclass(frozen=True, eq=False)
+class NumberCoding:
+    name: str
+    fill: float
+    shift: float = 0.0
+    scale: float = 1.0
+    width: int = 1
+
+    def filled(self, column: Column) -> Array:
+        return np.where(np.isnan(column.values), self.fill, column.values)
+
+    def encode(self, column: Column) -> Array:
+        return ((self.filled(column) - self.shift) / self.scale)[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryCoding:
+    """One indicator per level, commonest first; linear models skip that one as the reference."""
+
+    name: str
+    levels: tuple[Level, ...]
+    first: int = 0
+    shift: Array | float = 0.0
+    scale: Array | float = 1.0
+
+    @property
+    def width(self) -> int:
+        return len(self.levels) - self.first
+
+    @cached_property
+    def _places(self) -> dict[str | None, int]:
+        return {level.label: i for i, level in enumerate(self.levels) if level.kind != "other"}
+
+    def places(self, column: Column) -> Array:
+        """Each row's place in `levels`. One that training never saw is "other", or else -1."""
+        unseen = len(self.levels) - 1 if self.levels[-1].kind == "other" else -1
+        by_code = [self._places.get(label, unseen) for label in (*(column.levels or ()), None)]
+        places: Array = np.array(by_code)[column.values]
+        return places
+
+    def encode(self, column: Column) -> Array:
+        indicators = self.places(column)[:, None] == np.arange(self.first, len(self.levels))
+        encoded: Array = (indicators - np.asarray(self.shift)) / self.scale
+        return encoded
+
+
+Coding = NumberCoding | CategoryCoding
+
+
+# A matrix comes out, whatever `transform_output` the caller has set.
+class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
+    """Fills gaps, scales numbers as `view` says, and gives each category an indicator.
+
+    `columns` names the features to use; by default, all.
+    """
+
+    def __init__(self, view: View = "standard", columns: Sequence[str] | None = None) -> None:
+        self.view = view
+        self.columns = columns
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        rows = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
+        names = rows.columns if self.columns is None else self.columns
+        self.codings_ = tuple(_coding(rows[name], self.view) for name in names)
+        ends = np.cumsum([coding.width for coding in self.codings_]).tolist()
+        # Each feature's columns in the matrix.
+        self.blocks_ = [slice(e - c.width, e) for c, e in zip(self.codings_, ends, strict=True)]
+        self.width_: int = ends[-1] if ends else 0
+        return self
+
+    def transform(self, X: Any) -> Array:
+        rows = X if isinstance(X, FeatureRows) else self._typed(X)
+        # Estimators refuse a matrix with no columns.
+        shape = (len(rows), max(self.width_, 1))
+        matrix = np.zeros(shape, np.float32 if self.view == "tree" else np.float64, order="F")
+        for coding, block in zip(self.codings_, self.blocks_, strict=True):
+            matrix[:, block] = self.encode(coding, rows[coding.name])
+        return matrix
+
+    def encode(self, coding: Coding, column: Column) -> Array:
+        encoded = coding.encode(column)
+        return encoded.clip(-_TREE_LARGEST, _TREE_LARGEST) if self.view == "tree" else encoded
+
+    def _typed(self, frame: Any) -> FeatureRows:
+        categories = {c.name for c in self.codings_ if isinstance(c, CategoryCoding)}
+        rows = FeatureRows.of_frame(frame, categories)
+        if lacking := [c.name for c in self.codings_ if c.name not in rows.columns]:
+            raise MkreportError(f"the model needs the columns {listing(lacking)}.")
+        numbers = (rows.columns[c.name] for c in self.codings_ if c.name not in categories)
+        if text := [column.name for column in numbers if column.levels is not None]:
+            raise MkreportError(f"the model needs numbers in the columns {listing(text)}.")
+        return rows
+
+
+def _coding(column: Column, view: View) -> Coding:
+    if column.levels is None:
+        return _number_coding(column, view)
+    coding = CategoryCoding(column.name, _kept_levels(column))
+    if view == "tree":
+        return replace(coding, first=int(len(coding.levels) == 2))
+    coding = replace(coding, first=1)
+    if view != "unit-norm":
+        return coding
+    indicators = coding.encode(column)
+    norms = indicators.std(axis=0) * np.sqrt(len(indicators))
+    return replace(coding, shift=indicators.mean(axis=0), scale=np.where(norms > 0, norms, 1))
+
+
+def _number_coding(column: Column, view: View) -> NumberCoding:
+    present = column.values[~column.gaps]
+    coding = NumberCoding(column.name, float(np.median(present)) if len(present) else 0.0)
+    if view == "none":
+        return coding
+    values = coding.filled(column)
+    if view == "tree":
+        shift, scale = exact_rescaling(values)
+        return replace(coding, shift=shift, scale=scale / _TREE_SPREAD)
+    if np.ptp(values) == 0:
+        return replace(coding, shift=coding.fill)
+    scale = values.std() * (np.sqrt(len(values)) if view == "unit-norm" else 1)
+    return replace(coding, shift=float(values.mean()), scale=float(scale))
+
+
+def _kept_levels(column: Column) -> tuple[Level, ...]:
+    names, codes = column.levels or (), column.values
+    counts = np.bincount(np.where(codes == GAP, len(names), codes), minlength=len(names) + 1)
+    seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    kept = seen
+    if len(seen) > MOST_LEVELS:
+        kept = seen[: MOST_LEVELS - 1]
+        kept = kept[counts[kept] >= _FEWEST_ROWS_PER_KEPT_LEVEL]
+    levels = [Level(kind="value", label=names[c]) if c < len(names) else _GAP_LEVEL for c in kept]
+    return (*levels, _OTHER_LEVEL) if len(kept) < len(seen) else tuple(levels)
+
+
+def encoded_width(features: Sequence[Column]) -> int:
+    """At most this many columns, whichever rows are encoded."""
+    return sum(1 if c.levels is None else min(len(c.levels) + 1, MOST_LEVELS) for c in features)
+
+
+def check_encoded_size(features: Sequence[Column], rows: int) -> None:
+    width = encoded_width(features)
+    if width > _MOST_ENCODED_COLUMNS or width * rows > _MOST_ENCODED_CELLS:
+        raise MkreportError(
+            f"with one column per category, the features would be {width:,} columns by {rows:,} "
+            f"rows; the limits are {_MOST_ENCODED_COLUMNS:,} columns and {_MOST_ENCODED_CELLS:,} "
+            "cells. Leave some out with --exclude."
+        )

@@ -1,0 +1,83 @@
+"""Folds of some rows that respect their classes, their groups or their order in time."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    StratifiedGroupKFold,
+    StratifiedKFold,
+    TimeSeriesSplit,
+)
+
+from mkreport.catalog.resamples import Array
+from mkreport.models import effort
+
+# The places, within the rows that were split, of those to fit and those to score.
+Fold = tuple[Array, Array]
+
+# scikit-learn balances classes across groups one group at a time, which is slow for many.
+_MOST_STRATIFIED_GROUPS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class Splitter:
+    """`stratify` says that the target holds class indexes. Rows with `times` are in that order."""
+
+    target: Array
+    seed: int = 0
+    stratify: bool = False
+    groups: Array | None = None
+    times: Array | None = None
+
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            target=self.target[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+        )
+
+    def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
+        """That many folds in each round; fewer, if the rows allow no more."""
+        if self.times is not None and np.ptp(self.times) > 0:
+            return [_forward_folds(self.times, folds)]
+        # One generator for all rounds, as in scikit-learn's RepeatedKFold.
+        shuffling = {"shuffle": True, "random_state": np.random.RandomState(self.seed)}
+        target, groups = self.target, None
+        stratify = self.stratify and np.bincount(target).max() >= folds
+        if self.groups is not None and np.ptp(self.groups) > 0:
+            groups, count = self.groups, len(np.unique(self.groups))
+            balance = stratify and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
+            kind = StratifiedGroupKFold if balance else GroupKFold
+        else:
+            kind, count = StratifiedKFold if stratify else KFold, len(target)
+        splitter = kind(min(folds, count), **shuffling)
+        return [
+            [fold for fold in splitter.split(target, target, groups) if len(fold[1])]
+            for _ in range(repeats)
+        ]
+
+    def folds(self, count: int) -> list[Fold]:
+        return self.rounds(count, 1)[0]
+
+    @cached_property
+    def tuning_folds(self) -> list[Fold]:
+        folds = self.folds(effort.TUNING_FOLDS)
+        # In time order, the last fold is the one that trains on the most rows.
+        return folds[-1:] if effort.one_tuning_split_is_enough(len(self.target)) else folds
+
+
+def _forward_folds(times: Array, folds: int) -> list[Fold]:
+    """Rows of one moment stay together, so that no split trains on the present."""
+    starts = np.append(np.unique(times, return_index=True)[1], len(times))
+    moments = len(starts) - 1
+    if moments == 2:
+        bounds = [(starts[1], starts[2])]
+    else:
+        splitter = TimeSeriesSplit(min(folds, moments - 1))
+        bounds = [(starts[t[0]], starts[t[-1] + 1]) for _, t in splitter.split(starts[:-1])]
+    return [(np.arange(start), np.arange(start, stop)) for start, stop in bounds]

@@ -1,0 +1,152 @@
+"""An estimator together with its preprocessing: a model that takes a DataFrame."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.utils.validation import has_fit_parameter
+
+from mkreport.catalog.decision import DecisionRule
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Predictions
+from mkreport.models.encoder import Encoder
+from mkreport.models.folds import Splitter
+from mkreport.models.rows import FeatureRows
+
+
+class TableModel(BaseEstimator):
+    """With no `encoder`, the estimator gets the table's own columns.
+
+    `foreign` marks a user's estimator. It gets copies, since it may write to what it is given,
+    and it sees and predicts the table's own labels.
+    """
+
+    estimator: Any
+    encoder: Encoder | None
+    foreign: bool
+
+    def fit(self, X: Any, y: Any) -> Self:
+        encoder = None if self.encoder is None else clone(self.encoder).fit(X)
+        inputs = _own_frame(X) if encoder is None else encoder.transform(X)
+        return self.fit_prepared(encoder, inputs, self._target(np.asarray(y)))
+
+    def fit_prepared(
+        self, encoder: Encoder | None, inputs: Any, target: Array, splitter: Splitter | None = None
+    ) -> Self:
+        """Fit on what a fitted encoder gave, which several models can then share."""
+        self.encoder_ = encoder
+        if np.ptp(target) == 0:
+            self.estimator_ = self._constant().fit(inputs, self._taught(target))
+            return self
+        estimator = clone(self.estimator)
+        if self.foreign:
+            estimator.fit(inputs.copy(), self._taught(target))
+        elif has_fit_parameter(estimator, "splitter"):
+            estimator.fit(inputs, target, splitter=splitter)
+        else:
+            estimator.fit(inputs, target)
+        self.estimator_ = estimator
+        return self
+
+    def prepared(self, X: Any) -> Any:
+        """What the estimator takes for a DataFrame, or for `FeatureRows`."""
+        return _own_frame(X) if self.encoder_ is None else self.encoder_.transform(X)
+
+    def predictions(self, inputs: Any) -> Predictions:
+        """For inputs that are `prepared`."""
+        raise NotImplementedError
+
+    def _target(self, y: Array) -> Array:
+        return y.astype(float)
+
+    def _taught(self, target: Array) -> Array:
+        return target.copy()
+
+    def _constant(self) -> Any:
+        raise NotImplementedError
+
+    def _guarded(self, inputs: Any) -> Any:
+        return inputs.copy() if self.foreign else inputs
+
+
+def _own_frame(X: Any) -> Any:
+    return X.frame() if isinstance(X, FeatureRows) else X
+
+
+class TableRegressor(RegressorMixin, TableModel):
+    def __init__(self, estimator: Any, encoder: Encoder | None, foreign: bool = False) -> None:
+        self.estimator = estimator
+        self.encoder = encoder
+        self.foreign = foreign
+
+    def predict(self, X: Any) -> Array:
+        return self.predictions(self.prepared(X)).values
+
+    def predictions(self, inputs: Any) -> Predictions:
+        predicted = self.estimator_.predict(self._guarded(inputs))
+        return Predictions(np.asarray(predicted, dtype=float).reshape(len(inputs)))
+
+    def _constant(self) -> Any:
+        return DummyRegressor()
+
+
+class TableClassifier(ClassifierMixin, TableModel):
+    """`classes` lists every class, even one that training never sees; `positive` is an index."""
+
+    def __init__(
+        self,
+        estimator: Any,
+        encoder: Encoder | None,
+        classes: Sequence[Any],
+        positive: int | None = None,
+        rule: DecisionRule | None = None,
+        foreign: bool = False,
+    ) -> None:
+        self.estimator = estimator
+        self.encoder = encoder
+        self.classes = classes
+        self.positive = positive
+        self.rule = rule
+        self.foreign = foreign
+
+    @property
+    def classes_(self) -> Array:
+        return np.array(self.classes)
+
+    def predict(self, X: Any) -> Array:
+        labels: Array = self.classes_[self.predictions(self.prepared(X)).values]
+        return labels
+
+    def predict_proba(self, X: Any) -> Array:
+        return self._probabilities(self.prepared(X))
+
+    def predictions(self, inputs: Any) -> Predictions:
+        if not self.foreign:
+            probabilities = self._probabilities(inputs)
+            rule = self.rule or DecisionRule()
+            return Predictions(rule.classes(probabilities, self.positive), probabilities)
+        labels = self._target(np.ravel(self.estimator_.predict(inputs.copy())))
+        if not hasattr(self.estimator_, "predict_proba"):
+            return Predictions(labels)
+        return Predictions(labels, self._probabilities(inputs))
+
+    def _probabilities(self, inputs: Any) -> Array:
+        given = self.estimator_.predict_proba(self._guarded(inputs))
+        seen = np.ravel(self.estimator_.classes_)
+        probabilities = np.zeros((len(inputs), len(self.classes)))
+        probabilities[:, self._target(seen) if self.foreign else seen] = given
+        return probabilities
+
+    def _target(self, y: Array) -> Array:
+        distinct, places = np.unique(y, return_inverse=True)
+        known = list(self.classes)
+        return np.array([known.index(label) for label in distinct.tolist()])[places]
+
+    def _taught(self, target: Array) -> Array:
+        taught: Array = self.classes_[target] if self.foreign else target
+        return taught
+
+    def _constant(self) -> Any:
+        return DummyClassifier()
