@@ -1,13 +1,17 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test lint bench simulate sample schema libraries clean
+.PHONY: report test coverage lint bench simulate sample schema libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
 
 test: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4
+
+coverage: .venv-test/installed libraries
+	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 \
+		--cov=mkreport --cov-branch --cov-report=term:skip-covered --cov-fail-under=90
 
 lint: .venv-test/linters
 	.venv-test/bin/ruff check .

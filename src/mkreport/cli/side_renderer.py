@@ -110,6 +110,8 @@ def _interrupts_held() -> Iterator[None]:
 def _start_worker(results_waiting: c_bool, collection_thresholds: tuple[int, int, int]) -> None:
     global _results_waiting  # noqa: PLW0603 (an executor has no other place for a worker's state)
     _results_waiting = results_waiting
+    if os.name == "posix":
+        os.setsid()  # on a busy machine, Linux gives each session its own share of the cores
     gc.set_threshold(*collection_thresholds)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2):
