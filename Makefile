@@ -11,7 +11,8 @@ test: .venv-test/installed libraries
 
 coverage: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 \
-		--cov=mkreport --cov-branch --cov-report=term:skip-covered --cov-fail-under=90
+		-p tests.untraced --cov=src/mkreport --cov-branch --cov-report=term:skip-covered \
+		--cov-fail-under=90
 
 lint: .venv-test/linters
 	.venv-test/bin/ruff check .
