@@ -1,7 +1,9 @@
 """The whole analysis of one dataset, from the splits to the results."""
 
+from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import Path
 from platform import python_version
 
 from mkreport.catalog import Stage
@@ -24,36 +26,44 @@ from mkreport.progress import Progress
 from mkreport.results.report import Results
 from mkreport.results.scores import Score
 from mkreport.results.trees import Pruning
-from mkreport.spec.sources import Job
+from mkreport.spec.schema import Spec
 from mkreport.text import tidy
 from mkreport.version import VERSION
 
 _REPORTED_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 
 
+@dataclass(frozen=True)
+class Identity:
+    """Which report this is, and how to build it again."""
+
+    name: str
+    stamp: str
+    created: datetime
+    command: str | None = None
+
+
 def study(
-    job: Job,
+    spec: Spec,
     dataset: Dataset,
-    *,
-    stamp: str,
-    created: datetime,
+    identity: Identity,
     progress: Progress,
+    *,
+    folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
 ) -> Results:
+    """`folder` is where the spec's own modules lie."""
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
         jobs = 1
     with local_workers(jobs):
-        folder = job.folder if job.spec_file else None
-        evaluation = compare_models(job.spec, dataset, progress, folder, scheduler)
+        evaluation = compare_models(spec, dataset, progress, folder, scheduler)
         progress.stage("Diagnosing")
-        return _results(job, dataset, evaluation, stamp, created)
+        return _results(spec, dataset, evaluation, identity)
 
 
-def _results(
-    job: Job, dataset: Dataset, evaluation: Evaluation, stamp: str, created: datetime
-) -> Results:
-    seed, classes = job.spec.evaluation.seed, dataset.summary.classes
+def _results(spec: Spec, dataset: Dataset, evaluation: Evaluation, identity: Identity) -> Results:
+    seed, classes = spec.evaluation.seed, dataset.summary.classes
     examined = examined_model(evaluation.comparison)
     stages = evaluation.assessed[examined]
     held_out = evaluation.held_out(examined)
@@ -65,12 +75,12 @@ def _results(
     worked = stages[worked_stage]
     defined = [key for key, e in worked.estimates.items() if isinstance(e.score, Score)]
     return Results(
-        stamp=stamp,
-        name=tidy(job.name),
-        title=job.spec.title,
-        description=job.spec.description,
-        created=created,
-        command=job.command,
+        stamp=identity.stamp,
+        name=tidy(identity.name),
+        title=spec.title,
+        description=spec.description,
+        created=identity.created,
+        command=identity.command,
         versions={
             "mkreport": VERSION,
             "Python": python_version(),

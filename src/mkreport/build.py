@@ -150,14 +150,14 @@ def _history(output: Path, name: str, progress: Progress) -> History:
 def _results(
     job: Job, dataset: "Dataset", style: Style, stamp: str, history: History | None, run: Run
 ) -> Results:
-    from mkreport.analysis import study
+    from mkreport.analysis import Identity, study
 
     results = study(
-        job,
+        job.spec,
         dataset,
-        stamp=stamp,
-        created=build_time(),
-        progress=run.progress,
+        Identity(job.name, stamp, build_time(), job.command),
+        run.progress,
+        folder=job.folder if job.spec_file else None,
         jobs=run.jobs,
         scheduler=run.scheduler,
     )

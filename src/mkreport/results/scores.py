@@ -51,6 +51,8 @@ class Protocol(Record):
     training_rows: int
     cv_rows: int
     test_rows: int
+    # Default models that did not run, because the table has too many of these.
+    left_out: Mapping[str, Literal["rows", "classes"]] = {}
 
     @property
     def has_holdout(self) -> bool:
@@ -70,6 +72,13 @@ class Model(Record):
     # Two classes: the probability from which it predicts the positive one. None where its own
     # labels do not follow that rule, or it gives no probabilities.
     threshold: float | None = None
+    # On a large table: the most rows that it was fitted on, and how many columns it was given.
+    sampled_rows: int | None = None
+    screened_columns: int | None = None
+    # How many of its fits stopped at the solver's limit of steps.
+    unconverged_fits: int = 0
+    # For a user's estimator that came fitted: whether it was scored as it is, or fitted anew.
+    came_fitted: Literal["frozen", "refitted"] | None = None
 
 
 class Shortfall(Record):
