@@ -97,7 +97,7 @@ class Report:
 
 
 def analyze(
-    source: pd.DataFrame | str | os.PathLike[str] | Any,
+    source: pd.DataFrame | str | os.PathLike[str] | Any = None,
     *,
     target: str | None = None,
     features: Sequence[str] | None = None,
@@ -107,6 +107,8 @@ def analyze(
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
     segments: Sequence[str] | None = None,
+    database: str | None = None,
+    query: str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     thousands: str | None = None,
@@ -145,7 +147,8 @@ def analyze(
     default.
 
     Args:
-        source: A pandas or Polars DataFrame, the path of a table or a spec, or an example's name.
+        source: A pandas or Polars DataFrame, the path of a table, a folder or a spec, a pattern,
+            a database URL, or an example's name.
         target: The column to predict.
         features: The columns to predict from. Default: every usable one.
         exclude: Columns to leave out.
@@ -154,6 +157,8 @@ def analyze(
         drop_incomplete: Drop rows with a gap in any column. Default: False.
         predictions: Columns that hold predictions made elsewhere.
         segments: Columns whose groups are scored separately.
+        database: A database URL, in place of `source` or of its spec's own.
+        query: The rows to read from a database. Default: the one table that has the target.
         sep: A file's field separator. Default: detected.
         decimal: The decimal mark, "." or ",". Default: detected.
         thousands: The thousands mark. Default: detected.
@@ -201,9 +206,11 @@ def analyze(
         raise MkreportError(f"jobs must be a whole number from 1; got {jobs!r}.")
     with library_warnings_to(Progress()):
         from mkreport.build import Run, compute
+        from mkreport.spec.locations import is_results
         from mkreport.spec.overrides import nested
-        from mkreport.spec.sources import is_results, job_for, job_for_frame
+        from mkreport.spec.sources import job_for, job_for_frame
 
+        source = database if source is None else source
         if not isinstance(source, str | os.PathLike):
             job = job_for_frame(source, nested(given))
         elif is_results(os.fspath(source)):

@@ -17,9 +17,10 @@ from mkreport.publish.files import locked
 from mkreport.publish.history import History, read_history
 from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
-from mkreport.publish.stamps import build_time, file_digest, same_inputs, stamp_for
+from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
-from mkreport.reading.limits import MOST_BYTES
+from mkreport.reading.sources.opening import source_of
+from mkreport.reading.sources.source import Source
 from mkreport.results.changes import Changes
 from mkreport.results.report import Results, Style
 from mkreport.spec.sources import Job
@@ -55,28 +56,31 @@ class Built:
 def compute(job: Job, run: Run) -> Results:
     """The results alone, with nothing read from the output folder or written to it."""
     style = load_style(job.spec.style, job.folder)
-    dataset = _read(job, run.progress)
-    digest = _table_digest(job) or dataset.summary.fingerprint
-    stamp = stamp_for(job.name, job.spec, job.folder, style, digest)
+    source = source_of(job)
+    digest = source.digest(job.spec, run.progress)
+    dataset = _read(job, source, run.progress)
+    stamp = stamp_for(job.name, job.spec, job.folder, style, digest or dataset.summary.fingerprint)
     return _results(job, dataset, style, stamp, None, run)
 
 
 def build(job: Job, run: Run) -> Built:
-    destination = Destination(run.output, job.name, run.formats, job.input_files)
+    source = source_of(job)
+    inputs = [*job.input_files, *source.files]
+    destination = Destination(run.output, job.name, run.formats, inputs)
     keeps_history = job.spec.history is not None
     if keeps_history and job.name.casefold() == index.NAME:
         raise MkreportError("the name 'index' is kept for the list of reports. Give --name.")
     destination.check_replaceable()
     if keeps_history:
-        index.index_in(run.output, job.input_files).check_replaceable()
+        index.index_in(run.output, inputs).check_replaceable()
     style = load_style(job.spec.style, job.folder)
-    digest = _table_digest(job)
+    digest = source.digest(job.spec, run.progress)
     stamp = stamp_for(job.name, job.spec, job.folder, style, digest)
     may_skip = run.if_changed and bool(digest)
     if may_skip and (skipped := _unchanged(destination, stamp)):
         return skipped
     run.renderer.warm_up(destination.kinds)
-    dataset = _read(job, run.progress)
+    dataset = _read(job, source, run.progress)
     run.renderer.expect(dataset.task)
     _load_analysis(run.progress)
     destination, shortfall = _without_pango(destination, run)
@@ -104,10 +108,6 @@ def save(results: Results, name: str, run: Run, inputs: Sequence[Path] = ()) -> 
     return Built(results, written, results.gates_hold, shortfall)
 
 
-def _table_digest(job: Job) -> str:
-    return file_digest(job.table_file, MOST_BYTES) if job.table_file else ""
-
-
 def _unchanged(destination: Destination, stamp: str) -> Built | None:
     found = destination.common_stamp()
     if found is None or not same_inputs(found, stamp):
@@ -127,11 +127,11 @@ def _without_pango(destination: Destination, run: Run) -> tuple[Destination, str
     return replace(destination, kinds=others), obstacle
 
 
-def _read(job: Job, progress: Progress) -> "Dataset":
+def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
     progress.stage("Reading the table")
     from mkreport.dataset.loading import load_dataset
 
-    return load_dataset(job, progress)
+    return load_dataset(job, progress, source)
 
 
 def _load_analysis(progress: Progress) -> None:

@@ -183,10 +183,10 @@ def test_utf8_is_never_taken_for_cp1252(labels):
 
 
 @pytest.mark.parametrize(("encoding", "label"), [("cp1251", "запад"), ("gbk", "西部")])
-def test_another_script_is_not_taken_for_cp1252(encoding, label):
+def test_another_script_shows_in_the_sample_word(encoding, label):
     numbers().assign(region=label).to_csv("t.csv", index=False, encoding=encoding)
-    with pytest.raises(MkreportError, match="name its encoding with --encoding"):
-        read("t.csv")
+    assert read("t.csv").summary.reading.sample_word == label.encode(encoding).decode("cp1252")
+    assert read("t.csv", encoding=encoding).summary.reading.sample_word is None
 
 
 def test_utf16_without_its_mark_needs_its_flag():
@@ -214,7 +214,8 @@ def test_limits(monkeypatch):
     with Path("sparse.csv").open("wb") as file:
         file.truncate(limits.MOST_BYTES + 1)
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1048576"] = "y", 1
+    for step in range(1, 40):
+        book.active.cell(step * 20_000, step * 400, step)
     book.save("far.xlsx")
     for name in ("sparse.csv", "far.xlsx"):
         with pytest.raises(MkreportError, match="limit of 2 GB"):

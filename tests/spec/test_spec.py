@@ -49,7 +49,7 @@ def test_features_given_as_flags_overrule_the_specs_exclusions():
 def test_paths_are_relative_to_the_spec_and_flags_override_it():
     text = DATA + '[evaluation]\nseed = 4\ngroup = "g"\n[models.ols]\n[models.mine]\nkind = "lasso"'
     found = job(text, target="z", time="t", models=("mine", "tree"))
-    assert (found.name, found.table_file) == ("weekly", Path("specs/t.csv"))
+    assert (found.name, found.folder / found.spec.data.path) == ("weekly", Path("specs/t.csv"))
     evaluation = found.spec.evaluation
     assert (found.spec.data.target, evaluation.seed, evaluation.group, evaluation.time) == (
         "z",
@@ -67,6 +67,6 @@ def test_paths_are_relative_to_the_spec_and_flags_override_it():
 def test_a_printed_spec_reads_back_the_same(name):
     found = job_for(name, {})
     again = validate(tomllib.loads(spec_text(found)))
-    assert Path(again.data.path) == found.table_file
+    assert Path(again.data.path) == found.folder / found.spec.data.path
     without_path = {"data": {"path"}}
     assert again.model_dump(exclude=without_path) == found.spec.model_dump(exclude=without_path)

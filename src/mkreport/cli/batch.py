@@ -23,8 +23,9 @@ from mkreport.publish.renderer import Renderer
 from mkreport.publish.stamps import retitled
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
+from mkreport.spec.locations import default_name, in_command, is_results, shown
 from mkreport.spec.overrides import nested
-from mkreport.spec.sources import default_name, is_results, job_for, report_name
+from mkreport.spec.sources import job_for, report_name
 from mkreport.text import match_key, tidy
 
 FAILED, GATE_FAILED = 1, 3
@@ -59,8 +60,9 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
             name, task = _plan(source, given, run)
             if match_key(name) in plans:
                 raise click.UsageError(
-                    f"{plans[match_key(name)][0]!r} and {source!r} would both be named {name!r}. "
-                    "Rename one, set name in its spec, or build it with another --output."
+                    f"{shown(plans[match_key(name)][0])!r} and {shown(source)!r} would both be "
+                    f"named {name!r}. Rename one, set name in its spec, or build it with another "
+                    "--output."
                 )
             plans[match_key(name)] = source, task
             return 0
@@ -99,8 +101,8 @@ def _overrides(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _command(source: str, given: Mapping[str, Any]) -> str:
-    """The command without its folders, which a report must not give away."""
-    words = ["mkreport", Path(source).name]
+    """The command without its folders, host or password, which a report must not give away."""
+    words = ["mkreport", in_command(source)]
     for key, flag in FLAGS.items():
         value = given.get(key, ())
         for entry in value if isinstance(value, tuple) else [value]:
@@ -146,7 +148,7 @@ def _carry_out(task: Callable[[], Built], terminal: Terminal) -> int:
 
 
 def _attempt(source: str, step: Callable[[], int], terminal: Terminal) -> int:
-    terminal.source = source
+    terminal.source = shown(source)
     try:
         with library_warnings_to(terminal):
             return step()

@@ -18,8 +18,8 @@ Examples:
   mkreport weekly.toml --history --quiet         on a schedule
   mkreport reports/weekly.json -f pdf            render again, with no fitting
 
-A SOURCE is an example's name, a .toml spec, a .json results file, or a table. A flag overrides
-the spec. Options marked * can be repeated.
+A SOURCE is an example's name, a .toml spec, a .json results file, a table, a folder or quoted
+pattern of tables, or a database URL. A flag overrides the spec. Options marked * can be repeated.
 """
 _EXIT_CODES = """\b
 Exit codes:

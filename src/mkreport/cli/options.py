@@ -50,6 +50,7 @@ GROUPS = {
                 help="Fixes every random choice. Default: 0."),
     ],
     "Reading": [
+        _option("--query", metavar="SQL", help="The rows to read from a database."),
         _option("--sep", metavar="CHAR", help="The separator, or 'tab' or 'space'."),
         _option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         _option("--thousands", metavar="CHAR", help="The thousands mark."),
@@ -59,7 +60,7 @@ GROUPS = {
         _option("--skip-line", "skip_lines", type=int, multiple=True, metavar="N",
                 help="Ignore this line; -1 is the last."),
         _flag("--no-header", help="Name the columns column_1, column_2 and so on."),
-        _option("--sheet", metavar="NAME", help="The sheet's name, or its number from 1."),
+        _option("--sheet", metavar="NAME", help="The sheet's name or number, or a zip's file."),
         _option("--na", multiple=True, metavar="VALUE", help="Read this value as a gap."),
         _option("--date-format", metavar="FORMAT", help="The time column's format, as %d/%m/%Y."),
         _flag("--merge-labels", help="Join labels that differ only by case."),

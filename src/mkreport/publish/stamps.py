@@ -13,7 +13,7 @@ from mkreport.results.report import Results, Style
 from mkreport.spec.schema import Spec
 from mkreport.version import VERSION
 
-_FILE_KEYS = {"data": {"path"}, "style": {"logo", "css", "templates"}}
+_FILE_KEYS = {"data": {"path", "database"}, "style": {"logo", "css", "templates"}}
 
 
 def stamp_for(name: str, spec: Spec, folder: Path, style: Style, *file_digests: str) -> str:
@@ -56,15 +56,6 @@ def _own_modules(spec: Spec, folder: Path) -> list[Path]:
     packages = {folder / top for top in tops if top.isidentifier()}
     packages |= {marker.parent for marker in folder.glob("*/__init__.py")}
     return sorted([*folder.glob("*.py"), *(p for top in packages for p in top.rglob("*.py"))])
-
-
-def file_digest(path: Path, most_bytes: int) -> str:
-    """Empty for a file that cannot be read or is too large; reading the table then says why."""
-    with suppress(OSError):
-        if path.is_file() and path.stat().st_size <= most_bytes:
-            with path.open("rb") as file:
-                return hashlib.file_digest(file, "sha256").hexdigest()
-    return ""
 
 
 def build_time() -> datetime:

@@ -6,6 +6,7 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel
 
+from mkreport.spec.locations import URL_VARIABLE, sqlite_path, without_secrets
 from mkreport.spec.schema import HistorySpec
 from mkreport.spec.sources import Job
 
@@ -43,10 +44,20 @@ def _keys(table: BaseModel, folder: Path, only: tuple[str, ...] | None = None) -
         if value is None:
             lines.append(f"# {key}: {field.description}")
             continue
+        if key == "database":
+            lines += _database(value, folder)
+            continue
         text = _value((folder / value).as_posix() if key in _PATH_KEYS else value)
         prefix = "" if key in table.model_fields_set else "# "
         lines.append(f"{prefix}{key} = {text}  # {field.description}")
     return lines
+
+
+def _database(url: str, folder: Path) -> list[str]:
+    file = sqlite_path(url)
+    safe = without_secrets(url) if file is None else f"sqlite:///{(folder / file).as_posix()}"
+    note = ["# Set DATABASE_URL to the URL, whose host and password are not printed."]
+    return [*note * (safe == URL_VARIABLE), f"database = {_value(safe)}"]
 
 
 def _value(value: Any) -> str:

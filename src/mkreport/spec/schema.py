@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from mkreport.catalog import Section, Task
+from mkreport.spec.locations import is_url
 from mkreport.text import label_of, tidy
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
@@ -52,11 +53,16 @@ def _key(description: str, default: Any = None, **limits: Any) -> Any:
 
 
 class _Table(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # An input may hold a database's password.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True
+    )
 
 
 class DataSpec(_Table):
-    path: str | None = _key("The table, relative to this file")
+    path: str | None = _key("The table, or a folder or pattern of tables, relative to this file")
+    database: str | None = _key("A database URL; ${NAME} reads the environment", repr=False)
+    query: str | None = _key("The rows to read from a database", min_length=1)
     target: Text = Field(description="The column to predict")
     features: Texts | None = _key("The columns to predict from; default: every usable one")
     exclude: Texts = _key("Columns to leave out", ())
@@ -74,7 +80,7 @@ class DataSpec(_Table):
         "Lines to ignore, by number; -1 is the last", ()
     )
     header: StrictBool = _key("Whether the table has a row of column names", True)
-    sheet: Text | None = _key("The sheet's name, or its number from 1")
+    sheet: Text | None = _key("The sheet's name or its number from 1, or a zip's file")
     na: Texts = _key("More values that mean a gap", ())
     date_format: str | None = _key('The format of the time column, such as "%d/%m/%Y"')
     merge_labels: StrictBool = _key("Join labels that differ only by case", False)
@@ -90,6 +96,19 @@ class DataSpec(_Table):
         if len(sep) != 1 or sep in '"\r\n':
             raise ValueError("must be one character other than a quote, or 'tab' or 'space'")
         return sep
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_place(cls, keys: Any) -> Any:
+        """Checked here, where the message does not repeat the value."""
+        path, database = map((keys if isinstance(keys, dict) else {}).get, ("path", "database"))
+        if path is not None and database is not None:
+            raise ValueError("give either path or database, not both")
+        if isinstance(path, str) and is_url(path):
+            raise ValueError("a URL belongs in the key database, and not in path")
+        if not isinstance(database, str | None):
+            raise ValueError("database must be a URL, as text")
+        return keys
 
     @model_validator(mode="after")
     def _marks_differ(self) -> Self:

@@ -1,4 +1,4 @@
-"""What a source names: an example, a spec, saved results or a table."""
+"""A source to the job that it stands for: an example, a spec, a table or a database."""
 
 import tomllib
 from collections.abc import Mapping
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
+from mkreport.spec.locations import default_name, is_database, shown, split_pattern
 from mkreport.spec.schema import Spec, checked_name
 from mkreport.spec.validation import validate
 
@@ -32,29 +33,16 @@ class Job:
     command: str | None = None
 
     @property
-    def table_file(self) -> Path | None:
-        path = self.spec.data.path
-        return None if path is None else self.folder / path
-
-    @property
     def input_files(self) -> list[Path]:
+        """All but the table's, which its source knows."""
         assets = (self.spec.style.logo, self.spec.style.css)
-        paths = (self.spec_file, self.table_file, *(self.folder / a for a in assets if a))
+        paths = (self.spec_file, *(self.folder / a for a in assets if a))
         return [path for path in paths if path is not None]
 
 
 def examples() -> dict[str, Path]:
     folder = Path(str(files("mkreport.data")))
     return {path.stem: path for path in sorted(folder.glob("*.toml"), key=lambda p: p.stem)}
-
-
-def is_results(source: str) -> bool:
-    return source.lower().endswith(".json")
-
-
-def default_name(source: str) -> str:
-    path = Path(source)
-    return Path(path.stem).stem if path.suffix.lower() == ".gz" else path.stem
 
 
 def report_name(name: str) -> str:
@@ -71,13 +59,16 @@ def job_for_frame(frame: object, overrides: Mapping[str, Any]) -> Job:
 
 def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
     """The job that a source stands for, with `overrides` laid over its spec."""
+    if is_database(source):
+        spec = validate(_merged({"data": {"database": source}}, overrides))
+        return Job(report_name(spec.name or default_name(source)), spec, Path())
     path = _locate(source)
     is_spec = path.suffix.lower() == ".toml"
     raw = _read_toml(path) if is_spec else {"data": {"path": str(path)}}
     spec = validate(_merged(raw, overrides))
-    if spec.data.path is None:
-        raise MkreportError("data.path is missing. Name the table to read.")
-    name = report_name(spec.name or default_name(source))
+    if spec.data.path is None and spec.data.database is None:
+        raise MkreportError("data.path is missing. Name the table to read, or give data.database.")
+    name = report_name(spec.name or default_name(str(path)))
     return Job(name, spec, path.parent, path) if is_spec else Job(name, spec, Path())
 
 
@@ -86,12 +77,15 @@ def _locate(source: str) -> Path:
     try:
         if source in known and not path.is_file():
             return known[source]
-        if path.is_dir():
-            raise MkreportError("this is a folder. Name a table or a spec inside it.")
-        if path.exists():
+        if shown(source) == source and (path.exists() or split_pattern(source)[1]):
             return path
     except OSError as error:
         raise MkreportError(f"cannot read it: {cause_of(error)}.") from error
+    if shown(source) != source:
+        raise MkreportError(
+            "there is no such file, and a database URL should look like "
+            "postgresql://USER:PASSWORD@HOST/NAME."
+        )
     if path.suffix or len(path.parts) > 1:
         raise MkreportError("there is no such file. Check the path.")
     hint = suggestion(source, known)

@@ -1,43 +1,39 @@
 """A pandas DataFrame to a table."""
 
-import datetime
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from mkreport.reading.formats.columns import column_name, table_from
+from mkreport.reading.formats.values import category_cells, cells_of, widened
 from mkreport.reading.limits import LARGEST_EXACT
-from mkreport.reading.table import Cells, Table, check_names
+from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
-from mkreport.text import label_of
+
+__all__ = ["column_name", "series_cells", "table_of"]
 
 
 def table_of(frame: Any, reading: Reading) -> Table:
-    names = [column_name(name, place) for place, name in enumerate(frame.columns)]
-    check_names(names)
-    columns = tuple(_cells(name, frame.iloc[:, place]) for place, name in enumerate(names))
-    table = Table(columns, np.arange(1, len(frame) + 1), reading)
-    filled = np.zeros(len(frame), dtype=bool)
-    for cells in columns:
-        filled |= cells.filled
-    return table.take(np.flatnonzero(filled))
+    columns = (
+        series_cells(column_name(name, place), frame.iloc[:, place])
+        for place, name in enumerate(frame.columns)
+    )
+    return table_from(columns, np.arange(1, len(frame) + 1), reading)
 
 
-def column_name(name: object, place: int) -> str:
-    parts = name if isinstance(name, tuple) else (name,)
-    return " ".join(label_of(part) for part in parts).strip() or f"column_{place + 1}"
-
-
-def _cells(name: str, series: Any) -> Cells:
+def series_cells(name: str, series: Any) -> Cells:
     kind = series.dtype.kind
-    no_text = pa.nulls(len(series), pa.large_string())
     if kind in "iuf":
         numbers = series.to_numpy(dtype=float, na_value=np.nan)
+        if kind == "f" and getattr(series.dtype, "itemsize", None) == 4:
+            numbers = widened(numbers.astype(np.float32))
         if kind == "f" or not np.any(np.abs(numbers) >= LARGEST_EXACT):
-            return Cells(name, no_text, numbers)
+            return Cells.of_numbers(name, numbers)
     if kind == "m":
-        return Cells(name, no_text, series.dt.total_seconds().to_numpy(float, na_value=np.nan))
+        seconds = series.dt.total_seconds().to_numpy(float, na_value=np.nan)
+        return Cells.of_numbers(name, seconds, declared="duration")
     if kind == "M":
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None)
         return Cells(name, pa.array(moments).cast(pa.large_string()), declared="date")
@@ -45,10 +41,8 @@ def _cells(name: str, series: Any) -> Cells:
         codes, distinct = pd.factorize(series)
     except (TypeError, NotImplementedError):  # cells that hold lists or dicts
         codes, distinct = pd.factorize(series.astype(object).map(str, na_action="ignore"))
-    values = list(distinct)
-    texts = pa.array([label_of(value) or None for value in values] + [None], pa.large_string())
-    text = texts.take(np.where(codes < 0, len(values), codes))
-    if values and all(isinstance(value, datetime.date | pd.Period) for value in values):
-        return Cells(name, text, declared="date")
-    is_category = isinstance(series.dtype, pd.CategoricalDtype)
-    return Cells(name, text, declared="category" if is_category else None)
+    values = [*distinct, None]
+    cells = cells_of(name, values)
+    if isinstance(series.dtype, pd.CategoricalDtype) and cells.declared != "date":
+        cells = category_cells(name, values)
+    return cells.take(np.where(codes < 0, len(distinct), codes))

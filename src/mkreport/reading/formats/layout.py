@@ -7,13 +7,14 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
+from mkreport.reading.formats.columns import table_from
 from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.values import trimmed
 from mkreport.reading.limits import check_columns
-from mkreport.reading.table import Cells, Table, check_names
+from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
 from mkreport.text import tidy
@@ -51,6 +52,10 @@ def assemble(
     body = head[start + spec.header :]
     if spec.header:
         _check_is_header(head[start], body, request)
+    extra = _survey_header_rows(header, body)
+    questions = body[0][1] if extra else []
+    skipped += [line for line, _ in body[:extra]]
+    body = body[extra:]
     header, width = _width(header, body, reading)
     texts, lines = _columns(chain(body, kept), width, reading)
     columns = []
@@ -58,11 +63,21 @@ def assemble(
         name = tidy(header[place]) if place < len(header) else ""
         if name or text.null_count < len(text):
             native = None if numbers is None else numbers[lines - 1, place]
-            fallback = f"column_{place + 1}"
-            columns.append(Cells(name or fallback, text, native, named=bool(name) or not header))
-    check_names([cells.name for cells in columns])
+            label = questions[place] if place < len(questions) else None
+            named = bool(name) or not header
+            name = name or f"column_{place + 1}"
+            columns.append(Cells(name, text, native, named=named, label=label))
     reading = reading.model_copy(update={"skipped_lines": tuple(sorted(skipped))})
-    return Table(tuple(columns), lines, reading)
+    return table_from(columns, lines, reading)
+
+
+def _survey_header_rows(header: list[str], body: list[Row]) -> int:
+    """Under its names, Qualtrics writes the questions and, in a CSV file, their import ids."""
+    if not header or len(body) < 2:
+        return 0
+    if all(field.startswith('{"ImportId"') for field in body[1][1] if field.strip()):
+        return 2
+    return int(("ResponseId", "Response ID") in zip(header, body[0][1], strict=False))
 
 
 def _wanted(rows: Iterable[Row], spec: DataSpec, skipped: list[int]) -> Iterator[Row]:
@@ -95,7 +110,8 @@ def _first_row(head: list[Row], request: Request) -> int:
     if spec.header:
         naming = [index for index, (_, fields) in enumerate(head) if request.is_header(fields)]
         if naming:
-            return max(naming, key=counts.__getitem__)
+            # A row of data may hold the name too, and be fuller than a header with no first name.
+            return max(naming, key=lambda index: counts[index] + (not head[index][1][0].strip()))
         usual = sorted(counts)[len(counts) // 2]
         return next(index for index, count in enumerate(counts) if 3 * count > 2 * usual)
     # Without a header, a sparse first row may well be data, so only a lone text is a title.
@@ -154,8 +170,7 @@ def _columns(rows: Iterator[Row], width: int, reading: Reading) -> tuple[list[pa
             chunk.append(pa.array(column, pa.large_string()))
     texts = []
     for chunk in chunks:
-        text = pc.utf8_trim_whitespace(pa.chunked_array(chunk, pa.large_string()).combine_chunks())
-        texts.append(pc.if_else(pc.equal(text, ""), None, text))
+        texts.append(trimmed(pa.chunked_array(chunk, pa.large_string()).combine_chunks()))
         chunk.clear()
     return texts, np.array(lines, dtype=np.intp)
 

@@ -24,6 +24,7 @@ class Format:
 
 
 _HERE = "mkreport.reading.formats."
+_MARK = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
 
 # The first that matches is used, and anything may be delimited text.
 FORMATS = [
@@ -32,6 +33,17 @@ FORMATS = [
         _HERE + "spreadsheet:read_spreadsheet",
         rb"PK\x03\x04|\xd0\xcf\x11\xe0",
         (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    ),
+    Format(_HERE + "labelled:read_spss", rb"\$FL[23]@", (".sav", ".zsav")),
+    Format(_HERE + "labelled:read_spss_portable", rb".{0,200}SPSS PORT FILE", (".por",)),
+    Format(_HERE + "labelled:read_stata", rb"<stata_dta>|[h-s][\x01\x02]\x01", (".dta",)),
+    Format(_HERE + "labelled:read_sas", rb"\0{12}\xc2\xea\x81\x60", (".sas7bdat",)),
+    Format(_HERE + "labelled:read_sas_transport", rb"HEADER RECORD\*{7}LIB", (".xpt",)),
+    Format(_HERE + "arff:read_arff", _MARK + rb"(?:\s|%[^\r\n]*+)*+(?i:@relation)", (".arff",)),
+    Format(
+        _HERE + "records:read_json",
+        _MARK + rb'[\s\0]*+(?:\[[\s\0]*+[\]{]|\{[\s\0]*+["}])',
+        (".json", ".jsonl", ".ndjson"),
     ),
     Format(
         _HERE + "delimited:read_delimited",

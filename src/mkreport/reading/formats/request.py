@@ -9,7 +9,7 @@ from mkreport.spec.schema import DataSpec
 from mkreport.text import match_key
 
 # These keys describe one file, and say nothing of another.
-_FIRST_TABLE_ONLY = {"skip_rows": None, "skip_lines": (), "sheet": None}
+_FIRST_TABLE_ONLY = {"skip_rows": None, "skip_lines": (), "sheet": None, "query": None}
 
 
 @dataclass(frozen=True)
@@ -25,12 +25,13 @@ class Request:
         return cls(spec.model_copy(update=_FIRST_TABLE_ONLY) if known else spec, progress, known)
 
     @cached_property
-    def _keys(self) -> set[str]:
+    def wanted(self) -> set[str]:
+        """The match keys of the names, any of which marks the table."""
         return {match_key(name) for name in (self.spec.target, *self.known)}
 
     def is_met_by(self, names: Iterable[str]) -> bool:
         """Whether a table with these columns is the one asked for."""
-        return any(match_key(name) in self._keys for name in names)
+        return any(match_key(name) in self.wanted for name in names)
 
     def is_header(self, fields: Sequence[str]) -> bool:
         return sum(1 for field in fields if field.strip()) > 1 and self.is_met_by(fields)

@@ -1,84 +1,57 @@
 """An xlsx, xls or ods workbook to a table."""
 
-import io
-import re
-import zipfile
+import datetime
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook
 
-from mkreport.errors import MkreportError, cause_of, listing, suggestion
-from mkreport.reading.formats.layout import HEAD_ROWS, assemble
+from mkreport.errors import MkreportError, listing
+from mkreport.reading.formats.isolation import UnreadableError, isolated
+from mkreport.reading.formats.layout import assemble
 from mkreport.reading.formats.request import Request
-from mkreport.reading.limits import BYTES_PER_CELL, check_bytes
 from mkreport.reading.table import Table
 from mkreport.results.data import Reading
-from mkreport.text import label_of, match_key
-
-_EXTENT = re.compile(rb'<dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+from mkreport.text import label_of, tidy
 
 
 def read_spreadsheet(content: bytes, request: Request) -> Table:
+    spec, notice = request.spec, request.progress.notice
     try:
-        _check_size(content)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheet = _choose_sheet(workbook, request)
-        cells = _cells(workbook, sheet)
-    except (CalamineError, zipfile.BadZipFile) as error:
+        sheet = isolated(
+            "mkreport.reading.formats.sheets:fetch_sheet", content, spec.sheet, request.wanted
+        )
+    except UnreadableError as error:
         raise MkreportError(
-            f"it cannot be read as a workbook ({cause_of(error)}). Save it again as xlsx or CSV, "
-            "with no password; unpack a zip archive first."
+            f"it cannot be read as a workbook ({error}). Save it again as xlsx or CSV, with no "
+            "password and no stray cell far from the table."
         ) from error
+    if sheet.rivals:
+        notice(
+            f"the sheets {listing([sheet.name, *sheet.rivals])} each have a column "
+            f"{spec.target!r}. The first was read; choose another with --sheet."
+        )
+    if sheet.strays:
+        notice(
+            f"what stands at {listing(sheet.strays)} lies far from any table, and was left out. "
+            "Delete it, or move it into the table."
+        )
     numbers = np.array(
-        [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in cells], float
+        [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in sheet.rows],
+        float,
     )
-    rows = ((line, _texts(row)) for line, row in enumerate(cells, 1))
-    return assemble(rows, request, Reading(format="spreadsheet", sheet=sheet), numbers)
-
-
-def _check_size(content: bytes) -> None:
-    """The reader lays out every cell of a sheet's extent, filled or not."""
-    if not content.startswith(b"PK"):
-        return
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        check_bytes(sum(part.file_size for part in archive.infolist()))
-        for name in archive.namelist():
-            if name.startswith("xl/worksheets/") and name.endswith(".xml"):
-                with archive.open(name) as part:
-                    extent = _EXTENT.search(part.read(4096))
-                if extent:
-                    columns = sum((c - 64) * 26**i for i, c in enumerate(reversed(extent[1])))
-                    check_bytes(columns * int(extent[2]) * BYTES_PER_CELL)
-
-
-def _cells(workbook: CalamineWorkbook, sheet: str, most: int | None = None) -> list[list[Any]]:
-    return workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False, nrows=most)
+    rows = ((line, _texts(row)) for line, row in enumerate(sheet.rows, 1))
+    return assemble(rows, request, Reading(format="spreadsheet", sheet=tidy(sheet.name)), numbers)
 
 
 def _texts(row: list[Any]) -> list[str]:
-    return [cell if isinstance(cell, str) else label_of(cell) for cell in row]
+    return [cell if isinstance(cell, str) else _text(cell) for cell in row]
 
 
-def _choose_sheet(workbook: CalamineWorkbook, request: Request) -> str:
-    names, spec = workbook.sheet_names, request.spec
-    if spec.sheet is not None:
-        by_key = {str(number): name for number, name in enumerate(names, 1)}
-        by_key |= {match_key(name): name for name in names}
-        if match_key(spec.sheet) not in by_key:
-            raise MkreportError(
-                f"there is no sheet {spec.sheet!r}. {suggestion(spec.sheet, names)}"
-            )
-        return by_key[match_key(spec.sheet)]
-    if len(names) == 1:
-        return names[0]
-    heads = {name: _cells(workbook, name, HEAD_ROWS) for name in names}
-    with_target = [
-        name for name, head in heads.items() if any(request.is_header(_texts(r)) for r in head)
-    ]
-    if len(with_target) > 1:
-        request.progress.notice(
-            f"the sheets {listing(with_target)} each have a column {spec.target!r}. "
-            "The first was read; choose another with --sheet."
-        )
-    return with_target[0] if with_target else max(names, key=lambda name: len(heads[name]))
+def _text(cell: Any) -> str:
+    """A duration is spelt as the sheet shows it, and as a CSV export would hold it."""
+    if not isinstance(cell, datetime.timedelta):
+        return label_of(cell)
+    minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    sign = "-" if cell.days < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{seconds:06.3f}".removesuffix(".000")

@@ -1,0 +1,106 @@
+"""Columns to a table: join their parts, and settle their names and labels."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError
+from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
+from mkreport.reading.table import Cells, Table
+from mkreport.results.data import Reading
+from mkreport.text import label_of, match_key, tidy
+
+Key = TypeVar("Key", bound=Hashable)
+
+_LONGEST_LABEL = 120
+
+
+def column_name(name: object, place: int) -> str:
+    parts = name if isinstance(name, tuple) else (name,)
+    return " ".join(label_of(part) for part in parts).strip() or f"column_{place + 1}"
+
+
+def table_from(columns: Iterable[Cells], lines: Array, reading: Reading) -> Table:
+    """The table, without its empty rows."""
+    table = Table(_with_useful_labels(_without_twins(columns)), lines, reading)
+    filled = np.zeros(len(lines), dtype=bool)
+    for cells in table.columns:
+        filled |= cells.filled
+        if filled.all():
+            break
+    return table.take(np.flatnonzero(filled))
+
+
+def _without_twins(columns: Iterable[Cells]) -> list[Cells]:
+    """A join repeats its key. Two columns with one name and the same values are one."""
+    firsts: dict[str, tuple[int, Cells]] = {}
+    for place, cells in enumerate(columns, 1):
+        first_place, first = firsts.setdefault(match_key(cells.name), (place, cells))
+        if first_place != place and not _same_values(first, cells):
+            raise MkreportError(
+                f"columns {first_place} and {place} are both named {cells.name!r}, and their "
+                "values differ. Rename one of them."
+            )
+    return [cells for _, cells in firsts.values()]
+
+
+def _same_values(one: Cells, other: Cells) -> bool:
+    return bool(one.text.equals(other.text)) and np.array_equal(
+        _numbers(one), _numbers(other), equal_nan=True
+    )
+
+
+def _numbers(cells: Cells) -> Array:
+    return np.full(len(cells.text), np.nan) if cells.native is None else cells.native
+
+
+def _with_useful_labels(columns: Sequence[Cells]) -> tuple[Cells, ...]:
+    """A label stands for the name in a report, so it must be short and tell columns apart."""
+    labels = [tidy(cells.label or "") for cells in columns]
+    uses = Counter(map(match_key, (*labels, *(cells.name for cells in columns))))
+    useful = [
+        label if 0 < len(label) <= _LONGEST_LABEL and uses[match_key(label)] == 1 else None
+        for label in labels
+    ]
+    return tuple(replace(cells, label=label) for cells, label in zip(columns, useful, strict=True))
+
+
+class Stack(Generic[Key]):
+    """Takes a table in parts, and refuses it as soon as it outgrows the limits."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._text_bytes = 0
+        self._parts: dict[Key, list[tuple[int, Cells]]] = {}
+
+    def add(self, columns: Mapping[Key, Cells], rows: int) -> None:
+        """A column that a part lacks has gaps there."""
+        for key, cells in columns.items():
+            self._parts.setdefault(key, []).append((self.rows, cells))
+            self._text_bytes += max(cells.text.nbytes - rows * BYTES_PER_CELL, 0)
+        self.rows += rows
+        check_columns(len(self._parts))
+        check_bytes(max(self._text_bytes, self.rows * len(self._parts) * BYTES_PER_CELL))
+
+    def columns(self) -> list[Cells]:
+        """Each column's parts are let go as it is joined."""
+        return [self._joined(self._parts.pop(key)) for key in list(self._parts)]
+
+    def _joined(self, parts: list[tuple[int, Cells]]) -> Cells:
+        texts: list[Any] = []
+        native, end = None, 0
+        for start, cells in parts:
+            texts += [pa.nulls(start - end, pa.large_string()), cells.text]
+            end = start + len(cells.text)
+            if cells.native is not None:
+                native = np.full(self.rows, np.nan) if native is None else native
+                native[start:end] = cells.native
+        text = pa.concat_arrays([*texts, pa.nulls(self.rows - end, pa.large_string())])
+        kinds = {cells.declared for _, cells in parts if cells.filled.any()}
+        declared = kinds.pop() if len(kinds) == 1 else "category" if "category" in kinds else None
+        return replace(parts[0][1], text=text, native=native, declared=declared)

@@ -1,0 +1,65 @@
+"""A text file's bytes to its lines."""
+
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+
+from mkreport.errors import MkreportError
+from mkreport.reading.formats.request import Request
+from mkreport.results.data import Reading
+from mkreport.text import tidy
+
+_WESTERN = "cp1252"
+_START = 4_096
+_CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
+# Text has next to none. Random bytes have 8%, and UTF-16 without its mark has 50%.
+_MOST_CONTROLS = 0.03
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+
+
+@contextmanager
+def text_lines(
+    content: bytes, request: Request, format: str
+) -> Iterator[tuple[Iterator[str], Reading]]:
+    """The lines with their ends, and a record of how they were decoded."""
+    given = request.spec.encoding
+    encoding = given or ("utf-8" if content.isascii() else _encoding_of(content))
+    try:
+        start = content[:_START].decode(encoding, "ignore")
+        if len(_CONTROLS.findall(start)) > _MOST_CONTROLS * len(start):
+            raise UnicodeError
+        lines = io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+        word = _sample_word(content) if encoding == _WESTERN and not given else None
+        reading = Reading(format=format, encoding=encoding.replace("_", "-"), sample_word=word)
+        yield chain([next(lines, "").removeprefix("\ufeff")], lines), reading
+    except (UnicodeError, LookupError) as error:
+        if not given:
+            raise _not_text() from error
+        raise MkreportError(
+            f"it cannot be read as {encoding!r} text. Name the right encoding with --encoding."
+        ) from error
+
+
+def _encoding_of(content: bytes) -> str:
+    from bs4 import UnicodeDammit
+
+    found = UnicodeDammit(content, user_encodings=["utf-8", _WESTERN]).original_encoding or ""
+    if found != _WESTERN and not found.startswith("utf-"):
+        raise _not_text()
+    return found.removesuffix("le").removesuffix("be")  # the byte-order mark says which
+
+
+def _not_text() -> MkreportError:
+    return MkreportError(
+        "it is in no format that mkreport reads, nor text in UTF-8, UTF-16 or cp1252. "
+        "If it is text, name its encoding with --encoding."
+    )
+
+
+def _sample_word(content: bytes) -> str | None:
+    found = _BEYOND_ASCII.search(content)
+    near = content[max(found.start() - 15, 0) : found.end() + 15] if found else b""
+    word = re.search(rb"[\w\x80-\xff]*[\x80-\xff][\w\x80-\xff]*", near)
+    return tidy(word[0].decode(_WESTERN, "replace")) or None if word else None

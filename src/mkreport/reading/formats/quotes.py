@@ -1,0 +1,66 @@
+"""Tell a quoted value that spans lines from rows that a stray quote took in."""
+
+import csv
+import re
+from collections.abc import Sequence
+
+from mkreport.errors import MkreportError
+
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
+_GAP = re.compile(r"|[-?.]|N/?A|NaN|NULL", re.IGNORECASE)
+# Among values that do span lines, this share may look like two rows by chance.
+_BY_CHANCE = 0.2
+
+
+class QuoteWatch:
+    """Is shown each record that spans lines, and refuses the file if rows may have been lost."""
+
+    def __init__(self, separator: str) -> None:
+        self._separator = separator
+        self._doubtful: list[int] = []
+        self._seen = 0
+
+    def see(self, line: int, lines: Sequence[str], fields: Sequence[str], width: int) -> None:
+        """`width` is the number of fields in the record before."""
+        self._seen += 1
+        numbers = sum(bool(_NUMBER.fullmatch(field.strip())) for field in fields)
+        rows = sum(self._is_row(text, width or len(fields), numbers) for text in lines)
+        misshapen = width not in (0, len(fields))
+        if not self._is_closed_rightly(lines) or (rows and misshapen) or (numbers and rows > 2):
+            raise stray_quote(line)
+        if rows > 1:
+            self._doubtful.append(line)
+
+    def finish(self) -> None:
+        if len(self._doubtful) > _BY_CHANCE * self._seen:
+            raise MkreportError(
+                f"{stray_quote(self._doubtful[0])} If the value does span lines, save the table "
+                "as xlsx or Parquet."
+            )
+
+    def _is_row(self, text: str, width: int, numbers: int) -> bool:
+        """Whether the line would be a row of this table but for its quotes."""
+        text = text.replace('"', "")
+        parts = text.split() if self._separator == " " else text.split(self._separator)
+        cells = [part.strip() for part in parts]
+        found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
+        gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells)
+        return any(cells) and len(cells) >= max(width, 2) and found + gaps >= numbers
+
+    def _is_closed_rightly(self, lines: Sequence[str]) -> bool:
+        padding = re.compile(rf'" +(?={re.escape(self._separator)}|\s*$)')
+        unpadded = (padding.sub('"', text) for text in lines)
+        try:
+            list(
+                csv.reader(unpadded, delimiter=self._separator, skipinitialspace=True, strict=True)
+            )
+        except csv.Error:
+            return False
+        return True
+
+
+def stray_quote(line: int) -> MkreportError:
+    return MkreportError(
+        f"line {line} opens a quote that is not closed on that line, and so takes in the rows "
+        "below. Close or remove that quote; if it is a ditto mark, write the value out."
+    )

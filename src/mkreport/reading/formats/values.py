@@ -1,0 +1,88 @@
+"""Typed values to cells. A value that its source stored as a number is never parsed as text."""
+
+import datetime
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.reading.limits import LARGEST_EXACT
+from mkreport.reading.table import Cells
+from mkreport.text import label_of
+
+_NUMBERS = (int, float, Decimal, np.integer, np.floating)
+_NOT_NUMBERS = (bool, np.timedelta64)
+
+
+def cells_of(name: str, values: Sequence[Any]) -> Cells:
+    """Python values of any mix of types, with None for a gap."""
+    types = set(map(type, values)) - {type(None)}
+
+    def all_are(*wanted: type) -> bool:
+        return bool(types) and all(issubclass(found, wanted) for found in types)
+
+    if all_are(str):
+        return Cells(name, _as_text(values))
+    if all_are(datetime.date, pd.Period):
+        return Cells(name, _as_text([_date_text(value) for value in values]), declared="date")
+    if all_are(datetime.timedelta):
+        seconds = [None if value is None else value.total_seconds() for value in values]
+        return Cells.of_numbers(name, np.array(seconds, float), declared="duration")
+    if all_are(float, Decimal, np.floating) or (
+        all_are(*_NUMBERS) and types.isdisjoint(_NOT_NUMBERS) and _are_small(values)
+    ):
+        return Cells.of_numbers(name, np.array(values, float))
+    texts = [None if value is None else label_of(value) for value in values]
+    if all_are(int, np.integer):  # long identifiers, or booleans
+        return Cells(name, _as_text(texts))
+    native = np.array([value if _is_exact(value) else np.nan for value in values], float)
+    return Cells(name, _as_text(texts), None if np.isnan(native).all() else native)
+
+
+def category_cells(name: str, labels: Sequence[Any], **details: Any) -> Cells:
+    texts = [None if label is None else label_of(label) for label in labels]
+    return Cells(name, _as_text(texts), declared="category", **details)
+
+
+def trimmed(text: Any) -> Any:
+    """Without padding, and null where nothing else is left."""
+    text = pc.utf8_trim_whitespace(text)
+    return pc.if_else(pc.equal(text, ""), None, text)
+
+
+def widened(singles: Array) -> Array:
+    """Single-precision numbers as they were written: 0.1, and not 0.10000000149."""
+    doubles: Array = pa.array(singles).cast(pa.large_string()).cast(pa.float64()).to_numpy()
+    return doubles
+
+
+def _as_text(values: Sequence[str | None]) -> Any:
+    try:
+        return trimmed(pa.array(values, pa.large_string()))
+    except UnicodeError:  # half of a surrogate pair
+        return _as_text([value and label_of(value) for value in values])
+
+
+def _date_text(value: Any) -> str | None:
+    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
+        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+    return None if value is None else str(value)
+
+
+def _are_small(numbers: Sequence[Any]) -> bool:
+    try:
+        return not np.any(np.abs(np.array(numbers, float)) >= LARGEST_EXACT)
+    except OverflowError:
+        return False
+
+
+def _is_exact(value: Any) -> bool:
+    """Whether it is a number that a float holds."""
+    if isinstance(value, _NOT_NUMBERS) or not isinstance(value, _NUMBERS):
+        return False
+    return not isinstance(value, int | np.integer) or abs(int(value)) < LARGEST_EXACT

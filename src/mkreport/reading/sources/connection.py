@@ -1,0 +1,162 @@
+"""A read-only connection to a database, and messages that give neither host nor password away."""
+
+import logging
+import re
+import sqlite3
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+
+from mkreport.errors import MkreportError
+from mkreport.text import tidy
+
+Outcome = TypeVar("Outcome")
+
+_CONNECT_SECONDS = 20
+_READ_ONLY = {
+    "postgresql": "SET TRANSACTION READ ONLY",
+    "oracle": "SET TRANSACTION READ ONLY",
+    "mysql": "START TRANSACTION READ ONLY",
+    "mariadb": "START TRANSACTION READ ONLY",
+}
+# A driver's own words name the host, so they are sorted into kinds and never shown.
+_REFUSALS = {
+    r"database .* does not exist|unknown database": (
+        "the server has no database of that name. Check the end of the URL."
+    ),
+    r"password|authenticat|access denied|log[io]n|role .* does not exist|pg_hba|permission": (
+        "the database refused the login. Check the user and the password; in a URL, write @ in "
+        "a password as %40."
+    ),
+    r"ssl|tls|certificate": (
+        "no secure connection to the database could be made. Check the URL's SSL options."
+    ),
+    r"invalid connection option|unexpected keyword": (
+        "the driver does not know an option in the database URL. Check what follows the ?."
+    ),
+    r"": "the database could not be reached. Check its host and port, and that it is running.",
+}
+_WRITING = re.compile(
+    r"read.?only|not authorized|authorization denied|multiple commands|one statement|"
+    r'data-modifying|near "(?:insert|update|delete|create|drop|alter|truncate|merge|grant)"',
+    re.IGNORECASE,
+)
+
+
+def within_connection(where: str | Path, work: Callable[[Any], Outcome]) -> Outcome:
+    """`where` is a URL or a SQLite file. Nothing is committed.
+
+    A failure is raised afresh, outside its handler, so that no traceback holds the driver's.
+    """
+    url, connected = None, False
+    try:
+        with _silence():
+            url = _url(where)
+            with _engine(url, where).connect() as connection:
+                connected = True
+                if statement := _READ_ONLY.get(connection.dialect.name):
+                    connection.exec_driver_sql(statement)
+                return work(connection)
+    except MkreportError as error:
+        message = str(error)
+    except MemoryError:
+        raise MemoryError from None
+    except Exception as error:
+        cause = getattr(error, "orig", None) or error
+        if url is None:
+            message = (
+                "the database URL cannot be read. It should look like "
+                "postgresql://USER:PASSWORD@HOST/NAME."
+            )
+        elif connected or isinstance(where, Path):
+            message = _failed_query(cause, url)
+        else:
+            message = _failed_connection(cause, url)
+    raise MkreportError(message)
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Drivers name the host in their logs and warnings."""
+    before = logging.root.manager.disable
+    logging.disable()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        logging.disable(before)
+
+
+def _url(where: str | Path) -> sa.URL:
+    if isinstance(where, Path):
+        return sa.make_url("sqlite://")
+    url = sa.make_url(where)
+    if "@" in (url.host or ""):
+        raise MkreportError("the database URL has more than one @. In a password, write it as %40.")
+    if url.drivername in ("postgres", "postgresql"):
+        driver = "psycopg2" if find_spec("psycopg2") and not find_spec("psycopg") else "psycopg"
+        url = url.set(drivername=f"postgresql+{driver}")
+    if url.drivername.startswith("postgresql+psycopg") and "connect_timeout" not in url.query:
+        url = url.update_query_dict({"connect_timeout": str(_CONNECT_SECONDS)})
+    return url
+
+
+def _engine(url: sa.URL, where: str | Path) -> sa.Engine:
+    creator = {"creator": lambda: _open_sqlite(where)} if isinstance(where, Path) else {}
+    return sa.create_engine(url, poolclass=sa.NullPool, **creator)
+
+
+def _open_sqlite(path: Path) -> sqlite3.Connection:
+    if not path.is_file():
+        raise MkreportError("there is no such SQLite file. Check the path.")
+    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+    connection.execute("PRAGMA query_only = ON")
+    # Read-only or not, a connection can write another file by attaching it.
+    connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    return connection
+
+
+def _failed_connection(error: BaseException, url: sa.URL) -> str:
+    if isinstance(error, sa.exc.NoSuchModuleError):
+        return (
+            f"SQLAlchemy has no driver for {url.drivername!r}. Check the start of the URL, or "
+            "install that database's dialect. A file on the web must be downloaded first."
+        )
+    if isinstance(error, ImportError):
+        if url.drivername == "postgresql+psycopg":
+            return (
+                "the PostgreSQL driver is missing. Install mkreport's extra 'postgres', or run: "
+                "pip install 'psycopg[binary]'"
+            )
+        return (
+            f"the driver for {url.drivername!r} is missing. Install the package that provides "
+            f"{error.name or 'it'!r}."
+        )
+    said = _without_secrets(str(error), url, hiding="")
+    return next(message for kind, message in _REFUSALS.items() if re.search(kind, said, re.I))
+
+
+def _failed_query(error: BaseException, url: sa.URL) -> str:
+    said = tidy(_without_secrets(str(error).strip().partition("\n")[0], url, hiding="***"))[:300]
+    if _WRITING.search(said) or "attached" in said:
+        return f"the query must be one statement that only reads ({said}). Correct it."
+    if isinstance(error, sqlite3.Error) and re.search(
+        "malformed|not a database|unsupported file", said
+    ):
+        return f"the SQLite file is damaged ({said}). Export or copy it again."
+    if re.search("connection|server", said, re.IGNORECASE) and not isinstance(error, sqlite3.Error):
+        return "the connection to the database was lost while reading. Try again."
+    return f"the database could not give the rows: {said}. Check the query."
+
+
+def _without_secrets(text: str, url: sa.URL, hiding: str) -> str:
+    options = (value for values in url.normalized_query.values() for value in values)
+    for secret in filter(None, (url.password, url.host, *(v for v in options if not v.isdigit()))):
+        text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", hiding, text)
+    return text

@@ -1,0 +1,77 @@
+"""A database, or a SQLite file, as a source."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from mkreport.progress import Progress
+from mkreport.reading.formats.request import Request
+from mkreport.reading.sources.source import Source
+from mkreport.spec.locations import database_name, expanded, sqlite_path
+from mkreport.spec.schema import Spec
+from mkreport.text import tidy
+
+if TYPE_CHECKING:
+    from mkreport.reading.table import Table
+
+SQLITE_SIGNATURE = b"SQLite format 3\0"
+
+
+def is_sqlite(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():  # a pipe can be read only once
+            with path.open("rb") as file:
+                return file.read(len(SQLITE_SIGNATURE)) == SQLITE_SIGNATURE
+    return False
+
+
+class DatabaseSource(Source):
+    """Its digest is of the rows, which are then kept for `read`: both see the same ones."""
+
+    def __init__(self, where: str | Path) -> None:
+        self._where = where
+        self._digested: Table | None = None
+
+    @classmethod
+    def at(cls, url: str, folder: Path) -> DatabaseSource:
+        url = expanded(url)
+        file = sqlite_path(url)
+        return cls(url if file is None else folder / file)
+
+    @property
+    def name(self) -> str:
+        where = self._where
+        return tidy(where.name) if isinstance(where, Path) else database_name(where)
+
+    @property
+    def files(self) -> list[Path]:
+        return [self._where] if isinstance(self._where, Path) else []
+
+    def digest(self, spec: Spec, progress: Progress) -> str:
+        from mkreport.reading.sources.queries import rows_digest
+
+        progress.stage("Querying the database")
+        self._digested = self._fetch(Request(spec.data, progress))
+        return rows_digest(self._digested)
+
+    def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
+        table, self._digested = self._digested, None
+        if table is None or known:
+            table = self._fetch(Request.of(spec.data, progress, known))
+        if table.reading.arbitrary_order:
+            progress.notice(
+                "a database gives its rows in any order, so the folds and the scores can differ "
+                "between runs on the same rows. To fix the order, give a --query that ends in "
+                "ORDER BY and a unique column."
+            )
+        return table
+
+    def _fetch(self, request: Request) -> Table:
+        from mkreport.reading.sources.connection import within_connection
+        from mkreport.reading.sources.queries import fetch_table
+
+        return within_connection(self._where, partial(fetch_table, request))

@@ -1,0 +1,114 @@
+"""The rows of a query, or of the one table that has the target, to a table."""
+
+import hashlib
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import sqlalchemy as sa
+
+from mkreport.errors import MkreportError, listing
+from mkreport.reading.formats.columns import Stack, column_name, table_from
+from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.values import cells_of
+from mkreport.reading.limits import check_columns
+from mkreport.reading.table import Table
+from mkreport.results.data import Reading
+from mkreport.text import tidy
+
+_CELLS_PER_BATCH = 100_000
+_ORDER_BY = re.compile(r"\border\s+by\b", re.IGNORECASE)
+# Comments, quoted text and innermost brackets: an ORDER BY within them does not order the rows.
+_ASIDE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|\([^()'\"]*\)", re.DOTALL)
+
+
+def fetch_table(request: Request, connection: Any) -> Table:
+    query, name = request.spec.query, None
+    if query is None:
+        name = _table_asked_for(connection, request)
+        key = sa.inspect(connection).get_pk_constraint(name)["constrained_columns"]
+        ordered = bool(key)
+        statement = sa.select(sa.text("*")).select_from(sa.table(name))
+        query = str(statement.order_by(*(sa.column(part) for part in key)).compile(connection))
+    else:
+        ordered = _is_ordered(query)
+    stack = _rows(connection, query)
+    if not stack.rows:
+        raise MkreportError(
+            f"the table {name!r} has no rows."
+            if name
+            else "the query gave no rows. Check its conditions."
+        )
+    reading = Reading(
+        format="database",
+        database=connection.dialect.name,
+        table=name and tidy(name),
+        query=None if name else tidy(query),
+        # SQLite gives the same file's rows in the same order each time.
+        arbitrary_order=not ordered and connection.dialect.name != "sqlite",
+    )
+    return table_from(stack.columns(), np.arange(1, stack.rows + 1), reading)
+
+
+def _table_asked_for(connection: Any, request: Request) -> str:
+    inspector = sa.inspect(connection)
+
+    def has_target(name: str) -> bool:
+        with suppress(sa.exc.OperationalError):  # a view of a table that is gone
+            return request.is_met_by(column["name"] for column in inspector.get_columns(name))
+        return False
+
+    tables, views = sorted(inspector.get_table_names()), sorted(inspector.get_view_names())
+    found: list[str] = [name for name in (*tables, *views) if has_target(name)]
+    if len(found) == 1:
+        return found[0]
+    target = request.spec.target
+    if found:
+        quoted = connection.dialect.identifier_preparer.quote(found[0])
+        raise MkreportError(
+            f"the tables {listing(found)} each have a column {target!r}. Choose one, as in "
+            f"--query 'SELECT * FROM {quoted}'."
+        )
+    held = f"Its tables are {listing([*tables, *views])}" if tables or views else "None was found"
+    raise MkreportError(
+        f"no table in the database has a column {target!r}. {held}. Check --target, or give the "
+        "rows with --query."
+    )
+
+
+def _rows(connection: Any, query: str) -> Stack[int]:
+    # With no parameters the driver leaves % and :name alone, and a stream holds one batch.
+    options = {"no_parameters": True, "stream_results": True}
+    stack: Stack[int] = Stack()
+    with connection.exec_driver_sql(query, execution_options=options) as result:
+        if not result.returns_rows:
+            return stack
+        names = [column_name(name, place) for place, name in enumerate(result.keys())]
+        check_columns(len(names))
+        for batch in result.partitions(_CELLS_PER_BATCH // max(len(names), 20)):
+            columns = map(cells_of, names, zip(*batch, strict=True))
+            stack.add(dict(enumerate(columns)), len(batch))
+    return stack
+
+
+def _is_ordered(query: str) -> bool:
+    count = 1
+    while count:
+        query, count = _ASIDE.subn(" ", query)
+    return _ORDER_BY.search(query) is not None
+
+
+def rows_digest(table: Table) -> str:
+    """Where the order of the rows is arbitrary, a change of order alone is no change."""
+    rows = np.zeros(len(table), dtype=np.uint64)
+    for cells in table.columns:
+        codes, texts = cells.codes
+        hashes = pd.util.hash_array(np.array([*texts.to_pylist(), ""], object), categorize=False)
+        rows = pd.util.hash_array(rows ^ hashes[codes])
+        if cells.native is not None:
+            rows = pd.util.hash_array(rows + pd.util.hash_array(cells.native))
+    digest = hashlib.sha256(ascii([(c.name, c.declared) for c in table.columns]).encode())
+    digest.update((np.sort(rows) if table.reading.arbitrary_order else rows).tobytes())
+    return digest.hexdigest()

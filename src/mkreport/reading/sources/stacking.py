@@ -1,0 +1,134 @@
+"""Several files' tables as one, matched by column name."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+
+from mkreport.errors import MkreportError, listing, suggestion
+from mkreport.progress import Progress
+from mkreport.reading.formats.columns import Stack
+from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.values import cells_of
+from mkreport.reading.table import Cells, Table
+from mkreport.results.data import Reading
+from mkreport.text import match_key, tidy
+
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+# What the report says of the reading only where it holds for every file.
+_DETAILS = ("encoding", "separator", "sheet", "skipped_lines")
+
+
+def read_each(
+    names: Iterable[str], read: Callable[[str, Request], Table], request: Request
+) -> Iterable[tuple[str, Table | MkreportError]]:
+    """Each file's table, with its folders' key=value pairs as columns, or why it has none."""
+    for name in names:
+        shown = tidy(name)
+        try:
+            table = read(name, replace(request, progress=_Within(shown, request.progress)))
+            yield shown, _with_partitions(table, name)
+        except MkreportError as error:
+            yield shown, error
+
+
+class _Within(Progress):
+    def __init__(self, name: str, outer: Progress) -> None:
+        self._name, self._outer = name, outer
+
+    def notice(self, message: str) -> None:
+        self._outer.notice(f"in {self._name!r}, {message}")
+
+
+def _with_partitions(table: Table, name: str) -> Table:
+    columns = list(table.columns)
+    for folder in name.split("/")[:-1]:
+        key, _, value = map(unquote, folder.partition("="))
+        if key and "=" in folder and table.get(key) is None:
+            one = cells_of(tidy(key), [None if value == _NO_PARTITION else value])
+            columns.append(one.take(np.zeros(len(table), dtype=np.intp)))
+    return replace(table, columns=tuple(columns))
+
+
+def stacked(
+    tables: Iterable[tuple[str, Table | MkreportError]], request: Request, advice: str
+) -> Table:
+    """`advice` says how to leave a file out."""
+    stack: Stack[str] = Stack()
+    problems: dict[str, MkreportError] = {}
+    columns_of: dict[str, dict[str, str]] = {}
+    lines, readings = [], []
+    for name, table in tables:
+        if isinstance(table, MkreportError):
+            problems[name] = table
+            continue
+        columns: dict[str, Cells] = {match_key(cells.name): cells for cells in table.columns}
+        stack.add(columns, len(table))
+        columns_of[name] = {key: cells.name for key, cells in columns.items()}
+        lines.append(table.lines)
+        readings.append(table.reading)
+    _refuse_misfits(problems, columns_of, request, advice)
+    partial = _partial_columns(columns_of, request.progress)
+    files = tuple(columns_of)
+    reading = _common(readings).model_copy(update={"files": files, "partial_columns": partial})
+    file_of_row = np.repeat(np.arange(len(files)), list(map(len, lines)))
+    return Table(tuple(stack.columns()), np.concatenate(lines), reading, files, file_of_row)
+
+
+def _refuse_misfits(
+    problems: Mapping[str, MkreportError],
+    columns_of: Mapping[str, Mapping[str, str]],
+    request: Request,
+    advice: str,
+) -> None:
+    """One message for every file that cannot be read, lacks the target or is another table."""
+    causes: dict[str, list[str]] = {}
+    for name, error in problems.items():
+        causes.setdefault(str(error), []).append(name)
+    asked_for = {name: c for name, c in columns_of.items() if request.is_met_by(c.values())}
+    usual = Counter(frozenset(columns) for columns in asked_for.values()).most_common(1)
+    target = request.spec.target
+    for name, columns in columns_of.items():
+        if asked_for and name not in asked_for:
+            cause = f"there is no column {target!r}. {suggestion(target, columns.values())}"
+        elif usual and 2 * len(usual[0][0] & set(columns)) <= max(len(usual[0][0]), len(columns)):
+            like = next(other for other, c in asked_for.items() if set(c) == usual[0][0])
+            cause = f"the columns are not those of {like!r}, but {listing(columns.values())}."
+        else:
+            continue
+        causes.setdefault(cause, []).append(name)
+    if causes:
+        said = [f"In {listing(names)}, {cause}" for cause, names in causes.items()]
+        more = f" There are {len(said) - 5} more such faults." if len(said) > 5 else ""
+        raise MkreportError(f"not every file fits. {' '.join(said[:5])}{more} {advice}")
+
+
+def _partial_columns(
+    columns_of: Mapping[str, Mapping[str, str]], progress: Progress
+) -> tuple[str, ...]:
+    names = {key: name for columns in columns_of.values() for key, name in columns.items()}
+    by_absence: dict[tuple[str, ...], list[str]] = {}
+    for key, name in names.items():
+        if lacking := tuple(file for file, columns in columns_of.items() if key not in columns):
+            by_absence.setdefault(lacking, []).append(name)
+    for lacking, absent in by_absence.items():
+        having = [file for file in columns_of if file not in lacking]
+        progress.notice(
+            f"the files disagree: {listing(absent)} can be found in {listing(having)} but not in "
+            f"{listing(lacking)}, whose rows have gaps there. If a column was renamed, give it "
+            "one name in every file; to do without it, use --exclude."
+        )
+    return tuple(name for absent in by_absence.values() for name in absent)
+
+
+def _common(readings: list[Reading]) -> Reading:
+    def shared(key: str) -> bool:
+        return len({getattr(reading, key) for reading in readings}) == 1
+
+    details: dict[str, Any] = {key: getattr(readings[0], key) for key in _DETAILS if shared(key)}
+    words = [reading.sample_word for reading in readings if reading.sample_word]
+    format = readings[0].format if shared("format") else "mixed"
+    return Reading(format=format, sample_word=next(iter(words), None), **details)
