@@ -1,39 +1,55 @@
 """Run every rule. A rule's name is its finding's code, and the name of its template."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Literal
 
+from mkreport.catalog import Section
 from mkreport.findings import data_rules, error_rules, score_rules
 from mkreport.results.findings import Check, Finding
 from mkreport.results.report import Results
 
+
+@dataclass(frozen=True)
+class CheckEntry:
+    # It returns its findings, or None where it does not apply.
+    rule: Callable[[Results], Sequence[Finding] | None]
+    # Where the finding is written out, unless page one takes it.
+    section: Section
+    # Page one takes warnings first. Of a note it may give the text, always or when it has nothing
+    # more urgent, or only a pointer, or nothing.
+    as_note: Literal["page_one", "page_one_if_calm", "pointer", "section_only"] = "pointer"
+
+
 # Most serious first.
-RULES: tuple[Callable[[Results], Sequence[Finding] | None], ...] = (
-    score_rules.suspected_leakage,
-    score_rules.no_better_than_baseline,
-    score_rules.changed_since_last,
-    score_rules.holdout_disagrees,
-    data_rules.missing_value_code,
-    data_rules.groups_ignored,
-    score_rules.model_failed,
-    error_rules.systematic_bias,
-    error_rules.weak_segment,
-    error_rules.concentrated_errors,
-    data_rules.few_rows,
-    data_rules.imbalance,
-    data_rules.rare_classes,
-    data_rules.duplicate_rows,
-    error_rules.poor_calibration,
-    score_rules.unverified_predictions,
-    score_rules.holdout_favours_rival,
-    data_rules.time_order_ignored,
-    score_rules.near_perfect,
-    score_rules.overfitting,
-    error_rules.growing_errors,
-    score_rules.metrics_disagree,
-    data_rules.collinear_features,
-    score_rules.tie,
+_ENTRIES = (
+    CheckEntry(score_rules.suspected_leakage, "comparison"),
+    CheckEntry(score_rules.no_better_than_baseline, "comparison"),
+    CheckEntry(score_rules.changed_since_last, "changes"),
+    CheckEntry(score_rules.holdout_disagrees, "comparison"),
+    CheckEntry(data_rules.missing_value_code, "data"),
+    CheckEntry(data_rules.groups_ignored, "data", as_note="page_one"),
+    CheckEntry(score_rules.model_failed, "comparison"),
+    CheckEntry(error_rules.systematic_bias, "fit"),
+    CheckEntry(error_rules.weak_segment, "fit"),
+    CheckEntry(error_rules.concentrated_errors, "fit"),
+    CheckEntry(data_rules.few_rows, "data"),
+    CheckEntry(data_rules.imbalance, "data"),
+    CheckEntry(data_rules.rare_classes, "data"),
+    CheckEntry(data_rules.duplicate_rows, "data"),
+    CheckEntry(error_rules.poor_calibration, "fit"),
+    CheckEntry(score_rules.unverified_predictions, "comparison", as_note="page_one"),
+    CheckEntry(score_rules.holdout_favours_rival, "comparison", as_note="page_one"),
+    CheckEntry(data_rules.time_order_ignored, "data", as_note="page_one"),
+    CheckEntry(score_rules.near_perfect, "comparison", as_note="page_one_if_calm"),
+    CheckEntry(score_rules.overfitting, "comparison"),
+    CheckEntry(error_rules.growing_errors, "fit", as_note="page_one_if_calm"),
+    CheckEntry(score_rules.metrics_disagree, "comparison"),
+    CheckEntry(data_rules.collinear_features, "drivers"),
+    CheckEntry(score_rules.tie, "comparison", as_note="section_only"),
 )
+CHECKS = {entry.rule.__name__: entry for entry in _ENTRIES}
+RULES = tuple(entry.rule for entry in _ENTRIES)
 
 
 def with_findings(results: Results) -> Results:

@@ -3,11 +3,9 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import get_args
 
 from markupsafe import Markup
 
-from mkreport.catalog import Section
 from mkreport.errors import MkreportError, cause_of
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.figures.gallery import Gallery
@@ -15,15 +13,10 @@ from mkreport.render.page import Medium, Page
 from mkreport.render.pdf import to_pdf
 from mkreport.render.summary import context_of
 from mkreport.render.tables import Tables
+from mkreport.render.views.outline import sections_of
 from mkreport.results.report import Results
 
 _CHATTY_LIBRARIES = ("matplotlib.font_manager", "fontTools.subset")
-
-
-def sections_of(results: Results) -> list[Section]:
-    optional = {"changes": results.changes, "drivers": results.drivers, "tree": results.pruning}
-    wanted = dict.fromkeys(results.style.sections or get_args(Section))
-    return [section for section in wanted if optional.get(section, True)]
 
 
 class Document:

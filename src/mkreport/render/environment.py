@@ -1,12 +1,20 @@
 """The Jinja environment: escaping on, nothing undefined, and no reach outside the report."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
 
-from jinja2 import ChoiceLoader, DictLoader, FileSystemLoader, PrefixLoader, StrictUndefined
+from jinja2 import (
+    ChoiceLoader,
+    DictLoader,
+    FileSystemLoader,
+    PrefixLoader,
+    StrictUndefined,
+    pass_context,
+)
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 from pydantic import BaseModel
@@ -14,6 +22,7 @@ from pydantic import BaseModel
 from mkreport.catalog.metrics import METRICS
 from mkreport.render import numbers
 from mkreport.render.vocabulary import joined
+from mkreport.text import shortened
 
 TEMPLATES = str(files("mkreport.templates"))
 _MODEL_METHODS = frozenset(dir(BaseModel))
@@ -35,11 +44,27 @@ class _Environment(ImmutableSandboxedEnvironment):
         return super().is_safe_attribute(obj, attr, value)
 
 
-def _listed(items: Iterable[object], conjunction: str = "and", most: int = 8) -> Markup:
+def _listed(
+    items: Iterable[object],
+    conjunction: str = "and",
+    most: int = 8,
+    more: str = "more",
+    comma: str = ", ",
+) -> Markup:
     words = [str(escape(item)) for item in items]
     if len(words) > most:
-        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
-    return Markup(joined(words, conjunction))
+        words = [*words[: most - 1], f"{len(words) - most + 1} {escape(more)}"]
+    return Markup(joined(words, escape(conjunction), str(escape(comma))))
+
+
+def _is_single(things: Sized | int) -> bool:
+    return (things if isinstance(things, int) else len(things)) == 1
+
+
+@pass_context
+def _each(context: Context, items: Iterable[object], phrase: Any) -> list[object]:
+    """Like `map`, but with a macro or a method; called through the sandbox."""
+    return [context.environment.call(context, phrase, item) for item in items]  # type: ignore[attr-defined]
 
 
 def _counted(number: int, noun: str, plural: str | None = None) -> str:
@@ -64,6 +89,10 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         optimized=False,
     )
     env.filters.update(
+        agreeing=lambda things, singular, plural: singular if _is_single(things) else plural,
+        each=_each,
+        points=lambda share: numbers.count(100 * share),
+        shortened=shortened,
         aligned=numbers.aligned,
         alike=numbers.alike,
         odds_ratio=numbers.odds_ratio,
@@ -80,6 +109,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         named=lambda name: Markup("<i>{}</i>").format(name),
         quoted=lambda label: f"“{label}”",
     )
+    env.tests["single"] = _is_single
     env.globals["metrics"] = METRICS
     return env
 

@@ -3,12 +3,12 @@
 import contextlib
 import io
 import logging
-import os
 import re
 import shutil
 import sys
 from collections.abc import Iterator
-from functools import cache
+from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from mkreport.errors import MkreportError
@@ -66,14 +66,18 @@ def to_pdf(html: str, results: Results) -> bytes:
             raise FatalURLFetchingError(url)
 
     stopped = contextlib.suppress(FatalURLFetchingError)
-    with _dated(results), _errors_logged() as errors, stopped:
+    with _errors_logged() as errors, stopped:
         document = HTML(
             string=_spaces_leading(html),
             # With no base, a relative address would be dropped in silence rather than refused.
             base_url="report:",
             url_fetcher=OwnAssets(allowed_protocols=["data"]),
         )
-        pdf: bytes = document.write_pdf(pdf_tags=True, pdf_identifier=results.stamp.encode())
+        pdf: bytes = document.write_pdf(
+            pdf_tags=True,
+            pdf_identifier=results.stamp.encode(),
+            finisher=partial(_date_fonts, results.created),
+        )
     if refused:
         raise MkreportError(
             f"the logo, stylesheet or a template points at {refused[0][:200]!r}, and a report "
@@ -96,18 +100,22 @@ def _spaces_leading(html: str) -> str:
     )
 
 
-@contextlib.contextmanager
-def _dated(results: Results) -> Iterator[None]:
-    """Without HarfBuzz-Subset, embedded fonts carry the time unless this variable fixes it."""
-    before = os.environ.get("SOURCE_DATE_EPOCH")
-    os.environ["SOURCE_DATE_EPOCH"] = str(int(results.created.timestamp()))
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["SOURCE_DATE_EPOCH"]
-        else:
-            os.environ["SOURCE_DATE_EPOCH"] = before
+def _date_fonts(created: datetime, document: Any, pdf: Any) -> None:
+    """Without HarfBuzz-Subset, fontTools writes the time of day into each embedded font."""
+    from fontTools.misc.timeTools import timestampSinceEpoch
+    from fontTools.ttLib import TTFont
+
+    for part in pdf.objects:
+        extra = getattr(part, "extra", {})
+        if "Length1" in extra or extra.get("Subtype") == "/OpenType":
+            dated = io.BytesIO()
+            content = io.BytesIO(part.stream[0])
+            with TTFont(content, recalcBBoxes=False, recalcTimestamp=False, fontNumber=0) as font:
+                font["head"].modified = timestampSinceEpoch(created.timestamp())
+                font.save(dated)
+            part.stream = [dated.getvalue()]
+            if "Length1" in extra:
+                extra["Length1"] = len(dated.getvalue())
 
 
 @contextlib.contextmanager

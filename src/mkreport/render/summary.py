@@ -19,8 +19,11 @@ def context_of(results: Results) -> dict[str, Any]:
 
 def plain_summary(results: Results) -> dict[str, list[str]]:
     """The built-in wording of the headline, its explanation, warnings and failed gates."""
-    module = environment().get_template("plain.html").make_module(context_of(results))
-    parts = ("headline", "explanation", "warnings", "failed_gates")
-    pieces = {part: str(getattr(module, part)).split("<hr>") for part in parts}
-    texts = {part: [Markup(piece).striptags() for piece in found] for part, found in pieces.items()}
-    return {part: [text for text in found if text] for part, found in texts.items()}
+    say: Any = environment().get_template("plain.html").make_module(context_of(results))
+    parts = {
+        "headline": [say.headline()],
+        "explanation": [say.explanation()],
+        "warnings": [say.warning(f) for f in results.findings if f.severity == "warning"],
+        "failed_gates": [say.failed_gate(gate) for gate in results.gates if not gate.passed],
+    }
+    return {part: [Markup(text).striptags() for text in texts] for part, texts in parts.items()}

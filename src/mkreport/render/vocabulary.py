@@ -16,9 +16,9 @@ _ROUNDING_ERROR = 1e-9
 _LONGEST_NAMED_TARGET = 20
 
 
-def joined(words: Iterable[str], conjunction: str = "and") -> str:
+def joined(words: Iterable[str], conjunction: str = "and", comma: str = ", ") -> str:
     *rest, last = [*words] or [""]
-    return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+    return f"{comma.join(rest)} {conjunction} {last}" if rest else last
 
 
 class Vocabulary:

@@ -1,6 +1,8 @@
 """Each finding: a stable code, a severity and the figures behind it."""
 
-from typing import Annotated, Literal
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
@@ -20,11 +22,16 @@ DisagreementCause = Literal[
 ]
 
 
-class _Warning(Record):
+class _Finding(Record):
+    severity: Severity
+    code: str
+
+
+class _Warning(_Finding):
     severity: Severity = "warning"
 
 
-class _Note(Record):
+class _Note(_Finding):
     severity: Severity = "note"
 
 
@@ -200,33 +207,11 @@ class Tie(_Note):
     models: tuple[str, ...]
 
 
-Finding = Annotated[
-    SuspectedLeakage
-    | NoBetterThanBaseline
-    | ChangedSinceLast
-    | HoldoutDisagrees
-    | MissingValueCode
-    | ModelFailed
-    | SystematicBias
-    | WeakSegment
-    | ConcentratedErrors
-    | FewRows
-    | Imbalance
-    | RareClasses
-    | DuplicateRows
-    | GroupsIgnored
-    | PoorCalibration
-    | UnverifiedPredictions
-    | HoldoutFavoursRival
-    | TimeOrderIgnored
-    | NearPerfect
-    | Overfitting
-    | GrowingErrors
-    | MetricsDisagree
-    | CollinearFeatures
-    | Tie,
-    Field(discriminator="code"),
-]
+if TYPE_CHECKING:
+    Finding = _Finding
+else:
+    _KINDS = (*_Warning.__subclasses__(), *_Note.__subclasses__())
+    Finding = Annotated[reduce(or_, _KINDS), Field(discriminator="code")]
 
 
 class Check(Record):

@@ -1,10 +1,11 @@
 """`Results` in; what each section says out. A view decides, and its template holds the words."""
 
 from importlib import import_module
-from typing import Any, get_args
+from importlib.util import find_spec
+from typing import Any
 
-from mkreport.catalog import Section
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.findings import Finding
 from mkreport.results.report import Results
 
 
@@ -15,10 +16,18 @@ class Views:
         self._results, self._words = results, words
         self._made: dict[str, Any] = {}
 
-    def __getitem__(self, section: str) -> Any:
-        if section not in get_args(Section):
-            raise KeyError(section)
-        if section not in self._made:
-            module = import_module(f"{__name__}.{section}")
-            self._made[section] = module.view(self._results, self._words)
-        return self._made[section]
+    def __getitem__(self, key: str) -> Any:
+        if key not in self._made:
+            self._made[key] = _view_in(__name__, key)(self._results, self._words)
+        return self._made[key]
+
+    def of(self, finding: Finding) -> Any:
+        """What `view(finding, results, words)` in the module `findings.CODE` returns."""
+        return _view_in(f"{__name__}.findings", finding.code)(finding, self._results, self._words)
+
+
+def _view_in(package: str, name: str) -> Any:
+    # Users' templates choose the name, so it must not lead out of the package.
+    if not name.isidentifier() or find_spec(f"{package}.{name}") is None:
+        raise KeyError(name)
+    return import_module(f"{package}.{name}").view

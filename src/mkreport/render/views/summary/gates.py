@@ -1,0 +1,28 @@
+"""The gates, failed ones first."""
+
+from dataclasses import dataclass
+
+from mkreport.results.report import GateResult, Results
+
+
+@dataclass(frozen=True)
+class Gates:
+    listed: tuple[GateResult, ...]
+    failed: tuple[GateResult, ...]
+    total: int
+    passed: int
+    warnings: int
+    has_earlier_scores: bool
+
+
+def gates_of(results: Results) -> Gates | None:
+    if not results.gates:
+        return None
+    return Gates(
+        listed=tuple(sorted(results.gates, key=lambda gate: gate.passed)),
+        failed=tuple(gate for gate in results.gates if not gate.passed),
+        total=len(results.gates),
+        passed=sum(gate.passed for gate in results.gates),
+        warnings=sum(finding.severity == "warning" for finding in results.findings),
+        has_earlier_scores=bool(results.changes and results.changes.scores),
+    )

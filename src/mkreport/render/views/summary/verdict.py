@@ -1,0 +1,166 @@
+"""The headline and its explanation: which model, how wrong it typically is, and its rivals."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mkreport.catalog.metrics import METRICS
+from mkreport.catalog.models import BASELINE
+from mkreport.findings.verdict import Outcome, Verdict
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.results.scores import Score
+
+_USERS_KINDS = ("supplied", "estimator")
+
+TestedOn = Literal["given", "later", "new_groups", "unseen"]
+TieBreak = Literal["score", "listed_first", "built_in", "simpler", "simplest"]
+
+
+@dataclass(frozen=True)
+class Achievement:
+    kind: Literal["explained", "vaguely_explained", "recall", "accuracy"]
+    # A key of `findings.verdict.SHARES` for what is explained; otherwise a percentage.
+    share: str
+
+
+@dataclass(frozen=True)
+class TypicalError:
+    # "baseline_accuracy" where the headline has given the model's own.
+    kind: Literal["average_error", "accuracy", "baseline_accuracy"]
+    own: str
+    baseline: str
+    # Where a model that beats guessing is right no more often.
+    advantage: Literal["probabilities", "smaller_classes"] | None = None
+    predicts_positive: Literal["never", "not_in_every_round", "sometimes"] | None = None
+    precision: str | None = None
+
+
+@dataclass(frozen=True)
+class Rivals:
+    close: tuple[str, ...]
+    tie_break: TieBreak | None
+    uncertain: tuple[str, ...]
+    # Those that it beats as the best model, where no rival is tied with it.
+    beaten: tuple[str, ...]
+    is_alone: bool
+    compared_on_training_rows: bool
+
+
+@dataclass(frozen=True)
+class Statement:
+    outcome: Outcome
+    model: str
+    is_supplied: bool
+    is_only_model: bool
+    positive: str | None
+    tested_on: TestedOn
+    ranking_metric: str
+    guessing_is_best: bool
+    achievement: Achievement | None
+    error: TypicalError
+    rivals: Rivals
+
+
+def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> Statement:
+    positive = results.data.positive
+    return Statement(
+        outcome=verdict.outcome,
+        model=verdict.model,
+        is_supplied=results.models[verdict.model].kind == "supplied",
+        is_only_model=len(results.scores) <= 2,
+        positive=None if positive is None else words.class_name(positive),
+        tested_on=_tested_on(results, verdict.model),
+        ranking_metric=METRICS[results.comparison.metric].label,
+        guessing_is_best=results.comparison.best == BASELINE,
+        achievement=_achievement(results, verdict, words),
+        error=_typical_error(results, verdict, words),
+        rivals=_rivals(results, verdict),
+    )
+
+
+def _score(results: Results, model: str, metric: str) -> Score:
+    score = results.score(model, metric)
+    assert score is not None
+    return score
+
+
+def _tested_on(results: Results, model: str) -> TestedOn:
+    if results.models[model].kind == "supplied":
+        return "given"
+    if results.protocol.time:
+        return "later"
+    return "new_groups" if results.protocol.group else "unseen"
+
+
+def _headline_recall(results: Results, model: str) -> Score | None:
+    """With a rare class, the headline is about finding it."""
+    is_rare = any(finding.code == "imbalance" for finding in results.findings)
+    return results.score(model, "recall") if is_rare and results.data.positive is not None else None
+
+
+def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achievement | None:
+    if verdict.explained:
+        vague = verdict.explained_is_vague
+        return Achievement("vaguely_explained" if vague else "explained", verdict.explained)
+    if recall := _headline_recall(results, verdict.model):
+        return Achievement("recall", words.share(recall))
+    if accuracy := results.score(verdict.model, "accuracy"):
+        return Achievement("accuracy", words.share(accuracy))
+    return None
+
+
+def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> TypicalError:
+    model = verdict.model
+    if results.task == "regression":
+        errors = (_score(results, key, "mae") for key in (model, BASELINE))
+        own_error, guessed_error = (words.amount(e.value, words.digits(e)) for e in errors)
+        return TypicalError("average_error", own_error, guessed_error)
+    own, baseline = _score(results, model, "accuracy"), _score(results, BASELINE, "accuracy")
+    shares = words.share(own), words.share(own, baseline.value)
+    if verdict.outcome not in ("use", "poor"):
+        return TypicalError("accuracy", *shares)
+    ranking, precision = METRICS[results.comparison.metric], results.score(model, "precision")
+    advantage: Literal["probabilities", "smaller_classes"] | None = None
+    if own.value <= baseline.value and ranking.key != "accuracy":
+        advantage = "probabilities" if ranking.needs else "smaller_classes"
+    return TypicalError(
+        "accuracy" if _headline_recall(results, model) else "baseline_accuracy",
+        *shares,
+        advantage=advantage,
+        predicts_positive=_predicts_positive(results, model),
+        precision=words.share(precision) if precision else None,
+    )
+
+
+def _predicts_positive(
+    results: Results, model: str
+) -> Literal["never", "not_in_every_round", "sometimes"] | None:
+    if results.data.positive is None:
+        return None
+    if results.score(model, "precision"):
+        return "sometimes"
+    recall = results.score(model, "recall")
+    return "not_in_every_round" if recall and recall.value else "never"
+
+
+def _rivals(results: Results, verdict: Verdict) -> Rivals:
+    has_tie = bool(verdict.close or verdict.uncertain)
+    is_best = verdict.model == results.comparison.best
+    return Rivals(
+        close=verdict.close,
+        tie_break=_tie_break(results, verdict) if verdict.close else None,
+        uncertain=verdict.uncertain,
+        beaten=verdict.beaten if is_best and not has_tie else (),
+        is_alone=not has_tie and not verdict.beaten,
+        compared_on_training_rows=bool(results.protocol.folds) and results.protocol.has_holdout,
+    )
+
+
+def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
+    if not verdict.is_simplest:
+        return "score"
+    if results.models[verdict.model].kind in _USERS_KINDS:
+        return "listed_first"
+    if results.models[verdict.close[0]].kind in _USERS_KINDS:
+        return "built_in"
+    return "simpler" if len(verdict.close) == 1 else "simplest"
