@@ -10,11 +10,11 @@ class MkreportError(Exception):
     """An expected failure. The message names the place, the cause and the fix."""
 
 
-def listing(names: Iterable[str]) -> str:
+def listing(names: Iterable[str], most: int = _MOST_LISTED) -> str:
     """Quoted names, cut short when there are many."""
     quoted = [repr(name) for name in names]
-    rest = len(quoted) - _MOST_LISTED
-    return ", ".join(quoted[:_MOST_LISTED]) + (f" and {rest} more" if rest > 0 else "")
+    rest = len(quoted) - most
+    return ", ".join(quoted[:most]) + (f" and {rest} more" if rest > 0 else "")
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:

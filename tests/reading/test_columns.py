@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from mkreport.models.encoding import MOST_LEVELS, learn_codings
 
 from mkreport import MkreportError
+from mkreport.models.encoder import MOST_LEVELS, Encoder
+from mkreport.models.rows import FeatureRows
 from tests.support import classes, numbers, read
 
 ROWS = np.arange(200)
@@ -30,6 +31,20 @@ SHUFFLED = np.random.default_rng(0).permutation(200)
         ("order_date", 45_000 + SHUFFLED % 90, "date"),
         ("spend_to_date", 45_000 + SHUFFLED * 7.5, None),
         ("grid", SHUFFLED % 50, None),
+        ("CLIENTNUM", 700_000_000 + SHUFFLED * 9_973, "identifier"),
+        ("AccountNumber", 4_000 + SHUFFLED * 31, "identifier"),
+        ("zip", 10_000 + SHUFFLED * 401, "identifier"),
+        ("revenue", 700_000_000 + SHUFFLED * 9_973, None),
+        ("number_of_clients", 4_000 + SHUFFLED * 31, None),
+        ("year", 1824 + ROWS, None),
+        ("Jahr", 1824 + SHUFFLED, None),
+        ("id", 1824 + ROWS, "row_counter"),
+        ("n", [*ROWS[:-1].astype(str), "new"], "row_counter"),
+        (
+            "address",
+            [f"{n % 70} Road{'abcdefghij'[n % 10]}{'x' * (n % 9)}" for n in ROWS],
+            "identifier",
+        ),
     ],
 )
 def test_what_is_set_aside(name, values, reason):
@@ -103,9 +118,9 @@ def test_postcodes_keep_their_zeros():
 
 def test_category_levels_are_capped():
     dataset = read(numbers(1000).assign(a=[f"k{n % 90}" for n in range(1000)]))
-    coding = learn_codings(dataset.features, np.arange(1000))[0]
+    coding = Encoder("tree").fit(FeatureRows.of_dataset(dataset, np.arange(1000))).codings_[0]
     assert (len(coding.levels), coding.levels[-1].kind) == (MOST_LEVELS, "other")
-    assert (coding.encode(np.arange(1000)).sum(axis=1) == 1).all()
+    assert (coding.encode(dataset.features[0]).sum(axis=1) == 1).all()
 
 
 @pytest.mark.parametrize("negative", ["({:,.2f})", "{:,.2f}-", "−{:,.2f}", "–{:,.2f}"])
@@ -120,13 +135,13 @@ def test_negatives_as_accounts_write_them(negative, sign):
 def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
     texts = [f"{n / 8}" if n % 4 == 0 else f"<{n / 8}" for n in ROWS]
     with pytest.raises(MkreportError, match=r"'a', row 2, holds '<0\.125'"):
-        read(numbers().assign(a=texts))
+        read(numbers().assign(a=texts), features=["a"])
 
 
 @pytest.mark.parametrize("form", ["{:.1f}x", "Ft {:.2f}", "~{:.1f}"])
 def test_nor_are_numbers_with_an_unknown_sign_on_every_value(form):
     with pytest.raises(MkreportError, match=r"'a', row 1, holds .* not a number"):
-        read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]))
+        read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]), features=["a"])
 
 
 @pytest.mark.parametrize(

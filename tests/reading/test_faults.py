@@ -61,29 +61,10 @@ def unlabelled_totals():
             30,
         ),
         (
-            with_line(9, "about 3,1,1,west,1"),
-            "'a', line 9, holds 'about 3'.*--na 'about 3'",
-            {"na": ["about 3"]},
-            31,
-        ),
-        (
-            with_line(9, "3 kg,1,1,west,1"),
-            "'a', line 9, holds '3 kg'.*--exclude",
-            {"exclude": ["a"]},
-            31,
-        ),
-        (with_line(9, '"3,5",1,1,west,1'), "'a', line 9, holds '3,5'", {"na": ["3,5"]}, 31),
-        (
             with_line(9, "1,1,1,west,unknown"),
             "'y', line 9, holds 'unknown'",
             {"na": ["unknown"]},
             30,
-        ),
-        (
-            with_line(9, "1,1,1,West,1"),
-            "'region', line 9, holds 'West'.*'west'.*--merge-labels",
-            {"merge_labels": True},
-            31,
         ),
         (
             with_line(9, "1,1,1,west,east,1"),
@@ -120,7 +101,7 @@ def test_a_fault_is_named_and_its_remedy_works(lines, message, remedy, rows):
         (["x,y", *(f"{n % 7},5" for n in range(30))], "target 'y' is constant"),
         (["x,y", *(f"1,{n / 7}" for n in range(30))], r"no usable feature.*'x': constant"),
         (with_line(9, '1,1,1,west,"1'), "line 9 opens a quote that is not closed"),
-        (with_line(9, "1e99,1,1,west,1"), "line 9.*past the limit"),
+        (with_line(9, "1,1,1,west,1e99"), "line 9.*past the limit"),
     ],
 )
 def test_an_unusable_table_is_refused_with_its_cause(lines, message):

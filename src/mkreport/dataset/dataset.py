@@ -9,6 +9,8 @@ from mkreport.catalog.decision import DecisionRule
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
 from mkreport.reading.column import Column
+from mkreport.reading.schema import Schema
+from mkreport.reading.table import Table
 from mkreport.results.data import Data, Duplicates, RepeatedId
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
@@ -32,6 +34,30 @@ class Predictions:
 
 
 @dataclass(frozen=True, eq=False)
+class Origin:
+    """Where each row of a dataset came from. `table` holds the identifier columns alone."""
+
+    table: Table
+
+    @property
+    def lines(self) -> Array:
+        return self.table.lines
+
+    @property
+    def positions(self) -> Array:
+        """In a caller's frame, from 0."""
+        return self.table.lines - 1
+
+    def files(self) -> list[str] | None:
+        """Each row's file, where several were read."""
+        indexes = self.table.file_of_row
+        return None if indexes is None else [self.table.files[index] for index in indexes]
+
+    def identifiers(self) -> dict[str, list[str]]:
+        return {cells.name: cells.as_typed() for cells in self.table.columns}
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """The usable rows; in time order, if there is a time column."""
 
@@ -40,6 +66,8 @@ class Dataset:
     target: Array
     features: tuple[Column, ...]
     duplicates: Duplicates
+    schema: Schema
+    origin: Origin
     repeated_ids: tuple[RepeatedId, ...] = ()
     positive: int | None = None
     supplied: Mapping[str, Predictions] = field(default_factory=dict)

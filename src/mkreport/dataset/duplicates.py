@@ -5,9 +5,9 @@ import pandas as pd
 
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.target import Target
-from mkreport.reading.cells.kinds import ColumnReader
 from mkreport.reading.column import Column
 from mkreport.reading.table import Cells
+from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Duplicates, RepeatedId, SetAside
 
 # A category column with this many values, and at most this many rows to each, acts as an id.
@@ -15,13 +15,13 @@ _FEWEST_IDS = 30
 _MOST_ROWS_PER_ID = 20
 
 
-def count_duplicates(reader: ColumnReader) -> Duplicates:
-    rows = len(reader.table)
+def count_duplicates(typed: TypedTable) -> Duplicates:
+    rows = len(typed.table)
     candidates = np.arange(rows)
     groups = np.zeros(rows, dtype=np.int64)
     columns = []
-    for cells in reader.table.columns:
-        codes = _codes(reader, cells)
+    for cells in typed.table.columns:
+        codes = _codes(typed, cells)
         columns.append(codes)
         groups = pd.factorize(groups * (rows + 1) + codes[candidates])[0]
         repeated = np.bincount(groups)[groups] > 1
@@ -38,17 +38,17 @@ def count_duplicates(reader: ColumnReader) -> Duplicates:
 
 
 def repeated_ids(
-    reader: ColumnReader,
+    typed: TypedTable,
     target: Target,
     features: tuple[Column, ...],
     set_aside: tuple[SetAside, ...],
 ) -> tuple[RepeatedId, ...]:
-    fewest = max(_FEWEST_IDS, len(reader.table) / _MOST_ROWS_PER_ID)
+    fewest = max(_FEWEST_IDS, len(typed.table) / _MOST_ROWS_PER_ID)
     names = [column.name for column in set_aside if column.reason == "identifier"]
     names += [column.name for column in features if len(column.levels or ()) >= fewest]
     found = []
     for name in names:
-        codes = _codes(reader, reader.table.find(name, "an id"))
+        codes = _codes(typed, typed.table.find(name, "an id"))
         rows = np.flatnonzero(codes)
         rows = rows[np.argsort(codes[rows], kind="stable")]
         shared = np.diff(codes[rows]) == 0
@@ -65,7 +65,7 @@ def repeated_ids(
     return tuple(found)
 
 
-def _codes(reader: ColumnReader, cells: Cells) -> Array:
-    numbers = reader.numbers[cells.name]
+def _codes(typed: TypedTable, cells: Cells) -> Array:
+    numbers = typed.numbers[cells.name]
     codes: Array = cells.codes[0] if numbers.unread.any() else pd.factorize(numbers.values)[0]
     return codes + 1

@@ -1,30 +1,43 @@
 """Choose the columns that models see, and say why each other one is set aside."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
+from mkreport.dataset.problems import Problems
+from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
 from mkreport.errors import MkreportError
 from mkreport.reading.cells.dates import holds_dates
-from mkreport.reading.cells.kinds import ColumnReader
 from mkreport.reading.column import Column
+from mkreport.reading.notices import refusal
 from mkreport.reading.table import Cells
-from mkreport.results.data import Feature, SetAside, SetAsideReason
+from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.results.data import Feature, Notice, SetAside, SetAsideReason
 from mkreport.spec.schema import Spec
 from mkreport.text import match_key
 
+Roles = Mapping[str, SetAsideReason | None]
 
-def choose_features(
-    reader: ColumnReader, spec: Spec, roles: Mapping[str, SetAsideReason | None]
-) -> tuple[tuple[Column, ...], tuple[SetAside, ...]]:
+
+@dataclass(frozen=True)
+class Features:
+    used: tuple[TypedColumn, ...]
+    # The table's own columns among them, in the order in which the table or the spec has them.
+    own: tuple[TypedColumn, ...]
+    set_aside: tuple[SetAside, ...]
+    notices: tuple[Notice, ...]
+
+
+def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Problems) -> Features:
     """`roles` holds the columns with another job, and the reason to list for each, if any."""
-    table = reader.table
-    excluded = {table.find(name, "--exclude").name for name in spec.data.exclude}
-    listed = [table.find(name, "--feature").name for name in spec.data.features or ()]
+    table = typed.table
+    excluded = _found(typed, spec.data.exclude, "--exclude", problems)
+    listed = _found(typed, spec.data.features or (), "--feature", problems)
     for name in listed:
         if name in roles and roles[name] not in ("group", "time"):
-            raise MkreportError(
+            problems.add(
                 f"{name!r} cannot be a feature, as it is the target, the holdout column or a "
                 "column of predictions."
             )
@@ -39,35 +52,81 @@ def choose_features(
                 return "not_needed"
             if spec.data.features is not None:
                 return "not_listed"
-        reason = reader.reason_to_set_aside(cells)
-        insisted = cells.name in listed or cells.name in reader.kinds
+        reason = reason_to_set_aside(cells, typed.numbers[cells.name])
+        insisted = cells.name in listed or cells.name in typed.kinds
         return None if insisted and reason not in ("empty", "constant") else reason
 
-    features, set_aside = {}, []
+    chosen: dict[str, TypedColumn] = {}
+    set_aside, notices = [], []
     for cells in table.columns:
         if cells.name in roles and roles[cells.name] is None:
             continue
-        if reason := reason_for(cells):
+        reason = reason_for(cells)
+        if reason is None and spec.fits_models:
+            if fault := typed.fault(cells):
+                if cells.name in listed:
+                    problems.add(refusal(fault))
+                reason = "unreadable"
+                notices.append(fault)
+            else:
+                column = typed.column(cells)
+                notices += column.notices
+                reason = "constant" if _is_constant(column) else None
+                chosen |= {} if reason else {cells.name: column}
+        if reason:
             set_aside.append(SetAside(name=cells.name, reason=reason))
-        elif spec.fits_models:
-            features[cells.name] = reader.column(cells)
-    if spec.fits_models and not features:
-        reasons = "; ".join(f"{c.name!r}: {c.reason.replace('_', ' ')}" for c in set_aside[:8])
-        raise MkreportError(
-            "no usable feature is left to predict from"
-            + (f" ({reasons}). To use a column anyway, name it with --feature." if reasons else ".")
-        )
-    order = dict.fromkeys(listed) if listed else sorted(features, key=match_key)
-    return tuple(features[name] for name in order if name in features), tuple(set_aside)
+    if spec.fits_models and not chosen and not problems:
+        raise MkreportError(_none_left(set_aside, notices))
+    own = tuple(chosen[name] for name in listed or chosen if name in chosen)
+    used = own if listed else tuple(sorted(own, key=lambda found: match_key(found.column.name)))
+    return Features(used, own, tuple(set_aside), tuple(notices))
 
 
-def date_columns(reader: ColumnReader, set_aside: tuple[SetAside, ...]) -> tuple[str, ...]:
+def _found(typed: TypedTable, names: tuple[str, ...], flag: str, problems: Problems) -> list[str]:
+    found = (problems.attempt(typed.table.find, name, flag) for name in names)
+    return list(dict.fromkeys(cells.name for cells in found if cells))
+
+
+def _is_constant(typed: TypedColumn) -> bool:
+    """As a column may turn out to be once its odd cells are gaps, or its spellings are merged."""
+    column = typed.column
+    if not typed.notices:
+        return False
+    if column.levels is None:
+        return is_constant(column.values)
+    return len(column.levels) == 1 and not column.gaps.any()
+
+
+def _none_left(set_aside: list[SetAside], notices: list[Notice]) -> str:
+    reasons = "; ".join(f"{c.name!r}: {c.reason.replace('_', ' ')}" for c in set_aside[:8])
+    unreadable = {column.name for column in set_aside if column.reason == "unreadable"}
+    faults = [refusal(notice) for notice in notices if notice.column in unreadable]
+    if faults:
+        return f"no usable feature is left to predict from ({reasons}): " + " ".join(faults[:8])
+    return "no usable feature is left to predict from" + (
+        f" ({reasons}). To use a column anyway, name it with --feature." if reasons else "."
+    )
+
+
+def date_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tuple[str, ...]:
     known = {column.name for column in set_aside if column.reason == "date"}
     return tuple(
         cells.name
-        for cells in reader.table.columns
-        if cells.name in known or (reader.numbers[cells.name].unread.any() and holds_dates(cells))
+        for cells in typed.table.columns
+        if cells.name in known or (typed.numbers[cells.name].unread.any() and holds_dates(cells))
     )
+
+
+def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tuple[Cells, ...]:
+    """The columns that name rows or their groups, even if the user had already left them out."""
+
+    def names_rows(cells: Cells, reason: SetAsideReason | None) -> bool:
+        if reason in ("excluded", "not_listed", "not_needed"):
+            reason = reason_to_set_aside(cells, typed.numbers[cells.name])
+        return reason in ("identifier", "row_counter", "group")
+
+    reasons = {column.name: column.reason for column in set_aside}
+    return tuple(c for c in typed.table.columns if names_rows(c, reasons.get(c.name)))
 
 
 def describe(column: Column) -> Feature:

@@ -1,17 +1,22 @@
 """The target column: the task, the classes and the positive class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mkreport.catalog import Task
 from mkreport.catalog.resamples import Array
+from mkreport.dataset.set_aside import is_constant
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.reading.cells.dates import holds_dates
-from mkreport.reading.cells.kinds import ColumnReader, is_constant, numbers_as_labels, spelling_key
+from mkreport.reading.cells.labels import numbers_as_labels, spelling_key
+from mkreport.reading.cells.notation import matches
 from mkreport.reading.column import Column
 from mkreport.reading.limits import MOST_CLASSES
+from mkreport.reading.notices import about_numbers
 from mkreport.reading.table import NA, Cells
+from mkreport.reading.typed import TypedTable
+from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
 from mkreport.text import label_of
 
@@ -30,42 +35,55 @@ class Target:
     positive: int | None = None
     # Whether the user or the labels themselves say which class a probability refers to.
     positive_is_certain: bool = False
+    notices: tuple[Notice, ...] = ()
 
     @property
     def counts(self) -> tuple[int, ...]:
         return tuple(np.bincount(self.values).tolist()) if self.classes else ()
 
 
-def read_target(reader: ColumnReader, cells: Cells, spec: DataSpec, scores_given: bool) -> Target:
+def read_target(typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: bool) -> Target:
     """`scores_given` says that supplied predictions hold fractions, which no class label does."""
     if holds_dates(cells) and spec.task != "classification":
         raise MkreportError(
             f"the target {cells.name!r} holds dates. Predict a number, such as a count of days."
         )
-    typed = not reader.table.from_text or cells.name in reader.kinds
-    if not typed and cells.na_may_be_a_code:
+    settled = not typed.table.from_text or cells.name in typed.kinds
+    if not settled and cells.na_may_be_a_code:
         row = cells.text.index(NA).as_py()
         raise MkreportError(
-            f"{reader.table.cell(cells, row)}, which could be a class or a gap. For a gap, add "
+            f"{typed.table.cell(cells, row)}, which could be a class or a gap. For a gap, add "
             f'--na {NA}; for a class, give the column kind = "category" under [columns] in a spec.'
         )
-    if spec.task == "regression":
-        column = reader.number_column(cells)
+    if spec.task != "regression" and _holds_labels(typed, cells):
+        labels = typed.category_column(cells)
+        column, notices = labels.column, labels.notices
     else:
-        column = reader.column(cells, codes_are_labels=False)
+        column = typed.number_column(cells)
+        notices = about_numbers(typed.table, cells, typed.numbers[cells.name])
     if len(column.levels) < 2 if column.levels is not None else is_constant(column.values):
         raise MkreportError(
             f"the target {cells.name!r} is constant: every usable row holds {cells.shown(0)!r}, "
             "so there is nothing to predict. Check --target."
         )
-    task = spec.task or _infer_task(column, reader.kinds.get(cells.name), scores_given)
+    task = spec.task or _infer_task(column, typed.kinds.get(cells.name), scores_given)
     if task == "classification":
-        return _classes(column if column.levels else numbers_as_labels(column), spec)
+        classes = _classes(column if column.levels else numbers_as_labels(column), spec)
+        return replace(classes, notices=notices)
     if spec.positive is not None:
         raise MkreportError(
             f"--positive needs two classes, but the target {cells.name!r} was read as a number."
         )
-    return Target(cells.name, task, column.values)
+    return Target(cells.name, task, column.values, notices=notices)
+
+
+def _holds_labels(typed: TypedTable, cells: Cells) -> bool:
+    """Beside 0, 1 and 2, "3+" is a class. A word such as "unknown" may be a gap, so we ask."""
+    if typed.kind(cells, codes_are_labels=False) != "category":
+        return False
+    if cells.declared or cells.name in typed.kinds or not typed.is_numeric(cells):
+        return True
+    return bool(matches(cells.text.filter(typed.numbers[cells.name].unread), r"\d").any())
 
 
 def _infer_task(column: Column, kind: str | None, scores_given: bool) -> Task:

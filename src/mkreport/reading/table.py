@@ -1,5 +1,6 @@
 """A table as it was stored: named columns of cells that have no kind yet."""
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ NA = "NA"
 _CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "OK", "ON", "PASS", "FAIL"}
 _MOST_CODES = 300
+_MOST_PLACES = 12
 _GAP_WORDS = (
     *("", "?", NA, "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
     *_SPREADSHEET_ERRORS,
@@ -53,6 +55,21 @@ class Cells:
         no_text = pa.nulls(len(values), pa.large_string())
         return cls(name, no_text, values, **{"declared": "number", **details})
 
+    @classmethod
+    def empty(cls, name: str, rows: int) -> "Cells":
+        return cls(name, pa.nulls(rows, pa.large_string()))
+
+    def followed_by(self, later: "Cells") -> "Cells":
+        native = None
+        if self.native is not None or later.native is not None:
+            parts = (
+                np.full(len(c.text), np.nan) if c.native is None else c.native
+                for c in (self, later)
+            )
+            native = np.concatenate(list(parts))
+        text = pa.concat_arrays([self.text, later.text.cast(self.text.type)])
+        return replace(self, text=text, native=native)
+
     def take(self, rows: Array) -> "Cells":
         native = None if self.native is None else self.native[rows]
         return replace(self, text=self.text.take(rows), native=native)
@@ -62,12 +79,26 @@ class Cells:
             return label_of(float(self.native[row]))
         return tidy(self.text[int(row)].as_py() or "")
 
-    def without_gaps(self, also: Sequence[str]) -> "Cells":
-        """The column with the usual words for a gap, and `also`, taken for gaps."""
-        words = {*_GAP_WORDS, *also}
-        if NA not in also and self.na_may_be_a_code:
-            words.remove(NA)
-        is_gap = pc.is_in(self.text, pa.array(words, self.text.type))
+    def as_typed(self) -> list[str]:
+        """Every cell as the source has it, leading zeros and all; "" for a gap."""
+        texts = self.text.fill_null("").to_pylist()
+        if self.native is None:
+            return list(texts)
+        pairs = zip(texts, self.native.tolist(), strict=True)
+        return [text or ("" if math.isnan(number) else label_of(number)) for text, number in pairs]
+
+    def gap_words(self, also: Sequence[str]) -> frozenset[str]:
+        """The usual words for a gap, and `also`."""
+        words = frozenset((*_GAP_WORDS, *also))
+        return words - {NA} if NA not in also and self.na_may_be_a_code else words
+
+    def without(self, gap_words: frozenset[str]) -> "Cells":
+        text = self.text
+        if any(" " in word for word in gap_words):  # as messages show it, with single spaces
+            text = pc.replace_substring_regex(text, r"[\s\pZ]+", " ")
+        is_gap = pc.is_in(text, pa.array(gap_words, text.type))
+        if not pc.any(is_gap).as_py():
+            return self
         return replace(self, text=pc.if_else(is_gap, None, self.text))
 
     @property
@@ -136,10 +167,16 @@ class Table:
         """A cell as messages name it."""
         return f"column {cells.name!r}, {self.place(row)}, holds {cells.shown(row)[:60]!r}"
 
-    def skip_advice(self, row: int) -> str:
-        if self.can_skip_lines:
-            return f"ignore that row with --skip-line {self.lines[row]}"
-        return "remove that row"
+    def places(self, rows: Sequence[int]) -> str:
+        more = len(rows) - _MOST_PLACES
+        return ", ".join(map(self.place, rows[:_MOST_PLACES])) + f" and {more:,} more" * (more > 0)
+
+    def skip_advice(self, *rows: int) -> str:
+        those = "that row" if len(rows) == 1 else "those rows"
+        if self.can_skip_lines and len(rows) <= _MOST_PLACES:
+            flags = " ".join(f"--skip-line {self.lines[row]}" for row in rows)
+            return f"ignore {those} with {flags}"
+        return f"remove {those}"
 
     def take(self, rows: Array) -> "Table":
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
@@ -164,6 +201,15 @@ class Table:
             known = (column.name for column in self.columns)
             raise MkreportError(f"there is no column {name!r} ({role}). {suggestion(name, known)}")
         return cells
+
+
+def gap_message(table: Table, cells: Cells, role: str, gaps: Array) -> str:
+    rows = np.flatnonzero(gaps).tolist()
+    gap, it = ("a gap", "it") if len(rows) == 1 else ("gaps", "them")
+    return (
+        f"the {role} column {cells.name!r} has {gap} at {table.places(rows)}. "
+        f"Fill {it} in, or {table.skip_advice(*rows)}."
+    )
 
 
 def check_names(names: Sequence[str]) -> None:

@@ -19,6 +19,16 @@ SetAsideReason = Literal[
     "group",
     "time",
     "holdout",
+    "unreadable",
+]
+NoticeCode = Literal[
+    "odd_cells",
+    "not_numbers",
+    "ambiguous_mark",
+    "merged_labels",
+    "duration",
+    "duration_assumed",
+    "time_of_day",
 ]
 
 
@@ -68,6 +78,23 @@ class Dropped(Record):
     no_prediction: int = 0
 
 
+class QuotedCell(Record):
+    place: str
+    text: str
+    read_as: str | None = None
+
+
+class Notice(Record):
+    """What reading made of a column's odd cells: `rows` of them, with `distinct` values."""
+
+    code: NoticeCode
+    column: str
+    rows: int
+    distinct: int = 1
+    # The first cell with each of the first few values.
+    cells: tuple[QuotedCell, ...]
+
+
 class Data(Record):
     source: str | None
     fingerprint: str
@@ -86,6 +113,7 @@ class Data(Record):
     classes: tuple[str, ...]
     class_counts: tuple[int, ...]
     positive: str | None
+    notices: tuple[Notice, ...] = ()
 
 
 class TargetShape(Record):

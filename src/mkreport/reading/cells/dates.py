@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading.cells.numbers import Numbers
-from mkreport.reading.table import Cells, Table
+from mkreport.reading.table import Cells, Table, gap_message
 
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _MONTH = r"(?:0?[1-9]|1[0-2])"
@@ -66,11 +66,7 @@ def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | 
     all_numbers = not numbers.unread.any() and date_format is None
     gaps = np.isnan(numbers.values) if all_numbers else cells.labels.gaps
     if gaps.any():
-        row = int(gaps.argmax())
-        raise MkreportError(
-            f"the time column {cells.name!r} has a gap at {table.place(row)}. Fill it in, or "
-            f"{table.skip_advice(row)}."
-        )
+        raise MkreportError(gap_message(table, cells, "time", gaps))
     if all_numbers:
         _refuse_packed_dates(table, cells, numbers.values)
         return _ranks(numbers.values)

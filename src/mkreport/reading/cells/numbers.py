@@ -1,6 +1,5 @@
-"""Cells to numbers: decimal and thousands marks, a unit on every value, and what is left over."""
+"""Cells to numbers: learn how a column writes them, and read it or a later one that way."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,28 +10,42 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
-from mkreport.errors import MkreportError
+from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
+from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
+from mkreport.reading.cells.units import Quantities, takes_decimal_point
+from mkreport.reading.column import GAP
+from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.spec.schema import DataSpec
 
-# In a column of text these are ordinary labels.
-_GAPS_AMONG_NUMBERS = (
-    *("-", "--", "−", "–", "—", ".", "..", "none", "na", "n/a", "nan", "null", "missing"),
-    *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
-)
-_SPACES = " \u00a0\u202f\u2009"
-_APOSTROPHES = "'’"
-_CURRENCY = (
-    r"(?:[A-Z]{0,2}\p{Sc}|(?:kr|Rs)\.?|zł|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL)"
-)
-# Any word after a space is a unit, but with no space most letters make a code, such as 12A.
-_UNIT = r"%|°[CF]?|[kmµ]?g|[kcmµ]?m[²³]?|m?[lL]|lbs?|oz|ft|mi|mph|ms|min|h|[kKMGT]B|kWh?|hp|[kKM]"
-_WITH_UNIT = (
-    rf"^(?P<sign>[-+]?)(?P<before>{_CURRENCY}?)[{_SPACES}]?(?P<number>[-+]?[\d.,{_SPACES}']*\d)"
-    rf"(?P<after>[{_SPACES}]?(?:{_CURRENCY}|{_UNIT})"
-    rf"|[{_SPACES}]\p{{L}}[\p{{L}}/²³]{{0,11}}|)$"
-)
 _SAMPLE = 2_000
+# This many cells that need the other decimal mark show that a later table has changed to it.
+_PROOF_OF_MARK = 5
+_CHOICES = r"^[1-9]\d?(?:,[1-9]\d?)*$"
+_MOST_CHOICES = 30
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """What the user said about a table's numbers and gaps."""
+
+    decimal: str | None = None
+    thousands: str | None = None
+    na: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, spec: DataSpec) -> "Conventions":
+        implied = {",": ".", ".": ","}.get(spec.thousands or "")
+        return cls(spec.decimal or implied, spec.thousands, spec.na)
+
+
+@dataclass(frozen=True)
+class NumberFormat:
+    """How one column writes its numbers. `decimal` is None where no cell shows it."""
+
+    decimal: str | None = None
+    unit: str | None = None
+    time: TimeFormat | None = None
 
 
 @dataclass(frozen=True)
@@ -41,178 +54,233 @@ class Numbers:
 
     values: Array
     unread: Array
-    # The unread rows that hold a number with a unit, where the units are not all the same.
-    with_unit: Array
+    # The unread rows that still hold a quantity: in another unit, or past the limit.
+    measured: Array
     # Rows such as 1,234 that read differently under the two conventions, with nothing to go by.
     ambiguous: Array
-    unit: str | None = None
+    format: NumberFormat = NumberFormat()
+
+    @classmethod
+    def clean(cls, values: Array, format: NumberFormat) -> "Numbers":
+        nowhere = np.zeros(len(values), dtype=bool)
+        return cls(values, nowhere, nowhere, nowhere, format)
+
+    @classmethod
+    def none_in(cls, filled: Array) -> "Numbers":
+        return replace(cls.clean(np.full(len(filled), np.nan), NumberFormat()), unread=filled)
 
     @property
+    def unit(self) -> str | None:
+        return self.format.unit
+
+    @cached_property
     def count(self) -> int:
         return int(np.isfinite(self.values).sum())
 
+    @property
+    def parts(self) -> tuple[Array, Array, Array, Array]:
+        return self.values, self.unread, self.measured, self.ambiguous
+
     def take(self, rows: Array) -> "Numbers":
-        parts = (self.values, self.unread, self.with_unit, self.ambiguous)
-        values, unread, with_unit, ambiguous = (part[rows] for part in parts)
-        return Numbers(values, unread, with_unit, ambiguous, self.unit)
+        values, unread, measured, ambiguous = (part[rows] for part in self.parts)
+        return Numbers(values, unread, measured, ambiguous, self.format)
 
-
-def _matches(text: Any, pattern: str) -> Array:
-    found: Array = (
-        pc.match_substring_regex(text, pattern).fill_null(False).to_numpy(zero_copy_only=False)
-    )
-    return found
-
-
-def _as_floats(text: Any) -> Array:
-    floats: Array = text.cast(pa.float64()).to_numpy(zero_copy_only=False)
-    return floats
+    def followed_by(self, later: "Numbers") -> "Numbers":
+        pairs = zip(self.parts, later.parts, strict=True)
+        values, unread, measured, ambiguous = (np.concatenate(pair) for pair in pairs)
+        return Numbers(values, unread, measured, ambiguous, self.format)
 
 
 class NumberReader:
     """Reads one table's numbers. A column that could be read two ways follows the others."""
 
-    def __init__(self, table: Table, spec: DataSpec) -> None:
+    def __init__(self, table: Table, conventions: Conventions) -> None:
         self._table = table
-        self._spec = spec
-        implied = {",": ".", ".": ","}.get(spec.thousands or "")
-        self._given = spec.decimal or implied
-        self.decimal_used: str | None = None
+        self._conventions = conventions
 
-    def read(self, cells: Cells) -> Numbers:
-        text = cells.text
-        if cells.declared in ("number", "duration"):
-            text = pa.nulls(len(text), text.type)
-        elif cells.native is not None:
-            text = pc.if_else(np.isnan(cells.native), text, None)
-        numbers = self._plain(text) or self._spelt(text)
+    def read(
+        self, cells: Cells, known: NumberFormat | None = None, insist: bool = False
+    ) -> Numbers:
+        """With a `known` format, from an earlier table, the unit and the marks are not guessed.
+
+        With `insist`, the user has said that these are numbers.
+        """
+        text = _text_of(cells)
+        numbers = self._plain(text, known) or self._spelt(cells, text, known, insist)
+        format = numbers.format
+        if cells.declared == "duration" and known is None:
+            format = NumberFormat(unit=STORED_DURATION.unit, time=STORED_DURATION)
         values = numbers.values
         if cells.native is not None:
-            values = np.where(np.isnan(cells.native), values, cells.native)
+            native = cells.native
+            if cells.declared == "duration":
+                native = (format.time or STORED_DURATION).from_seconds(native)
+            values = np.where(np.isnan(native) | numbers.unread, values, native)
         is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers)
-        values = np.where(is_gap, np.nan, values) + 0.0  # adding zero turns -0.0 into 0.0
-        return replace(numbers, values=values, unit=cells.unit or numbers.unit)
-
-    def _pattern(self, decimal: str) -> str:
-        marks = self._thousands_marks(decimal)
-        whole = r"\d+"
-        if marks:
-            # The second form is the Indian grouping, 12,34,567.
-            whole += rf"|[1-9]\d{{0,2}}(?:[{marks}]\d{{3}})+"
-            whole += r"|[1-9]\d?(?:,\d\d)+,\d{3}" if "," in marks else ""
-        point = re.escape(decimal)
-        return rf"^[-+]?(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?$"
-
-    def _thousands_marks(self, decimal: str) -> str:
-        given = self._spec.thousands
-        if given is None:
-            return ("," if decimal == "." else ".") + _SPACES + _APOSTROPHES
-        return {" ": _SPACES, "'": _APOSTROPHES}.get(given, given)
-
-    def _converted(self, text: Any, valid: Array, decimal: str) -> Array:
-        text = pc.if_else(valid, text, None)
-        if marks := self._thousands_marks(decimal):
-            text = pc.replace_substring_regex(text, f"[{marks}]", "")
-        return _as_floats(pc.replace_substring(text, ",", "."))
+        too_large = ~is_gap & (np.abs(values) > LARGEST_NUMBER)
+        values = np.where(is_gap | too_large, np.nan, values) + 0.0  # -0.0 becomes 0.0
+        numbers = replace(numbers, values=values, format=format)
+        if too_large.any():
+            unread, measured = numbers.unread | too_large, numbers.measured | too_large
+            return replace(numbers, unread=unread, measured=measured)
+        return numbers
 
     @cached_property
     def _gap_numbers(self) -> Sequence[float]:
-        texts = pa.array([word.replace(",", ".") for word in self._spec.na], pa.large_string())
-        valid = _matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$")
-        codes = _as_floats(texts.filter(valid))
+        words = [word.replace(",", ".") for word in self._conventions.na]
+        texts = pa.array(words, pa.large_string())
+        codes = as_floats(texts.filter(Marks(".", "").fits(texts)))
         # Stored in single precision, -99.9 comes back as -99.90000153.
         with np.errstate(over="ignore"):
             return [*codes, *codes.astype(np.float32).astype(float)]
 
-    def _plain(self, text: Any) -> Numbers | None:
+    def _marks(self, decimal: str) -> Marks:
+        return Marks(decimal, self._conventions.thousands)
+
+    def _plain(self, text: Any, known: NumberFormat | None) -> Numbers | None:
         """The usual case, at the speed of one cast: bare numbers whose points must be decimal."""
         try:
-            values = _as_floats(text)
+            as_floats(text[:_SAMPLE])  # a cast that fails still visits every cell
+            values = as_floats(text)
         except pa.ArrowInvalid:
             return None
-        if pc.any(pc.match_substring(text, ".")).as_py():
-            sample = text.drop_null()[:_SAMPLE]
-            if self._given == "," or not (self._given or self._votes(sample)[0]):
-                return None
-        nowhere = np.zeros(len(values), dtype=bool)
-        return Numbers(values, nowhere, nowhere, nowhere)
+        if not pc.any(pc.match_substring(text, ".")).as_py():
+            return Numbers.clean(values, known or NumberFormat())
+        given, sample = self._conventions.decimal, text.drop_null()[:_SAMPLE]
+        if "," in (given, known and known.decimal):
+            return None
+        if given or not self._may_be_grouped(sample):
+            return Numbers.clean(values, known or NumberFormat("."))
+        return None
 
-    def _votes(self, text: Any) -> tuple[int, int]:
-        """How many values can only have a decimal point, and how many only a decimal comma."""
-        point, comma = (_matches(text, self._pattern(mark)) for mark in ".,")
-        return int((point & ~comma).sum()), int((comma & ~point).sum())
+    def _may_be_grouped(self, sample: Any) -> bool:
+        """Whether every point among these bare numbers could be a thousands mark."""
+        first = sample[0].as_py() if len(sample) else ""
+        if "." in first and len(first.partition(".")[2]) < 3:
+            return False
+        return not (self._marks(".").fits(sample) & ~self._marks(",").fits(sample)).any()
+
+    def _spelt(self, cells: Cells, text: Any, known: NumberFormat | None, insist: bool) -> Numbers:
+        """Each distinct text is read once."""
+        codes, texts = (cells if text is cells.text else replace(cells, text=text)).codes
+        texts = in_plain_signs(texts)
+        filled = texts.is_valid().to_numpy(zero_copy_only=False)
+        counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:] * filled
+        if not matches(texts, r"\d").any():
+            distinct = replace(Numbers.none_in(filled), format=known or NumberFormat())
+        elif not (known or insist) and self._lists_choices(cells, texts):
+            return Numbers.none_in(cells.filled)
+        elif time := known.time if known else time_format_of(cells.name, texts, counts):
+            values = time.read(texts)
+            distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
+            distinct = replace(distinct, unread=filled & np.isnan(values))
+        else:
+            distinct = self._quantities(texts, counts, known)
+        gap = Numbers.clean(np.array([np.nan]), distinct.format)
+        return distinct.followed_by(gap).take(np.where(codes == GAP, len(texts), codes))
+
+    def _quantities(self, texts: Any, counts: Array, known: NumberFormat | None) -> Numbers:
+        unit = known.unit if known else None
+        measured = off_scale = np.zeros(len(texts), dtype=bool)
+        if quantities := Quantities.of(texts):
+            unit = unit if known else quantities.usual_unit(counts)
+            texts, off_scale = quantities.in_unit(unit), quantities.off_scale(unit)
+            measured = quantities.measured | off_scale
+        earlier = known.decimal if known else None
+        decimal, ambiguous = self._decimal_of(texts, counts, unit, earlier)
+        marks = self._marks(decimal or ".")
+        fitting = marks.fits(texts) & ~off_scale
+        unread = texts.is_valid().to_numpy(zero_copy_only=False) & ~fitting
+        shown = decimal if (fitting & matches(texts, "[.,]")).any() else None
+        format = NumberFormat(shown, unit)
+        return Numbers(marks.values(texts, fitting), unread, measured & unread, ambiguous, format)
+
+    def _decimal_of(
+        self, texts: Any, counts: Array, unit: str | None, earlier: str | None
+    ) -> tuple[str | None, Array]:
+        """The decimal mark, and the texts that it leaves in doubt."""
+        nowhere = np.zeros(len(texts), dtype=bool)
+        if self._conventions.decimal:
+            return self._conventions.decimal, nowhere
+        point, comma = (self._marks(mark).fits(texts) for mark in ".,")
+        votes = {".": counts[point & ~comma].sum(), ",": counts[comma & ~point].sum()}
+        either = point & comma & matches(texts, "[.,]")
+        if earlier:
+            other = other_mark(earlier)
+            if votes[other] > votes[earlier]:
+                return other, either if votes[other] < _PROOF_OF_MARK else nowhere
+            contested = not votes[earlier] and either.any() and self._table_decimal == other
+            return earlier, either if contested else nowhere
+        if any(votes.values()):
+            return max(votes, key=votes.__getitem__), nowhere
+        if not either.any():
+            return None, nowhere
+        if self._table_decimal:
+            return self._table_decimal, nowhere
+        with_comma = (either & matches(texts, ",")).any()
+        if with_comma and takes_decimal_point(unit) and not matches(texts, r"\.").any():
+            return ".", nowhere
+        # A program that writes 987 with no decimals would write 1.200 as 1.2.
+        looks_grouped = (
+            matches(texts, r"\.\d\d0$").any() and matches(texts, r"^[-+]?[1-9]\d\d$").any()
+        )
+        if with_comma or looks_grouped or self._table.reading.separator == ";":
+            return None, either
+        return ".", nowhere
+
+    @cached_property
+    def _marks_shown(self) -> dict[str, str]:
+        """The columns whose text can only have one of the marks."""
+        shown = {}
+        for cells in self._table.columns:
+            sample = _text_of(cells).drop_null()[:_SAMPLE]
+            point, comma = (self._marks(mark).fits(sample).all() for mark in ".,")
+            if point != comma and (point or not _could_list_choices(sample.unique())):
+                shown[cells.name] = "." if point else ","
+        return shown
 
     @cached_property
     def _table_decimal(self) -> str | None:
-        marks = set()
-        for cells in self._table.columns:
-            text = cells.text if cells.native is None else cells.text.filter(np.isnan(cells.native))
-            sample = text.drop_null()[:_SAMPLE]
-            point, comma = (_matches(sample, self._pattern(mark)) for mark in ".,")
-            if point.all() != comma.all():
-                marks.add("." if point.all() else ",")
+        marks = set(self._marks_shown.values())
         return marks.pop() if len(marks) == 1 else None
 
-    def _spelt(self, text: Any) -> Numbers:
-        text = _with_leading_minus(text)
-        is_gap = pc.is_in(pc.utf8_lower(text), pa.array(_GAPS_AMONG_NUMBERS, text.type))
-        text, unit, with_unit = _without_unit(pc.if_else(is_gap, None, text))
-        decimal, ambiguous = self._decimal_of(text)
-        valid = _matches(text, self._pattern(decimal))
-        unread = text.is_valid().to_numpy(zero_copy_only=False) & ~valid
-        if decimal == "," and not unread.any() and _matches(text, ",").any():
-            self.decimal_used = ","
-        values = self._converted(text, valid, decimal)
-        return Numbers(values, unread, with_unit, ambiguous, unit)
-
-    def _decimal_of(self, text: Any) -> tuple[str, Array]:
-        nowhere = np.zeros(len(text), dtype=bool)
-        if self._given:
-            return self._given, nowhere
-        points, commas = self._votes(text)
-        if points or commas:
-            return ("." if points >= commas else ","), nowhere
-        with_point, with_comma = (_matches(text, rf"^[-+]?\d+{m}\d{{3}}$") for m in (r"\.", ","))
-        if not (with_point.any() or with_comma.any()):
-            return ".", nowhere
-        if self._table_decimal:
-            return self._table_decimal, nowhere
-        # A program that writes 987 with no decimals would write 1.200 as 1.2.
-        looks_grouped = (
-            _matches(text, r"\.\d\d0$").any() and _matches(text, r"^[-+]?[1-9]\d\d$").any()
+    def _lists_choices(self, cells: Cells, texts: Any) -> bool:
+        """Whether 1,2 and 2,4 are the boxes ticked in a survey, rather than decimals."""
+        if not _could_list_choices(texts):
+            return False
+        if cells.native is not None and np.any(cells.native % 1 > 0):
+            return False
+        if matches(texts, ",.*,").any():
+            return True
+        if "," in (self._conventions.decimal, *self._marks_shown.values()):
+            return False
+        pairs = np.array([t.split(",") for t in texts.filter(matches(texts, ",")).to_pylist()], int)
+        in_order = len(pairs) >= 3 and bool(np.all(pairs[:, 0] < pairs[:, 1]))
+        points = self._table_decimal == "." or any(
+            other.native is not None and np.any(other.native % 1 > 0)
+            for other in self._table.columns
         )
-        if with_comma.any() or looks_grouped or self._table.reading.separator == ";":
-            return ".", with_point | with_comma
-        return ".", nowhere
+        return in_order or points
 
 
-def _with_leading_minus(text: Any) -> Any:
-    """Accounts write a negative as (12.50) or as 12.50-."""
-    text = pc.replace_substring_regex(text, "(^|[eE])[−–](.)", r"\1-\2")
-    text = pc.replace_substring_regex(text, rf"^({_CURRENCY}?) ?\(([^()]*\d[^()]*)\)$", r"-\1\2")
-    return pc.replace_substring_regex(text, rf"^({_CURRENCY}?\d[\d.,' ]*)[-−]$", r"-\1")
+def _text_of(cells: Cells) -> Any:
+    """The text of the cells that the source did not store as numbers."""
+    if cells.native is None or cells.text.null_count == len(cells.text):
+        return cells.text
+    if cells.declared in ("number", "duration"):
+        return pa.nulls(len(cells.text), cells.text.type)
+    return pc.if_else(np.isnan(cells.native), cells.text, None)
 
 
-def _without_unit(text: Any) -> tuple[Any, str | None, Array]:
-    """Take off a currency sign or unit, if every number in the column has the same one."""
-    nowhere = np.zeros(len(text), dtype=bool)
-    if not _matches(text, rf"^[-+]?{_CURRENCY}|^[-+]?\d.*[^\d]$").any():
-        return text, None, nowhere
-    parts = pc.extract_regex(text, _WITH_UNIT)
-    sign, before, number, after = parts.flatten()
-    nothing = pa.scalar("", text.type)
-    units = pc.utf8_trim_whitespace(pc.binary_join_element_wise(before, after, nothing))
-    distinct = units.drop_null().unique().to_pylist()
-    if len(distinct) == 1 and distinct[0]:
-        bare = pc.binary_join_element_wise(sign, number, nothing)
-        return pc.coalesce(bare, text), distinct[0], nowhere
-    return text, None, _matches(units, ".")
-
-
-def refuse_ambiguous(table: Table, cells: Cells, numbers: Numbers) -> None:
-    if numbers.ambiguous.any():
-        row = int(numbers.ambiguous.argmax())
-        raise MkreportError(
-            f"{table.cell(cells, row)}, whose mark could be a decimal or a "
-            "thousands mark. Say which is the decimal mark with --decimal . or --decimal ,"
-        )
+def _could_list_choices(texts: Any) -> bool:
+    """Small whole numbers between commas, none twice in a cell, and not merely halves."""
+    texts = texts.drop_null()
+    if not (matches(texts, ",").any() and matches(texts, _CHOICES).all()):
+        return False
+    lists = [[int(part) for part in text.split(",")] for text in texts.to_pylist()]
+    later = {part for parts in lists for part in parts[1:]}
+    return (
+        all(len(set(parts)) == len(parts) and max(parts) <= _MOST_CHOICES for parts in lists)
+        and later != {5}
+        and max(later) <= max(parts[0] for parts in lists) + 3
+    )

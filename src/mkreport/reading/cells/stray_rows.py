@@ -1,86 +1,149 @@
-"""Refuse rows that are not data: a repeated header, a row of units, or totals."""
+"""Find rows that are not data: a repeated header, a row of units, or totals."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
-from mkreport.errors import MkreportError
+from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.table import Cells, Table
 
+# Some rows, and what to tell the user about them.
+Complaint = tuple[list[int], str]
+
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe)?|totaal|totale|合计|合計|итого"
-_SUMMARY_LABEL = re.compile(rf"(?:{_TOTAL}|average|mean|avg):?", re.IGNORECASE)
-_TOTAL_LABEL = rf"^(?:.* )?(?:{_TOTAL})(?:[ :].*)?$"
+_SUMMARY_LABEL = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean|avg):?", re.IGNORECASE)
+_TOTAL_LABEL = rf"(?i)^(?:.* )?(?:{_TOTAL})(?:[ :].*)?$"
 _FEWEST_SUMMED = 5
 _LAST_ROWS = 3
 
 
-def refuse_stray_rows(table: Table, numbers: Mapping[str, Numbers]) -> None:
+def stray_rows(table: Table, numbers: Mapping[str, Numbers]) -> list[Complaint]:
     if len(table) < _FEWEST_SUMMED:
-        return
+        return []
     numeric = [c for c in table.columns if numbers[c.name].count > numbers[c.name].unread.sum()]
-    _refuse_repeated_header(table)
-    _refuse_units_row(table, numeric, numbers)
-    _refuse_totals(table, numeric, numbers)
+    complaints = [*_repeated_headers(table), *_units_row(table, numeric, numbers)]
+    totals: dict[int, Cells] = {}
+    for row, cells in _totals(table, numeric, numbers) if numeric else ():
+        totals.setdefault(row, cells)
+    for rows, _ in complaints:
+        for row in rows:
+            totals.pop(row, None)
+    if totals:
+        rows = sorted(totals)
+        is_last = table.can_skip_lines and rows == [len(table) - 1]
+        last = " (or --skip-line=-1, the last row)" if is_last else ""
+        complaint = (
+            f"{table.cell(totals[rows[0]], rows[0])}, in what looks like a totals row rather than "
+            f"data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}{last}."
+        )
+        complaints.append((rows, complaint))
+    return complaints
 
 
-def _refuse_repeated_header(table: Table) -> None:
+def _likewise(table: Table, rows: list[int]) -> str:
+    return f"; likewise {table.places(rows[1:])}" if len(rows) > 1 else ""
+
+
+def _repeated_headers(table: Table) -> Iterator[Complaint]:
     named = [cells for cells in table.columns if cells.named][:5]
-    repeats = np.ones(len(table), dtype=bool)
+    repeats = np.full(len(table), bool(named))
     for cells in named:
         same = pc.equal(pc.utf8_lower(cells.text), cells.name.lower()).fill_null(False)
         repeats &= same.to_numpy(zero_copy_only=False)
         if not repeats.any():
             return
-    row = int(repeats.argmax())
-    title_above = row > 0 and sum(bool(cells.filled[row - 1]) for cells in table.columns) == 1
-    raise MkreportError(
-        f"the header is repeated: {table.cell(named[0], row)}. If two tables were joined, "
-        f"{table.skip_advice(row)}"
-        + (f", and its title with --skip-line {table.lines[row - 1]}." if title_above else ".")
-    )
-
-
-def _refuse_units_row(table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]) -> None:
-    worded = [cells for cells in numeric if numbers[cells.name].unread[0]]
-    only_there = [cells for cells in worded if numbers[cells.name].unread.sum() == 1]
-    if only_there and not any(np.isfinite(numbers[cells.name].values[0]) for cells in numeric):
-        raise MkreportError(
-            f"{table.cell(only_there[0], 0)}, in what looks like a row of units or names rather "
-            f"than data. If so, {table.skip_advice(0)}."
+    rows = np.flatnonzero(repeats).tolist()
+    titles = [
+        row - 1
+        for row in rows
+        if row > 0 and sum(bool(cells.filled[row - 1]) for cells in table.columns) == 1
+    ]
+    if rows:
+        titled = f", under a title at {table.places(titles)}" if titles else ""
+        both = sorted({*rows, *titles})
+        complaint = (
+            f"the header is repeated: {table.cell(named[0], rows[0])}{_likewise(table, rows)}"
+            f"{titled}. If tables were joined, {table.skip_advice(*both)}."
         )
+        yield both, complaint
 
 
-def _refuse_totals(table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]) -> None:
-    if not numeric:
-        return
+def _units_row(
+    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
+) -> Iterator[Complaint]:
+    worded = [cells for cells in numeric if numbers[cells.name].unread[0]]
+    if worded and not any(np.isfinite(numbers[cells.name].values[0]) for cells in numeric):
+        only_there = [cells for cells in worded if _occurs_once(cells, 0)]
+        if only_there:
+            complaint = (
+                f"{table.cell(only_there[0], 0)}, in what looks like a row of units or names "
+                f"rather than data. If so, {table.skip_advice(0)}."
+            )
+            yield [0], complaint
+
+
+def _totals(
+    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
+) -> Iterator[tuple[int, Cells]]:
+    """Each row of totals or averages, with a column that shows it."""
     values = [numbers[cells.name].values for cells in numeric]
+    worded = [cells for cells in table.columns if numbers[cells.name].unread.any()]
     last = len(table) - 1
-    for cells in table.columns:
-        if not numbers[cells.name].unread.any():
-            continue
-        for row in range(last - _LAST_ROWS + 1, last + 1):
-            text = cells.text[row]
-            if _SUMMARY_LABEL.fullmatch(text.as_py() or "") and _occurs_once(cells, row):
-                raise _totals_error(table, cells, row)
-        labelled = pc.match_substring_regex(cells.text, _TOTAL_LABEL, ignore_case=True)
-        rows = np.flatnonzero(labelled.fill_null(False).to_numpy(zero_copy_only=False))
-        if len(rows):
-            first = int(rows[0])
-            others = slice(1, None) if first == 0 else slice(0, first)
-            if _sums(values, first, others, fewest=2):
-                raise _totals_error(table, cells, first)
+    labelled_last = [
+        (row, cells, label["total"] is not None)
+        for cells in worded
+        for row in range(last - _LAST_ROWS + 1, last + 1)
+        if (label := _SUMMARY_LABEL.fullmatch(cells.text[row].as_py() or ""))
+        and _occurs_once(cells, row)
+    ]
+    above = slice(0, min((row for row, _, _ in labelled_last), default=last))
+    for row, cells, is_total in labelled_last:
+        if cells in numeric or _sums_up(values, row, above, is_total) or _is_bare(worded, row):
+            yield row, cells
+    for cells in worded:
+        codes, texts = cells.codes
+        rows = np.flatnonzero(np.append(matches(texts, _TOTAL_LABEL), False)[codes]).tolist()
+        if rows:
+            others = slice(1, None) if rows[0] == 0 else slice(0, rows[0])
+            if _sums(values, rows[0], others, fewest=2):
+                yield from ((row, cells) for row in rows)
     summed = _sums(values, last, slice(0, last), _FEWEST_SUMMED)
     filled = sum(bool(np.isfinite(column[last])) for column in values)
     if summed and 2 * len(summed) >= filled:
-        raise _totals_error(table, numeric[summed[0]], last)
+        yield last, numeric[summed[0]]
 
 
 def _occurs_once(cells: Cells, row: int) -> bool:
     return bool(pc.sum(pc.equal(cells.text, cells.text[row])).as_py() == 1)
+
+
+def _is_bare(worded: list[Cells], row: int) -> bool:
+    """Whether the row leaves a column of text empty that all the rows above it fill."""
+    return any(not cells.filled[row] and cells.filled[:-_LAST_ROWS].all() for cells in worded)
+
+
+def _sums_up(columns: list[Array], row: int, others: slice, is_total: bool) -> bool:
+    """Whether the numbers bear the label out: "Average" and "Total" can be categories too."""
+    pairs = [
+        (values[row], values[others])
+        for values in columns
+        if np.isfinite(values[row]) and np.isfinite(values[others]).any()
+    ]
+    if is_total and any(not np.nanmin(rest) <= value <= np.nanmax(rest) for value, rest in pairs):
+        return True
+    means = sum(_is_mean(value, rest) for value, rest in pairs)
+    return 2 * means >= len(pairs)
+
+
+def _is_mean(value: float, others: Array) -> bool:
+    """To the digits that it shows, where those are enough to tell."""
+    decimals = next((places for places in range(9) if round(value, places) == value), 9)
+    rounding = min(0.51 * 10.0**-decimals, 0.1 * float(np.nanstd(others)))
+    return bool(np.isclose(value, np.nanmean(others), rtol=1e-6, atol=rounding))
 
 
 def _sums(columns: list[Array], row: int, others: slice, fewest: int) -> list[int]:
@@ -88,16 +151,7 @@ def _sums(columns: list[Array], row: int, others: slice, fewest: int) -> list[in
     return [
         index
         for index, values in enumerate(columns)
-        if np.count_nonzero(np.nan_to_num(values[others])) >= fewest
-        and np.isclose(values[row], np.nansum(values[others]), rtol=1e-4, atol=0)
+        if abs(values[row] - (total := np.nansum(values[others]))) <= 1e-4 * abs(total)
+        and np.count_nonzero(np.nan_to_num(values[others])) >= fewest
         and abs(values[row]) > np.nanmax(np.abs(values[others]))
     ]
-
-
-def _totals_error(table: Table, cells: Cells, row: int) -> MkreportError:
-    is_last = table.can_skip_lines and row == len(table) - 1
-    last = " (or --skip-line=-1, the last row)" if is_last else ""
-    return MkreportError(
-        f"{table.cell(cells, row)}, in what looks like a totals row rather than data. "
-        f"If so, {table.skip_advice(row)}{last}."
-    )

@@ -1,0 +1,91 @@
+"""The columns with a job other than predicting: time, groups, the holdout, and what rows need."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.features import Roles
+from mkreport.dataset.problems import Problems
+from mkreport.dataset.target import class_index
+from mkreport.errors import MkreportError, listing
+from mkreport.reading.cells.dates import time_order
+from mkreport.reading.column import Column
+from mkreport.reading.limits import FEWEST_ROWS
+from mkreport.reading.table import Table, gap_message
+from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.results.data import Dropped, SetAsideReason
+from mkreport.spec.schema import DataSpec, EvaluationSpec, HoldoutColumn
+
+
+def structural_roles(
+    table: Table, evaluation: EvaluationSpec, target: str, problems: Problems
+) -> Roles:
+    holdout = evaluation.holdout
+    named: tuple[tuple[SetAsideReason, str | None], ...] = (
+        ("group", evaluation.group),
+        ("time", evaluation.time),
+        ("holdout", holdout.column if isinstance(holdout, HoldoutColumn) else None),
+    )
+    roles: dict[str, SetAsideReason | None] = {}
+    for role, name in named:
+        if name is not None and (cells := problems.attempt(table.find, name, f"the {role} column")):
+            if cells.name == target:
+                problems.add(f"{target!r} is both the target and the {role} column.")
+            roles[cells.name] = role
+    return roles
+
+
+def usable_rows(
+    typed: TypedTable, spec: DataSpec, predictions: Sequence[str], fewest: int = FEWEST_ROWS
+) -> tuple[Array, Dropped]:
+    table = typed.table
+    required = {
+        "no_target": [table.find(spec.target, "the target")],
+        "no_prediction": [table.find(name, "predictions") for name in predictions],
+        "incomplete": [c for c in table.columns if spec.drop_incomplete and c.filled.any()],
+    }
+    usable = np.ones(len(table), dtype=bool)
+    counts = {}
+    for reason, columns in required.items():
+        before = usable.sum()
+        for cells in columns:
+            usable &= ~typed.gaps(cells)
+        counts[reason] = int(before - usable.sum())
+    kept = int(usable.sum())
+    if kept < fewest:
+        causes = {"no_target": "no target", "no_prediction": "no prediction", "incomplete": "a gap"}
+        lost = ", ".join(f"{n:,} with {causes[reason]}" for reason, n in counts.items() if n)
+        raise MkreportError(
+            f"the table has {kept} usable row{'' if kept == 1 else 's'}"
+            + (f" (dropped: {lost})" if lost else "")
+            + f", and a report needs at least {fewest}."
+        )
+    return np.flatnonzero(usable), Dropped(**counts)
+
+
+def time_column(typed: TypedTable, name: str, date_format: str | None) -> Column:
+    """Each row's rank in time."""
+    cells = typed.table.find(name, "the time column")
+    return Column(
+        cells.name, time_order(typed.table, cells, typed.numbers[cells.name], date_format)
+    )
+
+
+def group_column(typed: TypedTable, name: str) -> TypedColumn:
+    cells = typed.table.find(name, "the group column")
+    group = typed.category_column(cells)
+    if group.column.gaps.any():
+        raise MkreportError(gap_message(typed.table, cells, "group", group.column.gaps))
+    return group
+
+
+def holdout_column(typed: TypedTable, holdout: HoldoutColumn) -> Column:
+    column = typed.category_column(typed.table.find(holdout.column, "the holdout column")).column
+    index = class_index(holdout.value, column.levels or ())
+    if index is None:
+        raise MkreportError(
+            f"no usable row has {holdout.value!r} in the holdout column {column.name!r}. "
+            f"Its values are {listing(column.levels or ())}."
+        )
+    return Column(column.name, column.values == index)

@@ -1,0 +1,99 @@
+"""Tell the columns that are no use for predicting: counters, identifiers, text and dates."""
+
+import re
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
+from mkreport.reading.cells.kinds import (
+    MANY_VALUES,
+    holds_dressed_numbers,
+    is_numeric,
+    numbers_are_codes,
+)
+from mkreport.reading.cells.labels import holds_digit_codes
+from mkreport.reading.cells.numbers import Numbers
+from mkreport.reading.limits import LARGEST_NUMBER
+from mkreport.reading.table import Cells
+from mkreport.results.data import SetAsideReason
+
+_NUMBERED_THING = (
+    "client|customer|cust|account|acct|policy|invoice|order|member|patient|employee|student|user"
+    "|serial|ticket|card|loan|case|claim|contract|record|phone|reference|transaction|tracking"
+)
+_ID_NAME = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
+    r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?|(?:tele)?phone|ssn|ean|isbn|imei|sku)$"
+    rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$)|[a-z]I[dD]$"
+)
+_YEARS = (1700, 2100)
+# Text with more distinct values than this share of the rows names rows rather than groups.
+_IDENTIFIER_SHARE = 0.5
+_WORDS_IN_FREE_TEXT = 4
+_ROUNDING = 1e-14
+
+
+def is_constant(values: Array) -> bool:
+    """Whether numbers are all the same, but for rounding."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool(high - low <= max(_ROUNDING * max(abs(low), abs(high)), 1 / LARGEST_NUMBER))
+
+
+def reason_to_set_aside(cells: Cells, numbers: Numbers) -> SetAsideReason | None:
+    if not cells.filled.any():
+        return "empty"
+    if holds_digit_codes(cells) or numbers.count == 0:
+        return _reason_for_text(cells, numbers)
+    values = numbers.values[np.isfinite(numbers.values)]
+    if numbers.unread.any():
+        reason = _reason_for_text(cells, numbers)
+        if reason or len(values) < 0.9 * cells.filled.sum():
+            return reason
+    elif is_constant(values):
+        return "constant"
+    if holds_date_numbers(cells.name, values):
+        return "date"
+    if numbers.unit or np.any(values % 1 > 0):
+        return None
+    return _reason_for_whole_numbers(cells, numbers, values)
+
+
+def _reason_for_text(cells: Cells, numbers: Numbers) -> SetAsideReason | None:
+    if holds_dates(cells):
+        return "date"
+    _, texts = cells.codes
+    if len(texts) == 1 and cells.filled.all() and cells.native is None:
+        return "constant"
+    if numbers.unread.any() and is_numeric(cells, numbers):
+        words = pc.count_distinct(cells.text.filter(numbers.unread & ~numbers.measured)).as_py()
+        # Codes such as ticket numbers, some with letters; not measurements with stray words.
+        fractions = np.any(numbers.values % 1 > 0) or holds_dressed_numbers(cells)
+        if fractions or words <= max(MANY_VALUES, len(texts) / 10):
+            return None
+    if len(texts) <= _IDENTIFIER_SHARE * len(cells.text):
+        return None
+    spaces = pc.mean(pc.count_substring(texts[:1_000], " ")).as_py()
+    return "free_text" if spaces + 1 >= _WORDS_IN_FREE_TEXT else "identifier"
+
+
+def _reason_for_whole_numbers(
+    cells: Cells, numbers: Numbers, values: Array
+) -> SetAsideReason | None:
+    distinct = len(np.unique(values))
+    id_name = not cells.named or _ID_NAME.search(cells.name) is not None
+    are_years = not id_name and _YEARS[0] <= values.min() and values.max() <= _YEARS[1]
+    if distinct == len(values) >= 0.9 * len(cells.text) and not are_years:
+        span = np.ptp(values) + 1
+        steps = np.diff(values)
+        in_order = np.all(steps > 0) or np.all(steps < 0)
+        # A counter may have been shuffled, or lost some of its rows to a filter.
+        if span == distinct or (in_order and span <= 1.5 * distinct):
+            return "row_counter"
+        if id_name:
+            return "identifier"
+    if id_name and cells.named and distinct > MANY_VALUES:
+        return "identifier"
+    many = distinct > max(_IDENTIFIER_SHARE * len(cells.text), MANY_VALUES)
+    return "identifier" if many and numbers_are_codes(cells.name, numbers) else None

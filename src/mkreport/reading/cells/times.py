@@ -1,0 +1,130 @@
+"""Durations and times of day, as numbers."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.notation import as_floats, matches
+
+_SECONDS = {"s": 1, "min": 60, "h": 3_600, "days": 86_400}
+_AMOUNT = r"\d+(?:[.,]\d+)?"
+_WITH_COLONS = (
+    r"(?i)^(?:(?P<days>-?\d+) days?,? \+?|(?P<minus>-))?(?P<first>\d{1,5}):(?P<second>[0-5]\d)"
+    r"(?::(?P<third>[0-5]\d))?(?:[.,](?P<fraction>\d+))?(?: ?(?P<half>[ap])\.?m\.?)?"
+    # A timetable adds the day of an arrival after midnight.
+    r"(?P<day> \d\d? [a-z]{3}| ?\(?\+\d\)?)?$"
+)
+_WITH_WORDS = (
+    rf"(?i)^P?(?:(?P<days>{_AMOUNT}) ?(?:d|days?),? ?)?T?"
+    rf"(?:(?P<h>{_AMOUNT}) ?(?:h|hrs?|hours?),? ?)?"
+    rf"(?:(?P<min>{_AMOUNT}) ?(?:m|mins?|minutes?),? ?)?"
+    rf"(?:(?P<s>{_AMOUNT}) ?(?:s|secs?|seconds?))?$"
+)
+_TWO_WORDS = r"(?i)\d ?[dhm][a-z]*,? ?T?\d|^PT\d"
+_TIME_WORD = r"(?i)\d ?(?:days?|h|hrs?|hours?|mins?|minutes?|secs?|seconds?)$"
+_DURATION_NAME = re.compile(
+    r"dur|dauer|length|elapsed|(?<![a-z])lap|pace|wait|delay|spent|taken|run.?time|talk|handl",
+    re.IGNORECASE,
+)
+_HOURS_NAME = re.compile(r"hour|hrs|shift|sleep|flight|work", re.IGNORECASE)
+_TIME_SHARE = 0.8
+# Times that all fall before dawn are more likely lengths of time.
+_DAWN = 6
+_SAMPLE = 2_000
+
+
+@dataclass(frozen=True)
+class TimeFormat:
+    kind: Literal["duration", "time_of_day"]
+    unit: str
+    # The unit of the 42 in 42:07.
+    leading: str = "h"
+    # Whether nothing in the column says so.
+    assumed: bool = False
+
+    def from_seconds(self, seconds: Array) -> Array:
+        return seconds / _SECONDS[self.unit]
+
+    def read(self, texts: Any) -> Array:
+        """NaN where a text is no such time."""
+        seconds = _seconds_with_colons(texts, self.leading)
+        if self.kind == "time_of_day":
+            return self.from_seconds(np.where(seconds <= _SECONDS["days"], seconds, np.nan))
+        seconds = np.where(np.isnan(seconds), _seconds_with_words(texts), seconds)
+        return self.from_seconds(np.where(matches(texts, "^0$"), 0.0, seconds))
+
+
+STORED_DURATION = TimeFormat("duration", "s")
+
+
+def time_format_of(name: str, texts: Any, counts: Array) -> TimeFormat | None:
+    """The format of a column whose distinct `texts` are mostly times."""
+
+    def is_usual(found: Array) -> bool:
+        return bool(counts[found].sum() >= _TIME_SHARE * counts.sum())
+
+    if not matches(texts[:_SAMPLE], rf"\d:\d\d|{_TWO_WORDS}|{_TIME_WORD}").any():
+        return None
+    if is_usual(matches(texts, _WITH_COLONS)):
+        return _format_with_colons(name, texts)
+    seconds = _seconds_with_words(texts)
+    if not is_usual(~np.isnan(seconds)):
+        return None
+    # One word on every value, as in "90 min", is an ordinary unit.
+    parts = pc.extract_regex(texts, _WITH_WORDS).flatten()
+    words = sum(bool(matches(part, ".").any()) for part in parts)
+    if words > 1 or matches(texts, _TWO_WORDS).any():
+        return TimeFormat("duration", _fitting_unit(seconds))
+    return None
+
+
+def _format_with_colons(name: str, texts: Any) -> TimeFormat:
+    days, minus, first, _, third, fraction, half, day = _parts(texts, _WITH_COLONS)
+    if matches(half, ".").any() or matches(day, ".").any():
+        return TimeFormat("time_of_day", "h")
+    longest = np.nanmax(_numbers(first))
+    is_timed = ~np.isnan(_numbers(first))
+    has_seconds = matches(third, ".")[is_timed]
+    split_seconds = (matches(fraction, ".")[is_timed] & ~has_seconds).any()
+    signs = matches(days, ".").any() or matches(minus, ".").any() or split_seconds
+    if not (signs or _DURATION_NAME.search(name) or not _DAWN <= longest <= 24):
+        return TimeFormat("time_of_day", "h")
+    if has_seconds.any() or split_seconds:
+        return TimeFormat("duration", _fitting_unit(_seconds_with_colons(texts, "min")), "min")
+    leading = "h" if _HOURS_NAME.search(name) else "min"
+    return TimeFormat("duration", leading, leading, assumed=True)
+
+
+def _fitting_unit(seconds: Array) -> str:
+    """The largest unit of which a typical value holds a few."""
+    typical = np.nanmedian(np.abs(seconds))
+    return next((u for u in ("days", "h", "min") if typical >= 3 * _SECONDS[u]), "s")
+
+
+def _parts(texts: Any, pattern: str) -> list[Any]:
+    return list(pc.extract_regex(texts, pattern).flatten())
+
+
+def _numbers(part: Any) -> Array:
+    return as_floats(pc.if_else(matches(part, "."), pc.replace_substring(part, ",", "."), None))
+
+
+def _seconds_with_colons(texts: Any, leading: str) -> Array:
+    days, minus, first, second, third, fraction, half, _ = _parts(texts, _WITH_COLONS)
+    hours, seconds = _numbers(first), _numbers(third)
+    hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
+    tenths = np.nan_to_num(_numbers(pc.utf8_replace_slice(fraction, 0, 0, "0.")))
+    scale = np.where(np.isnan(seconds), _SECONDS[leading], _SECONDS["h"])
+    total = hours * scale + _numbers(second) * scale / 60 + np.nan_to_num(seconds) + tenths
+    total = np.where(matches(minus, "."), -total, total)
+    return np.asarray(total + np.nan_to_num(_numbers(days)) * _SECONDS["days"])
+
+
+def _seconds_with_words(texts: Any) -> Array:
+    amounts = np.array([_numbers(part) for part in _parts(texts, _WITH_WORDS)])
+    seconds = np.array(sorted(_SECONDS.values(), reverse=True)) @ np.nan_to_num(amounts)
+    return np.where(np.isnan(amounts).all(axis=0), np.nan, seconds)

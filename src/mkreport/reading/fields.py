@@ -1,0 +1,99 @@
+"""What was learnt about one column, and how that reads the same column of another table."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.labels import spelling_key
+from mkreport.reading.cells.numbers import NumberFormat, NumberReader
+from mkreport.reading.column import GAP, Column
+from mkreport.reading.table import Cells
+from mkreport.text import label_of, tidy
+
+
+@dataclass(frozen=True, eq=False)
+class ReadColumn:
+    """`unreadable` cells became gaps. `unseen` ones hold a level that comes after the known."""
+
+    column: Column
+    unreadable: Array
+    unseen: Array
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    # The table's column that it is read from; another name only for a derived feature.
+    source: str
+    gap_words: frozenset[str]
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        """`cells` have had the gap words taken out."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class NumberField(Field):
+    format: NumberFormat
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        found = numbers.read(cells, self.format)
+        unreadable = found.unread | found.ambiguous
+        column = Column(self.name, np.where(unreadable, np.nan, found.values))
+        return ReadColumn(column, unreadable, np.zeros_like(unreadable))
+
+
+@dataclass(frozen=True)
+class CategoryField(Field):
+    levels: tuple[str, ...]
+    # Whether spellings that differ only by case are one level.
+    merges_spellings: bool = True
+    # Where the levels are numbers, so that 1.0 is the level "1", how those are written.
+    format: NumberFormat | None = None
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        labels = cells.labels if self.format is None else self._number_labels(cells, numbers)
+        return with_levels(self.name, labels, self.levels, self._known(labels.levels or ()))
+
+    def _number_labels(self, cells: Cells, reader: NumberReader) -> Column:
+        numbers = reader.read(cells, self.format)
+        text = cells.text.filter(numbers.unread).to_pylist()
+        labels = np.full(len(numbers.values), "", dtype=object)
+        labels[numbers.unread] = [tidy(cell or "") for cell in text]
+        found = np.isfinite(numbers.values)
+        distinct, codes = np.unique(numbers.values[found], return_inverse=True)
+        labels[found] = np.array([label_of(float(n)) for n in distinct], dtype=object)[codes]
+        levels, codes = np.unique(labels, return_inverse=True)
+        column = Column(self.name, np.where(labels == "", GAP, codes), tuple(levels))
+        return column.take(np.arange(len(labels)))
+
+    def _known(self, labels: tuple[str, ...]) -> list[str]:
+        """Each label in the spelling that the first table had for it, if it had one."""
+        levels = set(self.levels)
+        if levels.issuperset(labels):
+            return list(labels)
+        # A spreadsheet drops the zero of the postcode 01234, and pandas may add ".0" to it.
+        codes = [level for level in self.levels if level.isascii() and level.isdigit()]
+        uses = Counter(code.lstrip("0") for code in codes)
+        by_digits = {code.lstrip("0"): code for code in codes if uses[code.lstrip("0")] == 1}
+        by_key = {spelling_key(level): level for level in self.levels}
+
+        def known(label: str) -> str:
+            digits = label.removesuffix(".0")
+            if label in levels:
+                return label
+            if digits.isdigit() and digits.lstrip("0") in by_digits:
+                return by_digits[digits.lstrip("0")]
+            return by_key.setdefault(spelling_key(label), label) if self.merges_spellings else label
+
+        return [known(label) for label in labels]
+
+
+def with_levels(name: str, labels: Column, known: tuple[str, ...], spelt: list[str]) -> ReadColumn:
+    """`labels`, whose levels are `spelt` so, coded by the `known` levels and then any others."""
+    levels = tuple(dict.fromkeys([*known, *spelt]))
+    places = {level: place for place, level in enumerate(levels)}
+    codes = np.array([*(places[label] for label in spelt), GAP])[labels.values]
+    return ReadColumn(Column(name, codes, levels), np.zeros(len(codes), bool), codes >= len(known))

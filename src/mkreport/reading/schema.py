@@ -1,0 +1,111 @@
+"""How a table's features were read, kept so that a second table is read the same way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError, listing, suggestion
+from mkreport.reading.cells.numbers import Conventions, NumberReader
+from mkreport.reading.column import Column
+from mkreport.reading.fields import Field
+from mkreport.reading.formats.frames import column_name, table_of
+from mkreport.reading.table import Cells, Table
+from mkreport.results.data import Reading
+from mkreport.text import match_key
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Every row of a second table. The masks are by feature, and only where some row is set."""
+
+    features: tuple[Column, ...]
+    # The table's own columns, for users' Pipelines.
+    own_features: tuple[Column, ...]
+    # Cells that could not be read, and are gaps.
+    unreadable: Mapping[str, Array]
+    # Cells that hold a level that the first table lacks.
+    unseen: Mapping[str, Array]
+    # The columns that were read, as they were typed, for quoting a cell.
+    table: Table
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Plain values only, so that it can be pickled with a model."""
+
+    features: tuple[Field, ...]
+    own_features: tuple[Field, ...]
+    conventions: Conventions
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that a second table must have."""
+        return tuple(dict.fromkeys(f.source for f in (*self.own_features, *self.features)))
+
+    def read(self, table: Table) -> NewRows:
+        require_columns(self.columns, [cells.name for cells in table.columns])
+        fields = {field.name: field for field in (*self.own_features, *self.features)}
+        typed = {name: replace(table.find(name, "a feature"), name=name) for name in self.columns}
+        cleaned = {f.source: typed[f.source].without(f.gap_words) for f in fields.values()}
+        numbers = NumberReader(replace(table, columns=tuple(cleaned.values())), self.conventions)
+        read = {name: field.read(cleaned[field.source], numbers) for name, field in fields.items()}
+        features = [read[field.name] for field in self.features]
+        return NewRows(
+            features=tuple(found.column for found in features),
+            own_features=tuple(read[field.name].column for field in self.own_features),
+            unreadable={f.column.name: f.unreadable for f in features if f.unreadable.any()},
+            unseen={f.column.name: f.unseen for f in features if f.unseen.any()},
+            table=replace(table, columns=tuple(typed.values())),
+        )
+
+    def read_frame(self, frame: Any) -> NewRows:
+        """A pandas frame, row for row, whatever its other columns hold."""
+        table = table_of(frame_columns(frame, self.columns), Reading(format="frame"))
+        if len(table) < len(frame):
+            table = _with_empty_rows(table, len(frame))
+        return self.read(table)
+
+
+def frame_columns(frame: Any, names: Iterable[str]) -> Any:
+    """Those columns of a frame, or levels of its index, in that order and with a plain index."""
+    names = list(names)
+    keys = {match_key(column_name(name, place)) for place, name in enumerate(frame.columns)}
+    lacking = set(map(match_key, names)) - keys
+    levels = [name for name in frame.index.names if name and match_key(str(name)) in lacking]
+    frame = frame.reset_index(level=levels) if levels else frame
+    found = [column_name(name, place) for place, name in enumerate(frame.columns)]
+    require_columns(names, found)
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(found):
+        places.setdefault(match_key(name), []).append(place)
+    chosen = [place for name in names for place in places[match_key(name)]]
+    return frame.iloc[:, chosen].reset_index(drop=True)
+
+
+def require_columns(needed: Iterable[str], present: list[str]) -> None:
+    needed, keys = list(needed), set(map(match_key, present))
+    missing = [name for name in needed if match_key(name) not in keys]
+    if not missing:
+        return
+    used = set(map(match_key, needed))
+    spare = [name for name in present if match_key(name) not in used]
+    hint = suggestion(missing[0], spare) if len(missing) == 1 else ""
+    many = len(missing) > 1
+    raise MkreportError(
+        f"the table lacks the column{'s' if many else ''} {listing(missing, most=100)}, which the "
+        f"first table has and the model needs. Add {'them' if many else 'it'}."
+        + (f" {hint}" if hint.startswith("Did") else "")
+    )
+
+
+def _with_empty_rows(table: Table, count: int) -> Table:
+    rows = np.full(count, len(table))
+    rows[table.lines - 1] = np.arange(len(table))
+    columns = tuple(c.followed_by(Cells.empty(c.name, 1)).take(rows) for c in table.columns)
+    return replace(table, columns=columns, lines=np.arange(1, count + 1))

@@ -1,0 +1,146 @@
+"""Typing: a table of cells in; each column as numbers or categories, and how it was read, out."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.errors import MkreportError
+from mkreport.reading import notices
+from mkreport.reading.cells import labels
+from mkreport.reading.cells.kinds import Kind, is_numeric, kind_of, numbers_are_codes
+from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
+from mkreport.reading.column import Column
+from mkreport.reading.fields import CategoryField, Field, NumberField
+from mkreport.reading.table import Cells, Table
+from mkreport.results.data import Notice
+from mkreport.spec.schema import DataSpec
+
+
+@dataclass(frozen=True, eq=False)
+class TypedColumn:
+    column: Column
+    field: Field
+    notices: tuple[Notice, ...] = ()
+
+
+def type_table(table: Table, spec: DataSpec, kinds: Mapping[str, str]) -> "TypedTable":
+    """`kinds` are those that the user gives, by the table's own column names."""
+    conventions = Conventions.of(spec)
+    gap_words = {cells.name: cells.gap_words(spec.na) for cells in table.columns}
+    table = replace(table, columns=tuple(c.without(gap_words[c.name]) for c in table.columns))
+    reader = NumberReader(table, conventions)
+    numbers = {c.name: reader.read(c, insist=kinds.get(c.name) == "number") for c in table.columns}
+    if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
+        table = replace(table, reading=table.reading.model_copy(update={"decimal": ","}))
+    return TypedTable(table, numbers, gap_words, conventions, kinds, spec.merge_labels)
+
+
+@dataclass(frozen=True, eq=False)
+class TypedTable:
+    """A column's kind is settled by the rows at hand, and only when it is asked for."""
+
+    table: Table
+    numbers: Mapping[str, Numbers]
+    gap_words: Mapping[str, frozenset[str]]
+    conventions: Conventions
+    kinds: Mapping[str, str]
+    merge_labels: bool
+
+    def take(self, rows: Array) -> "TypedTable":
+        table = self.table.take(rows)
+        if table is self.table:
+            return self
+        numbers = {name: parsed.take(rows) for name, parsed in self.numbers.items()}
+        return replace(self, table=table, numbers=numbers)
+
+    def is_numeric(self, cells: Cells) -> bool:
+        return is_numeric(cells, self.numbers[cells.name])
+
+    def gaps(self, cells: Cells) -> Array:
+        numbers = self.numbers[cells.name]
+        if self.is_numeric(cells):
+            missing: Array = np.isnan(numbers.values) & ~numbers.unread
+            return missing
+        return ~cells.filled
+
+    def unit(self, cells: Cells) -> str | None:
+        written = self.numbers[cells.name].unit
+        return cells.unit or (written if written and self.kind(cells) == "number" else None)
+
+    def kind(self, cells: Cells, codes_are_labels: bool = True) -> Kind:
+        numbers = self.numbers[cells.name]
+        if given := self.kinds.get(cells.name):
+            return "number" if given == "number" else "category"
+        kind = kind_of(cells, numbers)
+        if kind == "category" or not codes_are_labels:
+            return kind
+        are_codes = labels.holds_digit_codes(cells) or numbers_are_codes(cells.name, numbers)
+        return "category" if are_codes else kind
+
+    def column(self, cells: Cells) -> TypedColumn:
+        """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""
+        kind, numbers = self.kind(cells), self.numbers[cells.name]
+        if kind == "category":
+            return self.category_column(cells)
+        if fault := self.fault(cells):
+            raise MkreportError(notices.refusal(fault))
+        field = NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
+        found = notices.about_numbers(self.table, cells, numbers)
+        return TypedColumn(Column(cells.name, numbers.values), field, found)
+
+    def fault(self, cells: Cells) -> Notice | None:
+        """Why the column can be read neither as numbers nor as categories, if so."""
+        numbers = self.numbers[cells.name]
+        if not (numbers.unread.any() or numbers.ambiguous.any()):
+            return None
+        kind = self.kind(cells)
+        if kind == "mixed" or (kind == "number" and numbers.count == 0):
+            return notices.about_cells("not_numbers", self.table, cells, numbers.unread)
+        if kind == "number" and numbers.ambiguous.any():
+            return notices.about_cells("ambiguous_mark", self.table, cells, numbers.ambiguous)
+        return None
+
+    def number_column(self, cells: Cells) -> Column:
+        """A column that must hold nothing but numbers and gaps."""
+        numbers = self.numbers[cells.name]
+        if numbers.unread.any():
+            fault = notices.about_cells("not_numbers", self.table, cells, numbers.unread)
+        elif numbers.ambiguous.any():
+            fault = notices.about_cells("ambiguous_mark", self.table, cells, numbers.ambiguous)
+        else:
+            return Column(cells.name, numbers.values)
+        raise MkreportError(notices.refusal(fault))
+
+    def category_column(self, cells: Cells) -> TypedColumn:
+        name, numbers = cells.name, self.numbers[cells.name]
+        merges, format = False, None
+        mergers: tuple[labels.Merger, ...] = ()
+        if numbers.count and not numbers.unread.any() and not labels.holds_digit_codes(cells):
+            if numbers.unit is None and labels.numbers_keep_labels_apart(cells, numbers):
+                format = self.format(cells)
+        else:
+            kept_apart = name in self.kinds or labels.differ_only_by_case(cells.labels)
+            merges = self.merge_labels or not kept_apart
+        column = labels.numbers_as_labels(Column(name, numbers.values)) if format else cells.labels
+        if merges:
+            column, mergers = labels.in_one_spelling(column)
+        field = CategoryField(name, name, self.gap_words[name], column.levels or (), merges, format)
+        return TypedColumn(column, field, notices.about_mergers(self.table, name, mergers))
+
+    def format(self, cells: Cells) -> NumberFormat:
+        """A column that shows no decimal mark takes that of the others."""
+        format = self.numbers[cells.name].format
+        return format if format.decimal else replace(format, decimal=self._usual_decimal)
+
+    @cached_property
+    def _usual_decimal(self) -> str | None:
+        marks = Counter(
+            numbers.format.decimal
+            for numbers in self.numbers.values()
+            if numbers.format.decimal and numbers.count > numbers.unread.sum()
+        )
+        return marks.most_common(1)[0][0] if marks else None

@@ -1,0 +1,231 @@
+"""Cells as people type them: read rightly, or named in a notice whose advice works."""
+
+import datetime
+import re
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mkreport import MkreportError
+from mkreport.dataset.loading import load_dataset
+from mkreport.progress import Progress
+from tests.support import classes, job_of, numbers, read
+
+ROWS = np.arange(120)
+AMOUNTS = ROWS * 7 % 53 + 1
+
+
+def column(values, name="x", saved=True, **options):
+    frame = numbers(120).assign(**{name: values})
+    frame.to_csv("t.csv", index=False)
+    dataset = read("t.csv" if saved else frame, **options)
+    found = next((c for c in dataset.features if c.name == name), None)
+    return found, dataset.summary
+
+
+def said(source, **options):
+    progress, lines = Progress(), []
+    progress.notice = lines.append
+    load_dataset(job_of(source, **options), progress)
+    return lines
+
+
+def advice(message):
+    """The flags that a message offers, as options."""
+    pairs = re.findall(r"""--(na|skip-line) ('[^']*'|"[^"]*"|\d+)""", message)
+    return {
+        "na": [shlex.split(value)[0] for flag, value in pairs if flag == "na"],
+        "skip_lines": [int(value) for flag, value in pairs if flag == "skip-line"],
+    }
+
+
+def with_cell(values, row, text):
+    return [text if n == row else value for n, value in enumerate(values)]
+
+
+@pytest.mark.parametrize("saved", [True, False])
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ("1", "2", "1,2", "2,4", "1,3"),
+        ("1", "2,1", "3", "3,2"),
+        ("1,2,4", "2", "3"),
+        ("1", "1;2", "2"),
+    ],
+)
+def test_ticked_boxes_are_categories(answers, saved):
+    found, _ = column(np.resize(answers, 120), saved=saved)
+    assert found.levels == tuple(sorted(answers))
+
+
+@pytest.mark.parametrize(
+    "texts", [("1", "1,5", "2", "2,5"), ("0,2", "1,3", "2,4"), ("1,25", "2,75")]
+)
+def test_decimal_commas_are_not_ticked_boxes(texts):
+    found, _ = column(np.resize(texts, 120))
+    assert list(found.values[: len(texts)]) == [float(t.replace(",", ".")) for t in texts]
+
+
+def test_ticked_boxes_do_not_settle_another_columns_mark():
+    boxes = np.resize(["1,2", "2,4", "1,3", "2"], 120)
+    frame = pd.DataFrame({"boxes": boxes, "x": [f"{n}.125" for n in AMOUNTS], "y": ROWS % 17})
+    assert np.array_equal(read(frame).features[1].values, AMOUNTS + 0.125)
+
+
+MINUTES = AMOUNTS * 11
+
+
+@pytest.mark.parametrize(
+    ("name", "texts", "unit", "values"),
+    [
+        ("call", [f"{n // 60}:{n % 60:02}:30" for n in AMOUNTS * 3], "min", AMOUNTS * 3 + 0.5),
+        ("x", [f"{n // 60}h {n % 60}m".removeprefix("0h ") for n in MINUTES], "h", MINUTES / 60),
+        ("x", [f"PT{n // 60}H{n % 60}M" for n in MINUTES], "h", MINUTES / 60),
+        ("x", [str(datetime.timedelta(hours=int(n))) for n in AMOUNTS], "h", AMOUNTS),
+        ("x", [str(pd.Timedelta(hours=n)) for n in AMOUNTS], "h", AMOUNTS),
+        ("x", [f"{n} min" if n % 2 else f"{n * 60} seconds" for n in AMOUNTS], "min", AMOUNTS),
+        ("lap", [f"{n}:15.0" for n in AMOUNTS], "min", AMOUNTS + 0.25),
+        ("pace", [f"{n}:15" for n in AMOUNTS], "min", AMOUNTS + 0.25),
+        ("x", [f"{n % 24:02}:15" for n in ROWS], "h", ROWS % 24 + 0.25),
+        ("x", [f"{n % 12 or 12}:30 {'AP'[n % 24 // 12]}M" for n in ROWS], "h", ROWS % 24 + 0.5),
+        ("x", [f"{n % 24:02}:30" + " 22 Mar" * (n % 2) for n in ROWS], "h", ROWS % 24 + 0.5),
+        ("x", [f"{n} min" for n in AMOUNTS], "min", AMOUNTS),
+        ("x", [f"{n} year" + "s" * int(n > 1) for n in AMOUNTS], "years", AMOUNTS),
+        ("x", [f"${n * 1017:,}" for n in AMOUNTS], "$", AMOUNTS * 1017),
+        ("x", [f"{n}万" for n in AMOUNTS], "万", AMOUNTS),
+        (
+            "x",
+            [f"{n}".translate({48 + d: 0xFF10 + d for d in range(7)}) for n in AMOUNTS],
+            None,
+            AMOUNTS,
+        ),
+        (
+            "x",
+            [f"{n}".translate({48 + d: 0x660 + d for d in range(10)}) for n in AMOUNTS],
+            None,
+            AMOUNTS,
+        ),
+        ("salary", 30_000 + AMOUNTS * 911, None, 30_000 + AMOUNTS * 911),
+    ],
+)
+def test_a_number_with_its_unit(name, texts, unit, values):
+    found, summary = column(texts, name)
+    assert found.values == pytest.approx(values)
+    assert (summary.labels[name].unit if name in summary.labels else None) == unit
+
+
+def test_dollars_are_whole_though_no_other_column_shows_a_mark():
+    frame = pd.DataFrame({"x": [f"${n * 1017:,}" for n in AMOUNTS], "y": ROWS % 17})
+    assert np.array_equal(read(frame).features[0].values, AMOUNTS * 1017)
+
+
+def test_an_accountants_dash_is_zero():
+    found, _ = column(np.resize([" $-   ", " $(4,533.75)", " $1,200.00 ", "($3.00)", ""], 120))
+    assert found.values[:5] == pytest.approx([0, -4533.75, 1200, -3, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"),
+    [
+        ("x", ["non-stop", "1 stop", "2 stops", "1 stop", "3 stops"]),
+        ("x", ["non-stop", "1 stop", "1 stop"]),
+        ("x", ["1 stop", "2 stops"]),
+        ("x", ["12T", "12K", "14K", "16K"]),
+        ("x", [f"{n}{letter}" for n in range(10, 30) for letter in "TK"]),
+        ("x", ["0", "1", "2", "3+"]),
+        ("x", ["AA", "Aa", "aa"]),
+        ("zipcode", ["98094", "98008", "98128"]),
+        ("Postal Code", ["10115", "80331"]),
+    ],
+)
+def test_labels_that_look_like_numbers_or_like_each_other(name, labels):
+    found, summary = column(np.resize(labels, 120), name)
+    assert found.levels == tuple(sorted(set(labels)))
+    assert name not in summary.labels
+    assert not summary.notices
+
+
+@pytest.mark.parametrize(
+    ("form", "odd"),
+    [
+        ("{}", "refused"),
+        ("{}", "3 kg"),
+        ("{} kg", "900 g"),
+        ("{}", "1e99"),
+        ("{}", "don't  know"),
+        ("0:{:02}:00", "late"),
+    ],
+)
+def test_one_odd_cell_is_blamed_and_read_as_a_gap(form, odd):
+    found, summary = column(with_cell(map(form.format, AMOUNTS), 5, odd))
+    assert list(np.flatnonzero(found.gaps)) == [5]
+    notice = summary.notices[-1]
+    assert (notice.code, notice.rows, notice.cells[0].place) == ("odd_cells", 1, "line 7")
+    cured = read("t.csv", **advice(said("t.csv")[-1])).summary
+    assert cured.fingerprint == summary.fingerprint
+    assert "odd_cells" not in [notice.code for notice in cured.notices]
+
+
+@pytest.mark.parametrize(("form", "odd"), [("{}.5", "3,5"), ("{},5", "3.5"), ("{}%", "0.45")])
+def test_a_number_in_another_form_is_a_gap_but_no_gap_code(form, odd):
+    found, _ = column(with_cell(map(form.format, AMOUNTS), 5, odd))
+    assert list(np.flatnonzero(found.gaps)) == [5]
+    assert said("t.csv")[0].endswith("It was read as a gap. Correct it.")
+
+
+def test_a_column_of_mixed_forms_is_set_aside_unless_it_was_asked_for():
+    found, summary = column([f"{n} kg" if n % 3 else f"{n} lb" for n in AMOUNTS])
+    assert found is None
+    assert [(c.name, c.reason) for c in summary.set_aside] == [("x", "unreadable")]
+    assert re.search(r"holds '\d+ lb'.*set aside.*kind = \"category\"", said("t.csv")[0])
+    assert read("t.csv", columns={"x": {"kind": "category"}}).features[-1].levels
+    with pytest.raises(MkreportError, match=r"holds '\d+ lb'"):
+        read("t.csv", features=["x"])
+
+
+def test_a_mark_in_doubt_sets_its_column_aside():
+    frame = pd.DataFrame({"a": ROWS % 7, "x": [f"{n},250" for n in AMOUNTS], "y": ROWS % 17})
+    assert [c.name for c in read(frame).features] == ["a"]
+    assert "--decimal" in said(frame)[0]
+    assert read(frame, decimal=",").features[1].values[0] == 1.25
+
+
+def test_spellings_are_merged_unless_a_kind_keeps_them_apart():
+    plans = with_cell(np.resize(["Basic", "Plus"], 120), 17, "plus")
+    assert column(plans)[0].levels == ("Basic", "Plus")
+    assert "line 19, holds 'plus', which joined 'Plus'" in said("t.csv")[0]
+    kept = {"x": {"kind": "category"}}
+    assert column(plans, columns=kept)[0].levels == ("Basic", "Plus", "plus")
+    assert column(plans, columns=kept, merge_labels=True)[0].levels == ("Basic", "Plus")
+    frame = classes(120)
+    assert read(frame.assign(y=with_cell(frame.y, 3, "YES"))).summary.classes == ("no", "yes")
+
+
+def test_a_gap_code_matches_in_single_precision():
+    values = np.where(ROWS % 10, AMOUNTS / 10, -99.9).astype(np.float32)
+    assert column(values, saved=False, na=["-99.9"])[0].gaps.sum() == 12
+
+
+def test_one_message_lists_every_problem_and_its_advice_works():
+    frame = numbers(120).assign(shop=ROWS % 9).astype(object)
+    frame.loc[3, "y"], frame.loc[8, "y"], frame.loc[20, "shop"] = "unknown", "n/k", None
+    frame.loc[50] = frame.loc[70] = list(frame.columns)
+    frame.loc[120] = [1, 2, 3, "Total", 2_400, None]
+    frame.to_csv("t.csv", index=False)
+    with pytest.raises(MkreportError, match=r"(?s)5 problems.*no column 'regoin'") as refusal:
+        read("t.csv", group="shop", exclude=["regoin"])
+    summary = read("t.csv", group="shop", **advice(str(refusal.value))).summary
+    assert (summary.rows_used, summary.dropped.no_target) == (115, 2)
+
+
+@pytest.mark.parametrize("label", ["Average", "Mean", "Total"])
+def test_a_last_row_is_judged_by_its_numbers_and_not_by_its_label(label):
+    frame = numbers(120)
+    frame.loc[119, "region"] = label
+    assert read(frame).summary.rows_used == 120
+    above = frame.iloc[:119][["a", "b", "c", "y"]]
+    frame.loc[119, above.columns] = above.sum() if label == "Total" else above.mean().round(2)
+    with pytest.raises(MkreportError, match=f"row 120, holds '{label}'.*totals row"):
+        read(frame)
