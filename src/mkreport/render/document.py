@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from markupsafe import Markup
 
 from mkreport.errors import MkreportError, cause_of
+from mkreport.render.cells import has_long_words
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.figures.gallery import Gallery
 from mkreport.render.page import Medium, Page
 from mkreport.render.pdf import to_pdf
 from mkreport.render.summary import context_of
-from mkreport.render.tables import Tables
 from mkreport.render.views.outline import sections_of
 from mkreport.results.report import Results
 
@@ -47,8 +47,7 @@ class Document:
                 page = template.render(
                     self._context,
                     page=Page(self._gallery, medium),
-                    tables=Tables(results, self._context["words"]),
-                    trees=self._gallery.trees,
+                    has_long_words=has_long_words(results),
                     sections=sections_of(results),
                     # An escaped slash means the same in CSS, but cannot end the element.
                     extra_css=Markup((style.css or "").replace("</", "<\\/")),

@@ -175,7 +175,8 @@ class WorkedRow(Record):
 
 class WorkedResult(Record):
     from_totals: float
-    scikit_learn: float
+    # None for a metric that scikit-learn lacks.
+    scikit_learn: float | None
 
 
 class Denominators(Record):

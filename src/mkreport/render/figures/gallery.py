@@ -3,21 +3,15 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cached_property
 
 import matplotlib.style
 from matplotlib.font_manager import fontManager
 
 from mkreport.render import fonts
-from mkreport.render.figures import classification, curves, dots, regression
-from mkreport.render.figures.canvas import PALE, SETTINGS, Canvas, Subject
-from mkreport.render.figures.trees import draw_tree, fits_as_fan
-from mkreport.render.tree_words import Branch, branches
+from mkreport.render.figures import classification, curves, dots, regression, trees
+from mkreport.render.figures.canvas import SETTINGS, Canvas, Subject
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-
-_MOST_ENDS_DRAWN = 16
-_GROWN_ENDS = (12, 10, 8, 6)
 
 # Half-width panels fit a phone as they are; the others are drawn again at its width.
 _PANELS: dict[str, Callable[[Subject], Canvas]] = {
@@ -33,6 +27,8 @@ _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "target": regression.target,
     "residual_histogram": regression.residual_histogram,
     "calibration": classification.calibration,
+    "grown": trees.grown,
+    "pruned": trees.pruned,
     "pruning": curves.pruning,
     "trend": curves.trend,
 }
@@ -59,29 +55,12 @@ class Gallery:
         finally:
             fontManager.ttflist[:] = known
 
-    @cached_property
-    def trees(self) -> dict[str, Branch]:
-        """The grown tree's top, the pruned tree as drawn, and the pruned tree for its rules."""
-        pruning, words = self._subject.results.pruning, self._subject.words
-        if pruning is None:
-            return {}
-        tops = [branches(pruning, pruning.grown, words, ends) for ends in _GROWN_ENDS]
-        return {
-            "grown": next((top for top in tops if fits_as_fan(top, self._subject)), tops[-1]),
-            "pruned": branches(pruning, pruning.pruned, words, _MOST_ENDS_DRAWN),
-            "rules": branches(pruning, pruning.pruned, words, len(pruning.pruned)),
-        }
-
     def has_narrow_form(self, name: str) -> bool:
         return name not in _PANELS
 
     def svg(self, name: str, narrow: bool) -> str:
         if (name, narrow) not in self._drawn:
             subject = replace(self._subject, narrow=narrow)
-            if name in ("grown", "pruned"):
-                colour = PALE if name == "grown" else subject.accent
-                canvas = draw_tree(self.trees[name], subject, colour)
-            else:
-                canvas = (_PANELS | _CHARTS)[name](subject)
+            canvas = (_PANELS | _CHARTS)[name](subject)
             self._drawn[name, narrow] = canvas.svg()
         return self._drawn[name, narrow]

@@ -4,6 +4,8 @@ A tree that has room is drawn as a fan. One that is too deep for the page, or fo
 as an outline with one branch to a line, which stays legible at any depth.
 """
 
+from dataclasses import replace
+
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
     GREY,
@@ -16,8 +18,10 @@ from mkreport.render.figures.canvas import (
     shortened,
     text_width,
 )
-from mkreport.render.tree_words import Branch
+from mkreport.render.tree_words import Branch, branches
 
+_MOST_ENDS_DRAWN = 16
+_GROWN_ENDS = (12, 10, 8, 6)
 _FAN_ROW = 24.0
 _OUTLINE_ROW = 12.5
 _WIDEST_FAN_LABEL = 150.0
@@ -81,6 +85,28 @@ def fits_as_fan(root: Branch, subject: Subject) -> bool:
     longest = max(_branch_length(branch) for _, branch in root.walk())
     room = _Leaves(root, subject, GREY).left
     return subject.width == WIDE and longest <= _WIDEST_FAN_LABEL and _reach(root) <= room
+
+
+def grown_as_drawn(subject: Subject) -> Branch:
+    """As much of its top as fits the page as a fan, and the same on a phone."""
+    pruning, wide = subject.results.pruning, replace(subject, narrow=False)
+    assert pruning is not None
+    tops = [branches(pruning, pruning.grown, subject.words, ends) for ends in _GROWN_ENDS]
+    return next((top for top in tops if fits_as_fan(top, wide)), tops[-1])
+
+
+def pruned_as_drawn(subject: Subject) -> Branch:
+    pruning = subject.results.pruning
+    assert pruning is not None
+    return branches(pruning, pruning.pruned, subject.words, _MOST_ENDS_DRAWN)
+
+
+def grown(subject: Subject) -> Canvas:
+    return draw_tree(grown_as_drawn(subject), subject, PALE)
+
+
+def pruned(subject: Subject) -> Canvas:
+    return draw_tree(pruned_as_drawn(subject), subject, subject.accent)
 
 
 def draw_tree(root: Branch, subject: Subject, colour: str) -> Canvas:

@@ -1,0 +1,223 @@
+"""The metrics of a classification, in the order of the report's tables."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mkreport.catalog import measures
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.metric import Metric, Step, Totals
+from mkreport.catalog.resamples import Array, Resamples
+
+
+def _counts(scored: Scored) -> tuple[Array, Array, Array]:
+    right, actual, predicted = measures.class_counts(scored, Resamples.whole(len(scored.actual)))
+    return right[0], actual[0], predicted[0]
+
+
+def _recalls(scored: Scored) -> Array:
+    right, actual, _ = _counts(scored)
+    return measures.ratio(right, actual)
+
+
+def _precisions(scored: Scored) -> Array:
+    right, _, predicted = _counts(scored)
+    return measures.ratio(right, predicted)
+
+
+def _f1s(scored: Scored) -> Array:
+    right, actual, predicted = _counts(scored)
+    return measures.ratio(2 * right, actual + predicted)
+
+
+def _ranking(scored: Scored, index: int) -> tuple[Array, Array]:
+    return measures.ranking(scored, Resamples.whole(len(scored.actual)), index)
+
+
+def _areas(scored: Scored, area: Callable[[Array, Array], Array]) -> Array:
+    return np.array([area(*_ranking(scored, i))[0] for i in measures.ranked_classes(scored)])
+
+
+def _pairs(scored: Scored) -> Totals:
+    if scored.positive is None:
+        return {}
+    inside, outside = _ranking(scored, scored.positive)
+    in_order = (outside * (inside.cumsum() - inside / 2)).sum()
+    return {"in_order": in_order, "pairs": inside.sum() * outside.sum()}
+
+
+def _summed_precisions(scored: Scored) -> Totals:
+    if scored.positive is None:
+        return {}
+    inside, outside = _ranking(scored, scored.positive)
+    precisions = inside.cumsum() / (inside + outside).cumsum()
+    return {"precision_at_positives": (inside * precisions).sum()}
+
+
+def _macro(function: Any, scored: Scored, classes: Array | None = None) -> float:
+    labels = classes if scored.positive is None else [scored.positive]
+    settings = {"labels": labels, "average": "macro", "zero_division": 0}
+    return float(function(scored.actual, scored.predicted, **settings))
+
+
+def _each_against_the_rest(function: Any, scored: Scored) -> float:
+    actual, probabilities = scored.actual, scored.class_probabilities
+    classes = measures.ranked_classes(scored)
+    return float(np.mean([function(actual == i, probabilities[:, i]) for i in classes]))
+
+
+def _on_probabilities(function: Any, scored: Scored) -> float:
+    every_class = np.arange(scored.class_count)
+    return float(function(scored.actual, scored.class_probabilities, labels=every_class))
+
+
+ENTRIES = (
+    Metric(
+        key="accuracy",
+        label="Accuracy",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Accuracy} = \frac{1}{N}\sum_k \mathrm{TP}_k",
+        measure=measures.accuracy,
+        worked=Step(
+            lambda t: t["right"] / t["rows"],
+            scikit_learn=lambda sk, s: sk.accuracy_score(s.actual, s.predicted),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        trials=measures.all_rows,
+    ),
+    Metric(
+        key="balanced_accuracy",
+        label="Balanced accuracy",
+        task="classification",
+        higher_is_better=True,
+        formula=(
+            r"\mathrm{BA} = \frac{1}{K}\sum_k \frac{\mathrm{TP}_k}{\mathrm{TP}_k + \mathrm{FN}_k}"
+        ),
+        measure=measures.balanced_accuracy,
+        worked=Step(
+            per_class=_recalls,
+            scikit_learn=lambda sk, s: sk.balanced_accuracy_score(s.actual, s.predicted),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        trials=measures.balanced_rows,
+    ),
+    Metric(
+        key="precision",
+        label="Precision",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Precision} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FP}}",
+        measure=measures.precision,
+        worked=Step(
+            lambda t: t["tp"] / (t["tp"] + t["fp"]),
+            per_class=_precisions,
+            scikit_learn=lambda sk, s: _macro(sk.precision_score, s),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        undefined="class_never_predicted",
+        trials=measures.predicted_rows,
+    ),
+    Metric(
+        key="recall",
+        label="Recall",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Recall} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FN}}",
+        measure=measures.recall,
+        worked=Step(
+            lambda t: t["tp"] / (t["tp"] + t["fn"]),
+            per_class=_recalls,
+            scikit_learn=lambda sk, s: _macro(sk.recall_score, s, np.unique(s.actual)),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        undefined="class_absent",
+        trials=measures.actual_rows,
+    ),
+    Metric(
+        key="f1",
+        label="F1",
+        task="classification",
+        higher_is_better=True,
+        formula=r"F_1 = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}",
+        measure=measures.f1,
+        worked=Step(
+            lambda t: 2 * t["tp"] / (2 * t["tp"] + t["fp"] + t["fn"]),
+            per_class=_f1s,
+            scikit_learn=lambda sk, s: _macro(sk.f1_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        trials=measures.actual_and_predicted_rows,
+    ),
+    Metric(
+        key="roc_auc",
+        label="ROC AUC",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
+        measure=measures.roc_auc,
+        worked=Step(
+            lambda t: t["in_order"] / t["pairs"],
+            totals=_pairs,
+            per_class=lambda s: _areas(s, measures.area_under_roc),
+            scikit_learn=lambda sk, s: _each_against_the_rest(sk.roc_auc_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="probabilities",
+        uses_order=True,
+        trials=measures.all_rows,
+    ),
+    Metric(
+        key="average_precision",
+        label="Average precision",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
+        measure=measures.average_precision,
+        worked=Step(
+            lambda t: t["precision_at_positives"] / (t["tp"] + t["fn"]),
+            totals=_summed_precisions,
+            per_class=lambda s: _areas(s, measures.area_under_precision),
+            scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="probabilities",
+        uses_order=True,
+        trials=measures.all_rows,
+    ),
+    Metric(
+        key="log_loss",
+        label="Log loss",
+        task="classification",
+        higher_is_better=False,
+        formula=r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
+        measure=measures.log_loss,
+        worked=Step(
+            lambda t: t["log"] / t["rows"],
+            scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
+        ),
+        needs="probabilities",
+    ),
+    Metric(
+        key="brier",
+        label="Brier score",
+        task="classification",
+        higher_is_better=False,
+        formula=r"\mathrm{Brier} = \frac{c}{N}\sum_i \sum_k (o_{ik} - q_{ik})^2",
+        measure=measures.brier,
+        worked=Step(
+            lambda t: t["brier"] / t["rows"],
+            scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
+        ),
+        bounds=(0, 2),
+        needs="probabilities",
+    ),
+)

@@ -1,0 +1,218 @@
+"""A classifier's mistakes, its scores by class, its thresholds and its calibration."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from mkreport.catalog.decision import DEFAULT_THRESHOLD
+from mkreport.render import numbers
+from mkreport.render.cells import Estimate, as_percent, hundredths, share_estimate
+from mkreport.results.fit import ClassificationFit, ClassScores, Threshold
+from mkreport.results.report import Results
+
+_MOST_CLASSES_IN_MATRIX = 20
+_MOST_COLUMNS = 10
+_MOST_MISTAKES = 20
+# The characters of headings that fit across a page.
+_HEADING_CHARACTERS = 72
+# The page tries a threshold about this far below the model's own.
+_LOWERED_BY = 0.2
+_SIGNIFICANCE = 0.05
+
+
+@dataclass(frozen=True)
+class Mistake:
+    rows: int
+    actual: str
+    predicted: str
+
+
+@dataclass(frozen=True)
+class MatrixCell:
+    rows: int
+    style: str
+
+
+@dataclass(frozen=True)
+class MatrixPart:
+    """Some of the predicted classes, against every actual one."""
+
+    headings: tuple[str, ...]
+    column_width: int
+    lines: tuple[tuple[str, tuple[MatrixCell, ...]], ...]
+
+
+@dataclass(frozen=True)
+class Matrix:
+    # Long names would not fit across the page, so their numbers head the columns.
+    is_numbered: bool
+    parts: tuple[MatrixPart, ...]
+    line_count: int
+
+
+@dataclass(frozen=True)
+class ClassLine:
+    label: str
+    is_positive: bool
+    rows: int
+    recall: Estimate | None
+    precision: str | None
+    f1: str | None
+
+
+@dataclass(frozen=True)
+class ThresholdLine:
+    threshold: str
+    is_own: bool
+    found: int
+    missed: int
+    false_alarms: int
+    recall: str | None
+    precision: str | None
+
+
+@dataclass(frozen=True)
+class Lowering:
+    """What a lower threshold than the model's own would add."""
+
+    to: str
+    found: int
+    false_alarms: int
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    # None where the model's labels follow no threshold on its probabilities.
+    own: str | None
+    own_is_usual: bool
+    lowering: Lowering | None
+    lines: tuple[ThresholdLine, ...]
+
+
+@dataclass(frozen=True)
+class CalibrationView:
+    points: str | None
+    beyond_chance: bool
+
+
+@dataclass(frozen=True)
+class ClassificationView:
+    rows: int
+    wrong: int
+    # Commonest first.
+    mistakes: tuple[Mistake, ...]
+    commonest_is_tied: bool
+    positive: str | None
+    # None where there are too many classes to print it.
+    matrix: Matrix | None
+    classes: tuple[ClassLine, ...]
+    has_undefined: bool
+    is_cross_validated: bool
+    curve_count: int
+    thresholds: Thresholds | None
+    calibration: CalibrationView | None
+
+
+def view(fit: ClassificationFit, results: Results) -> ClassificationView:
+    labels, positive = results.data.classes, results.data.positive
+    mistakes = _mistakes(fit, labels)
+    calibration = None
+    if found := fit.calibration:
+        calibration = CalibrationView(hundredths(found.mean_gap), found.p_value < _SIGNIFICANCE)
+    return ClassificationView(
+        rows=fit.rows,
+        wrong=sum(mistake.rows for mistake in mistakes),
+        mistakes=tuple(mistakes[:_MOST_MISTAKES]),
+        commonest_is_tied=len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows,
+        positive=positive,
+        matrix=_matrix(fit, labels) if len(labels) <= _MOST_CLASSES_IN_MATRIX else None,
+        classes=tuple(_class_line(scores, positive) for scores in fit.classes),
+        has_undefined=any(c.precision is None or c.recall is None for c in fit.classes),
+        is_cross_validated=results.headline_stage == "cv",
+        curve_count=len(fit.curves),
+        thresholds=_thresholds(fit, results) if fit.thresholds else None,
+        calibration=calibration,
+    )
+
+
+def _mistakes(fit: ClassificationFit, labels: Sequence[str]) -> list[Mistake]:
+    mistakes = [
+        Mistake(rows, actual, predicted)
+        for actual, line in zip(labels, fit.confusion, strict=True)
+        for predicted, rows in zip(labels, line, strict=True)
+        if rows and actual != predicted
+    ]
+    return sorted(mistakes, key=lambda mistake: -mistake.rows)
+
+
+def _matrix(fit: ClassificationFit, labels: Sequence[str]) -> Matrix:
+    count = len(labels)
+    is_numbered = max(map(len, labels)) * min(count, _MOST_COLUMNS) > _HEADING_CHARACTERS
+    size = count if count <= _MOST_COLUMNS else math.ceil(count / 2)
+
+    def cell(actual: int, predicted: int) -> MatrixCell:
+        rows = fit.confusion[actual][predicted]
+        return MatrixCell(rows, "right" if actual == predicted else "wrong" if rows else "quiet")
+
+    def part(columns: range) -> MatrixPart:
+        return MatrixPart(
+            headings=tuple(f"({i + 1})" if is_numbered else labels[i] for i in columns),
+            column_width=min(68 // len(columns), 20),
+            lines=tuple(
+                (label, tuple(cell(actual, i) for i in columns))
+                for actual, label in enumerate(labels)
+            ),
+        )
+
+    parts = tuple(part(range(count)[start : start + size]) for start in range(0, count, size))
+    return Matrix(is_numbered, parts, count * len(parts))
+
+
+def _class_line(scores: ClassScores, positive: str | None) -> ClassLine:
+    return ClassLine(
+        label=scores.label,
+        is_positive=scores.label == positive,
+        rows=scores.rows,
+        recall=share_estimate(scores.recall),
+        precision=hundredths(scores.precision),
+        f1=None if scores.f1 is None else numbers.at_place(scores.f1, -3),
+    )
+
+
+def _thresholds(fit: ClassificationFit, results: Results) -> Thresholds:
+    threshold = results.models[results.examined].threshold
+    if threshold is None:
+        return Thresholds(None, False, None, tuple(_line(row, False) for row in fit.thresholds))
+    scores = next(c for c in fit.classes if c.label == results.data.positive)
+    own = Threshold(
+        threshold=threshold,
+        found=scores.right,
+        missed=scores.rows - scores.right,
+        false_alarms=scores.predicted - scores.right,
+    )
+    name = as_percent(threshold)
+    others = [row for row in fit.thresholds if as_percent(row.threshold) != name]
+    lowering = None
+    if below := [row for row in others if row.threshold < threshold]:
+        lower = min(below, key=lambda row: abs(threshold - _LOWERED_BY - row.threshold))
+        lowering = Lowering(
+            to=as_percent(lower.threshold),
+            found=lower.found - own.found,
+            false_alarms=lower.false_alarms - own.false_alarms,
+        )
+    rows = sorted([own, *others], key=lambda row: row.threshold)
+    lines = tuple(_line(row, row is own) for row in rows)
+    return Thresholds(name, threshold == DEFAULT_THRESHOLD, lowering, lines)
+
+
+def _line(row: Threshold, is_own: bool) -> ThresholdLine:
+    flagged = row.found + row.false_alarms
+    return ThresholdLine(
+        threshold=as_percent(row.threshold),
+        is_own=is_own,
+        found=row.found,
+        missed=row.missed,
+        false_alarms=row.false_alarms,
+        recall=hundredths(row.found / (row.found + row.missed)),
+        precision=hundredths(row.found / flagged if flagged else None),
+    )

@@ -1,0 +1,93 @@
+"""How the models were scored, what each is, the checks, and the record of the run."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mkreport.render import numbers
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.results.scores import Model, Protocol
+
+_SYMBOLS = {"alpha": "α", "ccp_alpha": "α"}
+_OUTCOMES = ("raised", "passed", "not_applicable")
+_MOST_ROWS_DRAWN_SINGLY = 1000
+_FINGERPRINT_SHOWN = 16
+
+HoldoutKind = Literal["marked", "latest", "groups", "random"]
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    value: str
+    is_tuned: bool
+
+
+@dataclass(frozen=True)
+class ModelLine:
+    name: str
+    kind: str
+    estimator: str | None
+    settings: tuple[Setting, ...]
+    scale: str
+    failed: bool
+
+
+@dataclass(frozen=True)
+class MethodView:
+    was_fitted: bool
+    checks_applied: int
+    checks_passed: int
+    holdout: HoldoutKind | None
+    # The labels of the columns that shaped the splits.
+    holdout_column: str | None
+    time: str | None
+    group: str | None
+    is_stratified: bool
+    draws_buckets: bool
+    has_classes: bool
+    models: tuple[ModelLine, ...]
+    # The checks' codes, for each outcome that some check had.
+    checks: tuple[tuple[str, tuple[str, ...]], ...]
+    fingerprint: str
+
+
+def view(results: Results, words: Vocabulary) -> MethodView:
+    protocol = results.protocol
+    codes = {
+        outcome: tuple(check.code for check in results.checks if check.outcome == outcome)
+        for outcome in _OUTCOMES
+    }
+    return MethodView(
+        was_fitted=protocol.folds > 0,
+        checks_applied=len(codes["raised"]) + len(codes["passed"]),
+        checks_passed=len(codes["passed"]),
+        holdout=_holdout(protocol),
+        holdout_column=protocol.holdout_column and words.column(protocol.holdout_column),
+        time=protocol.time and words.column(protocol.time),
+        group=protocol.group and words.column(protocol.group),
+        is_stratified=protocol.scheme == "stratified",
+        draws_buckets=protocol.test_rows > _MOST_ROWS_DRAWN_SINGLY,
+        has_classes=bool(results.data.classes),
+        models=tuple(_line(words.model(key), model) for key, model in results.models.items()),
+        checks=tuple((outcome, found) for outcome, found in codes.items() if found),
+        fingerprint=results.data.fingerprint[:_FINGERPRINT_SHOWN],
+    )
+
+
+def _holdout(protocol: Protocol) -> HoldoutKind | None:
+    if not protocol.has_holdout:
+        return None
+    if protocol.holdout_column:
+        return "marked"
+    return "latest" if protocol.time else "groups" if protocol.group else "random"
+
+
+def _line(name: str, model: Model) -> ModelLine:
+    def setting(key: str, value: float | str) -> Setting:
+        is_tuned = key in model.tuned
+        text = value if isinstance(value, str) else numbers.exact(value, 3 if is_tuned else 12)
+        return Setting(_SYMBOLS.get(key, key), text, is_tuned)
+
+    settings = tuple(setting(key, value) for key, value in model.settings.items())
+    return ModelLine(name, model.kind, model.estimator, settings, model.scale, bool(model.failure))

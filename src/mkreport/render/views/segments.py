@@ -1,0 +1,61 @@
+"""How the examined model does in each group of a column."""
+
+from dataclasses import dataclass
+
+from mkreport.render.cells import Estimate, estimate_of
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.findings import WeakSegment
+from mkreport.results.fit import Segment
+from mkreport.results.report import Results
+
+
+@dataclass(frozen=True)
+class GroupLine:
+    name: str
+    rows: int
+    scores: tuple[Estimate | None, ...]
+    p_value: float | None
+    is_weak: bool
+
+
+@dataclass(frozen=True)
+class SegmentView:
+    key: str
+    column: str
+    weak_groups: int
+    was_tested: bool
+    metric_headings: tuple[str, ...]
+    lines: tuple[GroupLine, ...]
+
+
+def views(results: Results, words: Vocabulary) -> tuple[SegmentView, ...]:
+    return tuple(
+        _view(f"segment-{number}", segment, results, words)
+        for number, segment in enumerate(results.segments, 1)
+    )
+
+
+def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> SegmentView:
+    weak = [
+        finding.level
+        for finding in results.findings
+        if isinstance(finding, WeakSegment) and finding.column == segment.column
+    ]
+    lines = tuple(
+        GroupLine(
+            name=words.level(group.level, segment.column),
+            rows=group.rows,
+            scores=tuple(estimate_of(m, score, words) for m, score in group.scores.items()),
+            p_value=group.p_value,
+            is_weak=group.level in weak,
+        )
+        for group in segment.groups
+    )
+    return SegmentView(
+        key=key,
+        column=words.column(segment.column),
+        weak_groups=len(weak),
+        was_tested=any(line.p_value is not None for line in lines),
+        metric_headings=tuple(map(words.metric_heading, segment.groups[0].scores)),
+        lines=lines,
+    )
