@@ -14,6 +14,7 @@ from mkreport.diagnostics.drivers import drivers_of
 from mkreport.diagnostics.profile import profile_of
 from mkreport.diagnostics.residuals import regression_fit
 from mkreport.diagnostics.segments import segments_of
+from mkreport.diagnostics.stability import score_distribution, stability_of
 from mkreport.diagnostics.tree_summary import summarise_tree
 from mkreport.diagnostics.worked import worked_example
 from mkreport.evaluation.comparison import examined_model
@@ -52,17 +53,24 @@ def study(
     folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
+    earlier: Results | None = None,
 ) -> Results:
-    """`folder` is where the spec's own modules lie."""
+    """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
         jobs = 1
     with local_workers(jobs):
         evaluation = compare_models(spec, dataset, progress, folder, scheduler)
         progress.stage("Diagnosing")
-        return _results(spec, dataset, evaluation, identity)
+        return _results(spec, dataset, evaluation, identity, earlier)
 
 
-def _results(spec: Spec, dataset: Dataset, evaluation: Evaluation, identity: Identity) -> Results:
+def _results(
+    spec: Spec,
+    dataset: Dataset,
+    evaluation: Evaluation,
+    identity: Identity,
+    earlier: Results | None,
+) -> Results:
     seed, classes = spec.evaluation.seed, dataset.summary.classes
     examined = examined_model(evaluation.comparison)
     stages = evaluation.assessed[examined]
@@ -107,6 +115,8 @@ def _results(spec: Spec, dataset: Dataset, evaluation: Evaluation, identity: Ide
         pruning=_pruning(dataset, evaluation, examined),
         worked=worked_example(worked.scored[0], worked_stage, defined, classes),
         profile=profile_of(dataset, seed),
+        stability=stability_of(dataset, evaluation, examined, earlier),
+        score_distribution=score_distribution(dataset, evaluation, examined),
     )
 
 

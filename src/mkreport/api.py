@@ -138,6 +138,7 @@ def analyze(
     pruning: Mapping[str, Any] | None = None,
     style: Mapping[str, Any] | None = None,
     gates: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
+    reference: str | os.PathLike[str] | None = None,
     models: Sequence[str] | Mapping[str, Any] | None = None,
     jobs: int | None = None,
 ) -> Report:
@@ -188,6 +189,7 @@ def analyze(
         pruning: How the tree is grown and pruned, as in {"select": "one-se"}.
         style: The report's look, as in {"paper": "Letter", "accent": "#1f5c8b"}.
         gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.
+        reference: Saved results to compare the scores and the columns with.
         models: A list of built-in keys, such as ["ols", "tree"], or a mapping from names to keys
             and scikit-learn estimators. Estimators are cloned.
         jobs: Cores to use. Default: all available.
@@ -209,6 +211,7 @@ def analyze(
         from mkreport.spec.locations import is_results
         from mkreport.spec.overrides import nested
         from mkreport.spec.sources import job_for, job_for_frame
+        from mkreport.spec.validation import check_gates_without_past
 
         source = database if source is None else source
         if not isinstance(source, str | os.PathLike):
@@ -217,9 +220,9 @@ def analyze(
             raise MkreportError(f"{os.fspath(source)}: open saved results with mkreport.load.")
         else:
             job = job_for(os.fspath(source), nested(given))
-        if "not_worse" in job.spec.gates.require:
-            raise MkreportError(
-                "the gate 'not_worse' needs a history, which only the command line keeps."
+        if job.reference_file is None:
+            check_gates_without_past(
+                job.spec, "Give `reference`: only the command keeps a history."
             )
         return Report(compute(job, Run(jobs=jobs)))
 

@@ -7,24 +7,22 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError
-from mkreport.findings.changes import changes_since
 from mkreport.findings.checks import with_findings
 from mkreport.findings.gates import with_gates
 from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.destination import Destination
+from mkreport.publish.failures import failure_of
 from mkreport.publish.files import locked
-from mkreport.publish.history import History, read_history
+from mkreport.publish.history import History, Past, read_history, read_reference
 from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
 from mkreport.reading.sources.opening import source_of
 from mkreport.reading.sources.source import Source
-from mkreport.results.changes import Changes
 from mkreport.results.report import Results, Style
 from mkreport.spec.sources import Job
-from mkreport.text import tidy
 
 if TYPE_CHECKING:
     from mkreport.dataset.dataset import Dataset
@@ -56,30 +54,48 @@ class Built:
 def compute(job: Job, run: Run) -> Results:
     """The results alone, with nothing read from the output folder or written to it."""
     style = load_style(job.spec.style, job.folder)
+    reference = _reference(job)
     source = source_of(job)
     digest = source.digest(job.spec, run.progress)
     dataset = _read(job, source, run.progress)
-    stamp = stamp_for(job.name, job.spec, job.folder, style, digest or dataset.summary.fingerprint)
-    return _results(job, dataset, style, stamp, None, run)
+    stamp = _stamp(job, style, digest or dataset.summary.fingerprint, reference)
+    return _results(job, dataset, style, stamp, Past(reference), run)
 
 
 def build(job: Job, run: Run) -> Built:
+    if job.spec.history is None:
+        return _build(job, run)
+    if job.name.casefold() == index.NAME:
+        raise MkreportError("the name 'index' is kept for the list of reports. Give --name.")
+    try:
+        built = _build(job, run)
+    except BaseException:
+        index.show_failure(run.output, job.name, "failed", run.progress)
+        raise
+    if built.results is None and failure_of(run.output, job.name) is None:
+        return built
+    listing = index.show_success(run.output, job.name, run.progress)
+    return replace(built, paths=[*built.paths, *listing])
+
+
+def _build(job: Job, run: Run) -> Built:
     source = source_of(job)
     inputs = [*job.input_files, *source.files]
     destination = Destination(run.output, job.name, run.formats, inputs)
     keeps_history = job.spec.history is not None
-    if keeps_history and job.name.casefold() == index.NAME:
-        raise MkreportError("the name 'index' is kept for the list of reports. Give --name.")
     destination.check_replaceable()
     if keeps_history:
         index.index_in(run.output, inputs).check_replaceable()
     style = load_style(job.spec.style, job.folder)
     digest = source.digest(job.spec, run.progress)
-    stamp = stamp_for(job.name, job.spec, job.folder, style, digest)
+    reference = _reference(job)
+    stamp = _stamp(job, style, digest, reference)
     may_skip = run.if_changed and bool(digest)
     if may_skip and (skipped := _unchanged(destination, stamp)):
         return skipped
     run.renderer.warm_up(destination.kinds)
+    if keeps_history:  # a build that the system kills cannot say so afterwards
+        index.show_failure(run.output, job.name, "unfinished", run.progress)
     dataset = _read(job, source, run.progress)
     run.renderer.expect(dataset.task)
     _load_analysis(run.progress)
@@ -88,13 +104,11 @@ def build(job: Job, run: Run) -> Built:
         if may_skip and (skipped := _unchanged(destination, stamp)):
             return skipped  # the run that held the lock did the work
         history = _history(run.output, job.name, run.progress) if keeps_history else None
-        results = _results(job, dataset, style, stamp, history, run)
+        results = _results(job, dataset, style, stamp, Past(reference, history), run)
         del dataset
         written = _write(results, {}, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
-            history.prune(job.spec.history.keep)
-    if keeps_history:
-        written += index.write_index(run.output, run.progress)
+            history.prune(job.spec.history.keep, inputs)
     return Built(results, written, results.gates_hold, shortfall)
 
 
@@ -106,6 +120,15 @@ def save(results: Results, name: str, run: Run, inputs: Sequence[Path] = ()) -> 
     with locked(run.output, name, run.progress):
         written = _write(results, {}, destination, None, run)
     return Built(results, written, results.gates_hold, shortfall)
+
+
+def _reference(job: Job) -> Results | None:
+    return read_reference(job.reference_file) if job.reference_file else None
+
+
+def _stamp(job: Job, style: Style, table_digest: str, reference: Results | None) -> str:
+    reference_stamp = reference.stamp if reference else ""
+    return stamp_for(job.name, job.spec, job.folder, style, table_digest, reference_stamp)
 
 
 def _unchanged(destination: Destination, stamp: str) -> Built | None:
@@ -148,7 +171,7 @@ def _history(output: Path, name: str, progress: Progress) -> History:
 
 
 def _results(
-    job: Job, dataset: "Dataset", style: Style, stamp: str, history: History | None, run: Run
+    job: Job, dataset: "Dataset", style: Style, stamp: str, past: Past, run: Run
 ) -> Results:
     from mkreport.analysis import Identity, study
 
@@ -160,16 +183,10 @@ def _results(
         folder=job.folder if job.spec_file else None,
         jobs=run.jobs,
         scheduler=run.scheduler,
+        earlier=past.earlier,
     )
-    changes = None if history is None else _changes(history, results)
-    results = results.model_copy(update={"style": style, "changes": changes})
+    results = results.model_copy(update={"style": style, "changes": past.changes_to(results)})
     return with_gates(with_findings(results), job.spec.gates.require)
-
-
-def _changes(history: History, results: Results) -> Changes:
-    changes = changes_since(history.last, results, history.recent) if history.last else Changes()
-    damaged = tuple(tidy(path.name) for path in history.damaged)
-    return changes.model_copy(update={"damaged_files": damaged})
 
 
 def _write(

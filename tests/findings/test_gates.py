@@ -45,6 +45,12 @@ def test_the_holdout_feeds_the_gates():
         ("accuracy > 0.5", "not for regression"),
         ("osl.r2 > 0", "Did you mean 'ols'"),
         ("not_worse", "--history"),
+        ("same_columns", "needs earlier runs to"),
+        ("no_drift", "needs earlier runs or a holdout"),
+        ("psi < 0.25", "needs earlier runs or a holdout"),
+        ("rows >= 90%", "a plain number"),
+        ("ols.psi < 1", "takes no model"),
+        ("row > 5", "Did you mean 'rows'"),
     ],
 )
 def test_a_bad_gate_is_refused_before_fitting(gate, message, monkeypatch):

@@ -33,6 +33,10 @@ def outputs():
     return {path: path.read_bytes() for path in Path("reports").rglob("[!.]*.*")}
 
 
+def without_index(files):
+    return {path: content for path, content in files.items() if path.name != "index.html"}
+
+
 def assert_whole():
     for path, content in outputs().items():
         if path.suffix == ".json":
@@ -53,11 +57,14 @@ def last_week(sales):
     [("fsync", signal.SIGKILL), ("replace", signal.SIGKILL), ("fsync", signal.SIGTERM)],
 )
 def test_a_build_killed_while_it_writes(last_week, function, number):
-    command = [sys.executable, "-c", SIGNALLED, function, "2", str(int(number)), *BUILD]
+    # The first two files say that a build has begun; the history and the page follow.
+    command = [sys.executable, "-c", SIGNALLED, function, "4", str(int(number)), *BUILD]
     killed = subprocess.run(command, capture_output=True, text=True, check=False)
     assert killed.returncode in (-number, 128 + number)
     assert "Traceback" not in killed.stderr
-    assert outputs().items() >= last_week.items()
+    assert outputs().items() >= without_index(last_week).items()
+    shown = "Not finished" if number == signal.SIGKILL else "Build failed"
+    assert shown in Path("reports/index.html").read_text("utf-8")
     assert_whole()
     assert cli(*BUILD).exit_code == 0
     assert list(Path("reports").glob("*.tmp")) == []
@@ -71,14 +78,14 @@ def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
 
     def failing(descriptor):
         calls.append(descriptor)
-        if len(calls) == 3:
+        if len(calls) == 5:
             raise fault
 
     monkeypatch.setattr(os, "fsync", failing)
     outcome = cli(*BUILD)
     assert outcome.exit_code == 1
     assert isinstance(fault, KeyboardInterrupt) or "No space left on device" in outcome.stderr
-    assert outputs() == last_week
+    assert without_index(outputs()) == without_index(last_week)
     assert list(Path("reports").rglob("*.tmp")) == []
 
 

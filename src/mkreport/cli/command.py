@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from mkreport.cli.options import GROUPS
+from mkreport.cli.streams import OutputLost, echo
 from mkreport.version import VERSION
 
 _HELP = """Turn a table into a model report, as HTML, PDF and JSON.
@@ -50,6 +51,15 @@ def _check_usage(sources: tuple[str, ...], options: dict[str, Any]) -> None:
             raise click.UsageError(message)
 
 
+def _inform(ctx: click.Context, show_help: bool, version: bool) -> None:
+    if show_help or version:
+        echo(ctx.get_help() if show_help else f"mkreport {VERSION}")
+    else:
+        from mkreport.cli.terminal import print_catalog
+
+        print_catalog()
+
+
 @click.pass_context
 def _run(
     ctx: click.Context,
@@ -60,12 +70,11 @@ def _run(
     show_list: bool,
     **options: Any,
 ) -> None:
-    if show_help or version:
-        click.echo(ctx.get_help() if show_help else f"mkreport {VERSION}")
-    elif show_list:
-        from mkreport.cli.terminal import print_catalog
-
-        print_catalog()
+    if show_help or version or show_list:
+        try:
+            _inform(ctx, show_help, version)
+        except OutputLost as error:
+            raise click.ClickException(str(error)) from error
     else:
         _check_usage(sources, options)
         from mkreport.cli.batch import build_all

@@ -77,6 +77,8 @@ GROUPS = {
         _option("--gate", "gates", multiple=True, metavar="EXPR",
                 help="Exit 3 unless this holds, such as 'r2 >= 0.4'."),
         _flag("--history", help="Keep every run, and say what changed."),
+        _option("--reference", metavar="FILE",
+                help="Compare with these saved results, and not with the last run."),
         _flag("--if-changed", help="Skip a report whose inputs are unchanged."),
     ],
     "Running": [

@@ -7,13 +7,13 @@ import shutil
 import sys
 import textwrap
 import time
-import unicodedata
 from typing import TYPE_CHECKING, Any, Self
 
 import click
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
+from mkreport.cli.streams import OutputLost, echo
 from mkreport.findings.verdict import verdict_of
 from mkreport.progress import Progress
 from mkreport.render.summary import plain_summary
@@ -25,28 +25,20 @@ from mkreport.text import printable, tidy
 if TYPE_CHECKING:
     from mkreport.build import Built
 
-_ASCII = str.maketrans({"−": "-", "–": "-", "“": '"', "”": '"', "’": "'", "×": "x", "⁻": "^-"})
-
-
-def _echo(text: str, err: bool = False) -> None:
-    """Typographic signs give way to plain ones on a terminal that lacks them."""
-    encoding = (sys.stderr if err else sys.stdout).encoding or "ascii"
-    try:
-        text.encode(encoding)
-    except UnicodeError:
-        plain = unicodedata.normalize("NFKC", text.translate(_ASCII))
-        text = plain.encode(encoding, "backslashreplace").decode(encoding)
-    click.echo(text, err=err)
-
 
 def _paragraph(text: str) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
-    return textwrap.fill(text, width, break_on_hyphens=False) if sys.stdout.isatty() else text
+    return (
+        textwrap.fill(text, width, break_on_hyphens=False)
+        if sys.stdout and sys.stdout.isatty()
+        else text
+    )
 
 
 class Terminal(Progress):
     def __init__(self, quiet: bool, verbose: bool) -> None:
         self.source = ""
+        self.output_lost = False
         self._quiet, self._verbose = quiet, verbose
         self._stage: tuple[str, float] | None = None
         self._bar: Any = None
@@ -65,7 +57,7 @@ class Terminal(Progress):
     def stage(self, name: str, steps: int | None = None) -> None:
         self._finish_stage()
         self._stage = name, time.perf_counter()
-        if sys.stderr.isatty() and not self._quiet:
+        if sys.stderr and sys.stderr.isatty() and not self._quiet:
             from rich import progress
             from rich.console import Console
 
@@ -98,7 +90,7 @@ class Terminal(Progress):
     def _aside(self, text: str) -> None:
         if self._bar is not None:
             self._bar.stop()
-        _echo(text, err=True)
+        echo(text, err=True)
         if self._bar is not None:
             self._bar.start()
 
@@ -112,14 +104,21 @@ class Terminal(Progress):
 
     def error(self, message: str) -> None:
         self._finish_stage()
-        _echo(tidy(f"mkreport: {self.source}: {message}"), err=True)
+        echo(tidy(f"mkreport: {self.source}: {message}"), err=True)
+
+    def _say(self, text: str) -> None:
+        try:
+            echo(text)
+        except OutputLost as error:
+            self.output_lost = True
+            echo(f"mkreport: {error} Reports are still built and written.", err=True)
 
     def report(self, built: Built) -> None:
         self._finish_stage()
         paths = ", ".join(tidy(str(path)) for path in built.paths)
         if built.results is None:
             if not self._quiet:
-                _echo(f"Unchanged, so skipped: {paths}")
+                self._say(f"Unchanged, so skipped: {paths}")
             if not built.gates_hold:
                 self.error("a gate failed in the last build, and nothing has changed since.")
             return
@@ -127,13 +126,13 @@ class Terminal(Progress):
             return
         summary = plain_summary(built.results)
         if not self._quiet:
-            _echo(click.style(_paragraph(summary["headline"][0]), bold=True))
-            _echo(_paragraph(summary["explanation"][0]) + "\n")
-            _echo(_score_table(built.results) + "\n")
+            self._say(click.style(_paragraph(summary["headline"][0]), bold=True))
+            self._say(_paragraph(summary["explanation"][0]) + "\n")
+            self._say(_score_table(built.results) + "\n")
             for warning in summary["warnings"]:
                 self.notice(f"warning: {warning}")
             for path in built.paths:
-                _echo(f"Wrote {tidy(str(path))}")
+                self._say(f"Wrote {tidy(str(path))}")
         for gate in summary["failed_gates"]:
             self.error(f"gate failed: {gate}")
 
@@ -170,14 +169,14 @@ def _score_table(results: Results) -> str:
 
 
 def print_catalog() -> None:
-    _echo("Examples")
+    echo("Examples")
     for name, path in examples().items():
-        _echo(f"  {name:20}{job_for(str(path), {}).spec.title}")
-    _echo("\nModels")
+        echo(f"  {name:20}{job_for(str(path), {}).spec.title}")
+    echo("\nModels")
     for model in BUILT_INS.values():
         use = " and ".join(model.tasks) + ("" if model.default else "; only by name")
-        _echo(f"  {model.key:20}{model.label} ({use})")
-    _echo("\nMetrics")
+        echo(f"  {model.key:20}{model.label} ({use})")
+    echo("\nMetrics")
     for metric in METRICS.values():
         use = f"{metric.task}; {'higher' if metric.higher_is_better else 'lower'} is better"
-        _echo(f"  {metric.key:20}{metric.label} ({use}{'; on request' * metric.on_request})")
+        echo(f"  {metric.key:20}{metric.label} ({use}{'; on request' * metric.on_request})")

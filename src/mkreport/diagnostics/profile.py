@@ -5,19 +5,17 @@ from sklearn.tree import DecisionTreeClassifier
 
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.diagnostics.distributions import columns_of, distribution_of
 from mkreport.diagnostics.histograms import histogram_of
 from mkreport.models import effort
 from mkreport.reading.column import Column
 from mkreport.results.data import (
-    Distribution,
     FrequentExtreme,
     PredictiveColumn,
     Profile,
     TargetShape,
 )
 
-_MOST_PARTS = 40
-_MOST_LEVELS_STORED = 30
 _FEWEST_OTHER_VALUES = 8
 _FEWEST_ROWS_PER_SCREENED_CLASS = 10
 _PREDICTIVE_COLUMNS_KEPT = 10
@@ -26,8 +24,6 @@ _PREDICTIVE_COLUMNS_KEPT = 10
 def profile_of(dataset: Dataset, seed: int) -> Profile:
     summary = dataset.summary
     target = Column(summary.target, dataset.target, summary.classes or None)
-    supplied = [Column(n, p.values, summary.classes or None) for n, p in dataset.supplied.items()]
-    columns = {c.name: c for c in (target, *dataset.features, *dataset.segments, *supplied)}
     extremes = [
         extreme
         for column in (target, *dataset.features)
@@ -36,7 +32,7 @@ def profile_of(dataset: Dataset, seed: int) -> Profile:
     ]
     return Profile(
         target=None if summary.classes else _shape(dataset.target),
-        distributions={name: _distribution(column) for name, column in columns.items()},
+        distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
         duplicates=dataset.duplicates,
         repeated_ids=dataset.repeated_ids,
         date_columns=dataset.date_columns,
@@ -53,35 +49,6 @@ def _shape(values: Array) -> TargetShape:
         quartiles=(low, middle, high),
         zeros=int((values == 0).sum()),
         histogram=histogram_of(values),
-    )
-
-
-def _distribution(column: Column) -> Distribution:
-    present = column.values[~column.gaps]
-    rows, missing = len(column.values), len(column.values) - len(present)
-    if len(present) == 0:
-        return Distribution(rows=rows, missing=missing)
-    if column.levels is None:
-        ordered = np.sort(present)
-        # Fewer on a small table, where they would be the column itself.
-        parts = int(np.clip(len(ordered) // FEWEST_ROWS_TO_NAME, 2, _MOST_PARTS))
-        cuts = np.unique(ordered[np.arange(1, parts) * len(ordered) // parts])
-        below, up_to = (np.searchsorted(ordered, cuts, s) / len(ordered) for s in ("left", "right"))
-        return Distribution(
-            rows=rows,
-            missing=missing,
-            cuts=tuple(cuts.tolist()),
-            share_below_cut=tuple(below.round(6).tolist()),
-            share_up_to_cut=tuple(up_to.round(6).tolist()),
-        )
-    counts = np.bincount(present)
-    commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS_STORED]
-    named = {
-        column.levels[c]: int(counts[c]) for c in commonest if counts[c] >= FEWEST_ROWS_TO_NAME
-    }
-    rest = np.delete(counts, commonest[: len(named)])
-    return Distribution(
-        rows=rows, missing=missing, level_counts=named, unnamed_at_most=int(rest.max(initial=0))
     )
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal, Self
 
 from mkreport.catalog.metrics import METRICS
-from mkreport.findings.shifts import shifts_between
+from mkreport.findings.shifts import shifts_since
 from mkreport.results.changes import Changes, ScoreChange, TrendPoint
 from mkreport.results.report import Results
 from mkreport.results.scores import Score, change_between
@@ -14,6 +14,7 @@ from mkreport.text import match_key
 
 TREND_RUNS = 52
 _ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
+_UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date")
 _Obstacle = Literal["target", "positive", "protocol", "metric"]
 
 
@@ -56,10 +57,9 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
     compared = () if obstacles else dict.fromkeys((ranking, *_ALSO_COMPARED))
     old_names = {match_key(name): name for name in earlier.data.columns}
     new_names = {match_key(name): name for name in results.data.columns}
-    old_distributions = {
-        new_names.get(match_key(name), name): distribution
-        for name, distribution in earlier.profile.distributions.items()
-    }
+    unusable = {match_key(c.name) for c in results.data.set_aside if c.reason in _UNUSABLE}
+    spoiled = (_used(earlier) & unusable) - _used(results)
+    lost = {key: name for key, name in old_names.items() if key not in new_names or key in spoiled}
     recommended = earlier.comparison.recommended
     return Changes(
         previous=earlier.created,
@@ -75,14 +75,20 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
         rows_before=earlier.data.rows_used,
         same_data=earlier.data.fingerprint == results.data.fingerprint,
         columns_added=tuple(name for key, name in new_names.items() if key not in old_names),
-        columns_lost=tuple(name for key, name in old_names.items() if key not in new_names),
-        shifts=shifts_between(old_distributions, results.profile.distributions),
+        columns_lost=tuple(lost.values()),
+        used_columns_lost=tuple(name for key, name in lost.items() if key in _used(earlier)),
+        shifts=shifts_since(earlier, results),
         trend=tuple(
             TrendPoint(created=run.created, score=run.scores[ranking])
             for run in (*recent, now)
             if ranking in run.scores and not run.obstacles_to(now)
         ),
     )
+
+
+def _used(results: Results) -> set[str]:
+    features = (feature.name for feature in results.data.features)
+    return {match_key(name) for name in (*features, *results.profile.distributions)}
 
 
 def _score_change(metric: str, before: Score, after: Score) -> ScoreChange:

@@ -11,6 +11,8 @@ from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
 
 _LOCK_SECONDS = 3_600
+# Taking the lock needs write access, and another account may share the folder. The file is empty.
+_LOCK_MODE = 0o666
 
 
 @contextmanager
@@ -27,7 +29,8 @@ def _as_write_error(place: Path) -> Iterator[None]:
 @contextmanager
 def locked(folder: Path, name: str, progress: Progress) -> Iterator[None]:
     """Keep other runs of this report waiting. The system frees the lock if this one dies."""
-    lock = FileLock(folder / f".{name}.lock")
+    path = folder / f".{name}.lock"
+    lock = FileLock(path, mode=_LOCK_MODE)
     with _as_write_error(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -42,9 +45,20 @@ def locked(folder: Path, name: str, progress: Progress) -> Iterator[None]:
                     "Stop it, then try again."
                 ) from error
     try:
+        with suppress(OSError):  # for a file that an earlier release left
+            path.chmod(_LOCK_MODE)
         yield
     finally:
         lock.release()
+
+
+def _make_folder(folder: Path) -> None:
+    """As open as the folder above it, so that whoever may write reports may add to the history."""
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        with suppress(OSError):
+            folder.chmod(folder.parent.stat().st_mode & 0o2777)
 
 
 def write_all(contents: Mapping[Path, bytes]) -> None:
@@ -53,7 +67,7 @@ def write_all(contents: Mapping[Path, bytes]) -> None:
     try:
         for path, temporary in staged.items():
             with _as_write_error(path):
-                path.parent.mkdir(parents=True, exist_ok=True)
+                _make_folder(path.parent)
                 temporary.unlink(missing_ok=True)
                 with temporary.open("xb") as file:
                     file.write(contents[path])

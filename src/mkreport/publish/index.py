@@ -1,6 +1,8 @@
 """DIR/index.html: the latest run of every report that keeps a history there."""
 
+import shlex
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -9,11 +11,14 @@ from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.publish import history
 from mkreport.publish.destination import Destination
+from mkreport.publish.failures import Outcome, clear_failure, failure_of, record_failure
 from mkreport.publish.files import locked
 from mkreport.publish.outputs import OUTPUTS, formats
+from mkreport.publish.stamps import build_time
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
 from mkreport.results.storage import read_results
 from mkreport.text import tidy
 
@@ -25,30 +30,69 @@ def index_in(output: Path, inputs: Sequence[Path] = ()) -> Destination:
     return Destination(output, NAME, ["html"], inputs)
 
 
-def write_index(output: Path, progress: Progress) -> list[Path]:
+def show_success(output: Path, name: str, progress: Progress) -> list[Path]:
     with locked(output, NAME, progress):
-        folders = sorted((output / history.FOLDER).glob("[!.]*"))
-        entries = [entry for folder in folders if (entry := _entry(output, folder))]
-        page = environment().get_template("index.html").render(entries=entries)
-        return index_in(output).write({"html": with_preamble(page, _STAMP).encode()}, _STAMP, {})
+        clear_failure(output, name)
+        return _write(output)
 
 
-def _entry(output: Path, folder: Path) -> dict[str, Any] | None:
-    for path in reversed(history.run_files(folder)):
-        try:
-            results = read_results(path)
-        except MkreportError:
-            continue
-        files = Destination(output, folder.name, formats()).paths
-        return {
-            "name": tidy(folder.name),
-            "title": Vocabulary(results).title,
-            "results": results,
-            "summary": plain_summary(results),
-            "links": {
-                kind: quote(file.name, errors="surrogateescape")
-                for kind, file in files.items()
-                if OUTPUTS[kind].stamp_of(file) == results.stamp
-            },
-        }
-    return None
+def show_failure(output: Path, name: str, outcome: Outcome, progress: Progress) -> None:
+    """For a report that the index lists. A fault here must not hide the build's own."""
+    with suppress(MkreportError, OSError):
+        if history.run_files(output / history.FOLDER / name):
+            with locked(output, NAME, progress):
+                record_failure(output, name, outcome, build_time())
+                _write(output)
+
+
+def built_from(output: Path, spec_name: str) -> list[str]:
+    """The listed reports that a spec of this file name built, under the name that it gives."""
+    names = []
+    for folder in _folders(output):
+        results = _latest(folder)[0]
+        with suppress(ValueError):
+            words = shlex.split((results and results.command) or "")
+            if words[1:2] == [spec_name] and "--name" not in words:
+                names.append(folder.name)
+    return names
+
+
+def _folders(output: Path) -> list[Path]:
+    return [f for f in sorted((output / history.FOLDER).glob("[!.]*")) if history.run_files(f)]
+
+
+def _write(output: Path) -> list[Path]:
+    entries = [_entry(output, folder) for folder in _folders(output)]
+    page = environment().get_template("index.html").render(entries=entries)
+    return index_in(output).write({"html": with_preamble(page, _STAMP).encode()}, _STAMP, {})
+
+
+def _latest(folder: Path) -> tuple[Results | None, bool]:
+    """The last run that opens, and whether it is the last of all."""
+    for later_files, path in enumerate(reversed(history.run_files(folder))):
+        with suppress(MkreportError):
+            return read_results(path), not later_files
+    return None, False
+
+
+def _entry(output: Path, folder: Path) -> dict[str, Any]:
+    results, is_last = _latest(folder)
+    entry: dict[str, Any] = {
+        "name": tidy(folder.name),
+        "title": tidy(folder.name),
+        "failure": failure_of(output, folder.name),
+        "last_run_unreadable": not is_last,
+        "results": results,
+        "links": {},
+    }
+    if results is None:
+        return entry
+    return entry | {
+        "title": Vocabulary(results).title,
+        "summary": plain_summary(results),
+        "links": {
+            kind: quote(file.name, errors="surrogateescape")
+            for kind, file in Destination(output, folder.name, formats()).paths.items()
+            if OUTPUTS[kind].stamp_of(file) == results.stamp
+        },
+    }

@@ -13,7 +13,11 @@ from mkreport.results.report import Results, Style
 from mkreport.spec.schema import Spec
 from mkreport.version import VERSION
 
-_FILE_KEYS = {"data": {"path", "database"}, "style": {"logo", "css", "templates"}}
+_FILE_KEYS = {
+    "data": {"path", "database"},
+    "history": {"reference"},
+    "style": {"logo", "css", "templates"},
+}
 
 
 def stamp_for(name: str, spec: Spec, folder: Path, style: Style, *file_digests: str) -> str:

@@ -16,9 +16,9 @@ from mkreport.render import fonts
 from mkreport.results.report import Results
 
 _INSTALL_COMMANDS = {
-    "apt-get": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+    "apt-get": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0",
     "dnf": "sudo dnf install pango",
-    "apk": "sudo apk add pango harfbuzz-subset",
+    "apk": "sudo apk add pango",
     "pacman": "sudo pacman -S pango",
     "brew": "brew install pango",
 }

@@ -31,6 +31,8 @@ class TrendPoint(Record):
 class Changes(Record):
     # None on the first run.
     previous: datetime | None = None
+    # The earlier run is a reference that the user named, and not the last one.
+    against_reference: bool = False
     not_comparable: tuple[Literal["target", "positive", "protocol", "metric"], ...] = ()
     # The ranking metric comes first.
     scores: tuple[ScoreChange, ...] = ()
@@ -43,6 +45,10 @@ class Changes(Record):
     same_data: bool = False
     columns_added: tuple[str, ...] = ()
     columns_lost: tuple[str, ...] = ()
+    # Those of the lost columns that the earlier run used: gone, or left with nothing to use.
+    used_columns_lost: tuple[str, ...] = ()
     shifts: tuple[Shift, ...] = ()
     trend: tuple[TrendPoint, ...] = ()
     damaged_files: tuple[str, ...] = ()
+    # The newest file of the history is among those, so the earlier run is not the last one.
+    last_run_unreadable: bool = False

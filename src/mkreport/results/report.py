@@ -9,22 +9,15 @@ from mkreport.catalog import Section, Stage, Task
 from mkreport.catalog.models import BASELINE
 from mkreport.results.base import Record
 from mkreport.results.changes import Changes
-from mkreport.results.data import Data, Profile
+from mkreport.results.data import Data, Distribution, Profile
 from mkreport.results.findings import Check, Finding
 from mkreport.results.fit import ClassificationFit, Drivers, RegressionFit, Segment, Worked
+from mkreport.results.gates import GateResult
 from mkreport.results.scores import Comparison, Model, Protocol, Score, Undefined
+from mkreport.results.stability import Stability
 from mkreport.results.trees import Pruning
 
 FORMAT = 2
-
-
-class GateResult(Record):
-    expression: str
-    passed: bool
-    rule: Literal["threshold", "beats_baseline", "not_worse", "no_warnings"]
-    model: str | None = None
-    metric: str | None = None
-    value: float | None = None
 
 
 class Style(Record):
@@ -59,6 +52,7 @@ class Results(Record):
     checks: tuple[Check, ...] = ()
     gates: tuple[GateResult, ...] = ()
     changes: Changes | None = None
+    stability: Stability | None = None
     # The model behind `fit`, `segments`, `worked` and importance: the recommended one or, when
     # that is the baseline, its best rival.
     examined: str
@@ -68,6 +62,8 @@ class Results(Record):
     pruning: Pruning | None
     worked: Worked
     profile: Profile
+    # Of the examined model's held-out predictions, for later runs to compare with.
+    score_distribution: Distribution | None = None
     style: Style = Style()
 
     @model_validator(mode="after")

@@ -58,6 +58,11 @@ class Protocol(Record):
     def has_holdout(self) -> bool:
         return self.holdout_fraction is not None or self.holdout_column is not None
 
+    @property
+    def holdout_is_random(self) -> bool:
+        """Drawn from the same rows as the rest, so that the two differ by chance alone."""
+        return self.holdout_fraction is not None and self.time is None
+
 
 class Model(Record):
     # A built-in's key, "estimator" or "supplied".
@@ -100,3 +105,5 @@ class Comparison(Record):
     # Where the verdict is from `cv`: the recommended model's shortfall on the holdout, from each
     # rival that does better there.
     holdout_shortfalls: Mapping[str, Shortfall] = {}
+    # Where the last run's model was kept: the one that a first run would have recommended.
+    kept_instead_of: str | None = None

@@ -5,12 +5,15 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import Final
 
+from mkreport.catalog.gates import GateRule
 from mkreport.catalog.metrics import METRICS
 from mkreport.errors import MkreportError, suggestion
 
-NAMED_GATES: Final = ("beats_baseline", "not_worse", "no_warnings")
+NAMED_GATES: Final = ("beats_baseline", "not_worse", "no_warnings", "same_columns", "no_drift")
+# What a gate can bound besides a metric.
+_DATA_MEASURES: Final = ("rows", "psi")
 OPERATORS: dict[str, Callable[[float, float], bool]] = {
     ">=": operator.ge,
     "<=": operator.le,
@@ -26,7 +29,7 @@ _THRESHOLD = re.compile(
 @dataclass(frozen=True)
 class Gate:
     expression: str
-    rule: Literal["threshold", "beats_baseline", "not_worse", "no_warnings"]
+    rule: GateRule
     model: str | None = None
     metric: str = ""
     operator: str = ""
@@ -45,8 +48,18 @@ def parse_gate(expression: str) -> Gate:
             f"{suggestion(expression, NAMED_GATES)}"
         )
     key = parts["metric"].lower()
+    for measure in _DATA_MEASURES:
+        if key == measure:
+            number = float(parts["number"])
+            if parts["model"] or parts["percent"] or not 0 <= number < math.inf:
+                raise MkreportError(
+                    f"the gate {expression!r} takes no model and a plain number from 0, as in "
+                    "'rows >= 300' or 'psi < 0.25'."
+                )
+            return Gate(expression, measure, operator=parts["operator"], number=number)
     if key not in METRICS:
-        raise MkreportError(f"the gate {expression!r} names no metric. {suggestion(key, METRICS)}")
+        hint = suggestion(key, (*METRICS, *_DATA_MEASURES))
+        raise MkreportError(f"the gate {expression!r} names no metric. {hint}")
     number = float(parts["number"]) / (100 if parts["percent"] else 1)
     low, high = METRICS[key].bounds
     if not (low <= number <= high and math.isfinite(number)):

@@ -20,7 +20,9 @@ def nested(options: Mapping[str, Any]) -> dict[str, Any]:
         elif key == "gates" and not isinstance(value, Mapping):
             raw[key] = {"require": value}
         elif key == "history":
-            raw[key] = {}
+            raw.setdefault(key, {})
+        elif key == "reference":
+            raw["history"] = {key: value}
         else:
             raw[key] = value
     return raw

@@ -184,6 +184,12 @@ class GatesSpec(_Table):
 
 class HistorySpec(_Table):
     keep: StrictInt | None = _key("How many runs to keep; default: all", ge=1)
+    reference: str | None = _key("Saved results to compare with, in place of the last run")
+
+    @field_validator("reference", mode="before")
+    @classmethod
+    def _path_as_text(cls, path: object) -> object:
+        return str(path) if hasattr(path, "__fspath__") else path
 
 
 class StyleSpec(_Table):

@@ -1,5 +1,6 @@
 """A source to the job that it stands for: an example, a spec, a table or a database."""
 
+import os
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -33,10 +34,15 @@ class Job:
     command: str | None = None
 
     @property
+    def reference_file(self) -> Path | None:
+        history = self.spec.history
+        return self.folder / history.reference if history and history.reference else None
+
+    @property
     def input_files(self) -> list[Path]:
         """All but the table's, which its source knows."""
         assets = (self.spec.style.logo, self.spec.style.css)
-        paths = (self.spec_file, *(self.folder / a for a in assets if a))
+        paths = (self.spec_file, self.reference_file, *(self.folder / a for a in assets if a))
         return [path for path in paths if path is not None]
 
 
@@ -65,6 +71,12 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
     path = _locate(source)
     is_spec = path.suffix.lower() == ".toml"
     raw = _read_toml(path) if is_spec else {"data": {"path": str(path)}}
+    if is_spec and (reference := overrides.get("history", {}).get("reference")):
+        # A flag's path starts from the working folder, and a spec's from its own.
+        overrides = {
+            **overrides,
+            "history": {"reference": os.path.relpath(reference, path.parent.resolve())},
+        }
     spec = validate(_merged(raw, overrides))
     if spec.data.path is None and spec.data.database is None:
         raise MkreportError("data.path is missing. Name the table to read, or give data.database.")

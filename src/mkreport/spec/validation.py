@@ -32,13 +32,24 @@ def validate(raw: Mapping[str, Any]) -> Spec:
             raise MkreportError(
                 f"there is no built-in model {kind!r}. {suggestion(kind, BUILT_INS)}"
             )
-    for expression in spec.gates.require:
-        if parse_gate(expression).rule == "not_worse" and spec.history is None:
-            raise MkreportError(
-                "the gate 'not_worse' needs earlier runs to compare with. "
-                "Add --history, or a [history] table to the spec."
-            )
+    if spec.history is None:
+        check_gates_without_past(
+            spec, "Add --history or --reference, or a [history] table to the spec."
+        )
     return spec
+
+
+def check_gates_without_past(spec: Spec, advice: str) -> None:
+    """Refuse a gate that would have nothing to compare with, and so could never fail."""
+    has_holdout = spec.evaluation.holdout is not None
+    for gate in map(parse_gate, spec.gates.require):
+        if gate.rule in ("not_worse", "same_columns"):
+            needs = "earlier runs"
+        elif gate.rule in ("no_drift", "psi") and not has_holdout:
+            needs = "earlier runs or a holdout"
+        else:
+            continue
+        raise MkreportError(f"the gate {gate.expression!r} needs {needs} to compare with. {advice}")
 
 
 def _tables_in(annotation: object) -> Iterator[type[BaseModel]]:

@@ -10,6 +10,8 @@ from mkreport.results.changes import Changes, ScoreChange, Shift
 from mkreport.results.report import Results
 from mkreport.results.scores import Direction
 
+Outcome = Literal["first_run", "unreadable", "not_comparable"] | Direction
+
 
 @dataclass(frozen=True)
 class ShiftRow:
@@ -19,8 +21,9 @@ class ShiftRow:
 
 @dataclass(frozen=True)
 class ChangesView:
-    outcome: Literal["first_run", "not_comparable"] | Direction
+    outcome: Outcome
     previous: datetime | None
+    against_reference: bool
     differences: tuple[str, ...]
     metric: str
     recommended: str
@@ -44,6 +47,7 @@ def view(results: Results, words: Vocabulary) -> ChangesView:
     return ChangesView(
         outcome=_outcome(changes),
         previous=changes.previous,
+        against_reference=changes.against_reference,
         differences=changes.not_comparable,
         metric=METRICS[results.comparison.metric].label,
         recommended=recommended,
@@ -59,9 +63,9 @@ def view(results: Results, words: Vocabulary) -> ChangesView:
     )
 
 
-def _outcome(changes: Changes) -> Literal["first_run", "not_comparable"] | Direction:
+def _outcome(changes: Changes) -> Outcome:
     if changes.previous is None:
-        return "first_run"
+        return "unreadable" if changes.last_run_unreadable else "first_run"
     return "not_comparable" if changes.not_comparable else changes.scores[0].direction
 
 

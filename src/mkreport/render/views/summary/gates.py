@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from mkreport.results.report import GateResult, Results
+from mkreport.results.gates import GateResult
+from mkreport.results.report import Results
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Gates:
     passed: int
     warnings: int
     has_earlier_scores: bool
+    against_reference: bool
 
 
 def gates_of(results: Results) -> Gates | None:
@@ -25,4 +27,5 @@ def gates_of(results: Results) -> Gates | None:
         passed=sum(gate.passed for gate in results.gates),
         warnings=sum(finding.severity == "warning" for finding in results.findings),
         has_earlier_scores=bool(results.changes and results.changes.scores),
+        against_reference=bool(results.changes and results.changes.against_reference),
     )

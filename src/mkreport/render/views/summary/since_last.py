@@ -12,7 +12,7 @@ from mkreport.results.scores import Direction
 
 @dataclass(frozen=True)
 class SinceLast:
-    outcome: Literal["first_run", "not_comparable"] | Direction
+    outcome: Literal["first_run", "unreadable", "not_comparable"] | Direction
     previous: datetime | None
     metric: str = ""
     before: str = ""
@@ -26,7 +26,7 @@ def since_last_of(results: Results, words: Vocabulary) -> SinceLast | None:
     if changes is None:
         return None
     if changes.previous is None:
-        return SinceLast("first_run", None)
+        return SinceLast("unreadable" if changes.last_run_unreadable else "first_run", None)
     if changes.not_comparable:
         return SinceLast("not_comparable", changes.previous)
     change = changes.scores[0]

@@ -1,0 +1,140 @@
+"""Compare every column and the score: with an earlier run, and the holdout with training."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Dataset
+from mkreport.diagnostics.distributions import columns_of, distribution_of
+from mkreport.diagnostics.drift import compare_column, judged
+from mkreport.evaluation.evaluate import Evaluation
+from mkreport.reading.column import Column
+from mkreport.results.data import Distribution
+from mkreport.results.report import Results
+from mkreport.results.stability import ColumnStability, Stability
+from mkreport.text import match_key
+
+# A tree predicts a few values, and other ones each time that it is grown.
+_STEPWISE = ("tree",)
+
+
+@dataclass(frozen=True, eq=False)
+class _Score:
+    """The examined model's held-out predictions, and the rows that they are for."""
+
+    column: Column
+    rows: Array
+    is_fixed: bool
+
+
+def score_distribution(dataset: Dataset, evaluation: Evaluation, examined: str) -> Distribution:
+    return distribution_of(_held_out_score(dataset, evaluation, examined).column)
+
+
+def stability_of(
+    dataset: Dataset, evaluation: Evaluation, examined: str, earlier: Results | None
+) -> Stability | None:
+    protocol = evaluation.design.protocol
+    if earlier is None and not protocol.has_holdout:
+        return None
+    score = _held_out_score(dataset, evaluation, examined)
+    if earlier is None:
+        return _of_holdout(dataset, evaluation, score)
+    between_runs = _since(earlier, dataset, score)
+    if not protocol.has_holdout or protocol.holdout_is_random:
+        return between_runs
+    return between_runs.model_copy(update={"holdout": _of_holdout(dataset, evaluation, score)})
+
+
+def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
+    held_out = evaluation.held_out(examined)
+    column = _score_column(examined, held_out.scored[0], dataset.summary.classes)
+    is_fixed = evaluation.contenders[examined].column in dataset.supplied
+    return _Score(column, held_out.sample.rows[0], is_fixed)
+
+
+def _score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column:
+    if scored.positive is not None and scored.probabilities is not None:
+        return Column(name, scored.probabilities[:, scored.positive])
+    return Column(name, scored.predicted, classes or None)
+
+
+def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
+    split, model = evaluation.design.final, score.column.name
+    supplied = dataset.supplied.get(evaluation.contenders[model].column)
+    trained = evaluation.assessed[model].get("train")
+    reference = None
+    if supplied or trained:
+        scored = (
+            dataset.scored(split.train, supplied.take(split.train))
+            if supplied
+            else evaluation.assessed[model]["train"].scored[0]
+        )
+        reference = distribution_of(_score_column(model, scored, dataset.summary.classes))
+    before = {c.name: distribution_of(c.take(split.train)) for c in columns_of(dataset)}
+    return _stability("holdout", dataset, before, len(split.train), split.test, reference, score)
+
+
+def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
+    stored = {match_key(name): found for name, found in earlier.profile.distributions.items()}
+    before = {
+        c.name: stored[key] for c in columns_of(dataset) if (key := match_key(c.name)) in stored
+    }
+    is_same_score = (
+        earlier.examined == score.column.name
+        and earlier.models[earlier.examined].kind not in _STEPWISE
+        and match_key(earlier.data.target) == match_key(dataset.summary.target)
+        and earlier.data.positive == dataset.summary.positive
+    )
+    reference = earlier.score_distribution if is_same_score else None
+    rows = np.arange(len(dataset.target))
+    return _stability("runs", dataset, before, earlier.data.rows_used, rows, reference, score)
+
+
+def _stability(
+    between: Literal["runs", "holdout"],
+    dataset: Dataset,
+    before: Mapping[str, Distribution],
+    rows_before: int,
+    rows: Array,
+    score_before: Distribution | None,
+    score: _Score,
+) -> Stability:
+    groups = dataset.group.values if dataset.group else None
+    # The calendar moves on by itself, and a supplied score is not counted twice.
+    left_out = {dataset.time.name} if dataset.time else set()
+    left_out |= (
+        {score.column.name} if score_before and score.column.name in dataset.supplied else set()
+    )
+    compared = [
+        compare_column(before[column.name], column, rows, groups)
+        for column in columns_of(dataset)
+        if column.name in before and column.name not in left_out
+    ]
+    if score_before:
+        score_groups = None if groups is None else groups[score.rows]
+        compared.append(compare_column(score_before, score.column, groups=score_groups))
+    columns = judged(compared)
+    found = columns.pop() if score_before else None
+    if found and not score.is_fixed and not any(column.moved for column in columns):
+        # With nothing else changed, the difference came from fitting.
+        found = found.model_copy(update={"moved": False, "bins": ()})
+    target = next((column for column in columns if column.name == dataset.summary.target), None)
+    return Stability(
+        between=between,
+        rows_before=rows_before,
+        rows_after=len(rows),
+        score_psi=found.psi if found else None,
+        columns=tuple(sorted((c for c in columns if c is not target), key=_largest_first)),
+        target=target,
+        score=found,
+        score_is_fixed=score.is_fixed,
+    )
+
+
+def _largest_first(column: ColumnStability) -> float:
+    return -np.inf if column.psi is None else -column.psi
