@@ -1,5 +1,6 @@
 """Every entry of the catalogue, held to its contract and to scikit-learn."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
+from scipy.special import logit
 from sklearn import metrics as sk
+from sklearn.linear_model import LogisticRegression
 
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.metrics import METRICS
@@ -28,6 +31,12 @@ def on_chances(function, scored):
 
 def plain(function):
     return lambda scored: function(scored.actual, scored.predicted)
+
+
+def calibration_slope(scored):
+    log_odds = logit(np.clip(scored.probabilities[:, [1]], 0.005, 0.995))
+    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14)
+    return model.fit(log_odds, scored.actual).coef_[0, 0]
 
 
 REFERENCES = {
@@ -51,9 +60,11 @@ REFERENCES = {
     "average_precision": partial(on_chances, sk.average_precision_score),
     "log_loss": lambda s: sk.log_loss(s.actual, s.probabilities),
     "brier": lambda s: sk.brier_score_loss(s.actual, s.probabilities),
+    "observed_expected": lambda s: s.actual.sum() / s.probabilities[:, 1].sum(),
+    "calibration_slope": calibration_slope,
 }
 # Their replicates are linearised, so only the pooled value is scikit-learn's.
-LINEARISED = ("r2", "adjusted_r2", "explained_variance")
+LINEARISED = ("r2", "adjusted_r2", "explained_variance", "calibration_slope")
 
 
 def random_scored(task, generator, class_count, rows=81):
@@ -76,13 +87,15 @@ def random_scored(task, generator, class_count, rows=81):
 @given(seed=st.integers(0, 10**6), class_count=st.sampled_from([2, 3, 4]))
 def test_a_metric_equals_scikit_learn_on_every_resample(metric, seed, class_count):
     generator = np.random.default_rng(seed)
-    scored = random_scored(metric.task, generator, class_count)
+    scored = random_scored(metric.task, generator, 2 if metric.two_classes_only else class_count)
     rows = np.arange(len(scored.actual))
     counts = generator.integers(0, 4, len(rows))
     pooled, resampled = metric.measure(
         scored, Resamples(rows, np.vstack([np.ones(len(rows)), counts]))
     )
-    assert pooled == approx(REFERENCES[metric.key](scored), abs=1e-12)
+    assert pooled == approx(
+        REFERENCES[metric.key](scored), abs=1e-7 if metric.key == "calibration_slope" else 1e-12
+    )
     assert metric.bounds[0] <= pooled <= metric.bounds[1]
     if metric.key not in LINEARISED:
         assert resampled == approx(REFERENCES[metric.key](scored.take(rows.repeat(counts))))
@@ -90,15 +103,23 @@ def test_a_metric_equals_scikit_learn_on_every_resample(metric, seed, class_coun
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_a_metric_has_its_direction_formula_and_words(metric):
-    scored = random_scored(metric.task, np.random.default_rng(0), 3)
-    chances = np.eye(3)[scored.actual] if scored.class_count else None
-    perfect = Scored(scored.actual, scored.actual, chances, scored.class_count, None, 0.3, 2)
+    count = 2 if metric.two_classes_only else 3
+    scored = random_scored(metric.task, np.random.default_rng(0), count)
+    chances = np.eye(count)[scored.actual] if scored.class_count else None
+    perfect = replace(scored, predicted=scored.actual, probabilities=chances)
+    if metric.ideal is not None:
+        # Probabilities of 0.2 and 0.8 that come true exactly that often.
+        risks, actual = np.repeat([0.2, 0.8], 5), np.array([1, 0, 0, 0, 0, 0, 1, 1, 1, 1])
+        honest = Scored(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
+        assert metric.measure(honest, Resamples.whole(10))[0] == approx(metric.ideal)
+        perfect = honest.take(np.arange(len(scored.actual)) % 10)
     whole = Resamples.whole(len(scored.actual))
     assert metric.loss(metric.measure(perfect, whole)[0]) < metric.loss(
         metric.measure(scored, whole)[0]
     )
     assert "<path" in typeset(metric.formula)
-    assert all(environment().get_template("macros/metrics.html").module.notes[metric.key])
+    wording = environment().get_template(f"metrics/{metric.key}.html").module
+    assert all((wording.name, wording.meaning, wording.misleads))
 
 
 @pytest.mark.parametrize("key", ["medae", "roc_auc", "average_precision"])

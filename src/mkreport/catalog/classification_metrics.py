@@ -1,11 +1,12 @@
 """The metrics of a classification, in the order of the report's tables."""
 
 from collections.abc import Callable
+from math import inf
 from typing import Any
 
 import numpy as np
 
-from mkreport.catalog import measures
+from mkreport.catalog import calibration, measures
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.metric import Metric, Step, Totals
 from mkreport.catalog.resamples import Array, Resamples
@@ -205,6 +206,7 @@ ENTRIES = (
             scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
         ),
         needs="probabilities",
+        averages_errors=True,
     ),
     Metric(
         key="brier",
@@ -219,5 +221,44 @@ ENTRIES = (
         ),
         bounds=(0, 2),
         needs="probabilities",
+        averages_errors=True,
+    ),
+    Metric(
+        key="observed_expected",
+        label="Observed / expected",
+        task="classification",
+        higher_is_better=False,
+        ideal=1,
+        formula=r"\mathrm{O/E} = \frac{\sum_i o_i}{\sum_i q_i}",
+        measure=calibration.observed_expected,
+        worked=Step(
+            lambda t: (t["tp"] + t["fn"]) / t["expected"],
+            totals=lambda s: {"expected": s.class_probabilities[:, s.positive].sum()},
+        ),
+        needs="probabilities",
+        on_request=True,
+        two_classes_only=True,
+        least_interval=calibration.observed_expected_interval,
+    ),
+    Metric(
+        key="calibration_slope",
+        label="Calibration slope",
+        task="classification",
+        higher_is_better=False,
+        ideal=1,
+        formula=r"\mathrm{logit}\,P(o_i = 1) = a + b\;\mathrm{logit}\,q_i",
+        measure=calibration.calibration_slope,
+        worked=Step(
+            lambda t: t["slope"],
+            totals=lambda s: {
+                "slope": calibration.calibration_slope(s, Resamples.whole(len(s.actual)))[0]
+            },
+        ),
+        bounds=(-inf, inf),
+        undefined="no_slope",
+        needs="probabilities",
+        on_request=True,
+        two_classes_only=True,
+        least_interval=calibration.calibration_slope_interval,
     ),
 )

@@ -18,6 +18,7 @@ UndefinedReason = Literal[
     "no_probabilities",
     "class_never_predicted",
     "class_absent",
+    "no_slope",
     "not_finite",
 ]
 Totals = Mapping[str, float]
@@ -50,6 +51,11 @@ class Metric:
     undefined: UndefinedReason = "not_finite"
     needs: Literal["probabilities", "predictors"] | None = None
     on_request: bool = False
+    two_classes_only: bool = False
+    # Where neither higher nor lower is better, the best value. Such a metric cannot rank models.
+    ideal: float | None = None
+    # A mean of the rows' errors or, if higher is better, 1 less such a mean: it may be skewed.
+    averages_errors: bool = False
     # Resamples vary, and models are compared, on the square of this metric.
     root: bool = False
     # Another metric that orders models the same way, and on which they are compared.
@@ -58,7 +64,17 @@ class Metric:
     uses_order: bool = False
     # For a proportion: the number of trials behind Wilson's interval.
     trials: Callable[[Scored], float] | None = None
+    # An interval from a formula, for when the resamples hold too few events to show the spread.
+    least_interval: Callable[[Scored], tuple[float, float]] | None = None
+
+    @property
+    def direction(self) -> str:
+        if self.ideal is not None:
+            return f"nearer {self.ideal:g}"
+        return "higher" if self.higher_is_better else "lower"
 
     def loss(self, value: float) -> float:
         """The value turned so that lower is better."""
+        if self.ideal is not None:
+            return abs(value - self.ideal)
         return -value if self.higher_is_better else value

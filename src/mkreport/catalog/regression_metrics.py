@@ -41,6 +41,7 @@ ENTRIES = (
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="mse",
+        averages_errors=True,
     ),
     Metric(
         key="adjusted_r2",
@@ -73,6 +74,7 @@ ENTRIES = (
         ),
         bounds=(-inf, 1),
         undefined="constant_target",
+        averages_errors=True,
     ),
     Metric(
         key="mse",
@@ -86,6 +88,7 @@ ENTRIES = (
             scikit_learn=lambda sk, s: sk.mean_squared_error(s.actual, s.predicted),
         ),
         unit="target_squared",
+        averages_errors=True,
     ),
     Metric(
         key="rmse",
@@ -100,6 +103,7 @@ ENTRIES = (
         ),
         unit="target",
         root=True,
+        averages_errors=True,
     ),
     Metric(
         key="mae",
@@ -113,6 +117,7 @@ ENTRIES = (
             scikit_learn=lambda sk, s: sk.mean_absolute_error(s.actual, s.predicted),
         ),
         unit="target",
+        averages_errors=True,
     ),
     Metric(
         key="medae",
@@ -139,6 +144,7 @@ ENTRIES = (
         worked=Step(lambda t: t["relative"] / t["rows"], scikit_learn=_scikit_learn_mape),
         unit="percent",
         undefined="zero_target",
+        averages_errors=True,
     ),
     Metric(
         key="mape_centered",
@@ -155,5 +161,6 @@ ENTRIES = (
         unit="percent",
         undefined="target_at_mean",
         on_request=True,
+        averages_errors=True,
     ),
 )

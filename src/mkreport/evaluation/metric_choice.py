@@ -16,6 +16,16 @@ def metrics_for(evaluation: EvaluationSpec, dataset: Dataset, gated: list[str]) 
                 f"the metric {key!r} is not for {dataset.task}, the task for the target "
                 f"{dataset.summary.target!r}. Choose from {listing(m.key for m in usual)}."
             )
+        if METRICS[key].two_classes_only and dataset.positive is None:
+            raise MkreportError(
+                f"the metric {key!r} needs two classes, and {dataset.summary.target!r} has "
+                f"{dataset.class_count}. Leave it out."
+            )
+    if evaluation.metric and METRICS[evaluation.metric].ideal is not None:
+        raise MkreportError(
+            f"{evaluation.metric!r} cannot rank models, as guessing can score as well as any. "
+            "To show it, list it in evaluation.extra_metrics."
+        )
     if evaluation.metric and METRICS[evaluation.metric].needs == "predictors":
         raise MkreportError(
             f"{evaluation.metric!r} exists in-sample only, so it cannot rank models. Use 'r2'."

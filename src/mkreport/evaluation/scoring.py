@@ -67,6 +67,9 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
     if metric.trials:
         least_low, least_high = wilson(value, metric.trials(first))
         low, high = min(low, least_low), max(high, least_high)
+    if metric.least_interval:
+        least_low, least_high = metric.least_interval(first)
+        low, high = min(low, least_low), max(high, least_high)
     return Estimate(Score(value=value, low=min(low, value), high=max(high, value)), replicates)
 
 

@@ -183,6 +183,8 @@ def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
     contending = {comparison.best, *comparison.tied}
     findings = []
     for key in results.scores[model][comparison.stage]:
+        if METRICS[key].ideal is not None:
+            continue
         values = {other: _value(results, other, key) for other in results.scores}
         losses = {m: METRICS[key].loss(value) for m, value in values.items() if value is not None}
         if key == "recall":

@@ -24,6 +24,17 @@ class ErrorGrowth(Record):
     mae_highest_third: float
 
 
+class Neighbours(Record):
+    """How alike the held-out errors of consecutive rows are."""
+
+    # The date column that orders the rows; None for the table's own order.
+    column: str | None
+    pairs: int
+    correlation: float
+    # The squared error of guessing each target from the rows beside it, over the model's.
+    error_ratio: float | None
+
+
 class RegressionFit(Record):
     """A residual is the actual value minus the prediction."""
 
@@ -41,6 +52,7 @@ class RegressionFit(Record):
     residuals: Histogram
     worst: WorstRows
     growth: ErrorGrowth | None
+    neighbours: tuple[Neighbours, ...] = ()
 
 
 class Curves(Record):
@@ -68,6 +80,9 @@ class Calibration(Record):
     bins: tuple[CalibrationBin, ...]
     mean_gap: float
     p_value: float
+    # With two classes. Both are 1 for probabilities that can be taken at face value.
+    observed_expected: Score | None = None
+    slope: Score | None = None
 
 
 class Threshold(Record):
@@ -96,6 +111,7 @@ class ClassificationFit(Record):
     curves: tuple[Curves, ...]
     calibration: Calibration | None
     thresholds: tuple[Threshold, ...]
+    neighbours: tuple[Neighbours, ...] = ()
 
 
 class Level(Record):
@@ -107,6 +123,29 @@ class Level(Record):
     up_to: float | None = None
 
 
+class Claim(Record):
+    """How often a group's probabilities promise an outcome, and how often it comes.
+
+    The outcome is the positive class or, with more classes, a right prediction.
+    """
+
+    expected: float
+    observed: float
+    expected_elsewhere: float
+    observed_elsewhere: float
+    # That the two differ, adjusted for all groups tested.
+    p_value: float
+
+
+class GroupRanking(Record):
+    """ROC AUC within a group, and within the column's other groups on average."""
+
+    roc_auc: float
+    roc_auc_elsewhere: float
+    # That the group's is lower, adjusted for all groups tested.
+    p_value: float
+
+
 class SegmentGroup(Record):
     level: Level
     rows: int
@@ -116,6 +155,9 @@ class SegmentGroup(Record):
     loss_elsewhere: float | None
     # That the group is worse, adjusted for all groups tested; None when it is too small to test.
     p_value: float | None
+    # With probabilities, these judge the group: an error rate follows the group's base rate.
+    claim: Claim | None = None
+    ranking: GroupRanking | None = None
 
 
 class Segment(Record):
