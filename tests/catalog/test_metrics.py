@@ -110,9 +110,9 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
     if metric.ideal is not None:
         # Probabilities of 0.2 and 0.8 that come true exactly that often.
         risks, actual = np.repeat([0.2, 0.8], 5), np.array([1, 0, 0, 0, 0, 0, 1, 1, 1, 1])
-        honest = Scored(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
-        assert metric.measure(honest, Resamples.whole(10))[0] == approx(metric.ideal)
-        perfect = honest.take(np.arange(len(scored.actual)) % 10)
+        perfect = Scored(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
+        scored = replace(perfect, probabilities=np.column_stack([1 - risks / 2, risks / 2]))
+        assert metric.measure(perfect, Resamples.whole(10))[0] == approx(metric.ideal)
     whole = Resamples.whole(len(scored.actual))
     assert metric.loss(metric.measure(perfect, whole)[0]) < metric.loss(
         metric.measure(scored, whole)[0]
