@@ -9,10 +9,9 @@ from platform import python_version
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
 from mkreport.dataset.dataset import Dataset
-from mkreport.diagnostics.classes import classification_fit
 from mkreport.diagnostics.drivers import drivers_of
+from mkreport.diagnostics.fit import fit_of
 from mkreport.diagnostics.profile import profile_of
-from mkreport.diagnostics.residuals import regression_fit
 from mkreport.diagnostics.segments import segments_of
 from mkreport.diagnostics.stability import score_distribution, stability_of
 from mkreport.diagnostics.tree_summary import summarise_tree
@@ -20,7 +19,6 @@ from mkreport.diagnostics.worked import worked_example
 from mkreport.evaluation.comparison import examined_model
 from mkreport.evaluation.description import describe_model
 from mkreport.evaluation.evaluate import Evaluation, compare_models
-from mkreport.evaluation.uncertainty import clusters_of
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
 from mkreport.progress import Progress
@@ -76,9 +74,6 @@ def _results(
     stages = evaluation.assessed[examined]
     held_out = evaluation.held_out(examined)
     rows, scored = held_out.sample.rows[0], held_out.scored[0]
-    clusters = clusters_of(dataset, rows)
-    # A drift over time is a bias in its own right, so only groups excuse a regression's patterns.
-    groups = clusters if dataset.group else None
     worked_stage: Stage = "train" if "train" in stages else "test"
     worked = stages[worked_stage]
     defined = [key for key, e in worked.estimates.items() if isinstance(e.score, Score)]
@@ -107,9 +102,7 @@ def _results(
         },
         comparison=evaluation.comparison,
         examined=examined,
-        fit=classification_fit(scored, classes, clusters)
-        if classes
-        else regression_fit(scored, seed, groups),
+        fit=fit_of(dataset, evaluation, examined),
         segments=segments_of(dataset, rows, scored, METRICS[evaluation.comparison.metric], seed),
         drivers=drivers_of(dataset, evaluation, examined),
         pruning=_pruning(dataset, evaluation, examined),

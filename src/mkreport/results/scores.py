@@ -95,15 +95,32 @@ class Shortfall(Record):
     p_value: float
 
 
-class Comparison(Record):
+class Standing(Record):
+    """The models set against each other on one metric."""
+
     metric: str
     stage: Stage
     best: str
     tied: tuple[str, ...]
     recommended: str
     shortfalls: Mapping[str, Shortfall]
+    # Not tied, although their scores swing too widely for any test to separate them.
+    unstable: tuple[str, ...] = ()
+
+
+class Comparison(Standing):
+    # Where only the order of its probabilities shows that a model beats the baseline: the standing
+    # on ROC AUC, which then gives the recommendation.
+    by_ranking: Standing | None = None
+    # In time order: the last value's shortfall from the examined model, negative if it is ahead.
+    last_value: Shortfall | None = None
     # Where the verdict is from `cv`: the recommended model's shortfall on the holdout, from each
     # rival that does better there.
     holdout_shortfalls: Mapping[str, Shortfall] = {}
     # Where the last run's model was kept: the one that a first run would have recommended.
     kept_instead_of: str | None = None
+
+    @property
+    def deciding(self) -> Standing:
+        """The standing that the recommendation comes from."""
+        return self.by_ranking or self
