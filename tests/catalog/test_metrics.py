@@ -12,11 +12,16 @@ from scipy.special import logit
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
+from mkreport import Report
 from mkreport.catalog.measures import Scored
+from mkreport.catalog.metric import Metric, Step
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.resamples import Resamples
 from mkreport.render.environment import environment
 from mkreport.render.formulas import typeset
+from mkreport.results.report import Style
+from tests.prose import without_drawings
+from tests.support import numbers, quick, visible_text
 
 
 def on_labels(function, scored):
@@ -118,8 +123,42 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
         metric.measure(scored, whole)[0]
     )
     assert "<path" in typeset(metric.formula)
-    wording = environment().get_template(f"metrics/{metric.key}.html").module
-    assert all((wording.name, wording.meaning, wording.misleads))
+    words = environment().get_template(f"metrics/{metric.key}.html").module
+    assert words.name and words.meaning.strip().endswith(".") and words.misleads.strip()
+    assert hasattr(words, "working") == (metric.worked.from_totals is not None)
+
+
+WORDS = """
+{% set name = "Share under" %}
+{% set meaning %}How often the prediction is too low.{% endset %}
+{% set misleads %}It ignores the size of a miss.{% endset %}
+{% macro working(t) %}{{ t.under | thousands }} / {{ t.rows | thousands }}{% endmacro %}
+"""
+
+
+def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
+    entry = Metric(
+        key="under",
+        label="Under",
+        task="regression",
+        higher_is_better=False,
+        formula=r"U = \frac{1}{N}\sum_i [y_i > \hat{y}_i]",
+        measure=lambda scored, over: over.mean(scored.errors > 0),
+        worked=Step(lambda t: t["under"] / t["rows"], lambda s: {"under": (s.errors > 0).sum()}),
+        unit="percent",
+        bounds=(0, 1),
+        on_request=True,
+    )
+    monkeypatch.setitem(METRICS, entry.key, entry)
+    frame = numbers(100)
+    frame["p"] = frame["y"] + np.where(np.arange(100) < 30, -0.5, 0.5)
+    results = quick(frame, predictions=["p"], metric="under", gates=["under < 0.2"]).results
+    score = results.score("p", "under")
+    assert score.low < score.value == approx(0.3) and not results.gates_hold
+    style = Style(templates={"metrics/under.html": WORDS})
+    text = visible_text(without_drawings(Report(results.model_copy(update={"style": style}))))
+    assert "Share under How often the prediction is too low." in text
+    assert "Under = 30 / 100 = 0.300" in text and "Under (%)" in text
 
 
 @pytest.mark.parametrize("key", ["medae", "roc_auc", "average_precision"])

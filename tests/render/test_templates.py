@@ -31,8 +31,7 @@ def test_a_report_keeps_to_the_elements_that_word_can_follow():
 
 
 def test_a_person_can_read_every_line():
-    own = [name for name in SOURCES if not re.match("sections/|macros/metrics", name)]
-    assert [name for name in own if re.search(".{121}", SOURCES[name])] == []
+    assert [name for name in SOURCES if re.search(".{121}", SOURCES[name])] == []
 
 
 @pytest.mark.parametrize("view", ["__init__", "..environment", "summary.gates", "findings"])

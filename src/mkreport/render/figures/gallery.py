@@ -58,9 +58,10 @@ class Gallery:
     def has_narrow_form(self, name: str) -> bool:
         return name not in _PANELS
 
+    def canvas(self, name: str, narrow: bool) -> Canvas:
+        return (_PANELS | _CHARTS)[name](replace(self._subject, narrow=narrow))
+
     def svg(self, name: str, narrow: bool) -> str:
         if (name, narrow) not in self._drawn:
-            subject = replace(self._subject, narrow=narrow)
-            canvas = (_PANELS | _CHARTS)[name](subject)
-            self._drawn[name, narrow] = canvas.svg()
+            self._drawn[name, narrow] = self.canvas(name, narrow).svg()
         return self._drawn[name, narrow]

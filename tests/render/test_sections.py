@@ -1,0 +1,57 @@
+"""What the sections say where the results leave them a choice."""
+
+from functools import cache
+
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+
+import mkreport
+from tests.prose import assert_well_formed, without_drawings
+from tests.support import classes, quick, visible_text
+
+
+@cache
+def logistic():
+    return quick(classes(), repeats=1).results
+
+
+def said(results, section, **changes):
+    style = results.style.model_copy(update={"sections": (section,)})
+    report = mkreport.Report(results.model_copy(update={"style": style, **changes}))
+    text = visible_text(without_drawings(report))
+    assert_well_formed(text)
+    return text
+
+
+def test_the_usual_threshold_is_set_against_a_lower_one():
+    counts = {row.threshold: row for row in logistic().fit.thresholds}
+    more = counts[0.3].found - counts[0.5].found
+    text = said(logistic(), "fit")
+    assert f"Lowering the threshold from 50% to 30% would find {more} more cases of “yes”" in text
+    assert "The usual one is shaded." in text
+
+
+def test_an_estimator_with_a_rule_of_its_own_is_not_said_to_use_a_half():
+    model = FixedThresholdClassifier(LogisticRegression(), threshold=0.2)
+    text = said(quick(classes(), models={"wary": model}, repeats=1).results, "fit")
+    assert "“wary” chooses its labels by a rule of its own" in text
+    assert "from 50%" not in text and "is shaded" not in text
+
+
+@pytest.mark.parametrize(
+    ("threshold", "expected"),
+    [(1 / 6, "from 16.7% to 10%"), (0.04, "flags a row from a probability of 4%.")],
+)
+def test_the_threshold_that_is_stated_is_the_models(threshold, expected):
+    models = logistic().models
+    models = {**models, "logistic": models["logistic"].model_copy(update={"threshold": threshold})}
+    text = said(logistic(), "fit", models=models)
+    assert expected in text and "The one in use is shaded." in text
+
+
+def test_a_failure_to_measure_importance_is_said():
+    failure = {"importance": None, "importance_failure": "ValueError: <no such row>"}
+    text = said(logistic(), "drivers", drivers=logistic().drivers.model_copy(update=failure))
+    assert "importance of each column to logistic regression could not be measured" in text
+    assert "ValueError: <no such row>" in text
