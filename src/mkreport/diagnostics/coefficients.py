@@ -9,7 +9,8 @@ from mkreport.evaluation.contenders import Contender
 from mkreport.models.encoder import CategoryCoding, Encoder
 from mkreport.models.rows import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.results.fit import Coefficients, Level, Term
+from mkreport.results.drivers import Coefficients, Term
+from mkreport.results.fit import Level
 
 _HIGHEST_INFLATION = 1e6
 _SINGULAR = 1e-10

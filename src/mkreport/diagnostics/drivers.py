@@ -9,7 +9,7 @@ from mkreport.evaluation.comparison import simplest_sound
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import failure_text
 from mkreport.models.table_model import TableModel
-from mkreport.results.fit import Coefficients, Drivers
+from mkreport.results.drivers import Coefficients, Drivers
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:

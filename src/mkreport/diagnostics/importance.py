@@ -13,7 +13,7 @@ from mkreport.evaluation.workers import each
 from mkreport.models import effort
 from mkreport.models.rows import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.results.fit import ColumnImportance, Importance
+from mkreport.results.drivers import ColumnImportance, Importance
 
 # A small fold is shuffled several times over, in one call to the model.
 _ROWS_PER_PREDICTION = 1_000

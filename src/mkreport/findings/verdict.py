@@ -5,8 +5,8 @@ from typing import Literal
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
+from mkreport.results.drivers import ColumnImportance
 from mkreport.results.findings import HoldoutDisagrees, MissingValueCode
-from mkreport.results.fit import ColumnImportance
 from mkreport.results.report import Results
 
 # The share of the baseline's error that a model must remove not to be called poor.

@@ -1,4 +1,4 @@
-"""A closer look at one model: its errors, its segments, its drivers and a worked example."""
+"""A closer look at one model: its errors, its segments and a worked example."""
 
 from collections.abc import Mapping
 from typing import Literal
@@ -163,50 +163,6 @@ class SegmentGroup(Record):
 class Segment(Record):
     column: str
     groups: tuple[SegmentGroup, ...]
-
-
-class ColumnImportance(Record):
-    """The loss of score when the column is shuffled: mean, lowest and highest over the splits."""
-
-    column: str
-    mean: float
-    low: float
-    high: float
-
-
-class Importance(Record):
-    metric: str
-    splits: int
-    rows: int
-    sampled: bool
-    columns: tuple[ColumnImportance, ...]
-
-
-class Term(Record):
-    column: str
-    level: Level | None
-    reference: Level | None
-    # In the data's units: one value, or one per class when there are more than two.
-    values: tuple[float, ...]
-    low: float | None
-    high: float | None
-    standard_deviation: float
-
-
-class Coefficients(Record):
-    model: str
-    intercepts: tuple[float, ...]
-    terms: tuple[Term, ...]
-    # The variance inflation factor of each number column, capped at a million.
-    inflation: Mapping[str, float]
-
-
-class Drivers(Record):
-    importance: Importance | None
-    coefficients: Coefficients | None
-    dropped_by_lasso: Mapping[str, tuple[str, ...]]
-    # Why importance could not be measured, where it was tried.
-    importance_failure: str | None = None
 
 
 class WorkedRow(Record):

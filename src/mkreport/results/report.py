@@ -10,8 +10,9 @@ from mkreport.catalog.models import BASELINE
 from mkreport.results.base import Record
 from mkreport.results.changes import Changes
 from mkreport.results.data import Data, Distribution, Profile
+from mkreport.results.drivers import Drivers
 from mkreport.results.findings import Check, Finding
-from mkreport.results.fit import ClassificationFit, Drivers, RegressionFit, Segment, Worked
+from mkreport.results.fit import ClassificationFit, RegressionFit, Segment, Worked
 from mkreport.results.gates import GateResult
 from mkreport.results.scores import Comparison, Model, Protocol, Score, Undefined
 from mkreport.results.stability import Stability

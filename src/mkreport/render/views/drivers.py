@@ -6,7 +6,7 @@ from mkreport.findings.verdict import verdict_of
 from mkreport.render import numbers
 from mkreport.render.figures.dots import MOST_COLUMNS
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.fit import Coefficients, Importance, Term
+from mkreport.results.drivers import Coefficients, Importance, Term
 from mkreport.results.report import Results
 
 _MOST_TERMS = 20

@@ -1,0 +1,101 @@
+"""What a model's predictions rest on: importance, effects and coefficients."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from mkreport.results.base import Record
+from mkreport.results.fit import Level
+
+
+class ColumnImportance(Record):
+    """The loss of score when the column is shuffled: mean, lowest and highest over the splits."""
+
+    column: str
+    mean: float
+    low: float
+    high: float
+    # Whether the loss is beyond the noise between splits.
+    steady: bool | None = None
+
+
+class TwinsImportance(Record):
+    """The same for columns that nearly determine each other, shuffled together."""
+
+    columns: tuple[str, ...]
+    mean: float
+    low: float
+    high: float
+    steady: bool
+
+
+class Importance(Record):
+    metric: str
+    # "conditional" shuffles only the part of a column that the others do not predict.
+    method: Literal["whole", "conditional"] = "whole"
+    splits: int
+    rows: int
+    sampled: bool
+    columns: tuple[ColumnImportance, ...]
+    twins: tuple[TwinsImportance, ...] = ()
+    # The model's columns that were not shuffled, as the least related to its predictions.
+    untested: int = 0
+
+
+Trend = Literal["rises", "falls", "mixed"]
+
+
+class EffectPoint(Record):
+    """The prediction at a number's `value` or a category's `level`, less the average one."""
+
+    value: float | None = None
+    level: Level | None = None
+    effect: float
+    # Of the sample that the effect was measured on.
+    rows: int
+
+
+class Effect(Record):
+    """In the target's units or, for classes, as a probability of `outcome`."""
+
+    column: str
+    # None for a category.
+    direction: Trend | None
+    points: tuple[EffectPoint, ...]
+    # For a number column: the change in the prediction when its value is missing.
+    in_gap: float | None = None
+    outcome: str | None = None
+    # Its twins, which were moved along with it.
+    moves_with: tuple[str, ...] = ()
+
+
+class Term(Record):
+    column: str
+    level: Level | None
+    reference: Level | None
+    # In the data's units: one value, or one per class when there are more than two.
+    values: tuple[float, ...]
+    low: float | None
+    high: float | None
+    standard_deviation: float
+
+
+class Coefficients(Record):
+    model: str
+    intercepts: tuple[float, ...]
+    terms: tuple[Term, ...]
+    # Each column's variance inflation factor, capped at a million. For a category it is the
+    # generalised factor, to the power of one over its degrees of freedom.
+    inflation: Mapping[str, float]
+    # Whether they are of the target's logarithm, and whether a penalty shrinks them.
+    logs_target: bool = False
+    penalised: bool | None = None
+
+
+class Drivers(Record):
+    importance: Importance | None
+    coefficients: Coefficients | None
+    dropped_by_lasso: Mapping[str, tuple[str, ...]]
+    # Why importance could not be measured, where it was tried.
+    importance_failure: str | None = None
+    # For the leading columns, most important first.
+    effects: tuple[Effect, ...] = ()
