@@ -36,6 +36,7 @@ TABLES = {
     "`[columns.NAME]`": schema.ColumnSpec,
     "`[evaluation]`": schema.EvaluationSpec,
     "`[models.NAME]`": schema.ModelSpec,
+    "`[decision]`": schema.DecisionSpec,
     "`[pruning]`": schema.PruningSpec,
     "`[gates]`": schema.GatesSpec,
     "`[history]`": schema.HistorySpec,

@@ -1,6 +1,6 @@
 """The whole analysis of one dataset, from the splits to the results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -9,8 +9,10 @@ from platform import python_version
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
 from mkreport.dataset.dataset import Dataset
+from mkreport.diagnostics.decision import decision_of
 from mkreport.diagnostics.drivers import drivers_of
 from mkreport.diagnostics.fit import fit_of
+from mkreport.diagnostics.gains import with_gains
 from mkreport.diagnostics.profile import profile_of
 from mkreport.diagnostics.segments import segments_of
 from mkreport.diagnostics.stability import score_distribution, stability_of
@@ -77,6 +79,9 @@ def _results(
     worked_stage: Stage = "train" if "train" in stages else "test"
     worked = stages[worked_stage]
     defined = [key for key, e in worked.estimates.items() if isinstance(e.score, Score)]
+    fit = fit_of(dataset, evaluation, examined)
+    # Importance is measured on parts of the list, each of which gets its share of a capacity.
+    in_parts = replace(dataset, rule=dataset.rule.for_parts_of(len(rows)))
     return Results(
         stamp=identity.stamp,
         name=tidy(identity.name),
@@ -102,9 +107,10 @@ def _results(
         },
         comparison=evaluation.comparison,
         examined=examined,
-        fit=fit_of(dataset, evaluation, examined),
+        fit=with_gains(fit, scored, rows) if fit.task == "classification" else fit,
+        decision=decision_of(spec.decision, dataset, examined, rows, scored),
         segments=segments_of(dataset, rows, scored, METRICS[evaluation.comparison.metric], seed),
-        drivers=drivers_of(dataset, evaluation, examined),
+        drivers=drivers_of(in_parts, evaluation, examined),
         pruning=_pruning(dataset, evaluation, examined),
         worked=worked_example(worked.scored[0], worked_stage, defined, classes),
         profile=profile_of(dataset, seed),

@@ -136,6 +136,7 @@ def analyze(
     description: str | None = None,
     columns: Mapping[str, Mapping[str, str]] | None = None,
     pruning: Mapping[str, Any] | None = None,
+    decision: Mapping[str, float | str] | None = None,
     style: Mapping[str, Any] | None = None,
     gates: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     reference: str | os.PathLike[str] | None = None,
@@ -187,6 +188,8 @@ def analyze(
         description: Plain text, shown under the title.
         columns: A "label", "unit" or "kind" per column, as in {"price": {"unit": "€"}}.
         pruning: How the tree is grown and pruned, as in {"select": "one-se"}.
+        decision: Whom to flag, for two classes: a "threshold", a "capacity" such as 500 or "10%",
+            or a "cost" and a "benefit" with their "unit".
         style: The report's look, as in {"paper": "Letter", "accent": "#1f5c8b"}.
         gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.
         reference: Saved results to compare the scores and the columns with.

@@ -49,6 +49,13 @@ GROUPS = {
         _option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N",
                 help="Fixes every random choice. Default: 0."),
     ],
+    "Deciding (two classes)": [
+        _option("--threshold", type=float, metavar="X",
+                help="Flag a row from this probability. Default: 0.5."),
+        _option("--capacity", metavar="N", help="Flag at most N rows, or a share such as 10%."),
+        _option("--cost", type=float, metavar="C", help="The cost of acting on one row."),
+        _option("--benefit", type=float, metavar="B", help="The gain when that row is positive."),
+    ],
     "Reading": [
         _option("--query", metavar="SQL", help="The rows to read from a database."),
         _option("--sep", metavar="CHAR", help="The separator, or 'tab' or 'space'."),

@@ -80,6 +80,7 @@ class Dataset:
     class_values: tuple[Any, ...] = ()
     own_features: tuple[Column, ...] = ()
     own_frame: Any = None
+    rule: DecisionRule = field(default_factory=DecisionRule)
 
     @property
     def class_count(self) -> int:
@@ -92,9 +93,13 @@ class Dataset:
         training_mean: Array | float = 0.0,
         predictors: int | None = None,
     ) -> Scored:
+        """The rows are one list, to which a decision's capacity applies as a whole."""
+        predicted = predictions.values
+        if self.rule.is_asked and predictions.probabilities is not None:
+            predicted = self.rule.classes(predictions.probabilities, self.positive, rows)
         return Scored(
             self.target[rows],
-            predictions.values,
+            predicted,
             predictions.probabilities,
             self.class_count,
             self.positive,

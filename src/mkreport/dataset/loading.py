@@ -1,7 +1,10 @@
 """A job to its `Dataset`: fetch the table, and hand it on."""
 
+from dataclasses import replace
+
 from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.decision import rule_for
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.reading.sources.opening import source_of
@@ -14,7 +17,8 @@ def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> 
     spec, source = job.spec, source or source_of(job)
     try:
         table = source.read(spec, progress)
-        return assemble_dataset(table, spec, progress, source.name, source.frame(spec))
+        dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec))
+        return replace(dataset, rule=rule_for(spec.decision, dataset))
     except MkreportError as error:
         if job.spec_file is None or spec.data.path is None:
             raise

@@ -5,6 +5,7 @@ from typing import Literal
 
 from mkreport.catalog import Stage
 from mkreport.results.base import Histogram, Record
+from mkreport.results.decision import Tenth
 from mkreport.results.scores import Score, Undefined
 
 
@@ -111,6 +112,12 @@ class ClassificationFit(Record):
     curves: tuple[Curves, ...]
     calibration: Calibration | None
     thresholds: tuple[Threshold, ...]
+    # Two classes: the rows ranked and cut into tenths, top tenth first.
+    gains: tuple[Tenth, ...] = ()
+    # The share of the positive rows that lie in the top 0%, 1% and so on to 100%.
+    gains_curve: tuple[float, ...] = ()
+    # Rows with equal scores share their positives evenly, since their order gives the class away.
+    gains_share_ties: bool = False
     neighbours: tuple[Neighbours, ...] = ()
 
 

@@ -10,6 +10,7 @@ from mkreport.catalog.models import BASELINE
 from mkreport.results.base import Record
 from mkreport.results.changes import Changes
 from mkreport.results.data import Data, Distribution, Profile
+from mkreport.results.decision import Decision
 from mkreport.results.drivers import Drivers
 from mkreport.results.findings import Check, Finding
 from mkreport.results.fit import ClassificationFit, RegressionFit, Segment, Worked
@@ -58,6 +59,7 @@ class Results(Record):
     # that is the baseline, its best rival.
     examined: str
     fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
+    decision: Decision | None = None
     segments: tuple[Segment, ...]
     drivers: Drivers | None
     pruning: Pruning | None

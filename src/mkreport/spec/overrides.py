@@ -4,17 +4,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from mkreport.errors import MkreportError
-from mkreport.spec.schema import DataSpec, EvaluationSpec
+from mkreport.spec.schema import DataSpec, DecisionSpec, EvaluationSpec
 
 
 def nested(options: Mapping[str, Any]) -> dict[str, Any]:
     raw: dict[str, Any] = {}
     for key, given in options.items():
-        value = given.tolist() if hasattr(given, "tolist") else given  # NumPy and pandas values
+        value = _plain(given)
         if key in DataSpec.model_fields:
             raw.setdefault("data", {})[key] = value
         elif key in EvaluationSpec.model_fields:
             raw.setdefault("evaluation", {})[key] = value
+        elif key in DecisionSpec.model_fields:
+            raw.setdefault("decision", {})[key] = value
+        elif key == "decision" and isinstance(value, Mapping):
+            raw[key] = {name: _plain(setting) for name, setting in value.items()}
         elif key == "models":
             raw[key] = _models(value)
         elif key == "gates" and not isinstance(value, Mapping):
@@ -26,6 +30,11 @@ def nested(options: Mapping[str, Any]) -> dict[str, Any]:
         else:
             raw[key] = value
     return raw
+
+
+def _plain(value: Any) -> Any:
+    """A NumPy or pandas value as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _models(models: Any) -> dict[str, Any]:

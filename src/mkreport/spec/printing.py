@@ -22,7 +22,8 @@ def spec_text(job: Job) -> str:
     tables += [(f"columns.{_key(name)}", column) for name, column in spec.columns.items()]
     tables += [("evaluation", spec.evaluation)]
     tables += [(f"models.{_key(name)}", model) for name, model in spec.models.items()]
-    tables += [("pruning", spec.pruning), ("gates", spec.gates), ("style", spec.style)]
+    tables += [("pruning", spec.pruning), ("decision", spec.decision)]
+    tables += [("gates", spec.gates), ("style", spec.style)]
     for heading, table in tables:
         only = tuple(table.model_fields_set) if "." in heading else None
         lines += ["", f"[{heading}]", *_keys(table, job.folder, only)]

@@ -1,5 +1,6 @@
 """Every key of a spec. A field's description is its comment in `--print-spec`."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -45,6 +46,7 @@ def checked_name(name: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_as_label), AfterValidator(tidy)]
+Number = Annotated[float, Field(strict=True)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 
 
@@ -178,6 +180,56 @@ class PruningSpec(_Table):
     )
 
 
+class DecisionSpec(_Table):
+    threshold: Number | None = _key("Flag a row whose probability is this or more")
+    capacity: int | str | None = _key('Flag at most this many rows, or a share such as "10%"')
+    cost: Number | None = _key("The cost of acting on one row", ge=0, le=1e15)
+    benefit: Number | None = _key("The gain when that row is truly positive", gt=0, le=1e15)
+    unit: Text | None = _key("The unit of the cost and the benefit", max_length=20)
+
+    @field_validator("capacity", mode="before")
+    @classmethod
+    def _rows_or_share(cls, capacity: object) -> int | str | None:
+        if capacity is None:
+            return None
+        text = label_of(capacity).replace(" ", "")
+        if re.fullmatch(r"[1-9](\d{0,17}|\d{0,2}(,\d{3}){1,5})", text):
+            return int(text.replace(",", ""))
+        if re.fullmatch(r"\d*\.?\d+%", text) and 0 < float(text[:-1]) <= 100:
+            return text
+        raise ValueError('must be a whole number of rows from 1, or a share such as "10%"')
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.cost is None and self.benefit is not None:
+            raise ValueError("a benefit needs a cost, that of acting on one row")
+        if self.benefit is None and self.cost is not None:
+            raise ValueError("a cost needs a benefit, the gain when a row acted on is positive")
+        if self.cost is None or self.benefit is None:
+            if self.unit:
+                raise ValueError("the unit is that of the cost and the benefit, so give those too")
+        elif self.cost >= self.benefit:
+            raise ValueError(
+                f"the cost ({self.cost:.15g}) must be below the benefit ({self.benefit:.15g}), or "
+                "acting could never pay. Give the benefit before the cost is taken off"
+            )
+        elif not self.cost and self.threshold is None and self.capacity is None:
+            raise ValueError("at no cost every row is worth acting on. Give a cost or a capacity")
+        return self
+
+    @property
+    def is_set(self) -> bool:
+        return (self.threshold, self.capacity, self.cost) != (None, None, None)
+
+    @property
+    def capacity_rows(self) -> int | None:
+        return self.capacity if isinstance(self.capacity, int) else None
+
+    @property
+    def capacity_share(self) -> float | None:
+        return float(self.capacity[:-1]) / 100 if isinstance(self.capacity, str) else None
+
+
 class GatesSpec(_Table):
     require: Texts = _key('Conditions such as "r2 >= 0.4"; exit code 3 if one fails', ())
 
@@ -226,6 +278,7 @@ class Spec(_Table):
     evaluation: EvaluationSpec = EvaluationSpec()
     models: dict[Text, ModelSpec] = Field(default_factory=dict)
     pruning: PruningSpec = PruningSpec()
+    decision: DecisionSpec = DecisionSpec()
     gates: GatesSpec = GatesSpec()
     history: HistorySpec | None = None
     style: StyleSpec = StyleSpec()

@@ -185,6 +185,7 @@ def tree(setup: Setup) -> PrunedTree:
         random_state=setup.seed,
         class_count=setup.class_count,
         positive=setup.positive,
-        rule=setup.rule,
+        # A capacity is shared out among rows, so it cannot label a node by itself.
+        rule=None if setup.rule.has_capacity else setup.rule,
     ).set_params(**setup.params)
     return estimator

@@ -1,0 +1,124 @@
+"""What comes of acting on the flagged rows, counted on held-out predictions."""
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Dataset
+from mkreport.diagnostics.gains import ranking_scores, tops
+from mkreport.errors import MkreportError
+from mkreport.evaluation.uncertainty import clusters_of, design_effect, wilson
+from mkreport.results.decision import Decision, DecisionSettings, EdgeTie, NetBenefit
+from mkreport.results.scores import Score
+from mkreport.spec.schema import DecisionSpec
+
+_CURVE_STEPS = 100
+# The curve's thresholds run up to the first of these that leaves room around the decision's.
+_CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
+_Z = float(ndtri(0.975))
+
+
+def decision_of(
+    spec: DecisionSpec, dataset: Dataset, model: str, order: Array, scored: Scored
+) -> Decision | None:
+    """`order` is each scored row's place in the dataset."""
+    if not spec.is_set:
+        return None
+    members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
+    rule, scores, clusters = dataset.rule, ranking_scores(scored), clusters_of(dataset, order)
+    if scores is None and (spec.threshold, spec.capacity) != (None, None):
+        raise MkreportError(
+            f"a threshold or a capacity needs probabilities, and the model {model!r} gives only "
+            "labels. Use a model that gives them, or give only a cost and a benefit."
+        )
+    threshold = None if scores is None else rule.cut(scores)
+    reaching = 0 if scores is None or rule.threshold is None else int(rule.reach(scores).sum())
+    return Decision(
+        settings=DecisionSettings(
+            threshold=spec.threshold,
+            capacity_rows=spec.capacity_rows,
+            capacity_share=spec.capacity_share,
+            cost=spec.cost,
+            benefit=spec.benefit,
+            unit=spec.unit,
+        ),
+        threshold=threshold,
+        rows=len(flags),
+        positives=int(members.sum()),
+        flagged=int(flags.sum()),
+        hits=int((flags & members).sum()),
+        precision=_share(members, flags, clusters),
+        recall=_share(flags, members, clusters),
+        net=_net(spec, members, flags, clusters),
+        net_of_all=_net(spec, members, np.ones_like(flags), clusters),
+        reaching_threshold=reaching if reaching > flags.sum() else None,
+        tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
+        curve=() if scores is None else decision_curve(members, scores, threshold or 0),
+    )
+
+
+def _inflation(values: Array, clusters: Array | None) -> float:
+    """How many times more a mean varies than over independent rows; few clusters widen it too."""
+    if clusters is None:
+        return 1.0
+    degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
+    return design_effect(values, clusters) * float(stdtrit(degrees_of_freedom, 0.975) / _Z) ** 2
+
+
+def _share(successes: Array, among: Array, clusters: Array | None) -> Score | None:
+    if not among.any():
+        return None
+    inflation = _inflation(successes[among], None if clusters is None else clusters[among])
+    value = float(successes[among].mean())
+    low, high = wilson(value, among.sum() / inflation)
+    return Score(value=value, low=min(low, value), high=max(high, value))
+
+
+def _net(spec: DecisionSpec, members: Array, flags: Array, clusters: Array | None) -> Score | None:
+    """A sum over rows, whose interval is never narrower than that of the precision implies."""
+    if spec.cost is None or spec.benefit is None:
+        return None
+    flagged, precision = int(flags.sum()), _share(members, flags, clusters)
+    value = int((flags & members).sum()) * spec.benefit - flagged * spec.cost
+    if precision is None:
+        return Score(value=value, low=value, high=value)
+    assert precision.low is not None and precision.high is not None
+    # In units of the benefit, which keeps the squares within range.
+    break_even = spec.cost / spec.benefit
+    gains = flags * (members - break_even)
+    margin = _Z * np.sqrt(len(gains) * gains.var() * _inflation(gains, clusters))
+    below = max(margin, flagged * (precision.value - precision.low))
+    above = max(margin, flagged * (precision.high - precision.value))
+    low = max(value - below * spec.benefit, -flagged * spec.cost)
+    return Score(value=value, low=low, high=value + above * spec.benefit)
+
+
+def _tie(members: Array, scores: Array, order: Array, flagged: int) -> EdgeTie | None:
+    top = tops(members, scores, order, np.array([flagged]))
+    if top.tied_inside[0] in (0, top.tied[0]):
+        return None
+    return EdgeTie(
+        rows=int(top.tied[0]),
+        flagged=int(top.tied_inside[0]),
+        hits_by_lot=top.hits_by_lot[0],
+        order_matters=top.order_matters,
+    )
+
+
+def decision_curve(members: Array, probabilities: Array, near: float) -> tuple[NetBenefit, ...]:
+    """Vickers and Elkin's net benefit, on a scale fine enough for a rare class."""
+    rows, share = len(members), members.mean()
+    span = next((span for span in _CURVE_SPANS if span >= 4 * max(near, share)), 1.0)
+    thresholds = (np.arange(1, _CURVE_STEPS) * span / _CURVE_STEPS).round(8)
+    hits, false_alarms = (
+        len(part) - np.searchsorted(np.sort(part), thresholds)
+        for part in (probabilities[members], probabilities[~members])
+    )
+    odds = thresholds / (1 - thresholds)
+    return tuple(
+        NetBenefit(threshold=threshold, model=model, all=everyone)
+        for threshold, model, everyone in zip(
+            thresholds, (hits - false_alarms * odds) / rows, share - (1 - share) * odds, strict=True
+        )
+    )
