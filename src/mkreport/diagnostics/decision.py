@@ -50,8 +50,8 @@ def decision_of(
         hits=int((flags & members).sum()),
         precision=_share(members, flags, clusters),
         recall=_share(flags, members, clusters),
-        net=_net(spec, members, flags, clusters),
-        net_of_all=_net(spec, members, np.ones_like(flags), clusters),
+        net=net_gain(spec, members, flags, clusters, rate_at_edge(rule, members, scores)),
+        net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
         reaching_threshold=reaching if reaching > flags.sum() else None,
         tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
         curve=() if scores is None else decision_curve(members, scores, threshold or 0),
@@ -75,7 +75,21 @@ def _share(successes: Array, among: Array, clusters: Array | None) -> Score | No
     return Score(value=value, low=min(low, value), high=max(high, value))
 
 
-def _net(spec: DecisionSpec, members: Array, flags: Array, clusters: Array | None) -> Score | None:
+def rate_at_edge(rule: DecisionRule, members: Array, scores: Array | None) -> float | None:
+    """Where the capacity is full: the share of positives among the rows around its edge."""
+    if scores is None or rule.reach(scores).sum() <= (room := rule.room(len(scores))):
+        return None
+    reach = max(room // 3, _FEWEST_ROWS_AROUND_EDGE)
+    return float(members[ranked(scores)[max(room - reach, 0) : room + reach]].mean())
+
+
+def net_gain(
+    spec: DecisionSpec,
+    members: Array,
+    flags: Array,
+    clusters: Array | None,
+    edge_rate: float | None = None,
+) -> Score | None:
     """A sum over rows, whose interval is never narrower than that of the precision implies."""
     if spec.cost is None or spec.benefit is None:
         return None
@@ -84,9 +98,9 @@ def _net(spec: DecisionSpec, members: Array, flags: Array, clusters: Array | Non
     if precision is None:
         return Score(value=value, low=value, high=value)
     assert precision.low is not None and precision.high is not None
-    # In units of the benefit, which keeps the squares within range.
-    break_even = spec.cost / spec.benefit
-    gains = flags * (members - break_even)
+    # In units of the benefit. A flagged row adds its cost or, in a full capacity, displaces the
+    # row at the edge.
+    gains = flags * (members - (spec.cost / spec.benefit if edge_rate is None else edge_rate))
     margin = _Z * np.sqrt(len(gains) * gains.var() * _inflation(gains, clusters))
     below = max(margin, flagged * (precision.value - precision.low))
     above = max(margin, flagged * (precision.high - precision.value))

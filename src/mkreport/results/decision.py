@@ -21,6 +21,11 @@ class DecisionSettings(Record):
     benefit: float | None = None
     unit: str | None = None
 
+    @property
+    def break_even(self) -> float | None:
+        """The probability from which acting pays on average."""
+        return None if self.cost is None or self.benefit is None else self.cost / self.benefit
+
 
 class EdgeTie(Record):
     """Rows with the same score, of which the capacity takes only the first in row order."""

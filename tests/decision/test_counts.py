@@ -1,0 +1,244 @@
+"""Flags, gains and net gain, against counting by hand and against dcurves."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.svm import LinearSVC
+
+import mkreport
+from mkreport.catalog.decision import DecisionRule
+from mkreport.diagnostics.decision import decision_curve, net_gain
+from mkreport.spec.schema import DecisionSpec
+from tests.support import classes, cli, contest, quick
+
+PRICES = {"cost": 15, "benefit": 90}
+
+
+def scored_table(rows=240, seed=0, decimals=1):
+    """True probabilities, rounded so that many are equal."""
+    generator = np.random.default_rng(seed)
+    chance = expit(generator.normal(-1, 1.3, rows))
+    outcome = np.where(generator.random(rows) < chance, "yes", "no")
+    part = generator.choice(["east", "west"], rows)
+    return pd.DataFrame({"p": chance.round(decimals), "part": part, "y": outcome})
+
+
+def by_hand(scores, threshold, room):
+    """Take the highest score that is left, the earliest of equals, until there is no room."""
+    left = [row for row, score in enumerate(scores) if threshold is None or score >= threshold]
+    taken = []
+    while left and len(taken) < room:
+        taken.append(max(left, key=lambda row: (scores[row], -row)))
+        left.remove(taken[-1])
+    return np.isin(np.arange(len(scores)), taken)
+
+
+@settings(max_examples=60)
+@given(
+    scores=st.lists(st.integers(-3, 3), min_size=1, max_size=25),
+    threshold=st.none() | st.integers(-3, 4),
+    room=st.integers(1, 30),
+    shuffler=st.randoms(use_true_random=False),
+)
+def test_the_rule_takes_the_top_of_any_score_and_breaks_ties_by_row(
+    scores, threshold, room, shuffler
+):
+    rule, expected = DecisionRule(threshold, most_rows=room), by_hand(scores, threshold, room)
+    assert rule.flags(np.array(scores)).tolist() == expected.tolist()
+    order = np.array(shuffler.sample(range(len(scores)), len(scores)))
+    assert rule.flags(np.array(scores)[order], order).tolist() == expected[order].tolist()
+
+
+@pytest.mark.parametrize(("share", "rows", "room"), [(0.29, 100, 29), (0.1, 19, 1), (0.1, 9, 0)])
+def test_a_share_is_rounded_down_to_whole_rows(share, rows, room):
+    assert DecisionRule(None, most_share=share).flags(np.zeros(rows)).sum() == room
+
+
+@pytest.mark.parametrize(
+    ("decision", "threshold", "room"),
+    [
+        ({"threshold": 0.3}, 0.3, 240),
+        ({"capacity": 50}, None, 50),
+        ({"capacity": "12.5%"}, None, 30),
+        ({"capacity": 1000}, None, 240),
+        (PRICES, 1 / 6, 240),
+        ({"cost": 18, "benefit": 90}, 0.2, 240),
+        ({**PRICES, "capacity": 50}, 1 / 6, 50),
+        ({**PRICES, "capacity": 230}, 1 / 6, 230),
+        ({**PRICES, "threshold": 0.6}, 0.6, 240),
+    ],
+)
+def test_counts_scores_segments_and_gates_all_equal_a_count_by_hand(decision, threshold, room):
+    frame = scored_table()
+    flags, members = by_hand(frame["p"], threshold, room), (frame["y"] == "yes").to_numpy()
+    flagged, hits = flags.sum(), (flags & members).sum()
+    options = {"decision": decision, "segments": ["part"], "gates": ["p.recall >= 0"]}
+    results = quick(frame, predictions=["p"], **options).results
+    found = results.decision
+    assert (found.flagged, found.hits) == (flagged, hits)
+    assert found.threshold == approx(frame["p"][flags].min() if flagged == room else threshold)
+    assert found.precision.value == approx(hits / flagged) == results.score("p", "precision").value
+    assert found.recall.value == approx(hits / members.sum()) == results.gates[0].value
+    yes = results.data.classes.index("yes")
+    assert results.fit.confusion[yes][yes] == results.worked.totals["tp"] == hits
+    for group in results.segments[0].groups:
+        right = (flags == members)[frame["part"] == group.level.label]
+        assert group.scores["accuracy"].value == approx(right.mean())
+    if "cost" in decision:
+        assert found.net.value == hits * 90 - flagged * decision["cost"]
+        assert found.net.low < found.net.value < found.net.high
+        assert found.net_of_all.value == members.sum() * 90 - 240 * decision["cost"]
+    else:
+        assert found.net is None
+
+
+def test_gains_by_tenth_equal_a_count_by_hand_with_no_decision():
+    frame = scored_table(237)
+    results, members = quick(frame, predictions=["p"]).results, frame["y"] == "yes"
+    tops = [by_hand(frame["p"], None, 237 * tenth // 10) for tenth in range(11)]
+    parts = [members[inner != outer] for inner, outer in pairwise(tops)]
+    assert [(t.rows, t.positives) for t in results.fit.gains] == [(len(p), p.sum()) for p in parts]
+    assert [t.lift for t in results.fit.gains] == approx([p.mean() / members.mean() for p in parts])
+    assert results.decision is None and not results.fit.gains_share_ties
+
+
+def test_a_table_sorted_by_its_target_does_not_pass_its_order_off_as_a_ranking():
+    frame = pd.DataFrame({"p": [0.2, 0.21, 0.22] * 100, "y": ["yes"] * 60 + ["no"] * 240})
+    results = quick(frame, predictions=["p"], decision={"capacity": 20}).results
+    assert [tenth.positives for tenth in results.fit.gains] == [6] * 10
+    assert results.decision.hits == 20 and results.decision.tie.order_matters
+    assert results.decision.tie.hits_by_lot == approx(4)
+
+
+@pytest.mark.parametrize("options", [{"repeats": 2}, {"holdout": 0.3}, {"time": "day"}])
+def test_a_capacity_applies_to_each_whole_list_of_held_out_rows(options):
+    frame = classes().assign(day=pd.date_range("2024", periods=200))
+    found = contest(frame, models=["logistic", "tree"], decision={"capacity": 25}, **options)
+    for stages in found.assessed.values():
+        for assessment in stages.values():
+            for rows, scored in zip(assessment.sample.rows, assessment.scored, strict=True):
+                order = np.argsort(rows)
+                expected = by_hand(scored.probabilities[order, scored.positive], None, 25)
+                assert (scored.predicted[order] == scored.positive).tolist() == expected.tolist()
+
+
+def test_a_decision_overrides_an_estimators_own_threshold():
+    own = FixedThresholdClassifier(LogisticRegression(), threshold=0.9)
+    models = {"own": own, "plain": LogisticRegression()}
+    results = quick(classes(), models=models, decision={"threshold": 0.2}, repeats=1).results
+    assert results.score("own", "recall") == results.score("plain", "recall")
+
+
+def test_labels_alone_can_be_priced_but_not_cut():
+    options = {"models": {"svc": LinearSVC()}, "repeats": 1}
+    results = quick(classes(), decision=PRICES, **options).results
+    found = results.decision
+    assert found.threshold is None and not results.fit.gains and not found.curve
+    assert found.net.value == found.hits * 90 - found.flagged * 15
+    with pytest.raises(mkreport.MkreportError, match="'svc' gives only labels"):
+        quick(classes(), decision={"capacity": 10}, **options)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--capacity 0", "must be a whole number of rows from 1, or a share"),
+        ("--capacity 0.1", 'a share such as "10%"; got'),
+        ("--capacity 120%", "must be a whole number of rows"),
+        ("--cost 90 --benefit 15", "the cost (90) must be below the benefit (15)"),
+        ("--cost 5", "a cost needs a benefit"),
+        ("--benefit 5", "a benefit needs a cost"),
+        ("--cost 0 --benefit 5", "at no cost every row is worth acting on"),
+        ("--cost -1 --benefit 5", "decision.cost must be greater than or equal to 0"),
+        ("--threshold nan", "decision.threshold must be a finite number"),
+        ("--threshold 30", "For 30%, give 0.3."),
+        ("--threshold 0.3 -t a", "needs a target with two classes, and 'a' is a number"),
+        ("--capacity 10 -t region", "and 'region' has 3 classes"),
+    ],
+)
+def test_settings_that_make_no_sense_get_one_message(flags, message):
+    classes().to_csv("table.csv", index=False)
+    done = cli("table.csv", "-t", "y", *flags.split())
+    assert done.exit_code == 1 and message in " ".join(done.stderr.split())
+
+
+def test_flags_join_a_specs_decision_and_are_printed_back():
+    printed = cli("churn", "--capacity", "10%", "--print-spec").stdout
+    assert 'capacity = "10%"' in printed and "\nbenefit = 90" in printed
+
+
+# From dcurves 1.1.7, for the table below. It needs an older pandas, so it is not a test dependency.
+DCURVES = {
+    0.01: (0.3435353535, 0.3434343434),
+    0.1: (0.2861111111, 0.2777777778),
+    0.25: (0.2066666667, 0.1333333333),
+    0.5: (0.1125000000, -0.3000000000),
+    0.75: (0.0375000000, -1.6000000000),
+    0.99: (0.0200000000, -64.0000000000),
+}
+
+
+def risks():
+    chance = np.arange(400) * 37 % 101 / 100
+    return np.arange(400) * 53 % 97 / 96 < chance**2, chance
+
+
+def test_the_decision_curve_has_the_figures_of_dcurves():
+    curve = {point.threshold: (point.model, point.all) for point in decision_curve(*risks(), 0.2)}
+    assert np.array([curve[t] for t in DCURVES]) == approx(np.array([*DCURVES.values()]), abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_the_whole_decision_curve_agrees_with_dcurves_where_that_is_installed():
+    dcurves = pytest.importorskip("dcurves")
+    members, chance = risks()
+    curve = decision_curve(members, chance, 0.2)
+    frame = pd.DataFrame({"y": members * 1, "p": chance})
+    theirs = dcurves.dca(frame, "y", ["p"], thresholds=[point.threshold for point in curve])
+    benefits = theirs.groupby("model")["net_benefit"].apply(list)
+    assert [point.model for point in curve] == approx(benefits["p"])
+    assert [point.all for point in curve] == approx(benefits["all"])
+
+
+def test_a_rare_class_gets_a_curve_on_its_own_scale():
+    members, chance = risks()
+    curve = decision_curve(members & (chance > 0.99), chance / 50, 0.01)
+    assert (curve[0].threshold, curve[-1].threshold) == (0.001, 0.099)
+
+
+def draw(generator, rows, shift, clusters):
+    """Rows in a cluster share a risk that the model does not see."""
+    score = generator.normal(shift, 1.2, rows)
+    shared = 0 if clusters is None else generator.normal(size=clusters.max() + 1)[clusters]
+    return expit(score), generator.random(rows) < expit(score + shared)
+
+
+@pytest.mark.parametrize(
+    ("shift", "clusters", "rule"),
+    [
+        (-1, None, DecisionRule(1 / 6)),
+        (-4.5, None, DecisionRule(1 / 6)),
+        (-1, None, DecisionRule(1 / 6, most_share=0.1)),
+        (-1, 10, DecisionRule(1 / 6)),
+        (-1, 40, DecisionRule(1 / 6, most_share=0.1)),
+    ],
+    ids=["common", "rare", "capacity", "ten blocks", "groups"],
+)
+def test_the_net_gains_interval_covers_the_long_run_mean(shift, clusters, rule):
+    generator, nets = np.random.default_rng(1), []
+    units = None if clusters is None else np.arange(800) % clusters
+    for _ in range(400):
+        chance, members = draw(generator, 800, shift, units)
+        nets.append(net_gain(DecisionSpec(**PRICES), members, rule.flags(chance), units))
+    truth, spread = np.mean([net.value for net in nets]), np.std([net.value for net in nets])
+    covered = np.mean([net.low <= truth <= net.high for net in nets])
+    assert covered >= 0.92
+    assert np.mean([net.high - net.low for net in nets]) < 1.6 * 3.92 * spread
