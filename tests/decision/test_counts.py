@@ -15,7 +15,7 @@ from sklearn.svm import LinearSVC
 
 import mkreport
 from mkreport.catalog.decision import DecisionRule
-from mkreport.diagnostics.decision import decision_curve, net_gain
+from mkreport.diagnostics.decision import decision_curve, net_gain, rate_at_edge
 from mkreport.spec.schema import DecisionSpec
 from tests.support import classes, cli, contest, quick
 
@@ -237,8 +237,9 @@ def test_the_net_gains_interval_covers_the_long_run_mean(shift, clusters, rule):
     units = None if clusters is None else np.arange(800) % clusters
     for _ in range(400):
         chance, members = draw(generator, 800, shift, units)
-        nets.append(net_gain(DecisionSpec(**PRICES), members, rule.flags(chance), units))
+        edge = rate_at_edge(rule, members, chance)
+        nets.append(net_gain(DecisionSpec(**PRICES), members, rule.flags(chance), units, edge))
     truth, spread = np.mean([net.value for net in nets]), np.std([net.value for net in nets])
     covered = np.mean([net.low <= truth <= net.high for net in nets])
     assert covered >= 0.92
-    assert np.mean([net.high - net.low for net in nets]) < 1.6 * 3.92 * spread
+    assert np.mean([net.high - net.low for net in nets]) < 1.3 * 3.92 * spread

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
+from mkreport.catalog.decision import DecisionRule, ranked
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
@@ -16,6 +17,7 @@ from mkreport.spec.schema import DecisionSpec
 _CURVE_STEPS = 100
 # The curve's thresholds run up to the first of these that leaves room around the decision's.
 _CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
+_FEWEST_ROWS_AROUND_EDGE = 10
 _Z = float(ndtri(0.975))
 
 
