@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from mkreport import MkreportError
-from mkreport.catalog.models import BUILT_INS
+from mkreport.catalog.models import BUILT_INS, LAST_VALUE
 from mkreport.evaluation.contenders import contenders_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
@@ -32,7 +32,9 @@ def test_the_default_splits_are_scikit_learns(frame, splitter):
 def test_held_out_targets_do_not_change_their_predictions(frame):
     frame = frame.assign(a=frame.a.mask(frame.c > 1))
     task = read(frame).task
-    models = {key: key for key, model in BUILT_INS.items() if task in model.tasks}
+    models = {
+        key: key for key, model in BUILT_INS.items() if task in model.tasks and key != LAST_VALUE
+    }
     dataset, spec, plan = design(
         frame, models=models | ({"own": Ridge()} if task == "regression" else {})
     )

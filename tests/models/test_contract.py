@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from mkreport import MkreportError
-from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.catalog.models import BUILT_INS, LAST_VALUE, YARDSTICKS
 from mkreport.evaluation.contenders import contenders_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.models.encoder import Encoder
@@ -28,7 +28,8 @@ CASES = [(key, task) for key, model in BUILT_INS.items() for task in model.tasks
 
 
 def unfitted(key, frame):
-    options = {"models": [key, "tree"]}
+    options = {"models": [key, "tree"], **({"time": "day"} if key == LAST_VALUE else {})}
+    frame = frame.assign(day=np.arange(len(frame))) if key == LAST_VALUE else frame
     dataset, spec = read(frame, **options), job_of(frame, **options).spec
     contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), None)
     return next(contender.model for contender in contenders if contender.key == key)
@@ -53,7 +54,7 @@ def test_a_built_in_is_fitted_pickled_and_asked_about_unseen_rows(key, task):
         assert list(revived.classes_[revived.predict_proba(x).argmax(axis=1)]) == list(predicted)
     guessing = 0 if task == "regression" else new.y.value_counts(normalize=True).max()
     learnt = revived.score(x, new.y) > guessing + 0.1
-    assert learnt == (key != BASELINE)
+    assert learnt == (key not in YARDSTICKS)
 
 
 def test_the_final_fit_is_kept_and_is_the_one_that_was_scored():

@@ -90,13 +90,13 @@ def test_a_column_that_is_passed_over_is_owned_up_to():
     report = quick(numbers())
     drivers = report.results.drivers
     first, *rest = drivers.importance.columns
-    columns = (first.model_copy(update={"low": -0.1}), *rest)
+    columns = (first.model_copy(update={"low": -0.1, "steady": False}), *rest)
     importance = drivers.importance.model_copy(update={"columns": columns})
-    drivers = drivers.model_copy(update={"importance": importance})
+    drivers = drivers.model_copy(update={"importance": importance, "effects": ()})
     unsteady = type(report)(report.results.model_copy(update={"drivers": drivers}))
     assert "Linear regression relies most on a" in visible_text(without_drawings(report))
     text = visible_text(without_drawings(unsteady))
-    assert "Of the columns that matter in every split, linear regression relies most on b" in text
+    assert "Of the columns that matter steadily, linear regression relies most on b" in text
     assert "What it goes by" not in text
 
 

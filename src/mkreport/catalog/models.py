@@ -5,10 +5,24 @@ from typing import Literal
 
 from mkreport.catalog import Task
 
-BASELINE = "baseline"
+BASELINE, LAST_VALUE = "baseline", "last_value"
+# These use no feature, and are there to be beaten.
+YARDSTICKS = (BASELINE, LAST_VALUE)
 # How numbers are scaled for a model, and whether each category has a reference level.
 View = Literal["standard", "unit-norm", "none", "tree"]
 _BOTH: tuple[Task, ...] = ("regression", "classification")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What a model may spend as one of the default set. A model that is named has no budget."""
+
+    # Past these, it is fitted on a sample of the rows, or given only the leading columns.
+    sampled_rows: int | None = None
+    screened_width: int | None = None
+    # Past these, it is left out.
+    most_rows: int | None = None
+    most_classes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -24,11 +38,16 @@ class BuiltIn:
     view: View | None = "standard"
     linear: bool = False
     default: bool = True
+    # It needs a positive target, and is a default only where that is skewed too.
+    logs_target: bool = False
+    budget: Budget = Budget()
 
 
 # fmt: off
 _ENTRIES = (
     BuiltIn(BASELINE, "Baseline", "the baseline", _BOTH, "mkreport.models.baseline:baseline", None),
+    BuiltIn(LAST_VALUE, "Last value", "repeating the last value", ("regression",),
+            "mkreport.models.baseline:last_value", None, default=False),
     BuiltIn("ols", "Linear regression", "linear regression", ("regression",),
             "mkreport.models.linear:ols", linear=True),
     BuiltIn("ridge", "Ridge", "Ridge", ("regression",),
@@ -37,9 +56,18 @@ _ENTRIES = (
             "mkreport.models.linear:lasso", linear=True),
     BuiltIn("logistic", "Logistic regression", "logistic regression", ("classification",),
             "mkreport.models.linear:logistic", linear=True),
+    BuiltIn("log_linear", "Log-linear model", "the log-linear model", ("regression",),
+            "mkreport.models.log_linear:log_linear", linear=True, logs_target=True,
+            budget=Budget(screened_width=400)),
     BuiltIn("tree", "Pruned tree", "the pruned tree", _BOTH,
-            "mkreport.models.tree.estimators:tree", "tree"),
-    BuiltIn("boosting", "Boosting", "boosting", _BOTH, "mkreport.models.boosting:boosting", "tree"),
+            "mkreport.models.tree.estimators:tree", "tree", budget=Budget(20_000, 400)),
+    BuiltIn("additive", "Additive model", "the additive model", _BOTH,
+            "mkreport.models.additive:additive", budget=Budget(20_000, 400)),
+    BuiltIn("boosting", "Boosting", "boosting", _BOTH,
+            "mkreport.models.boosting:boosting", "tree",
+            budget=Budget(screened_width=400, most_classes=30)),
+    BuiltIn("kernel", "Kernel model", "the kernel model", _BOTH,
+            "mkreport.models.kernel:kernel", budget=Budget(4_000, 400, most_rows=20_000)),
     BuiltIn("forest", "Random forest", "the random forest", _BOTH,
             "mkreport.models.forest:forest", "tree", default=False),
 )

@@ -1,10 +1,14 @@
 """A linear model's coefficients in the data's own units, and how far they can be trusted."""
 
-import numpy as np
-from scipy.special import stdtrit
+from typing import Any, NamedTuple
 
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from mkreport.catalog.models import BUILT_INS
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
+from mkreport.diagnostics.inflation import SINGULAR, correlations_of, inflation_of
 from mkreport.evaluation.contenders import Contender
 from mkreport.models.encoder import CategoryCoding, Encoder
 from mkreport.models.rows import FeatureRows
@@ -12,9 +16,23 @@ from mkreport.models.table_model import TableModel
 from mkreport.results.drivers import Coefficients, Term
 from mkreport.results.fit import Level
 
-_HIGHEST_INFLATION = 1e6
-_SINGULAR = 1e-10
 _CHUNK_ROWS = 50_000
+# These leave the fit a maximum of the likelihood under an L2 penalty, so Wald's intervals hold.
+_PLAIN_LOGISTIC = {"C", "max_iter", "tol", "solver", "penalty", "random_state"}
+# From this C on, the penalty moves no coefficient visibly.
+_NO_PENALTY = 1e6
+
+
+class _Name(NamedTuple):
+    column: str
+    level: Level | None = None
+    reference: Level | None = None
+    shift: float = 0.0
+    scale: float = 1.0
+
+    @property
+    def marks_gap(self) -> bool:
+        return self.level is not None and self.reference is None
 
 
 def dropped_columns(model: TableModel) -> tuple[str, ...]:
@@ -33,72 +51,94 @@ def coefficients_of(
     names = _term_names(encoder)
     if not names or len(getattr(estimator, "classes_", ())) != dataset.class_count:
         return None
-    shifts, scales = (
-        np.concatenate([np.broadcast_to(getattr(c, part), c.width) for c in encoder.codings_])
-        for part in ("shift", "scale")
-    )
+    shifts, scales = np.array([(name.shift, name.scale) for name in names]).T
     # scikit-learn's two-class coefficients are for its second class.
     sign = -1 if dataset.positive == 0 else 1
     values = sign * np.atleast_2d(estimator.coef_) / scales
     intercepts = sign * np.atleast_1d(estimator.intercept_) - values @ shifts
-    centred = matrix - matrix.mean(axis=0)
-    gram = centred.T @ centred
+    is_plain = not (dataset.group or dataset.time) and len(names) < len(rows) - 1
+    margins, residuals = None, None
+    if is_plain and contender.kind == "ols" and not contender.params:
+        residuals = dataset.target[rows] - estimator.predict(matrix)
+    if is_plain and dataset.class_count == 2 and set(contender.params) <= _PLAIN_LOGISTIC:
+        margins = _wald_margins(estimator, matrix)
+    matrix -= matrix.mean(axis=0)
+    gram = matrix.T @ matrix
+    if residuals is not None:
+        margins = _robust_margins(matrix, gram, residuals)
     spreads = np.sqrt(np.diag(gram) / len(matrix))
-    margins = None
-    if contender.kind == "ols" and not contender.params and not (dataset.group or dataset.time):
-        margins = _robust_margins(centred, gram, dataset.target[rows] - estimator.predict(matrix))
     terms = tuple(
         Term(
-            column=column,
-            level=level,
-            reference=reference,
+            column=name.column,
+            level=name.level,
+            reference=name.reference,
             values=tuple(values[:, place].tolist()),
-            low=None if margins is None else values[0, place] - margins[place] / scales[place],
-            high=None if margins is None else values[0, place] + margins[place] / scales[place],
-            standard_deviation=spreads[place] * scales[place],
+            low=None if margins is None else values[0, place] - margins[place] / name.scale,
+            high=None if margins is None else values[0, place] + margins[place] / name.scale,
+            standard_deviation=spreads[place] * name.scale,
         )
-        for place, (column, level, reference) in enumerate(names)
+        for place, name in enumerate(names)
     )
-    numbers = [place for place, term in enumerate(terms) if term.level is None and spreads[place]]
-    inflation = _inflation(gram[np.ix_(numbers, numbers)])
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(names):
+        if not name.marks_gap:
+            places.setdefault(name.column, []).append(place)
     return Coefficients(
         model=contender.key,
         intercepts=tuple(intercepts.tolist()),
         terms=terms,
-        inflation={terms[p].column: factor for p, factor in zip(numbers, inflation, strict=True)},
+        # With few rows for each term, chance alone makes every column look determined.
+        inflation=inflation_of(gram, places) if 2 * len(names) < len(rows) else {},
+        logs_target=BUILT_INS[contender.kind].logs_target,
+        penalised=_penalty(estimator) > 0 if dataset.class_count else contender.kind != "ols",
     )
 
 
-def _term_names(encoder: Encoder) -> list[tuple[str, Level | None, Level | None]]:
-    names: list[tuple[str, Level | None, Level | None]] = []
+def _term_names(encoder: Encoder) -> list[_Name]:
+    names: list[_Name] = []
     for coding in encoder.codings_:
         if isinstance(coding, CategoryCoding):
-            names += [(coding.name, level, coding.levels[0]) for level in coding.levels[1:]]
+            shifts, scales = (
+                np.broadcast_to(x, coding.width) for x in (coding.shift, coding.scale)
+            )
+            each = zip(coding.levels[1:], shifts, scales, strict=True)
+            names += [_Name(coding.name, level, coding.levels[0], *rest) for level, *rest in each]
         else:
-            names.append((coding.name, None, None))
+            names.append(_Name(coding.name, shift=coding.shift, scale=coding.scale))
+            names += [_Name(coding.name, Level(kind="gap"))] * coding.marks_gaps
     return names
 
 
-def _correlations(gram: Array) -> Array:
-    norms = np.sqrt(np.diag(gram))
-    correlations: Array = gram / np.outer(norms, norms)
-    return correlations
+def _penalty(logistic: Any) -> float:
+    unpenalised = getattr(logistic, "penalty", "l2") is None or logistic.C >= _NO_PENALTY
+    return 0.0 if unpenalised else float(1 / logistic.C)
 
 
-def _inflation(gram: Array) -> list[float]:
-    """The diagonal of the inverse correlation matrix, capped where a dependence is exact."""
-    strengths, axes = np.linalg.eigh(_correlations(gram))
-    factors = (axes**2 / np.maximum(strengths, _SINGULAR)).sum(axis=1)
-    return [min(float(factor), _HIGHEST_INFLATION) for factor in factors]
+def _wald_margins(logistic: Any, matrix: Array) -> Array | None:
+    """Half-widths of 95% intervals, from the curvature of the penalised likelihood."""
+    if getattr(logistic, "penalty", "l2") in ("l1", "elasticnet"):
+        return None
+    information = np.diag([0.0, *[_penalty(logistic)] * matrix.shape[1]])
+    for start in range(0, len(matrix), _CHUNK_ROWS):
+        part = matrix[start : start + _CHUNK_ROWS]
+        weights = np.sqrt(logistic.predict_proba(part).prod(axis=1))[:, None]
+        weighted = np.hstack([weights, part * weights])
+        information += weighted.T @ weighted
+    if not _is_identified(information):
+        return None
+    margins: Array = ndtri(0.975) * np.sqrt(np.diag(np.linalg.inv(information))[1:])
+    return margins
+
+
+def _is_identified(gram: Array) -> bool:
+    return bool(np.diag(gram).all() and np.linalg.eigvalsh(correlations_of(gram))[0] >= SINGULAR)
 
 
 def _robust_margins(centred: Array, gram: Array, residuals: Array) -> Array | None:
     """Half-widths of 95% intervals (HC3), or None where the coefficients are not identified."""
     rows, width = centred.shape
     degrees_of_freedom = rows - width - 1
-    if degrees_of_freedom < 1 or not np.diag(gram).all():
-        return None
-    if np.linalg.eigvalsh(_correlations(gram))[0] < _SINGULAR:
+    if not _is_identified(gram):
         return None
     inverse, variances = np.linalg.inv(gram), np.zeros(width)
     usual = np.sqrt(residuals @ residuals / degrees_of_freedom)

@@ -1,55 +1,120 @@
-"""What a model's predictions rest on: importance, and a linear model's coefficients."""
+"""What a model's predictions rest on: importance, effects, and a linear model's coefficients."""
+
+from collections.abc import Sequence
+
+import numpy as np
 
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BASELINE
+from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.coefficients import coefficients_of, dropped_columns
+from mkreport.diagnostics.dependence import Dependence
+from mkreport.diagnostics.effects import EffectFinder
 from mkreport.diagnostics.importance import importance_of
+from mkreport.diagnostics.probe import Probe, columns_used, outputs_of
 from mkreport.evaluation.comparison import simplest_sound
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import failure_text
+from mkreport.models.rows import FeatureRows
+from mkreport.models.screening import ranked_columns
 from mkreport.models.table_model import TableModel
-from mkreport.results.drivers import Coefficients, Drivers
+from mkreport.results.drivers import Coefficients, Drivers, Effect, Importance
+
+_SAMPLED_ROWS = 3_000
+_MOST_COLUMNS_TESTED = 100
+_MOST_EFFECTS = 6
+# Of the most important column's importance.
+_LEAST_IMPORTANCE = 0.02
+_PARTS = 5
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:
     """Left out where no model beats the baseline: the drivers of a guess would be noise."""
-    design, comparison = evaluation.design, evaluation.comparison
-    if not design.rounds or comparison.recommended == BASELINE:
+    if evaluation.comparison.recommended == BASELINE:
         return None
-    models = [outcome.model for outcome in evaluation.fits[examined].rounds[0] if outcome.model]
+    model = evaluation.fits[examined].final.model
     importance, failure = None, None
-    if models:
-        metric, seed = METRICS[comparison.metric], design.protocol.seed
+    effects: tuple[Effect, ...] = ()
+    if model is not None:
         try:
-            importance = importance_of(dataset, models, design.rounds[0], metric, seed)
+            importance, effects = _importance_and_effects(dataset, evaluation, examined, model)
         except Exception as error:
-            if not models[0].foreign:
+            if not model.foreign:
                 raise
             # A user's model may refuse combinations of values that never occur.
             failure = failure_text(error)
-    finals = {key: evaluation.fits[key].final for key in (examined, *evaluation.assessed)}
-    linear = {k: f.model for k, f in finals.items() if f.model and f.predictors is not None}
-    coefficients = _coefficients(dataset, evaluation, linear)
+    linear = {
+        key: fitted
+        for key in (examined, *evaluation.assessed)
+        if (fitted := evaluation.fits[key].final.model)
+        and (entry := BUILT_INS.get(evaluation.contenders[key].kind))
+        and entry.linear
+    }
+    coefficients = _coefficients(dataset, evaluation, linear, examined)
     if not (importance or failure or coefficients):
         return None
     return Drivers(
         importance=importance,
         importance_failure=failure,
+        effects=effects,
         coefficients=coefficients,
         dropped_by_lasso={
-            key: dropped_columns(model)
-            for key, model in linear.items()
+            key: dropped_columns(fitted)
+            for key, fitted in linear.items()
             if evaluation.contenders[key].kind == "lasso"
         },
     )
 
 
+def _importance_and_effects(
+    dataset: Dataset, evaluation: Evaluation, examined: str, model: TableModel
+) -> tuple[Importance | None, tuple[Effect, ...]]:
+    seed = evaluation.design.protocol.seed
+    generator = np.random.default_rng(seed)
+    rows = generator.permutation(evaluation.design.final.train)[:_SAMPLED_ROWS]
+    sample = FeatureRows.of_dataset(dataset, rows)
+    used = columns_used(model, sample)
+    names = _worth_testing(used, model, sample, dataset.class_count)
+    if not names:
+        return None, ()
+    unseen: list[tuple[TableModel, Array]]
+    if model.is_frozen:
+        scored = generator.permutation(evaluation.held_out(examined).sample.rows[0])
+        unseen = [(model, part) for part in np.array_split(scored, _PARTS)]
+    else:
+        pairs = zip(evaluation.fits[examined].rounds[0], evaluation.design.rounds[0], strict=True)
+        unseen = [(outcome.model, split.test) for outcome, split in pairs if outcome.model]
+    ranking = METRICS[evaluation.comparison.metric]
+    importance = importance_of(dataset, unseen, Dependence(sample, names), names, ranking, seed)
+    finder = EffectFinder(model, sample, dataset.summary.classes, dataset.positive, seed)
+    effects = (finder.effect(family[0], family[1:]) for family in _leading(importance))
+    untested = {"untested": len(used) - len(names)}
+    return importance.model_copy(update=untested), tuple(filter(None, effects))
+
+
+def _worth_testing(
+    names: list[str], model: TableModel, sample: FeatureRows, class_count: int
+) -> list[str]:
+    """Each column costs a prediction per split, so of very many only the likeliest are tested."""
+    if len(names) <= _MOST_COLUMNS_TESTED:
+        return names
+    outputs = outputs_of(Probe(model, sample).predictions({}), class_count)
+    many = class_count > 2
+    ranked = ranked_columns(sample, names, outputs.argmax(axis=1) if many else outputs[:, 0], many)
+    return ranked[:_MOST_COLUMNS_TESTED]
+
+
+def _leading(importance: Importance) -> list[Sequence[str]]:
+    steady = [entry for entry in importance.ranked if entry.steady][:_MOST_EFFECTS]
+    return [entry.columns for entry in steady if entry.mean >= _LEAST_IMPORTANCE * steady[0].mean]
+
+
 def _coefficients(
-    dataset: Dataset, evaluation: Evaluation, linear: dict[str, TableModel]
+    dataset: Dataset, evaluation: Evaluation, linear: dict[str, TableModel], examined: str
 ) -> Coefficients | None:
     if not linear:
         return None
-    key = simplest_sound(list(linear), evaluation.comparison)
+    key = examined if examined in linear else simplest_sound(list(linear), evaluation.comparison)
     rows = evaluation.design.final.train
     return coefficients_of(evaluation.contenders[key], linear[key], dataset, rows)

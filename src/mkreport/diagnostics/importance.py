@@ -1,85 +1,107 @@
-"""Permutation importance of each original column, on rows that the model did not train on."""
+"""Conditional permutation importance of each original column, on rows that the model never saw."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 
 from mkreport.catalog.metrics import METRICS, Metric
 from mkreport.catalog.resamples import Array, Resamples
 from mkreport.dataset.dataset import Dataset
-from mkreport.evaluation.splits import Split
+from mkreport.diagnostics.dependence import Dependence, Shuffler
+from mkreport.diagnostics.probe import Probe, columns_used
 from mkreport.evaluation.workers import each
 from mkreport.models import effort
 from mkreport.models.rows import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.results.drivers import ColumnImportance, Importance
+from mkreport.results.drivers import ColumnImportance, Importance, TwinsImportance
 
 # A small fold is shuffled several times over, in one call to the model.
-_ROWS_PER_PREDICTION = 1_000
+_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
 _MOST_SHUFFLES = 10
+_STEADY_CONFIDENCE = 0.95
 
 
 def importance_of(
     dataset: Dataset,
-    models: Sequence[TableModel],
-    splits: Sequence[Split],
+    unseen: Sequence[tuple[TableModel, Array]],
+    dependence: Dependence,
+    names: Sequence[str],
     ranking: Metric,
     seed: int,
 ) -> Importance:
+    """`unseen` pairs each split's model with its held-out rows."""
     # On one fold, only a mean of per-row losses is sure to be defined.
     metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
-    metric = metric or METRICS["balanced_accuracy" if dataset.class_count else "rmse"]
+    metric = metric or _plain_metric(dataset, *unseen[0])
+    sets = [*((name,) for name in names), *dependence.twins]
+    shufflers = [dependence.shuffler(columns) for columns in sets]
     tasks = [
-        (dataset, fitted, split.test, metric, (seed, number))
-        for number, (fitted, split) in enumerate(zip(models, splits, strict=True))
+        (dataset, model, rows, shufflers, metric, (seed, number))
+        for number, (model, rows) in enumerate(unseen)
     ]
     losses = np.array(list(each(_losses_when_shuffled, tasks)))
     if not np.isfinite(losses).all():
         raise ValueError("some of its predictions are not finite numbers")
-    columns = [
-        ColumnImportance(column=column.name, mean=loss.mean(), low=loss.min(), high=loss.max())
-        for column, loss in zip(dataset.features, losses.T, strict=True)
+    figures = [_figures(loss) for loss in losses.T]
+    columns = [ColumnImportance(column=n, **f) for n, f in zip(names, figures, strict=False)]
+    twins = [
+        TwinsImportance(columns=family, **found)
+        for family, found in zip(dependence.twins, figures[len(names) :], strict=True)
     ]
-    sizes = [len(task[2]) for task in tasks]
+    sizes = [len(rows) for _, rows in unseen]
     return Importance(
         metric=metric.key,
+        method="conditional",
         splits=len(tasks),
         rows=sum(min(size, effort.IMPORTANCE_ROWS_PER_SPLIT) for size in sizes),
         sampled=max(sizes) > effort.IMPORTANCE_ROWS_PER_SPLIT,
         columns=tuple(sorted(columns, key=lambda column: -column.mean)),
+        twins=tuple(sorted(twins, key=lambda family: -family.mean)),
     )
+
+
+def _plain_metric(dataset: Dataset, model: TableModel, rows: Array) -> Metric:
+    if not dataset.class_count:
+        return METRICS["rmse"]
+    some = model.predictions(model.prepared(FeatureRows.of_dataset(dataset, rows[:1])))
+    return METRICS["balanced_accuracy" if some.probabilities is None else "brier"]
+
+
+def _figures(losses: Array) -> dict[str, Any]:
+    count = len(losses)
+    error = losses.std(ddof=1) / np.sqrt(count) if count > 1 else 0.0
+    margin = stdtrit(max(count - 1, 1), _STEADY_CONFIDENCE) * error
+    return {
+        "mean": losses.mean(),
+        "low": losses.min(),
+        "high": losses.max(),
+        "steady": bool(losses.mean() > margin or (count > 4 and losses.min() > 0)),
+    }
 
 
 def _losses_when_shuffled(
-    dataset: Dataset, fitted: TableModel, rows: Array, metric: Metric, seed: tuple[int, int]
+    dataset: Dataset,
+    model: TableModel,
+    rows: Array,
+    shufflers: Sequence[Shuffler],
+    metric: Metric,
+    seed: tuple[int, int],
 ) -> list[float]:
     generator = np.random.default_rng(seed)
     rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
-    shuffles = int(np.clip(_ROWS_PER_PREDICTION // len(rows), 1, _MOST_SHUFFLES))
-    order = np.concatenate([generator.permutation(len(rows)) for _ in range(shuffles)])
-    rows = np.tile(rows, shuffles)
-    inputs, whole = (
-        fitted.prepared(FeatureRows.of_dataset(dataset, rows)),
-        Resamples.whole(len(rows)),
-    )
+    room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
+    shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
+    shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
+    features = FeatureRows.of_dataset(dataset, np.tile(rows, shuffles))
+    probe, whole = Probe(model, features), Resamples.whole(len(features))
+    used = set(columns_used(model, features))
 
-    def loss(given: Any) -> float:
-        return metric.loss(
-            metric.measure(dataset.scored(rows, fitted.predictions(given)), whole)[0]
-        )
+    def loss(donors: dict[str, Array]) -> float:
+        scored = dataset.scored(features.rows, probe.predictions(donors))
+        return metric.loss(metric.measure(scored, whole)[0])
 
-    intact, losses = loss(inputs), []
-    if fitted.encoder_ is None:
-        names = dict(zip((c.name for c in dataset.own_features), inputs.columns, strict=True))
-        for name in (names[column.name] for column in dataset.features):
-            shuffled = inputs.copy()
-            shuffled[name] = inputs[name].array.take(order)
-            losses.append(loss(shuffled) - intact)
-        return losses
-    for block in fitted.encoder_.blocks_:
-        original = inputs[:, block].copy()
-        inputs[:, block] = original[order]
-        losses.append(loss(inputs) - intact)
-        inputs[:, block] = original
-    return losses
+    intact = loss({})
+    every = (shuffler.donors(features, shuffled) for shuffler in shufflers)
+    return [0.0 if used.isdisjoint(donors) else loss(donors) - intact for donors in every]

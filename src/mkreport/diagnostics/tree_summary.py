@@ -15,6 +15,7 @@ from mkreport.models.rows import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.models.tree.estimators import PrunedTree
 from mkreport.reading.column import Column
+from mkreport.results.fit import Level
 from mkreport.results.trees import Node, Pruning, PruningStep, Question
 
 _SMALLEST_TREES_KEPT = 20
@@ -62,7 +63,7 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
     asked = {node.question.column for node in (*grown, *pruned) if node.question}
     return Pruning(
         model=key,
-        rows=len(split.train),
+        rows=model.rows_,
         folds=len(curve.errors),
         min_samples_split=estimator.min_samples_split,
         min_samples_leaf=estimator.min_samples_leaf,
@@ -140,6 +141,8 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
     if isinstance(coding, CategoryCoding):
         level = coding.levels[coding.first + offset]
         return Question(column=name, level=level, left=left, right=right)
+    if offset:
+        return Question(column=name, level=Level(kind="gap"), left=left, right=right)
     cut = fitted.estimator.tree_.nodes.threshold[node]
     threshold = _shortest_equivalent(coding, cut, fitted.training[name])
     side: Literal["left", "right"] = "left" if coding.fill <= threshold else "right"

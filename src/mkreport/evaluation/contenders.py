@@ -6,11 +6,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, Literal
 
-from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE, YARDSTICKS, Budget, BuiltIn
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, listing
+from mkreport.models.constraints import settle_columns
 from mkreport.models.encoder import Encoder
-from mkreport.models.own import check_no_positions, takes_frame, user_estimator
+from mkreport.models.own import takes_frame, user_estimator
 from mkreport.models.setup import Setup
 from mkreport.models.table_model import TableClassifier, TableModel, TableRegressor
 from mkreport.spec.schema import ModelSpec
@@ -35,15 +36,19 @@ class Contender:
 
 
 def contenders_for(
-    models: Mapping[str, ModelSpec], dataset: Dataset, setup: Setup, folder: Path | None
+    models: Mapping[str, ModelSpec],
+    dataset: Dataset,
+    setup: Setup,
+    folder: Path | None = None,
+    budgeted: bool = False,
 ) -> list[Contender]:
     """`setup` holds what all models share, and `folder` is where a spec's own modules lie."""
-    if not models and not dataset.supplied:
-        defaults = (m.key for m in BUILT_INS.values() if m.default and dataset.task in m.tasks)
-        models = dict.fromkeys(defaults, ModelSpec())
+    yardsticks = [BASELINE]
+    if dataset.time is not None and dataset.task == "regression" and set(models) - set(YARDSTICKS):
+        yardsticks.append(LAST_VALUE)
     named = [
-        _named(model, dataset, replace(setup, key=key, params=model.params), folder)
-        for key, model in {BASELINE: ModelSpec(), **models}.items()
+        _named(model, dataset, replace(setup, key=key, params=model.params), folder, budgeted)
+        for key, model in {**dict.fromkeys(yardsticks, ModelSpec()), **models}.items()
     ]
     simplicity = [*BUILT_INS, ESTIMATOR]
     contenders = sorted(named, key=lambda contender: simplicity.index(contender.kind))
@@ -54,41 +59,69 @@ def contenders_for(
         given = dataset.summary.labels.get(name)
         label = given.label if given else None
         contenders.append(Contender(key, SUPPLIED, None, label, column=name))
-    if len(contenders) == 1:
+    if all(contender.kind in YARDSTICKS for contender in contenders):
         raise MkreportError("only the baseline was named. Name a model to compare with it.")
     return contenders
 
 
-def _named(spec: ModelSpec, dataset: Dataset, setup: Setup, folder: Path | None) -> Contender:
+def _named(
+    spec: ModelSpec, dataset: Dataset, setup: Setup, folder: Path | None, budgeted: bool
+) -> Contender:
     key, scale = setup.key, spec.scale or "standard"
     kind = ESTIMATOR if spec.estimator is not None else spec.kind or key
     if (key == BASELINE) != (kind == BASELINE):
         raise MkreportError(f"the name {BASELINE!r} is kept for the baseline. Rename {key!r}.")
-    if kind == ESTIMATOR:
-        estimator = user_estimator(key, spec, dataset, setup.seed, folder)
-        encoder = None if takes_frame(estimator) else Encoder(scale)
-        if encoder is not None:
-            check_no_positions(key, estimator, dataset)
-        model = _table_model(estimator, encoder, dataset, setup, foreign=True)
-        return Contender(key, kind, model, spec.label, scale, spec.params, type(estimator).__name__)
-    built_in = BUILT_INS[kind]
-    if dataset.task not in built_in.tasks:
+    if kind != ESTIMATOR:
+        model = _built_in(BUILT_INS[kind], spec, dataset, setup, budgeted)
+        return Contender(key, kind, model, spec.label, scale, spec.params)
+    estimator, encoder = user_estimator(key, spec, dataset, setup.seed, folder), None
+    if not takes_frame(estimator):
+        encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
+    model = _table_model(estimator, encoder, dataset, setup, foreign=True)
+    return Contender(key, kind, model, spec.label, scale, spec.params, type(estimator).__name__)
+
+
+def _built_in(
+    entry: BuiltIn, spec: ModelSpec, dataset: Dataset, setup: Setup, budgeted: bool
+) -> TableModel:
+    _check_suits(entry, spec, dataset, setup.key)
+    budget = entry.budget if budgeted else Budget()
+    rows = min(setup.rows, budget.sampled_rows or setup.rows)
+    estimator = resolve_name(entry.maker)(replace(setup, rows=rows))
+    encoder = Encoder(columns=())
+    if entry.view:
+        # scikit-learn constrains the probability of its second class.
+        sign = -1 if dataset.positive == 0 else 1
+        positional = settle_columns(setup.key, estimator, dataset, sign)
+        encoder = Encoder(spec.scale or entry.view, mark_gaps=not positional)
+    return _table_model(estimator, encoder, dataset, setup, budget=budget)
+
+
+def _check_suits(entry: BuiltIn, spec: ModelSpec, dataset: Dataset, key: str) -> None:
+    target = dataset.summary.target
+    if dataset.task not in entry.tasks:
         suitable = (m.key for m in BUILT_INS.values() if dataset.task in m.tasks)
         raise MkreportError(
-            f"the model {key!r} cannot do {dataset.task}, the task for the target "
-            f"{dataset.summary.target!r}. Choose from {listing(suitable)}, or set --task."
+            f"the model {key!r} cannot do {dataset.task}, the task for the target {target!r}. "
+            f"Choose from {listing(suitable)}, or set --task."
         )
-    if spec.scale and not built_in.linear:
-        raise MkreportError(f"models.{key}.scale has no effect on {kind!r}. Leave it out.")
-    encoder = Encoder(spec.scale or built_in.view) if built_in.view else Encoder(columns=())
-    model = _table_model(resolve_name(built_in.maker)(setup), encoder, dataset, setup)
-    return Contender(key, kind, model, spec.label, scale, spec.params)
+    if entry.key == LAST_VALUE and (dataset.time is None or key != LAST_VALUE):
+        raise MkreportError(
+            f"{LAST_VALUE!r} is a yardstick that --time adds by itself. Leave out {key!r}."
+        )
+    if entry.logs_target and dataset.target.min() <= 0:
+        raise MkreportError(
+            f"the model {key!r} takes the logarithm of the target, but {target!r} goes down to "
+            f"{dataset.target.min():g}. Choose another model."
+        )
+    if spec.scale and not entry.linear:
+        raise MkreportError(f"models.{key}.scale has no effect on {entry.key!r}. Leave it out.")
 
 
 def _table_model(
-    estimator: Any, encoder: Encoder | None, dataset: Dataset, setup: Setup, foreign: bool = False
+    estimator: Any, encoder: Encoder | None, dataset: Dataset, setup: Setup, **options: Any
 ) -> TableModel:
     if not dataset.class_count:
-        return TableRegressor(estimator, encoder, foreign)
+        return TableRegressor(estimator, encoder, **options)
     classes = dataset.class_values
-    return TableClassifier(estimator, encoder, classes, dataset.positive, setup.rule, foreign)
+    return TableClassifier(estimator, encoder, classes, dataset.positive, setup.rule, **options)

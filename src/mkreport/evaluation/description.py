@@ -12,8 +12,9 @@ def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Mo
         name: value if type(value) in (int, float) and abs(value) < 1e300 else tidy(str(value))[:60]
         for name, value in contender.params.items()
     }
-    final = fits.final.model
+    final, own = fits.final.model, fits.final.in_sample
     tuned = {} if final is None or final.foreign else getattr(final.estimator_, "tuned_", {})
+    screened = final.encoder_.columns if final and final.encoder_ else None
     return Model(
         kind=contender.kind,
         label=contender.label,
@@ -22,6 +23,9 @@ def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Mo
         settings={**given, **tuned},
         tuned=tuple(tuned),
         failure=fits.failure,
+        sampled_rows=final.rows_ if final and own and final.rows_ < len(own.values) else None,
+        screened_columns=len(screened) if screened else None,
+        unconverged_fits=sum(not outcome.converged for outcome in fits.outcomes),
         threshold=_threshold(fits, positive),
     )
 
@@ -29,8 +33,7 @@ def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Mo
 def _threshold(fits: Fits, positive: int | None) -> float | None:
     """The rule's threshold, if the model's own labels keep to it on every held-out row."""
     rule = DecisionRule()
-    outcomes = (fits.final, *(outcome for splits in fits.rounds for outcome in splits))
-    held_out = [outcome.held_out for outcome in outcomes if outcome.held_out is not None]
+    held_out = [outcome.held_out for outcome in fits.outcomes if outcome.held_out is not None]
     if positive is None or not held_out:
         return None
     for predictions in held_out:

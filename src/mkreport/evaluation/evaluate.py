@@ -1,14 +1,15 @@
 """Every model fitted on the same splits, scored, and compared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from mkreport.catalog import Stage
-from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE, YARDSTICKS
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, suggestion
 from mkreport.evaluation.comparison import checked_on_holdout, compare
 from mkreport.evaluation.contenders import Contender, contenders_for
+from mkreport.evaluation.default_set import default_set
 from mkreport.evaluation.fitting import Fits, fit_all
 from mkreport.evaluation.metric_choice import metrics_for, ranking_metric
 from mkreport.evaluation.scoring import Assessment, Scorer
@@ -19,7 +20,7 @@ from mkreport.models.setup import Setup
 from mkreport.progress import Progress
 from mkreport.results.scores import Comparison
 from mkreport.spec.gates import parse_gate
-from mkreport.spec.schema import Spec
+from mkreport.spec.schema import ModelSpec, Spec
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,14 @@ def compare_models(
     """`folder` is where the spec's own modules lie."""
     gates = [parse_gate(expression) for expression in spec.gates.require]
     metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates])
-    contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), folder)
+    design = design_for(dataset, spec.evaluation, spec.fits_models)
+    models, by_default = spec.models, not (spec.models or dataset.supplied)
+    if by_default:
+        defaults = default_set(dataset, design.final.train)
+        models = dict.fromkeys(defaults.keys, ModelSpec())
+        protocol = design.protocol.model_copy(update={"left_out": defaults.left_out})
+        design = replace(design, protocol=protocol)
+    contenders = contenders_for(models, dataset, setup_for(spec, dataset), folder, by_default)
     keys = [contender.key for contender in contenders]
     for gate in gates:
         if gate.model is not None and gate.model not in keys:
@@ -66,7 +74,6 @@ def compare_models(
                 f"{suggestion(gate.model, keys)}"
             )
     check_encoded_size(dataset.features, len(dataset.target))
-    design = design_for(dataset, spec.evaluation, spec.fits_models)
     with cluster(scheduler if spec.fits_models else None, dataset):
         fits = fit_all(dataset, contenders, design, progress)
 
@@ -77,16 +84,19 @@ def compare_models(
         for c in contenders
         if fits[c.key].failure is None
     }
-    if not set(assessed) - {BASELINE}:
+    if all(c.kind in YARDSTICKS for c in contenders if c.key in assessed):
         failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
         raise MkreportError(f"every model failed: {failures}.")
     stage: Stage = "cv" if design.rounds else "test"
-    compared = {key: stages[stage] for key, stages in assessed.items()}
+    ranked = {
+        c.key: assessed[c.key] for c in contenders if c.key in assessed and c.kind != LAST_VALUE
+    }
+    compared = {key: stages[stage] for key, stages in ranked.items()}
     labels_only = any(s.probabilities is None for a in compared.values() for s in a.scored)
     # The built-ins learn the same accidents from the same rows, so together they count as one.
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
     metric = ranking_metric(spec.evaluation, dataset, labels_only)
     comparison = compare(compared, metric, stage, tries)
     if design.rounds and design.protocol.has_holdout:
-        comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in assessed.items()})
+        comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in ranked.items()})
     return Evaluation(design, {c.key: c for c in contenders}, fits, assessed, comparison)

@@ -9,6 +9,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.models import effort
+from mkreport.models.encoder import encoded_width
 from mkreport.models.folds import Splitter
 from mkreport.results.scores import Protocol
 from mkreport.spec.schema import EvaluationSpec
@@ -57,7 +58,7 @@ def splitter_of(dataset: Dataset, evaluation: EvaluationSpec) -> Splitter:
 
 def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) -> Design:
     everything = np.arange(len(dataset.target))
-    if evaluation.holdout is not None:
+    if dataset.holdout is not None or evaluation.holdout is not None:
         held = _held_out(dataset, evaluation)
         final = Split(everything[~held], everything[held])
         _check_holdout(dataset, final, fits_models)
@@ -68,7 +69,9 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
     if fits_models:
         train = final.train
         _check_folds(dataset, train, evaluation.folds)
-        repeats = evaluation.repeats or effort.repeats(len(train))
+        repeats = evaluation.repeats or effort.repeats(
+            len(train), encoded_width(dataset.features), dataset.class_count
+        )
         rounds = tuple(
             tuple(Split(train[fitted], train[scored]) for fitted, scored in folds)
             for folds in splitter.take(train).rounds(evaluation.folds, repeats)

@@ -1,63 +1,76 @@
-"""Histogram gradient boosting."""
+"""Histogram gradient boosting, stopped early on rows that respect groups and time."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 from mkreport.catalog.resamples import Array
 from mkreport.models import effort
-from mkreport.models.rescaling import RescaledTarget
+from mkreport.models.folds import Splitter
+from mkreport.models.rescaling import RescaledTarget, depends_on_units
 from mkreport.models.setup import Setup
+
+# The refit has a quarter more rows, and so supports more rounds.
+_MORE_ROUNDS = 1.2
+_FEWEST_ROUNDS = 10
 
 
 class _Boosting(BaseEstimator):
-    """`params` are scikit-learn's, and take the place of the settings that follow the size."""
+    """`given` names the parameters of `estimator` to keep; the others follow the table's size."""
 
-    def __init__(self, params: dict[str, Any] | None = None, table_rows: int | None = None) -> None:
-        self.params = params
-        self.table_rows = table_rows
+    def __init__(self, estimator: Any, given: Sequence[str] = ()) -> None:
+        self.estimator = estimator
+        self.given = given
 
-    def _settings(self, rows: int) -> dict[str, Any]:
-        leaves, rounds, rate = effort.boosting_shape(self.table_rows or rows)
-        return {
-            "max_leaf_nodes": leaves,
-            "max_iter": rounds,
-            "learning_rate": rate,
-            "min_samples_leaf": int(np.clip(rows // 20, 2, 20)),
-            "l2_regularization": 1.0,
-            # Early stopping would validate on random rows, whatever the groups or the time order.
-            "early_stopping": False,
-            **(self.params or {}),
-        }
+    def _fit(self, X: Array, y: Array, splitter: Splitter, trees_per_round: int) -> Self:
+        settings = effort.boosting_settings(len(y), X.shape[1], trees_per_round)
+        booster = clone(self.estimator)
+        booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
+        if "max_iter" in self.given or "early_stopping" in self.given:
+            self.estimator_ = booster.fit(X, y)
+            return self
+        fitted, scored = splitter.validation_fold(effort.boosting_validation_share(len(y)))
+        if isinstance(self, ClassifierMixin):
+            scored = scored[np.isin(y[scored], y[fitted])]
+        rounds = _FEWEST_ROUNDS
+        if len(scored) and np.ptp(y[fitted]) > 0:
+            trial = clone(booster).set_params(early_stopping=True)
+            trial.fit(X[fitted], y[fitted], X_val=X[scored], y_val=y[scored])
+            if not effort.boosting_is_refitted(len(y)) and splitter.times is None:
+                self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
+                return self
+            rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
+        self.tuned_ = {"max_iter": rounds}
+        self.estimator_ = booster.set_params(**self.tuned_).fit(X, y)
+        return self
+
+    def predict(self, X: Array) -> Any:
+        return self.estimator_.predict(X)
 
 
 class BoostingRegressor(RegressorMixin, _Boosting):
-    def fit(self, X: Array, y: Array) -> Self:
-        booster = HistGradientBoostingRegressor(**self._settings(len(y)))
-        self.estimator_ = RescaledTarget(booster).fit(X, y)
-        return self
-
-    def predict(self, X: Array) -> Any:
-        return self.estimator_.predict(X)
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        return self._fit(X, y, splitter or Splitter(y), 1)
 
 
 class BoostingClassifier(ClassifierMixin, _Boosting):
-    def fit(self, X: Array, y: Array) -> Self:
-        self.estimator_ = HistGradientBoostingClassifier(**self._settings(len(y))).fit(X, y)
-        self.classes_ = self.estimator_.classes_
-        return self
-
-    def predict(self, X: Array) -> Any:
-        return self.estimator_.predict(X)
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        trees = 1 if len(self.classes_) == 2 else len(self.classes_)
+        return self._fit(X, y, splitter or Splitter(codes, stratify=True), trees)
 
     def predict_proba(self, X: Array) -> Any:
         return self.estimator_.predict_proba(X)
 
 
 def boosting(setup: Setup) -> Any:
-    inner = HistGradientBoostingClassifier if setup.class_count else HistGradientBoostingRegressor
-    setup.check_params(inner().get_params())
-    kind = BoostingClassifier if setup.class_count else BoostingRegressor
-    return kind({"random_state": setup.seed, **setup.params}, setup.rows)
+    kind = HistGradientBoostingClassifier if setup.class_count else HistGradientBoostingRegressor
+    # scikit-learn's own stopping would validate on random rows, whatever the groups or the time.
+    booster = setup.configured(kind(early_stopping=False, random_state=setup.seed))
+    if setup.class_count:
+        return BoostingClassifier(booster, tuple(setup.params))
+    estimator = BoostingRegressor(booster, tuple(setup.params))
+    return estimator if depends_on_units(setup.params) else RescaledTarget(estimator)

@@ -32,13 +32,19 @@ class NumberCoding:
     fill: float
     shift: float = 0.0
     scale: float = 1.0
-    width: int = 1
+    # A second column, which is 1 in a gap: that a value is missing often says something.
+    marks_gaps: bool = False
+
+    @property
+    def width(self) -> int:
+        return 1 + self.marks_gaps
 
     def filled(self, column: Column) -> Array:
         return np.where(np.isnan(column.values), self.fill, column.values)
 
     def encode(self, column: Column) -> Array:
-        return ((self.filled(column) - self.shift) / self.scale)[:, None]
+        scaled: Array = ((self.filled(column) - self.shift) / self.scale)[:, None]
+        return np.column_stack([scaled, column.gaps]) if self.marks_gaps else scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +83,22 @@ Coding = NumberCoding | CategoryCoding
 
 # A matrix comes out, whatever `transform_output` the caller has set.
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Fills gaps, scales numbers as `view` says, and gives each category an indicator.
+    """Fills and marks gaps, scales numbers as `view` says, and gives each category an indicator.
 
     `columns` names the features to use; by default, all.
     """
 
-    def __init__(self, view: View = "standard", columns: Sequence[str] | None = None) -> None:
+    def __init__(
+        self, view: View = "standard", columns: Sequence[str] | None = None, mark_gaps: bool = True
+    ) -> None:
         self.view = view
         self.columns = columns
+        self.mark_gaps = mark_gaps
 
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
         names = rows.columns if self.columns is None else self.columns
-        self.codings_ = tuple(_coding(rows[name], self.view) for name in names)
+        self.codings_ = tuple(_coding(rows[name], self.view, self.mark_gaps) for name in names)
         ends = np.cumsum([coding.width for coding in self.codings_]).tolist()
         # Each feature's columns in the matrix.
         self.blocks_ = [slice(e - c.width, e) for c, e in zip(self.codings_, ends, strict=True)]
@@ -120,9 +129,11 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return rows
 
 
-def _coding(column: Column, view: View) -> Coding:
+def _coding(column: Column, view: View, mark_gaps: bool) -> Coding:
     if column.levels is None:
-        return _number_coding(column, view)
+        gaps = int(column.gaps.sum())
+        marked = mark_gaps and min(gaps, len(column.values) - gaps) >= _FEWEST_ROWS_PER_KEPT_LEVEL
+        return replace(_number_coding(column, view), marks_gaps=marked)
     coding = CategoryCoding(column.name, _kept_levels(column))
     if view == "tree":
         return replace(coding, first=int(len(coding.levels) == 2))
@@ -162,7 +173,7 @@ def _kept_levels(column: Column) -> tuple[Level, ...]:
 
 
 def encoded_width(features: Sequence[Column]) -> int:
-    """At most this many columns, whichever rows are encoded."""
+    """About how many columns the matrix has."""
     return sum(1 if c.levels is None else min(len(c.levels) + 1, MOST_LEVELS) for c in features)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.model_selection import (
@@ -12,6 +12,7 @@ from sklearn.model_selection import (
     StratifiedKFold,
     TimeSeriesSplit,
 )
+from sklearn.utils.validation import has_fit_parameter
 
 from mkreport.catalog.resamples import Array
 from mkreport.models import effort
@@ -64,11 +65,30 @@ class Splitter:
     def folds(self, count: int) -> list[Fold]:
         return self.rounds(count, 1)[0]
 
+    def validation_fold(self, share: float) -> Fold:
+        """About that share of the rows to score: whole groups, or the latest rows."""
+        count = round(1 / share)
+        if self.rows_are_independent and count > effort.TUNING_FOLDS:
+            scored = np.random.default_rng(self.seed).random(len(self.target)) < share
+            return np.flatnonzero(~scored), np.flatnonzero(scored)
+        return self.folds(count)[-1]
+
+    @property
+    def rows_are_independent(self) -> bool:
+        return self.groups is None and self.times is None
+
     @cached_property
     def tuning_folds(self) -> list[Fold]:
         folds = self.folds(effort.TUNING_FOLDS)
         # In time order, the last fold is the one that trains on the most rows.
         return folds[-1:] if effort.one_tuning_split_is_enough(len(self.target)) else folds
+
+
+def fit_with(estimator: Any, X: Array, y: Array, splitter: Splitter | None) -> Any:
+    """Fit a built-in, which gets the splitter if it tunes itself."""
+    if has_fit_parameter(estimator, "splitter"):
+        return estimator.fit(X, y, splitter=splitter)
+    return estimator.fit(X, y)
 
 
 def _forward_folds(times: Array, folds: int) -> list[Fold]:

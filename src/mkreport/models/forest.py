@@ -5,7 +5,7 @@ from typing import Any
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from mkreport.models import effort
-from mkreport.models.rescaling import RescaledTarget
+from mkreport.models.rescaling import RescaledTarget, depends_on_units
 from mkreport.models.setup import Setup
 
 
@@ -13,4 +13,5 @@ def forest(setup: Setup) -> Any:
     kind = RandomForestClassifier if setup.class_count else RandomForestRegressor
     leaf = max(2, effort.smallest_leaf(setup.rows) // 5)
     estimator = setup.configured(kind(min_samples_leaf=leaf, random_state=setup.seed))
-    return estimator if setup.class_count else RescaledTarget(estimator)
+    as_it_is = setup.class_count or depends_on_units(setup.params)
+    return estimator if as_it_is else RescaledTarget(estimator)

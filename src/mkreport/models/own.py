@@ -1,7 +1,6 @@
 """A user's estimator, named in a spec or passed from Python, as an unfitted copy."""
 
 import importlib
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,10 +13,10 @@ from sklearn.pipeline import Pipeline
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of
+from mkreport.models.libraries import parts_of, tame
 from mkreport.spec.schema import ModelSpec
 
 _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
-_BY_POSITION = re.compile("monoton.*(cst|constraints?)$|interaction_c|cat(egorical)?_features?$")
 
 
 def user_estimator(
@@ -43,19 +42,13 @@ def user_estimator(
             f"the model {key!r} cannot be set up ({cause_of(error)}). Check its params."
         ) from error
     _check_task(key, estimator, dataset)
-    unseeded = [
-        name
-        for name, value in estimator.get_params().items()
-        if name.rpartition("__")[2] == "random_state" and value is None
-    ]
-    estimator.set_params(**dict.fromkeys(unseeded, seed))
+    tame(estimator, seed)
     return estimator
 
 
 def takes_frame(estimator: Any) -> bool:
     """A pipeline, even inside a search or another wrapper, does its own preprocessing."""
-    parts = (estimator, *estimator.get_params(deep=True).values())
-    return any(isinstance(part, Pipeline) for part in parts)
+    return any(isinstance(part, Pipeline) for part in parts_of(estimator))
 
 
 def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:
@@ -72,19 +65,6 @@ def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:
             f"the model {key!r} is a regressor, but the target {target!r} holds classes. "
             "Use a classifier, or set --task regression."
         )
-
-
-def check_no_positions(key: str, estimator: Any, dataset: Dataset) -> None:
-    """Preprocessing sorts and encodes the columns, so a position would point at another one."""
-    pairs = zip(dataset.features, dataset.own_features, strict=True)
-    if all(ours is own and own.levels is None for ours, own in pairs):
-        return
-    for name, value in estimator.get_params().items():
-        if _BY_POSITION.search(name) and value is not None and str(value) != "from_dtype":
-            raise MkreportError(
-                f"the model {key!r} refers to columns by position ({name}), but a bare estimator "
-                "gets them sorted and encoded. Wrap it in a Pipeline, which gets the table's own."
-            )
 
 
 def _imported(key: str, reference: str, folder: Path | None) -> Any:

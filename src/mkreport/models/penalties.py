@@ -34,6 +34,10 @@ def ridge_alpha(matrix: Array, target: Array, folds: list[Fold]) -> float:
     alphas = size * np.geomspace(1e2, 1e-6, _STEPS)
 
     def path(features: Array, centred: Array) -> Array:
+        if features.shape[1] > len(features):  # the rows' Gram matrix is then the smaller
+            strengths, axes = np.linalg.eigh(features @ features.T)
+            dual = axes @ ((axes.T @ centred)[:, None] / (strengths[:, None] + alphas))
+            return np.asarray(features.T @ dual)
         strengths, axes = np.linalg.eigh(features.T @ features)
         along = axes.T @ (features.T @ centred)
         coefficients: Array = axes @ (along[:, None] / (strengths[:, None] + alphas))

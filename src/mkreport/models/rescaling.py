@@ -1,13 +1,22 @@
 """scikit-learn's trees are not scale-free, so they are given values near 1."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 
 from mkreport.catalog.resamples import Array
+from mkreport.models.folds import Splitter, fit_with
 
 _FAR_FROM_ZERO = 1_000
+# These parameters are in the target's units, or choose a loss that is not scale-free.
+_IN_UNITS = {"ccp_alpha", "min_impurity_decrease", "tol", "loss", "criterion"}
+
+
+def depends_on_units(params: Collection[str]) -> bool:
+    """Whether rescaling the target would change what the user's parameters mean."""
+    return not _IN_UNITS.isdisjoint(params)
 
 
 def exact_rescaling(values: Array) -> tuple[float, float]:
@@ -29,9 +38,11 @@ class RescaledTarget(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array) -> Self:
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
         self.shift_, self.scale_ = exact_rescaling(y)
-        self.estimator_ = clone(self.estimator).fit(X, (y - self.shift_) / self.scale_)
+        rescaled = (y - self.shift_) / self.scale_
+        self.estimator_ = fit_with(clone(self.estimator), X, rescaled, splitter)
+        self.tuned_ = getattr(self.estimator_, "tuned_", {})
         return self
 
     def predict(self, X: Array) -> Array:

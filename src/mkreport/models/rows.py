@@ -48,10 +48,13 @@ class FeatureRows:
     def take(self, places: Array | slice) -> Self:
         return replace(self, rows=self.rows[places])
 
-    def frame(self) -> Any:
-        if self.own_frame is not None:
-            return self.own_frame.iloc[self.rows].reset_index(drop=True)
-        return pd.DataFrame({name: _plain_values(self[name]) for name in self.own_names})
+    def frame(self, names: Sequence[str] | None = None) -> Any:
+        """Those columns, by default `own_names`, as the caller had them."""
+        names = self.own_names if names is None else names
+        if self.own_frame is None:
+            return pd.DataFrame({name: _plain_values(self[name]) for name in names})
+        places = [self.own_names.index(name) for name in names]
+        return self.own_frame.iloc[self.rows, places].reset_index(drop=True)
 
 
 def _plain_values(column: Column) -> Array:

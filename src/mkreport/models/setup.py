@@ -29,6 +29,14 @@ class Setup:
                 hint = suggestion(name, known) if known else "It takes none."
                 raise MkreportError(f"the model {self.key!r} has no parameter {name!r}. {hint}")
 
+    def check_positive(self, *names: str) -> None:
+        for name in set(names) & set(self.params):
+            value = self.params[name]
+            if isinstance(value, bool) or not isinstance(value, int | float) or value <= 0:
+                raise MkreportError(
+                    f"{name} of the model {self.key!r} must be a number above 0; got {value!r}."
+                )
+
     def configured(self, estimator: Any) -> Any:
         """The estimator with the user's parameters over its own."""
         self.check_params(estimator.get_params())

@@ -6,13 +6,16 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.utils.validation import has_fit_parameter
+from sklearn.frozen import FrozenEstimator
 
 from mkreport.catalog.decision import DecisionRule
+from mkreport.catalog.models import Budget
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Predictions
+from mkreport.models.constraints import place_constraints
 from mkreport.models.encoder import Encoder
-from mkreport.models.folds import Splitter
+from mkreport.models.folds import Splitter, fit_with
+from mkreport.models.libraries import counts_classes_from_zero
 from mkreport.models.rows import FeatureRows
 
 
@@ -20,12 +23,18 @@ class TableModel(BaseEstimator):
     """With no `encoder`, the estimator gets the table's own columns.
 
     `foreign` marks a user's estimator. It gets copies, since it may write to what it is given,
-    and it sees and predicts the table's own labels.
+    and it sees and predicts the table's own labels. `budget` holds when it is fitted on a split.
     """
 
     estimator: Any
     encoder: Encoder | None
     foreign: bool
+    budget: Budget | None
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether the estimator came fitted, and is used as it is."""
+        return isinstance(self.estimator, FrozenEstimator)
 
     def fit(self, X: Any, y: Any) -> Self:
         encoder = None if self.encoder is None else clone(self.encoder).fit(X)
@@ -36,23 +45,28 @@ class TableModel(BaseEstimator):
         self, encoder: Encoder | None, inputs: Any, target: Array, splitter: Splitter | None = None
     ) -> Self:
         """Fit on what a fitted encoder gave, which several models can then share."""
-        self.encoder_ = encoder
+        self.encoder_, self.rows_ = encoder, len(target)
+        taught = self._taught(target)
         if np.ptp(target) == 0:
-            self.estimator_ = self._constant().fit(inputs, self._taught(target))
+            self.estimator_ = self._constant().fit(inputs, taught)
             return self
         estimator = clone(self.estimator)
+        if encoder is not None:
+            place_constraints(estimator, encoder)
         if self.foreign:
-            estimator.fit(inputs.copy(), self._taught(target))
-        elif has_fit_parameter(estimator, "splitter"):
-            estimator.fit(inputs, target, splitter=splitter)
+            estimator.fit(inputs.copy(), taught)
         else:
-            estimator.fit(inputs, target)
+            fit_with(estimator, inputs, taught, splitter)
         self.estimator_ = estimator
         return self
 
     def prepared(self, X: Any) -> Any:
         """What the estimator takes for a DataFrame, or for `FeatureRows`."""
         return _own_frame(X) if self.encoder_ is None else self.encoder_.transform(X)
+
+    def own_names(self, features: FeatureRows) -> Sequence[str]:
+        """The table's columns that an estimator with no encoder is given."""
+        return features.own_names
 
     def predictions(self, inputs: Any) -> Predictions:
         """For inputs that are `prepared`."""
@@ -76,10 +90,17 @@ def _own_frame(X: Any) -> Any:
 
 
 class TableRegressor(RegressorMixin, TableModel):
-    def __init__(self, estimator: Any, encoder: Encoder | None, foreign: bool = False) -> None:
+    def __init__(
+        self,
+        estimator: Any,
+        encoder: Encoder | None,
+        foreign: bool = False,
+        budget: Budget | None = None,
+    ) -> None:
         self.estimator = estimator
         self.encoder = encoder
         self.foreign = foreign
+        self.budget = budget
 
     def predict(self, X: Any) -> Array:
         return self.predictions(self.prepared(X)).values
@@ -103,6 +124,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         positive: int | None = None,
         rule: DecisionRule | None = None,
         foreign: bool = False,
+        budget: Budget | None = None,
     ) -> None:
         self.estimator = estimator
         self.encoder = encoder
@@ -110,6 +132,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         self.positive = positive
         self.rule = rule
         self.foreign = foreign
+        self.budget = budget
 
     @property
     def classes_(self) -> Array:
@@ -127,16 +150,15 @@ class TableClassifier(ClassifierMixin, TableModel):
             probabilities = self._probabilities(inputs)
             rule = self.rule or DecisionRule()
             return Predictions(rule.classes(probabilities, self.positive), probabilities)
-        labels = self._target(np.ravel(self.estimator_.predict(inputs.copy())))
+        labels = self._indexes(self.estimator_.predict(inputs.copy()))
         if not hasattr(self.estimator_, "predict_proba"):
             return Predictions(labels)
         return Predictions(labels, self._probabilities(inputs))
 
     def _probabilities(self, inputs: Any) -> Array:
         given = self.estimator_.predict_proba(self._guarded(inputs))
-        seen = np.ravel(self.estimator_.classes_)
         probabilities = np.zeros((len(inputs), len(self.classes)))
-        probabilities[:, self._target(seen) if self.foreign else seen] = given
+        probabilities[:, self._indexes(self.estimator_.classes_)] = given
         return probabilities
 
     def _target(self, y: Array) -> Array:
@@ -145,8 +167,20 @@ class TableClassifier(ClassifierMixin, TableModel):
         return np.array([known.index(label) for label in distinct.tolist()])[places]
 
     def _taught(self, target: Array) -> Array:
-        taught: Array = self.classes_[target] if self.foreign else target
+        """The labels that the estimator learns, each of which stands for a class's index."""
+        seen, counted = np.unique(target, return_inverse=True)
+        labels = self.classes_[seen] if self.foreign else seen
+        if self.foreign and counts_classes_from_zero(self.estimator):
+            labels = np.arange(len(seen))
+        self.indexes_ = dict(zip(labels.tolist(), seen.tolist(), strict=True))
+        taught: Array = labels[counted]
         return taught
+
+    def _indexes(self, labels: Any) -> Array:
+        distinct, places = np.unique(np.ravel(labels), return_inverse=True)
+        # CatBoost gives back True and False as text.
+        known = {str(label): index for label, index in self.indexes_.items()} | self.indexes_
+        return np.array([known[label] for label in distinct.tolist()])[places]
 
     def _constant(self) -> Any:
         return DummyClassifier()

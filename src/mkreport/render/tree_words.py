@@ -19,6 +19,7 @@ class _Allowed:
     up_to: float | None = None
     levels: tuple[Level, ...] | None = None
     gaps: bool = True
+    only_gaps: bool = False
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def branches(pruning: Pruning, nodes: Sequence[Node], words: Vocabulary, most_en
                 allowed = _narrowed(path.get(column, everything), question, child == question.left)
                 own = (
                     allowed
-                    if question.level
+                    if allowed.levels is not None
                     else _narrowed(everything, question, child == question.left)
                 )
                 step = _condition(
@@ -87,6 +88,8 @@ def _narrowed(allowed: _Allowed, question: Question, is_left: bool) -> _Allowed:
     if allowed.levels is not None:
         kept = (level for level in allowed.levels if (level == question.level) != is_left)
         return replace(allowed, levels=tuple(kept))
+    if question.level is not None:  # a number column, asked whether it is missing
+        return replace(allowed, gaps=False) if is_left else replace(allowed, only_gaps=True)
     gaps = allowed.gaps and question.gaps == ("left" if is_left else "right")
     if is_left:
         return replace(allowed, up_to=question.threshold, gaps=gaps)
@@ -106,6 +109,8 @@ def _condition(
             words.level(level, column) for level in (ruled_out if negate else allowed.levels)
         )
         return Condition(words.column(column), f"is {'not ' * negate}{joined(names, 'or')}")
+    if allowed.only_gaps or (allowed.above is None and allowed.up_to is None):
+        return Condition(words.column(column), f"is {'not ' * (not allowed.only_gaps)}missing")
     over, at_most = (">", "≤") if brief else ("is over", "is at most")
     if allowed.up_to is None:
         text = f"{over} {words.value_of(column, allowed.above or 0)}"

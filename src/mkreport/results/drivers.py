@@ -40,6 +40,25 @@ class Importance(Record):
     # The model's columns that were not shuffled, as the least related to its predictions.
     untested: int = 0
 
+    @property
+    def ranked(self) -> list[TwinsImportance]:
+        """Most important first, with twins that matter together as one entry.
+
+        An entry lists first the column that matters most alone.
+        """
+        order = [found.column for found in self.columns]
+        entries = [
+            twins.model_copy(update={"columns": tuple(sorted(twins.columns, key=order.index))})
+            for twins in self.twins
+            if twins.steady
+        ]
+        together = {name for twins in entries for name in twins.columns}
+        for c in (found for found in self.columns if found.column not in together):
+            steady = c.low > 0 if c.steady is None else c.steady
+            figures = {"mean": c.mean, "low": c.low, "high": c.high}
+            entries.append(TwinsImportance(columns=(c.column,), steady=steady, **figures))
+        return sorted(entries, key=lambda entry: -entry.mean)
+
 
 Trend = Literal["rises", "falls", "mixed"]
 

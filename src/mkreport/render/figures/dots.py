@@ -23,7 +23,7 @@ from mkreport.render.figures.canvas import (
     wrapped,
 )
 
-MOST_COLUMNS = 15
+MOST_COLUMNS = 12
 MOST_MODELS = 12
 # A score this many times further from the best than the baseline is left off the scale.
 _OFF_SCALE = 3
@@ -136,18 +136,18 @@ def comparison(subject: Subject) -> Canvas:
 def importance(subject: Subject) -> Canvas:
     drivers, words = subject.results.drivers, subject.words
     assert drivers is not None and drivers.importance is not None
-    metric, columns = METRICS[drivers.importance.metric], drivers.importance.columns[:MOST_COLUMNS]
+    metric, columns = METRICS[drivers.importance.metric], drivers.importance.ranked[:MOST_COLUMNS]
     factor = 100 if metric.unit == "percent" else 1
     place = numbers.magnitude(max(abs(column.high) for column in columns) * factor) - 2
     rows = [
         _Row(
-            words.column(c.column),
+            words.column(c.columns[0]) + (f" + {len(c.columns) - 1}" if c.columns[1:] else ""),
             c.mean * factor,
             c.low * factor,
             c.high * factor,
             numbers.at_place(c.mean * factor, place),
-            subject.accent if c.low > 0 else GREY,
-            c.low > 0,
+            subject.accent if c.steady else GREY,
+            c.steady,
         )
         for c in columns
     ]

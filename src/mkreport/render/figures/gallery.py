@@ -8,7 +8,7 @@ import matplotlib.style
 from matplotlib.font_manager import fontManager
 
 from mkreport.render import fonts
-from mkreport.render.figures import classification, curves, dots, regression, trees
+from mkreport.render.figures import classification, curves, dots, effects, regression, trees
 from mkreport.render.figures.canvas import SETTINGS, Canvas, Subject
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
@@ -23,6 +23,7 @@ _PANELS: dict[str, Callable[[Subject], Canvas]] = {
 _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "comparison": dots.comparison,
     "importance": dots.importance,
+    "effects": effects.effects,
     "class_sizes": dots.class_sizes,
     "target": regression.target,
     "residual_histogram": regression.residual_histogram,

@@ -1,8 +1,8 @@
 """What the predictions rest on: importance, coefficients, and what Lasso dropped."""
 
 from dataclasses import dataclass
+from math import expm1
 
-from mkreport.findings.verdict import verdict_of
 from mkreport.render import numbers
 from mkreport.render.figures.dots import MOST_COLUMNS
 from mkreport.render.vocabulary import Vocabulary
@@ -10,17 +10,26 @@ from mkreport.results.drivers import Coefficients, Importance, Term
 from mkreport.results.report import Results
 
 _MOST_TERMS = 20
+_MOST_LEADING = 3
+# Of the most important column's importance.
+_LEADING_SHARE = 0.25
 # A column of coefficients for each of more classes would not fit the page.
 _MOST_CLASSES = 6
 # Beside the target's spread, an effect this small is the computer's rounding.
 _ROUNDING_ERROR = 1e-9
+# Keeps an exponential within the range of a float.
+_LARGEST_LOG = 600.0
 
 
 @dataclass(frozen=True)
 class ImportanceView:
     leading: tuple[str, ...]
-    # Whether a column that matters more on average fails to matter in some split.
+    # Whether a column that matters more on average is passed over for being unsteady.
     passes_over_a_column: bool
+    is_conditional: bool
+    # Those that are drawn as one: the column that names the entry, and the others.
+    twins: tuple[tuple[str, tuple[str, ...]], ...]
+    untested: int
     first: str
     columns: int
     columns_drawn: int
@@ -46,6 +55,8 @@ class CoefficientsView:
     model: str
     is_examined: bool
     is_penalised: bool
+    # Its coefficients are shown as the change that they make, in per cent.
+    logs_target: bool
     positive: str | None
     # The classes, where there are over two and each has its own coefficients.
     classes: tuple[str, ...]
@@ -82,7 +93,7 @@ def view(results: Results, words: Vocabulary) -> DriversView:
     coefficients = drivers.coefficients if len(results.data.classes) <= _MOST_CLASSES else None
     features = [feature.name for feature in results.data.features]
     return DriversView(
-        importance=_importance(drivers.importance, results, words) if drivers.importance else None,
+        importance=_importance(drivers.importance, words) if drivers.importance else None,
         importance_failure=drivers.importance_failure,
         coefficients=_coefficients(coefficients, results, words) if coefficients else None,
         lassos=tuple(
@@ -97,14 +108,19 @@ def view(results: Results, words: Vocabulary) -> DriversView:
     )
 
 
-def _importance(importance: Importance, results: Results, words: Vocabulary) -> ImportanceView:
-    verdict = verdict_of(results)
+def _importance(importance: Importance, words: Vocabulary) -> ImportanceView:
+    ranked = importance.ranked
+    drawn, steady = ranked[:MOST_COLUMNS], [entry for entry in ranked if entry.steady]
+    leading = [e for e in steady[:_MOST_LEADING] if e.mean >= _LEADING_SHARE * steady[0].mean]
     return ImportanceView(
-        leading=verdict.leading_columns,
-        passes_over_a_column=verdict.passes_over_a_column,
-        first=words.column(importance.columns[0].column),
+        leading=tuple(entry.columns[0] for entry in leading),
+        passes_over_a_column=leading != ranked[: len(leading)],
+        is_conditional=importance.method == "conditional",
+        twins=tuple((e.columns[0], e.columns[1:]) for e in drawn if e.columns[1:]),
+        untested=importance.untested,
+        first=words.column(ranked[0].columns[0]),
         columns=len(importance.columns),
-        columns_drawn=min(len(importance.columns), MOST_COLUMNS),
+        columns_drawn=sum(len(entry.columns) for entry in drawn),
         splits=importance.splits,
         sampled_rows=importance.rows if importance.sampled else None,
     )
@@ -114,11 +130,20 @@ def _coefficients(found: Coefficients, results: Results, words: Vocabulary) -> C
     classes, shape = results.data.classes, results.profile.target
     terms = sorted(found.terms, key=lambda t: -max(map(abs, t.values)) * t.standard_deviation)
     terms = terms[:_MOST_TERMS]
-    place = numbers.common_place(term.values[0] * term.standard_deviation for term in terms)
+
+    def shown(value: float) -> float:
+        return 100 * expm1(min(value, _LARGEST_LOG)) if found.logs_target else value
+
+    place = numbers.common_place(shown(term.values[0] * term.standard_deviation) for term in terms)
+    spread = shape.standard_deviation if shape and not found.logs_target else 1
 
     def line(term: Term) -> TermLine:
-        texts = _rounded_alike(term, shape.standard_deviation if shape else 1)
-        effect = numbers.at_place(term.values[0] * term.standard_deviation, place)
+        values = term.model_copy(update={"values": tuple(map(shown, term.values))})
+        texts = _rounded_alike(values, spread)
+        effect = numbers.at_place(shown(term.values[0] * term.standard_deviation), place)
+        ends = [end for end in (term.low, term.high) if end is not None]
+        if classes:
+            texts[len(term.values) :] = map(numbers.odds_ratio, ends)
         return TermLine(
             column=words.column(term.column),
             unit=words.unit(term.column),
@@ -133,16 +158,19 @@ def _coefficients(found: Coefficients, results: Results, words: Vocabulary) -> C
     return CoefficientsView(
         model=found.model,
         is_examined=found.model == results.examined,
-        is_penalised=results.models[found.model].kind != "ols",
+        is_penalised=results.models[found.model].kind != "ols"
+        if found.penalised is None
+        else found.penalised,
+        logs_target=found.logs_target,
         positive=results.data.positive,
         classes=classes if len(classes) > 2 else (),
-        has_categories=any(term.level for term in terms),
+        has_categories=any(term.reference for term in terms),
         has_intervals=any(term.low is not None for term in terms),
         terms=len(found.terms),
         lines=tuple(map(line, terms)),
         intercepts=tuple(
             numbers.significant(value, 3) if classes else words.amount(value, 3, unit=False)
-            for value in found.intercepts
+            for value in (() if found.logs_target else found.intercepts)
         ),
     )
 

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from mkreport.catalog.models import BUILT_INS
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.results.scores import Model, Protocol
 
-_SYMBOLS = {"alpha": "α", "ccp_alpha": "α"}
+_SYMBOLS = {"alpha": "α", "ccp_alpha": "α", "gamma": "γ"}
 _OUTCOMES = ("raised", "passed", "not_applicable")
 _MOST_ROWS_DRAWN_SINGLY = 1000
 _FINGERPRINT_SHOWN = 16
@@ -31,6 +32,9 @@ class ModelLine:
     settings: tuple[Setting, ...]
     scale: str
     failed: bool
+    is_frozen: bool
+    sampled_rows: int | None
+    screened_columns: int | None
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class MethodView:
     draws_buckets: bool
     has_classes: bool
     models: tuple[ModelLine, ...]
+    # Each default model that did not run: its name, its key, and what there was too much of.
+    left_out: tuple[tuple[str, str, str], ...]
     # The checks' codes, for each outcome that some check had.
     checks: tuple[tuple[str, tuple[str, ...]], ...]
     fingerprint: str
@@ -70,6 +76,7 @@ def view(results: Results, words: Vocabulary) -> MethodView:
         draws_buckets=protocol.test_rows > _MOST_ROWS_DRAWN_SINGLY,
         has_classes=bool(results.data.classes),
         models=tuple(_line(words.model(key), model) for key, model in results.models.items()),
+        left_out=tuple((BUILT_INS[k].label, k, excess) for k, excess in protocol.left_out.items()),
         checks=tuple((outcome, found) for outcome, found in codes.items() if found),
         fingerprint=results.data.fingerprint[:_FINGERPRINT_SHOWN],
     )
@@ -90,4 +97,14 @@ def _line(name: str, model: Model) -> ModelLine:
         return Setting(_SYMBOLS.get(key, key), text, is_tuned)
 
     settings = tuple(setting(key, value) for key, value in model.settings.items())
-    return ModelLine(name, model.kind, model.estimator, settings, model.scale, bool(model.failure))
+    return ModelLine(
+        name,
+        model.kind,
+        model.estimator,
+        settings,
+        model.scale,
+        bool(model.failure),
+        model.came_fitted == "frozen",
+        model.sampled_rows,
+        model.screened_columns,
+    )

@@ -32,7 +32,7 @@ def view(results: Results, words: Vocabulary) -> Summary:
         verdict=statement_of(results, verdict, words),
         key_figures=key_figures_of(results, verdict, words),
         chart=chart_of(results),
-        drivers=drivers_of(results, verdict) if placed.page_one_has_room else None,
+        drivers=drivers_of(results, verdict, words) if placed.page_one_has_room else None,
         cautions=cautions_of(results, placed),
         since_last=since_last_of(results, words),
         gates=gates_of(results),

@@ -1,0 +1,47 @@
+"""What other libraries' estimators need in order to behave like scikit-learn's."""
+
+from typing import Any
+
+# Each entry is a value to set, under the first of its names, unless the user gave any of them.
+_Default = tuple[tuple[str, ...], Any]
+_DEFAULTS: dict[str, tuple[_Default, ...]] = {
+    "xgboost": ((("n_jobs", "nthread"), 1),),
+    "lightgbm": (
+        (("n_jobs", "num_threads", "num_thread", "nthread", "nthreads"), 1),
+        (("verbose", "verbosity"), -1),
+    ),
+    "catboost": (
+        (("thread_count",), 1),
+        (("verbose", "silent", "logging_level", "verbose_eval"), False),
+        (("allow_writing_files", "train_dir", "save_snapshot"), False),
+    ),
+}
+_SEED_NAMES = {"catboost": ("random_seed", "random_state")}
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """The estimator, and those nested in its parameters."""
+    nested = estimator.get_params(deep=True).values()
+    return [estimator, *(p for p in nested if hasattr(p, "get_params") and not isinstance(p, type))]
+
+
+def _library(estimator: Any) -> str:
+    packages = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    return next((package for package in packages if package in _DEFAULTS), "")
+
+
+def tame(estimator: Any, seed: int) -> None:
+    """Seeded, silent, on one core and writing no files, wherever the user left that open."""
+    for part in parts_of(estimator):
+        library, given = _library(part), part.get_params(deep=False)
+        defaults = list(_DEFAULTS.get(library, ()))
+        if library in _SEED_NAMES or "random_state" in given:
+            defaults.append((_SEED_NAMES.get(library, ("random_state",)), seed))
+        for names, value in defaults:
+            if all(given.get(name) is None for name in names):
+                part.set_params(**{names[0]: value})
+
+
+def counts_classes_from_zero(estimator: Any) -> bool:
+    """XGBoost takes no labels but 0, 1, 2 and so on."""
+    return any(_library(part) == "xgboost" for part in parts_of(estimator))

@@ -1,0 +1,69 @@
+"""Ridge regression on a basis, with its penalty chosen from one decomposition."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.models.folds import Splitter
+
+# As shares of the basis's mean sum of squares, largest first.
+_PENALTIES = np.geomspace(1e4, 1e-5, 19)
+_VALIDATION_FOLDS = 2
+
+
+@dataclass(frozen=True, eq=False)
+class RidgeFit:
+    """With one column per target. `unseen` predicts the rows `scored` without training on them."""
+
+    penalty: float
+    error: float
+    coef: Array
+    intercept: Array
+    scored: Array
+    unseen: Array
+
+
+class _Decomposition:
+    def __init__(self, basis: Array, targets: Array) -> None:
+        self.centre, self.mean = basis.mean(axis=0), targets.mean(axis=0)
+        centred = basis - self.centre
+        strengths, self.axes = np.linalg.eigh(centred.T @ centred)
+        self.strengths = np.maximum(strengths, 0)
+        self.along = self.axes.T @ (centred.T @ (targets - self.mean))
+
+    def rotated(self, basis: Array) -> Array:
+        rotated: Array = (basis - self.centre) @ self.axes
+        return rotated
+
+    def weights(self, penalty: float) -> Array:
+        weights: Array = self.along / (self.strengths + penalty)[:, None]
+        return weights
+
+
+def best_ridge(basis: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+    """Each row is left out in turn, unless rows come in groups or in time order."""
+    whole = _Decomposition(basis, targets)
+    penalties = (float(whole.strengths.mean()) or 1.0) * _PENALTIES
+    if splitter.rows_are_independent:
+        scored, rotated = np.arange(len(basis)), whole.rotated(basis)
+        leverages = rotated**2 @ (1 / (whole.strengths[:, None] + penalties)) + 1 / len(basis)
+        slack = np.maximum(1 - leverages, 1e-12)
+        unseen = [
+            targets - (targets - whole.mean - rotated @ whole.weights(penalty)) / slack[:, [step]]
+            for step, penalty in enumerate(penalties)
+        ]
+    else:
+        folds = splitter.tuning_folds[-_VALIDATION_FOLDS:]
+        parts = [_Decomposition(basis[fitted], targets[fitted]) for fitted, _ in folds]
+        pairs = [(p, p.rotated(basis[fold[1]])) for p, fold in zip(parts, folds, strict=True)]
+        scored = np.concatenate([fold[1] for fold in folds])
+        unseen = [
+            np.concatenate([rotated @ part.weights(penalty) + part.mean for part, rotated in pairs])
+            for penalty in penalties
+        ]
+    errors = [float(np.mean((predicted - targets[scored]) ** 2)) for predicted in unseen]
+    step = int(np.argmin(errors))
+    coef = whole.axes @ whole.weights(penalties[step])
+    intercept = whole.mean - whole.centre @ coef
+    return RidgeFit(float(penalties[step]), errors[step], coef, intercept, scored, unseen[step])
