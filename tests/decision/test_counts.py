@@ -16,6 +16,7 @@ from sklearn.svm import LinearSVC
 import mkreport
 from mkreport.catalog.decision import DecisionRule
 from mkreport.diagnostics.decision import decision_curve, net_gain, rate_at_edge
+from mkreport.findings.changes import changes_since
 from mkreport.spec.schema import DecisionSpec
 from tests.support import classes, cli, contest, quick
 
@@ -243,3 +244,15 @@ def test_the_net_gains_interval_covers_the_long_run_mean(shift, clusters, rule):
     covered = np.mean([net.low <= truth <= net.high for net in nets])
     assert covered >= 0.92
     assert np.mean([net.high - net.low for net in nets]) < 1.3 * 3.92 * spread
+
+
+@pytest.mark.parametrize("metric", ["brier", "f1"])
+def test_runs_under_different_rules_are_compared_only_on_their_probabilities(metric):
+    before, now = (
+        quick(scored_table(), predictions=["p"], metric=metric, decision={"threshold": t}).results
+        for t in (0.2, 0.6)
+    )
+    changes = changes_since(before, now, [])
+    assert [score.metric for score in changes.scores] == (["brier"] if metric == "brier" else [])
+    assert changes.not_comparable == (() if metric == "brier" else ("decision",))
+    assert "recall" in [score.metric for score in changes_since(now, now, []).scores]

@@ -15,7 +15,7 @@ from mkreport.text import match_key
 TREND_RUNS = 52
 _ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
 _UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date")
-_Obstacle = Literal["target", "positive", "protocol", "metric"]
+_Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,7 @@ class PastRun:
     created: datetime
     set_up: Mapping[_Obstacle, object]
     scores: Mapping[str, Score]
+    rule: tuple[float | None, ...] | None = None
 
     @classmethod
     def of(cls, results: Results) -> Self:
@@ -40,11 +41,22 @@ class PastRun:
             ),
         }
         scores = {key: score for key in METRICS if (score := results.score(model, key))}
-        return cls(results.created, set_up, scores)
+        return cls(results.created, set_up, scores, _rule_of(results))
+
+    def measures_alike(self, other: Self, metric: str) -> bool:
+        """A metric of the flags means something else under another rule."""
+        return self.rule == other.rule or METRICS[metric].needs is not None
 
     def obstacles_to(self, other: Self) -> tuple[_Obstacle, ...]:
         differing = tuple(part for part in self.set_up if self.set_up[part] != other.set_up[part])
         return ("target",) if "target" in differing else differing
+
+
+def _rule_of(results: Results) -> tuple[float | None, ...] | None:
+    if results.decision is None:
+        return None
+    settings = results.decision.settings
+    return settings.least_score, settings.capacity_rows, settings.capacity_share
 
 
 def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun]) -> Changes:
@@ -54,6 +66,8 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
     obstacles = before.obstacles_to(now)
     if not obstacles and not (ranking in before.scores and ranking in now.scores):
         obstacles = ("metric",)
+    if not obstacles and not before.measures_alike(now, ranking):
+        obstacles = ("decision",)
     compared = () if obstacles else dict.fromkeys((ranking, *_ALSO_COMPARED))
     old_names = {match_key(name): name for name in earlier.data.columns}
     new_names = {match_key(name): name for name in results.data.columns}
@@ -67,7 +81,7 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
         scores=tuple(
             _score_change(key, before.scores[key], now.scores[key])
             for key in compared
-            if key in before.scores and key in now.scores
+            if key in before.scores and key in now.scores and before.measures_alike(now, key)
         ),
         recommended_before=recommended,
         recommended_before_label=earlier.models[recommended].label or recommended,
@@ -81,7 +95,9 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
         trend=tuple(
             TrendPoint(created=run.created, score=run.scores[ranking])
             for run in (*recent, now)
-            if ranking in run.scores and not run.obstacles_to(now)
+            if ranking in run.scores
+            and not run.obstacles_to(now)
+            and run.measures_alike(now, ranking)
         ),
     )
 

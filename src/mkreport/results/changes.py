@@ -33,7 +33,7 @@ class Changes(Record):
     previous: datetime | None = None
     # The earlier run is a reference that the user named, and not the last one.
     against_reference: bool = False
-    not_comparable: tuple[Literal["target", "positive", "protocol", "metric"], ...] = ()
+    not_comparable: tuple[Literal["target", "positive", "protocol", "metric", "decision"], ...] = ()
     # The ranking metric comes first.
     scores: tuple[ScoreChange, ...] = ()
     recommended_before: str | None = None

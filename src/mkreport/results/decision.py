@@ -26,6 +26,11 @@ class DecisionSettings(Record):
         """The probability from which acting pays on average."""
         return None if self.cost is None or self.benefit is None else self.cost / self.benefit
 
+    @property
+    def least_score(self) -> float | None:
+        """What a row must reach, whatever the capacity."""
+        return self.break_even if self.threshold is None else self.threshold
+
 
 class EdgeTie(Record):
     """Rows with the same score, of which the capacity takes only the first in row order."""
