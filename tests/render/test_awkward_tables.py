@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from pypdf import PdfReader
 
 import mkreport
+from mkreport.results.report import FORMAT
 from mkreport.results.storage import to_json
 from tests.prose import without_drawings
 from tests.support import classes, cli, quick, visible_text
@@ -73,7 +74,7 @@ def report_or_message(seed, draw):
     except mkreport.MkreportError:
         return
     assert not [model.failure for model in report.results.models.values() if model.failure]
-    assert json.loads(to_json(report.results))["format"] == 1
+    assert json.loads(to_json(report.results))["format"] == FORMAT
     html = report.to_html() if draw else without_drawings(report)
     assert not re.search(r"\b(nan|inf)\b|\x1b", visible_text(html))
     assert "<b>bold</b>" not in html
