@@ -98,7 +98,7 @@ def _results(
         data=dataset.summary,
         protocol=evaluation.design.protocol,
         models={
-            key: describe_model(contender, evaluation.fits[key], dataset.positive)
+            key: describe_model(contender, evaluation.fits[key], dataset.positive, dataset.rule)
             for key, contender in evaluation.contenders.items()
         },
         scores={

@@ -136,6 +136,11 @@ def test_a_decision_overrides_an_estimators_own_threshold():
     models = {"own": own, "plain": LogisticRegression()}
     results = quick(classes(), models=models, decision={"threshold": 0.2}, repeats=1).results
     assert results.score("own", "recall") == results.score("plain", "recall")
+    assert results.models["own"].threshold == 0.2
+    kept = contest(classes(), models={"own": own}, decision={"threshold": 0.2}, repeats=1)
+    model = kept.fits["own"].final.model
+    chance = model.predict_proba(classes())[:, list(model.classes_).index("yes")]
+    assert (model.predict(classes()) == "yes").tolist() == (chance >= 0.2).tolist()
 
 
 def test_labels_alone_can_be_priced_but_not_cut():
@@ -256,3 +261,20 @@ def test_runs_under_different_rules_are_compared_only_on_their_probabilities(met
     assert [score.metric for score in changes.scores] == (["brier"] if metric == "brier" else [])
     assert changes.not_comparable == (() if metric == "brier" else ("decision",))
     assert "recall" in [score.metric for score in changes_since(now, now, []).scores]
+
+
+@pytest.mark.parametrize(
+    ("decision", "flagged"),
+    [({}, "a"), (PRICES, "abc"), ({"capacity": 150}, "ab"), ({**PRICES, "capacity": 900}, "abc")],
+)
+def test_a_trees_leaves_follow_the_rule(decision, flagged):
+    hits = {"a": 90, "b": 45, "c": 20, "d": 0}
+    rows = [(k, "yes" if row < count else "no") for k, count in hits.items() for row in range(100)]
+    frame = pd.DataFrame(rows, columns=["x", "y"]).sample(frac=1, random_state=0)
+    options = {"decision": decision, "pruning": {"select": 4}, "repeats": 1}
+    results = quick(frame, models=["tree"], **options).results
+    leaves = [node for node in results.pruning.pruned if not node.question]
+    found = sorted(round(100 * leaf.purity) for leaf in leaves if leaf.prediction == "yes")
+    assert found == sorted(hits[key] for key in flagged)
+    expected = None if "capacity" in decision else 1 / 6 if decision else 0.5
+    assert results.models["tree"].threshold == expected

@@ -22,6 +22,7 @@ def _found_at(path: str, found: object) -> object:
 SECTIONS = {
     "summary": SectionEntry("Summary"),
     "changes": SectionEntry("What changed", needs=("changes",)),
+    "decision": SectionEntry("Which rows to act on", needs=("fit.gains", "decision")),
     "data": SectionEntry("The data"),
     "comparison": SectionEntry("How the models compare"),
     "fit": SectionEntry("Where the predictions go wrong"),

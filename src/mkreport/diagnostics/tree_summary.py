@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from mkreport.catalog import measures
+from mkreport.catalog.decision import DecisionRule
 from mkreport.catalog.resamples import Array, Resamples
 from mkreport.dataset.dataset import Dataset, Predictions
 from mkreport.evaluation.splits import Split
@@ -32,19 +33,30 @@ class _Grown:
     encoder: Encoder
     training: FeatureRows
     classes: tuple[str, ...]
+    # What each node of the grown tree predicts.
+    predictions: Array
 
 
 def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) -> Pruning:
     """`model` was fitted on the split's training rows, with its full curve."""
     estimator, encoder, classes = model.estimator_, model.encoder_, dataset.summary.classes
     assert encoder is not None
-    fitted = _Grown(estimator, encoder, FeatureRows.of_dataset(dataset, split.train), classes)
+    training = FeatureRows.of_dataset(dataset, split.train)
     tree, leaves, alphas = estimator.tree_, estimator.leaves_, estimator.alphas_
+    rule, positive, flags_from = dataset.rule, dataset.positive, None
+    predictions = estimator.node_predictions(tree)
+    if rule.is_asked and positive is not None:
+        flags_from = rule.cut(estimator.predict_proba(encoder.transform(training))[:, positive])
+        cut = DecisionRule(np.inf if flags_from is None else flags_from)
+        predictions = cut.classes(tree.values, positive)
+    fitted = _Grown(estimator, encoder, training, classes, predictions)
     curve, chosen, unit = estimator.curve_, estimator.step_, estimator.unit_
     spaced = np.geomspace(1, len(leaves), _FURTHER_TREES_KEPT).round().astype(int)
     smallest = np.arange(1, min(_SMALLEST_TREES_KEPT, len(leaves)) + 1)
     kept = {*(len(leaves) - np.append(spaced, smallest)).tolist(), chosen}
     class_count = dataset.class_count
+    # Under a capacity, each subtree would flag from a probability of its own.
+    has_error_rates = class_count and not rule.has_capacity
     # A node's Gini impurity is its Brier score on the training rows, before any halving.
     train_errors = tree.sum_over_leaves(tree.risk, alphas) / (2 if class_count == 2 else 1)
     path = tuple(
@@ -54,7 +66,7 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
             train_error=train_errors[step] * unit,
             cv_error=curve.mean[step] * unit,
             cv_se=curve.standard_error[step] * unit,
-            cv_error_rate=curve.error_rates[:, step].mean() if class_count else None,
+            cv_error_rate=curve.error_rates[:, step].mean() if has_error_rates else None,
         )
         for step in sorted(kept | {curve.minimum, curve.one_se}, reverse=True)
     )
@@ -81,6 +93,7 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
             for coding in encoder.codings_
             if isinstance(coding, CategoryCoding) and coding.name in asked
         },
+        flags_from=flags_from,
         grown=grown,
         pruned=pruned,
     )
@@ -89,7 +102,8 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
 def _grown_score(fitted: _Grown, dataset: Dataset, test: Array) -> float:
     tree = fitted.estimator.tree_
     reached = tree.estimator.apply(fitted.encoder.transform(FeatureRows.of_dataset(dataset, test)))
-    scored = dataset.scored(test, Predictions(fitted.estimator.node_predictions(tree)[reached]))
+    probabilities = tree.values[reached] if dataset.class_count else None
+    scored = dataset.scored(test, Predictions(fitted.predictions[reached], probabilities))
     measure = measures.accuracy if dataset.class_count else measures.mse
     return float(measure(scored, Resamples.whole(len(test)))[0])
 
@@ -109,8 +123,7 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
             order.append(child)
             if not is_leaf[child]:
                 heapq.heappush(waiting, (-tree.collapse_at[child], child))
-    classes = fitted.classes
-    predictions = fitted.estimator.node_predictions(tree)
+    classes, predictions = fitted.classes, fitted.predictions
 
     def leaves_below(node: int) -> int:
         last = node

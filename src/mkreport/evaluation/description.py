@@ -7,7 +7,9 @@ from mkreport.results.scores import Model
 from mkreport.text import tidy
 
 
-def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Model:
+def describe_model(
+    contender: Contender, fits: Fits, positive: int | None, rule: DecisionRule
+) -> Model:
     given = {
         name: value if type(value) in (int, float) and abs(value) < 1e300 else tidy(str(value))[:60]
         for name, value in contender.params.items()
@@ -26,21 +28,21 @@ def describe_model(contender: Contender, fits: Fits, positive: int | None) -> Mo
         sampled_rows=final.rows_ if final and own and final.rows_ < len(own.values) else None,
         screened_columns=len(screened) if screened else None,
         unconverged_fits=sum(not outcome.converged for outcome in fits.outcomes),
-        threshold=_threshold(fits, positive),
+        threshold=_threshold(fits, positive, rule),
     )
 
 
-def _threshold(fits: Fits, positive: int | None) -> float | None:
+def _threshold(fits: Fits, positive: int | None, rule: DecisionRule) -> float | None:
     """The rule's threshold, if the model's own labels keep to it on every held-out row."""
-    rule = DecisionRule()
     held_out = [outcome.held_out for outcome in fits.outcomes if outcome.held_out is not None]
-    if positive is None or not held_out:
+    if positive is None or not held_out or rule.has_capacity:
         return None
     for predictions in held_out:
         if predictions.probabilities is None:
             return None
         differs = rule.classes(predictions.probabilities, positive) != predictions.values
         # Libraries settle an exact tie either way.
-        if (predictions.probabilities[differs, positive] != rule.threshold).any():
+        is_own = (predictions.probabilities[differs, positive] != rule.threshold).any()
+        if is_own and not rule.is_asked:
             return None
     return rule.threshold

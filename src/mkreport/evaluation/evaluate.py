@@ -45,6 +45,7 @@ def setup_for(spec: Spec, dataset: Dataset) -> Setup:
         positive=dataset.positive,
         seed=spec.evaluation.seed,
         pruning=spec.pruning,
+        rule=dataset.rule,
     )
 
 

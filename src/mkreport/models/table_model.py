@@ -146,12 +146,15 @@ class TableClassifier(ClassifierMixin, TableModel):
         return self._probabilities(self.prepared(X))
 
     def predictions(self, inputs: Any) -> Predictions:
-        if not self.foreign:
+        rule, has_probabilities = (
+            self.rule or DecisionRule(),
+            hasattr(self.estimator_, "predict_proba"),
+        )
+        if not self.foreign or (rule.is_asked and has_probabilities):
             probabilities = self._probabilities(inputs)
-            rule = self.rule or DecisionRule()
             return Predictions(rule.classes(probabilities, self.positive), probabilities)
         labels = self._indexes(self.estimator_.predict(inputs.copy()))
-        if not hasattr(self.estimator_, "predict_proba"):
+        if not has_probabilities:
             return Predictions(labels)
         return Predictions(labels, self._probabilities(inputs))
 

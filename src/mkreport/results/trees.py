@@ -56,5 +56,8 @@ class Pruning(Record):
     # MSE or accuracy on the holdout before pruning; the pruned tree's is in `scores`.
     grown_test_score: float | None
     levels: Mapping[str, tuple[Level, ...]]
+    # Under a decision: the share of positive training rows from which a node is flagged. None with
+    # no decision, or no room for any row.
+    flags_from: float | None = None
     grown: tuple[Node, ...]
     pruned: tuple[Node, ...]

@@ -8,7 +8,15 @@ import matplotlib.style
 from matplotlib.font_manager import fontManager
 
 from mkreport.render import fonts
-from mkreport.render.figures import classification, curves, dots, effects, regression, trees
+from mkreport.render.figures import (
+    classification,
+    curves,
+    decision,
+    dots,
+    effects,
+    regression,
+    trees,
+)
 from mkreport.render.figures.canvas import SETTINGS, Canvas, Subject
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
@@ -19,6 +27,8 @@ _PANELS: dict[str, Callable[[Subject], Canvas]] = {
     "residuals": regression.residuals,
     "roc": classification.roc,
     "precision_recall": classification.precision_recall,
+    "gains": decision.gains,
+    "tenths": decision.tenths,
 }
 _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "comparison": dots.comparison,
@@ -28,6 +38,7 @@ _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "target": regression.target,
     "residual_histogram": regression.residual_histogram,
     "calibration": classification.calibration,
+    "decision_curve": decision.decision_curve,
     "grown": trees.grown,
     "pruned": trees.pruned,
     "pruning": curves.pruning,

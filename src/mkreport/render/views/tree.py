@@ -5,7 +5,7 @@ from typing import Literal
 
 from mkreport.findings.verdict import verdict_of
 from mkreport.render import numbers
-from mkreport.render.cells import hundredths
+from mkreport.render.cells import as_percent, hundredths
 from mkreport.render.figures.canvas import Subject
 from mkreport.render.figures.trees import grown_as_drawn, pruned_as_drawn
 from mkreport.render.tree_words import Branch, Condition, branches
@@ -57,6 +57,10 @@ class OnHoldout:
 class TreeView:
     pruning: Pruning
     has_classes: bool
+    # What sets a leaf's class, and the share of positive rows from which it is flagged.
+    labelled_by: Literal["commonest", "threshold", "capacity"]
+    flags_from: str | None
+    has_error_rates: bool
     first_column: str | None
     is_beaten: bool
     may_be_noise: bool
@@ -85,6 +89,9 @@ def view(results: Results, words: Vocabulary) -> TreeView:
     return TreeView(
         pruning=pruning,
         has_classes=bool(results.data.classes),
+        labelled_by=_labelled_by(results),
+        flags_from=None if pruning.flags_from is None else as_percent(pruning.flags_from),
+        has_error_rates=steps[0].wrong is not None,
         first_column=words.column(question.column) if question else None,
         is_beaten=pruning.model in verdict.beaten,
         may_be_noise=verdict.outcome == "no_signal",
@@ -99,6 +106,14 @@ def view(results: Results, words: Vocabulary) -> TreeView:
         rules=tuple(map(_rule, rules.ends)),
         rules_divide_further=rules.folded_leaves > 0,
     )
+
+
+def _labelled_by(results: Results) -> Literal["commonest", "threshold", "capacity"]:
+    if results.decision is None or results.pruning is None:
+        return "commonest"
+    cut = results.pruning.flags_from
+    is_threshold = cut is not None and cut == results.decision.settings.least_score
+    return "threshold" if is_threshold else "capacity"
 
 
 def _smaller_tree_does(pruning: Pruning) -> Literal["better", "equally well"] | None:

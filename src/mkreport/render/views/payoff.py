@@ -1,0 +1,114 @@
+"""What a decision is worth at its prices, beside the ways of acting that need no model."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from mkreport.render import numbers
+from mkreport.render.cells import Estimate, as_percent
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.decision import Decision
+from mkreport.results.scores import Score
+
+Way = Literal["flagged", "random", "all", "none"]
+
+
+@dataclass(frozen=True)
+class Amount:
+    """A net gain for a sentence, rounded to what its interval supports."""
+
+    is_loss: bool
+    # Without its sign, and then as a large figure: signed, with a unit that follows kept apart.
+    size: str
+    figure: str
+    figure_unit: str | None
+    likely: tuple[str, str]
+    sign_is_uncertain: bool
+
+
+@dataclass(frozen=True)
+class PayoffLine:
+    way: Way
+    rows: int
+    hits: int
+    net: Estimate
+
+
+@dataclass(frozen=True)
+class Payoff:
+    cost: str
+    benefit: str
+    unit: str | None
+    break_even: str
+    exact_net: str
+    net: Amount
+    net_of_all: Amount
+    # Only where no capacity rules it out.
+    all_is_better: bool
+    lines: tuple[PayoffLine, ...]
+
+
+def payoff_of(decision: Decision, words: Vocabulary) -> Payoff | None:
+    settings, net, of_all = decision.settings, decision.net, decision.net_of_all
+    if net is None or of_all is None:
+        return None
+    assert settings.cost is not None and settings.benefit is not None
+    unit = settings.unit
+    has_capacity = settings.capacity_rows is not None or settings.capacity_share is not None
+    return Payoff(
+        cost=words.with_unit(_price(settings.cost), unit),
+        benefit=words.with_unit(_price(settings.benefit), unit),
+        unit=unit,
+        break_even=as_percent(settings.cost / settings.benefit),
+        exact_net=words.with_unit(_price(round(net.value, 9)), unit),
+        net=_amount(net, unit, words),
+        net_of_all=_amount(of_all, unit, words),
+        all_is_better=of_all.value > max(net.value, 0) and not has_capacity,
+        lines=_lines(decision, net, of_all),
+    )
+
+
+def _price(value: float) -> str:
+    """2.5 is written 2.50, as money is."""
+    is_in_cents = value != round(value) and value == round(value, 2)
+    return numbers.at_place(value, -2) if is_in_cents else numbers.exact(value, 12)
+
+
+def _amount(net: Score, unit: str | None, words: Vocabulary) -> Amount:
+    low, high = net.low or 0.0, net.high or 0.0
+    place = numbers.magnitude((high - low) / 2) - 1
+    # A small gain or loss must not be rounded to nothing.
+    own_place = min(place, numbers.magnitude(net.value)) if net.value else 0
+    figure = numbers.at_place(net.value, own_place)
+    ends = [words.with_unit(numbers.at_place(end, place), unit) for end in (low, high)]
+    return Amount(
+        is_loss=net.value < 0,
+        size=words.with_unit(figure.removeprefix(numbers.MINUS), unit),
+        figure=words.with_unit(figure, unit) if words.leads(unit) else figure,
+        figure_unit=None if words.leads(unit) else unit,
+        likely=(ends[0], ends[1]),
+        sign_is_uncertain=low <= 0 <= high,
+    )
+
+
+def _lines(decision: Decision, net: Score, of_all: Score) -> tuple[PayoffLine, ...]:
+    share = decision.flagged / decision.rows
+    ways: dict[Way, tuple[int, int, Score]] = {
+        "flagged": (decision.flagged, decision.hits, net),
+        "random": (
+            decision.flagged,
+            round(share * decision.positives),
+            Score(value=share * of_all.value),
+        ),
+        "all": (decision.rows, decision.positives, of_all),
+        "none": (0, 0, Score(value=0)),
+    }
+    if share in (0, 1):
+        del ways["random"]
+    place = numbers.common_place((net.value, of_all.value, net.high, of_all.high))
+
+    def shown(score: Score) -> Estimate:
+        ends = [numbers.at_place(end, place) for end in (score.low, score.high) if end is not None]
+        interval = (ends[0], ends[1]) if len(set(ends)) == 2 else None
+        return Estimate(numbers.at_place(score.value, place), interval)
+
+    return tuple(PayoffLine(way, rows, hits, shown(s)) for way, (rows, hits, s) in ways.items())
