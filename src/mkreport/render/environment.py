@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sized
+from datetime import date
 from functools import lru_cache
 from importlib.resources import files
 from typing import Any
@@ -57,6 +58,10 @@ def _listed(
     return Markup(joined(words, escape(conjunction), str(escape(comma))))
 
 
+def day(moment: date) -> str:
+    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
+
+
 def _is_single(things: Sized | int) -> bool:
     return (things if isinstance(things, int) else len(things)) == 1
 
@@ -105,7 +110,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         p_value=numbers.p_value,
         percent=numbers.percent,
         significant=numbers.significant,
-        day=lambda moment: f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}",
+        day=day,
         named=lambda name: Markup("<i>{}</i>").format(name),
         quoted=lambda label: f"“{label}”",
     )

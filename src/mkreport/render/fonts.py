@@ -30,6 +30,29 @@ def embedded(face: str) -> str:
     return "data:font/woff;base64," + base64.b64encode(packed.getvalue()).decode()
 
 
+@cache
+def _advances() -> dict[str, float]:
+    from fontTools.ttLib import TTFont
+
+    with TTFont(face_file("Regular"), lazy=True) as font:
+        metrics, em = font["hmtx"].metrics, font["head"].unitsPerEm
+        return {chr(code): metrics[glyph][0] / em for code, glyph in font.getBestCmap().items()}
+
+
+def width_of(text: str) -> float:
+    """In ems, without kerning. A character that the typeface lacks counts as a whole one."""
+    advances = _advances()
+    return sum(advances.get(character, 1.0) for character in text)
+
+
+def files_of(families: Iterable[str]) -> list[str]:
+    """The installed upright files of these families."""
+    from matplotlib.font_manager import fontManager
+
+    upright = sorted((f.name, f.fname) for f in fontManager.ttflist if f.style == "normal")
+    return [file for family in families for name, file in upright if name == family]
+
+
 def fallbacks_for(characters: Iterable[str]) -> tuple[list[str], str]:
     """Installed families for the characters that the typeface lacks, and those still lacking."""
     from matplotlib.font_manager import fontManager, get_font

@@ -12,6 +12,7 @@ from functools import cache, partial
 from typing import Any
 
 from mkreport.errors import MkreportError
+from mkreport.render.outside import outside_reference
 from mkreport.render import fonts
 from mkreport.results.report import Results
 
@@ -79,10 +80,7 @@ def to_pdf(html: str, results: Results) -> bytes:
             finisher=partial(_date_fonts, results.created),
         )
     if refused:
-        raise MkreportError(
-            f"the logo, stylesheet or a template points at {refused[0][:200]!r}, and a report "
-            "loads nothing from outside itself. Embed it as a data: address, or remove it."
-        )
+        raise outside_reference(refused[0])
     if errors:
         cause = re.sub(r"data:\S+", "(embedded)", errors[0])[:160]
         raise MkreportError(

@@ -1,0 +1,76 @@
+"""Rendered HTML read back as a tree, for Word and for measuring."""
+
+import base64
+import re
+from collections.abc import Iterator
+from html import escape, unescape
+from typing import Any
+
+from lxml import html
+
+Element = Any
+Node = str | Element
+
+_SVG = re.compile(r"<svg\b.*?</svg>", re.S | re.I)
+_INLINE = frozenset(
+    {"a", "abbr", "b", "br", "cite", "code", "del", "em", "i", "img", "ins", "kbd", "mark", "q"}
+    | {"s", "small", "span", "strong", "sub", "sup", "time", "u", "var"}
+)
+_UNSEEN = frozenset({"head", "style", "script", "template", "title"})
+
+
+def parsed(page: str) -> Element:
+    parser = html.HTMLParser(huge_tree=True, remove_comments=True, remove_pis=True)
+    # The parser would end the head at the first element of the preamble that it does not expect.
+    body = page[max(page.find("<body"), 0) :]
+    return html.document_fromstring(f"<html>{_SVG.sub(_as_image, body)}<p>", parser)
+
+
+def _as_image(found: re.Match[str]) -> str:
+    """An HTML parser would lose the case of an inline drawing's names."""
+    svg = found[0]
+    opening = svg[: svg.find(">")]
+    for prefix, space in (("", "2000/svg"), (":xlink", "1999/xlink")):
+        if f"xmlns{prefix}=" not in opening:
+            svg = f'<svg xmlns{prefix}="http://www.w3.org/{space}"{svg[4:]}'
+    label = re.search('aria-label="([^"]*)"', opening)
+    source = base64.b64encode(svg.encode()).decode()
+    alt = escape(unescape(label[1])) if label else ""
+    return f'<img src="data:image/svg+xml;base64,{source}" alt="{alt}">'
+
+
+def classes_of(element: Element) -> list[str]:
+    return list(element.get("class", "").split())
+
+
+def nodes_in(element: Element) -> list[Node]:
+    """Its texts and its visible children, in order."""
+    nodes: list[Node] = [element.text or ""]
+    for child in element:
+        if child.tag not in _UNSEEN and child.get("hidden") is None:
+            nodes.append(child)
+        nodes.append(child.tail or "")
+    return nodes
+
+
+def blocks_in(element: Element) -> Iterator[Element | list[Node]]:
+    """Each child that is a block, and as a list each stretch of loose text between them."""
+    loose: list[Node] = []
+    for node in (*nodes_in(element), None):
+        if node is not None and (isinstance(node, str) or node.tag in _INLINE):
+            loose.append(node)
+            continue
+        if any(not isinstance(part, str) or part.strip() for part in loose):
+            yield loose
+        loose = []
+        if node is not None:
+            yield node
+
+
+def text_of(element: Element) -> str:
+    return collapsed(element.text_content()).strip(" ")
+
+
+def collapsed(text: str) -> str:
+    """As a browser sets it: a no-break space stays."""
+    return re.sub(r"[ \t\r\n\f]+", " ", text)
