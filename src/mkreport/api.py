@@ -55,6 +55,10 @@ class Report:
         """The report as a PDF. This needs the Pango library."""
         return self._rendered("pdf")
 
+    def to_docx(self) -> bytes:
+        """The report as a Word file, for editing."""
+        return self._rendered("docx")
+
     def save(
         self,
         folder: str | os.PathLike[str] = "reports",

@@ -20,8 +20,7 @@ def zipped(results):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("verdict.txt", results.comparison.recommended)
-        archive.comment = results.stamp.encode()
-    return content.getvalue()
+    return marks.with_zip_comment(content.getvalue(), results.stamp)
 
 
 def test_one_entry_adds_a_format(monkeypatch):

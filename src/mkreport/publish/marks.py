@@ -28,13 +28,22 @@ def following(pattern: bytes) -> Callable[[Path], str | None]:
     return stamp_in
 
 
+def with_zip_comment(archive: bytes, stamp: str) -> bytes:
+    """An archive that has no comment, given one that vouches for exactly this content."""
+    content = archive[:-2]  # those two bytes are the comment's length
+    comment = f"{hashlib.sha256(content).hexdigest()} {stamp}".encode()
+    return content + len(comment).to_bytes(2, "little") + comment
+
+
 def in_zip_comment(path: Path) -> str | None:
-    """A program that edits the archive drops its comment, and the file is then the user's."""
+    """An archive that has been edited is the user's, whether or not its comment survived."""
     try:
         with zipfile.ZipFile(path) as archive:
-            found = re.fullmatch(_STAMP, archive.comment)
+            comment = archive.comment
     except zipfile.BadZipFile:
         return None
+    digest = hashlib.sha256(path.read_bytes()[: -len(comment) - 2]).hexdigest()
+    found = re.fullmatch(digest.encode() + b" " + _STAMP, comment)
     return found[1].decode() if found else None
 
 

@@ -61,6 +61,11 @@ OUTPUTS = {
         stamp_in=marks.following(rb"/ID ?\[\("),
         is_whole=marks.ends_with(b"%%EOF"),
     ),
+    "docx": Output(
+        ".docx",
+        from_document=lambda document: marks.with_zip_comment(document.docx(), document.stamp),
+        stamp_in=marks.in_zip_comment,
+    ),
     "json": Output(
         ".json",
         default=True,

@@ -1,8 +1,9 @@
-"""One report's results as a document: HTML for the screen, and a PDF."""
+"""One report's results as a document: HTML for the screen, a PDF and a Word file."""
 
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 
 from markupsafe import Markup
 
@@ -24,6 +25,7 @@ class Document:
 
     def __init__(self, results: Results) -> None:
         self._results = results
+        self.stamp = results.stamp
         self._context = context_of(results)
         self._gallery = Gallery(results, self._context["words"])
 
@@ -35,9 +37,18 @@ class Document:
         return self.markup("screen")
 
     def pdf(self) -> bytes:
-        markup = self.markup("print")
         with _libraries_quiet():
-            return to_pdf(markup, self._results)
+            return to_pdf(self._printed, self._results)
+
+    def docx(self) -> bytes:
+        from mkreport.render.word import to_docx
+
+        title = self._context["words"].title
+        return to_docx(self._printed, self._results, title, self._gallery.fallback_files())
+
+    @cached_property
+    def _printed(self) -> str:
+        return self.markup("print")
 
     def markup(self, medium: Medium) -> str:
         results, style = self._results, self._results.style

@@ -12,8 +12,8 @@ from functools import cache, partial
 from typing import Any
 
 from mkreport.errors import MkreportError
-from mkreport.render.outside import outside_reference
 from mkreport.render import fonts
+from mkreport.render.outside import outside_reference
 from mkreport.results.report import Results
 
 _INSTALL_COMMANDS = {

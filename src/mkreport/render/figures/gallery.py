@@ -67,6 +67,9 @@ class Gallery:
         finally:
             fontManager.ttflist[:] = known
 
+    def fallback_files(self) -> list[str]:
+        return fonts.files_of(self._fallbacks)
+
     def has_narrow_form(self, name: str) -> bool:
         return name not in _PANELS
 

@@ -112,7 +112,9 @@ class WordFile:
         for footer in (section.footer, section.first_page_footer):
             team = _run(shortened(tidy(results.style.footer or ""), 110))
             pages = *field("PAGE", _run("1")), _run(" of "), *field("NUMPAGES", _run("1"))
-            footer._element[:] = [paragraph("footer", team, w("r", w("tab")), _run("Page "), *pages)]
+            footer._element[:] = [
+                paragraph("footer", team, w("r", w("tab")), _run("Page "), *pages)
+            ]
 
     def _embed_typeface(self) -> None:
         """Few readers have it installed, and the figures are set in it."""

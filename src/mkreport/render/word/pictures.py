@@ -14,9 +14,9 @@ from docx.shared import Pt
 from lxml import etree
 
 from mkreport.errors import MkreportError, cause_of
-from mkreport.render.outside import outside_reference
 from mkreport.render import fonts
 from mkreport.render.markup import Element
+from mkreport.render.outside import outside_reference
 from mkreport.render.word.xml import TEXT_WIDTH, w
 
 _DOTS_PER_INCH = 300

@@ -120,7 +120,9 @@ def _colour(colour: str) -> Element:
 
 
 def _style(kind: str, name: str, *content: Element | None, **attributes: object) -> Element:
-    return w("style", w("name", val=name), *content, type=kind, styleId=style_id(name), **attributes)
+    return w(
+        "style", w("name", val=name), *content, type=kind, styleId=style_id(name), **attributes
+    )
 
 
 def _paragraph_style(name: str, look: _Look, accent: str) -> Element:

@@ -82,7 +82,9 @@ def of_key_figures(figures: Sequence[list[Element]]) -> list[Element]:
         left = border("left", 0.5, FAINT) if place else None
         rules = w("tcBorders", border("top", 0.5, PALE), left, border("bottom", 0.5, PALE))
         margins = _margins(top=4, left=8 if place else 0, bottom=5, right=6)
-        row.append(w("tc", w("tcPr", w("tcW", w=twips(width), type="dxa"), rules, margins), *blocks))
+        row.append(
+            w("tc", w("tcPr", w("tcW", w=twips(width), type="dxa"), rules, margins), *blocks)
+        )
     return _table([width] * len(figures), [row]) if figures else []
 
 
