@@ -10,6 +10,7 @@ import numpy as np
 from mkreport.catalog.resamples import Array
 from mkreport.dataset import roles
 from mkreport.dataset.dataset import Dataset, Origin, Predictions
+from mkreport.dataset.derived import cycle_name
 from mkreport.dataset.duplicates import count_duplicates, repeated_ids
 from mkreport.dataset.features import choose_features, date_columns, describe, identifier_columns
 from mkreport.dataset.problems import Problems
@@ -18,12 +19,14 @@ from mkreport.dataset.target import Target, read_target
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column
+from mkreport.reading.fields import CycleField
 from mkreport.reading.notices import message
 from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.results.data import Data, Label, Notice
 from mkreport.spec.schema import HoldoutColumn, Spec
+from mkreport.text import match_key
 
 # Each supplied model's columns: one under "", or one for each class.
 Supplied = Mapping[str, Mapping[str, Cells]]
@@ -65,7 +68,7 @@ def assemble_dataset(
     target = problems.attempt(_target, typed, spec, supplied)
     predictions = {} if target is None else _predictions(typed, supplied, target, problems)
     chosen = choose_features(typed, spec, taken, problems)
-    segments = _segments(typed, spec, problems)
+    segments = _segments(typed, spec.data.segments, chosen.used, problems)
     if evaluation.group is not None:
         group = problems.attempt(roles.group_column, typed, evaluation.group)
     if isinstance(evaluation.holdout, HoldoutColumn):
@@ -84,13 +87,13 @@ def assemble_dataset(
         credit=spec.data.credit,
         observations=spec.data.observations,
         columns=tuple(cells.name for cells in table.columns),
-        labels=_labels(typed, spec, shown),
+        labels=_labels(typed, spec, shown, chosen.used),
         target=target.name,
         task_inferred=spec.data.task is None,
         rows_read=rows_read,
         rows_used=len(table),
         dropped=dropped,
-        features=tuple(describe(column) for column in features),
+        features=tuple(describe(found.column, found.field.derived_from) for found in chosen.used),
         set_aside=chosen.set_aside,
         classes=target.classes,
         class_counts=target.counts,
@@ -161,10 +164,16 @@ def _predictions(
     return predictions
 
 
-def _segments(typed: TypedTable, spec: Spec, problems: Problems) -> list[TypedColumn]:
-    found = (problems.attempt(typed.table.find, name, "--segment") for name in spec.data.segments)
-    named = {cells.name: cells for cells in found if cells}
-    return list(filter(None, (problems.attempt(typed.column, cells) for cells in named.values())))
+def _segments(
+    typed: TypedTable, names: Iterable[str], features: Iterable[TypedColumn], problems: Problems
+) -> list[TypedColumn]:
+    known = {match_key(found.column.name): found for found in features}
+
+    def segment(name: str) -> TypedColumn:
+        return known.get(match_key(name)) or typed.column(typed.table.find(name, "--segment"))
+
+    found = filter(None, (problems.attempt(segment, name) for name in names))
+    return list({each.column.name: each for each in found}.values())
 
 
 def _tell(notices: tuple[Notice, ...], progress: Progress) -> None:
@@ -174,7 +183,9 @@ def _tell(notices: tuple[Notice, ...], progress: Progress) -> None:
         progress.notice(f"the results hold all {len(notices):,} such notices, in data.notices.")
 
 
-def _labels(typed: TypedTable, spec: Spec, shown: set[str]) -> dict[str, Label]:
+def _labels(
+    typed: TypedTable, spec: Spec, shown: set[str], features: Iterable[TypedColumn]
+) -> dict[str, Label]:
     labels = {
         cells.name: Label(label=cells.label, unit=typed.unit(cells))
         for cells in typed.table.columns
@@ -184,6 +195,9 @@ def _labels(typed: TypedTable, spec: Spec, shown: set[str]) -> dict[str, Label]:
         found = typed.table.find(name, "under [columns]").name
         own = labels.get(found, Label())
         labels[found] = Label(label=given.label or own.label, unit=given.unit or own.unit)
+    for field in (found.field for found in features):
+        if isinstance(field, CycleField) and (label := labels.get(field.source, Label()).label):
+            labels[field.name] = Label(label=cycle_name(label, field.cycle))
     return labels
 
 

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
+from mkreport.dataset.derived import cycle_name, cycles_of, named_cycle
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
-from mkreport.errors import MkreportError
-from mkreport.reading.cells.dates import holds_dates
+from mkreport.reading.cells.cycles import CYCLES
+from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
 from mkreport.reading.column import Column
-from mkreport.reading.notices import refusal
-from mkreport.reading.table import Cells
+from mkreport.reading.notices import message, refusal
+from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Feature, Notice, SetAside, SetAsideReason
 from mkreport.spec.schema import Spec
@@ -32,59 +33,137 @@ class Features:
 
 def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Problems) -> Features:
     """`roles` holds the columns with another job, and the reason to list for each, if any."""
-    table = typed.table
-    excluded = _found(typed, spec.data.exclude, "--exclude", problems)
-    listed = _found(typed, spec.data.features or (), "--feature", problems)
+    excluded = _found(typed.table, spec.data.exclude, "--exclude", problems)
+    listed = _found(typed.table, spec.data.features or (), "--feature", problems)
     for name in listed:
         if name in roles and roles[name] not in ("group", "time"):
             problems.add(
                 f"{name!r} cannot be a feature, as it is the target, the holdout column or a "
                 "column of predictions."
             )
-
-    def reason_for(cells: Cells) -> SetAsideReason | None:
-        if cells.name in excluded:
-            return "excluded"
-        if cells.name not in listed:
-            if cells.name in roles:
-                return roles[cells.name]
-            if not spec.fits_models:
-                return "not_needed"
-            if spec.data.features is not None:
-                return "not_listed"
-        reason = reason_to_set_aside(cells, typed.numbers[cells.name])
-        insisted = cells.name in listed or cells.name in typed.kinds
-        return None if insisted and reason not in ("empty", "constant") else reason
-
     chosen: dict[str, TypedColumn] = {}
-    set_aside, notices = [], []
-    for cells in table.columns:
+    reasons: dict[str, SetAsideReason] = {}
+    notices: list[Notice] = []
+    for cells in typed.table.columns:
         if cells.name in roles and roles[cells.name] is None:
             continue
-        reason = reason_for(cells)
-        if reason is None and spec.fits_models:
-            if fault := typed.fault(cells):
-                if cells.name in listed:
-                    problems.add(refusal(fault))
-                reason = "unreadable"
-                notices.append(fault)
+        if reason := _reason_for(typed, cells, spec, roles, listed, excluded):
+            reasons[cells.name] = reason
+        elif spec.fits_models and (fault := typed.fault(cells)):
+            if cells.name in listed:
+                problems.add(refusal(fault))
+            reasons[cells.name] = "unreadable"
+            notices.append(fault)
+        elif spec.fits_models:
+            column = typed.column(cells)
+            notices += column.notices
+            if _is_constant(column):
+                reasons[cells.name] = "constant"
             else:
-                column = typed.column(cells)
-                notices += column.notices
-                reason = "constant" if _is_constant(column) else None
-                chosen |= {} if reason else {cells.name: column}
-        if reason:
-            set_aside.append(SetAside(name=cells.name, reason=reason))
-    if spec.fits_models and not chosen and not problems:
-        raise MkreportError(_none_left(set_aside, notices))
+                chosen[cells.name] = column
+
+    derived, about_dates = _cycles(typed, spec, chosen, reasons, listed, excluded)
+    for name in set(listed) - {found.column.name for found in derived}:
+        if spec.fits_models and typed.table.get(name) is None and name not in excluded:
+            problems.add(" ".join([_no_such_cycle(name), *map(message, about_dates)]))
+    # As labels, a date that was asked for is of no use but to a user's own Pipeline.
+    if not any(model.estimator is not None for model in spec.models.values()):
+        as_labels = {name for name, found in chosen.items() if found.column.levels}
+        for source in {found.field.source for found in derived} & as_labels:
+            del chosen[source]
+            reasons[source] = roles.get(source) or "date"
+    set_aside = tuple(
+        SetAside(name=c.name, reason=reasons[c.name])
+        for c in typed.table.columns
+        if c.name in reasons
+    )
+    if spec.fits_models and not (chosen or derived or problems):
+        problems.add(_none_left(set_aside, notices))
     own = tuple(chosen[name] for name in listed or chosen if name in chosen)
-    used = own if listed else tuple(sorted(own, key=lambda found: match_key(found.column.name)))
-    return Features(used, own, tuple(set_aside), tuple(notices))
+    used = (*own, *derived)
+    if not listed:
+        used = tuple(sorted(used, key=lambda found: match_key(found.column.name)))
+    return Features(used, own, set_aside, (*notices, *about_dates))
 
 
-def _found(typed: TypedTable, names: tuple[str, ...], flag: str, problems: Problems) -> list[str]:
-    found = (problems.attempt(typed.table.find, name, flag) for name in names)
-    return list(dict.fromkeys(cells.name for cells in found if cells))
+def _found(table: Table, names: tuple[str, ...], flag: str, problems: Problems) -> list[str]:
+    """The names in the table's own spelling."""
+    found = []
+    for name in names:
+        if cycle := named_cycle(table, name):
+            found.append(cycle_name(cycle[0].name, cycle[1]))
+        elif cells := problems.attempt(table.find, name, flag):
+            found.append(cells.name)
+    return list(dict.fromkeys(found))
+
+
+def _reason_for(
+    typed: TypedTable,
+    cells: Cells,
+    spec: Spec,
+    roles: Roles,
+    listed: list[str],
+    excluded: list[str],
+) -> SetAsideReason | None:
+    if cells.name in excluded:
+        return "excluded"
+    if cells.name not in listed:
+        if cells.name in roles:
+            return roles[cells.name]
+        if not spec.fits_models:
+            return "not_needed"
+        if spec.data.features is not None:
+            return "not_listed"
+    reason = reason_to_set_aside(cells, typed.numbers[cells.name])
+    insisted = cells.name in listed or cells.name in typed.kinds
+    return None if insisted and reason not in ("empty", "constant") else reason
+
+
+def _cycles(
+    typed: TypedTable,
+    spec: Spec,
+    chosen: Mapping[str, TypedColumn],
+    reasons: Mapping[str, SetAsideReason],
+    listed: list[str],
+    excluded: list[str],
+) -> tuple[list[TypedColumn], list[Notice]]:
+    derived: list[TypedColumn] = []
+    notices: list[Notice] = []
+    if not spec.fits_models:
+        return derived, notices
+    for cells in sorted(typed.table.columns, key=lambda cells: match_key(cells.name)):
+        whole = cells.name in listed or (not listed and reasons.get(cells.name) in ("date", "time"))
+        whole = whole and cells.name not in excluded and cells.name not in typed.kinds
+        names = {cycle: cycle_name(cells.name, cycle) for cycle in CYCLES}
+        wanted = [
+            c for c, name in names.items() if (whole or name in listed) and name not in excluded
+        ]
+        if wanted and _holds_moments(typed, cells, spec.data.date_format):
+            # A weekday that the user left out is not brought back under another name.
+            left_out = (typed.table.get(name) for name in excluded)
+            others = [found.column for found in (*chosen.values(), *derived)]
+            others += [other.labels for other in left_out if other]
+            asked = any(name in listed for name in names.values())
+            found, said = cycles_of(
+                typed, cells, spec.data.date_format, wanted, [] if asked else others
+            )
+            derived += found
+            notices += said
+    return derived, notices
+
+
+def _holds_moments(typed: TypedTable, cells: Cells, date_format: str | None) -> bool:
+    numbers = typed.numbers[cells.name]
+    if numbers.count <= numbers.unread.sum():
+        return holds_dates(cells) or (date_format is not None and bool(cells.filled.any()))
+    return holds_date_numbers(cells.name, numbers.values)
+
+
+def _no_such_cycle(name: str) -> str:
+    return (
+        f"there is no {name!r} (--feature): a weekday needs dates on 14 days, an hour times on two "
+        "days, and a month dates in two years."
+    )
 
 
 def _is_constant(typed: TypedColumn) -> bool:
@@ -97,7 +176,7 @@ def _is_constant(typed: TypedColumn) -> bool:
     return len(column.levels) == 1 and not column.gaps.any()
 
 
-def _none_left(set_aside: list[SetAside], notices: list[Notice]) -> str:
+def _none_left(set_aside: tuple[SetAside, ...], notices: list[Notice]) -> str:
     reasons = "; ".join(f"{c.name!r}: {c.reason.replace('_', ' ')}" for c in set_aside[:8])
     unreadable = {column.name for column in set_aside if column.reason == "unreadable"}
     faults = [refusal(notice) for notice in notices if notice.column in unreadable]
@@ -129,7 +208,7 @@ def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tu
     return tuple(c for c in typed.table.columns if names_rows(c, reasons.get(c.name)))
 
 
-def describe(column: Column) -> Feature:
+def describe(column: Column, derived_from: str | None = None) -> Feature:
     present = column.values[~column.gaps]
     missing = len(column.values) - len(present)
     if column.levels is None:
@@ -140,6 +219,7 @@ def describe(column: Column) -> Feature:
             missing=missing,
             distinct=len(np.unique(present)),
             quartiles=(low, middle, high),
+            derived_from=derived_from,
         )
     counts = np.bincount(present, minlength=1)
     nameable = counts.max() >= FEWEST_ROWS_TO_NAME
@@ -150,4 +230,5 @@ def describe(column: Column) -> Feature:
         distinct=len(column.levels),
         commonest=column.levels[counts.argmax()] if nameable else None,
         commonest_share=counts.max() / len(column.values) if nameable else None,
+        derived_from=derived_from,
     )

@@ -1,11 +1,12 @@
 """What was learnt about one column, and how that reads the same column of another table."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.cycles import Cycle, read_as_before
 from mkreport.reading.cells.labels import spelling_key
 from mkreport.reading.cells.numbers import NumberFormat, NumberReader
 from mkreport.reading.column import GAP, Column
@@ -28,6 +29,10 @@ class Field:
     # The table's column that it is read from; another name only for a derived feature.
     source: str
     gap_words: frozenset[str]
+
+    @property
+    def derived_from(self) -> str | None:
+        return None if self.source == self.name else self.source
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         """`cells` have had the gap words taken out."""
@@ -55,7 +60,7 @@ class CategoryField(Field):
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         labels = cells.labels if self.format is None else self._number_labels(cells, numbers)
-        return with_levels(self.name, labels, self.levels, self._known(labels.levels or ()))
+        return _with_levels(labels, self.levels, self._known(labels.levels or ()))
 
     def _number_labels(self, cells: Cells, reader: NumberReader) -> Column:
         numbers = reader.read(cells, self.format)
@@ -91,9 +96,26 @@ class CategoryField(Field):
         return [known(label) for label in labels]
 
 
-def with_levels(name: str, labels: Column, known: tuple[str, ...], spelt: list[str]) -> ReadColumn:
+@dataclass(frozen=True)
+class CycleField(Field):
+    date_format: str
+    cycle: Cycle
+    levels: tuple[str, ...] | None
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        moments = read_as_before(cells, self.date_format)
+        column, unreadable = moments.column(self.name, self.cycle), moments.gaps & cells.filled
+        if self.levels is None:
+            return ReadColumn(column, unreadable, np.zeros_like(unreadable))
+        read = _with_levels(column, self.levels, list(column.levels or ()))
+        return replace(read, unreadable=unreadable)
+
+
+def _with_levels(labels: Column, known: tuple[str, ...], spelt: list[str]) -> ReadColumn:
     """`labels`, whose levels are `spelt` so, coded by the `known` levels and then any others."""
     levels = tuple(dict.fromkeys([*known, *spelt]))
     places = {level: place for place, level in enumerate(levels)}
     codes = np.array([*(places[label] for label in spelt), GAP])[labels.values]
-    return ReadColumn(Column(name, codes, levels), np.zeros(len(codes), bool), codes >= len(known))
+    return ReadColumn(
+        Column(labels.name, codes, levels), np.zeros(len(codes), bool), codes >= len(known)
+    )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.cycles import Moments
 from mkreport.reading.cells.labels import Merger
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.limits import LARGEST_NUMBER
@@ -59,6 +60,14 @@ def about_mergers(table: Table, name: str, mergers: Sequence[Merger]) -> tuple[N
     )
 
 
+def about_ambiguous_dates(table: Table, cells: Cells, one: Moments, other: Moments) -> Notice:
+    """Quotes one cell twice, with the two formats that could read it."""
+    differ = (one.values != other.values) & ~one.gaps
+    row = int(differ.argmax())
+    both = tuple(quoted(table, row, cells.shown(row), moments.format) for moments in (one, other))
+    return Notice(code="ambiguous_dates", column=cells.name, rows=int(differ.sum()), cells=both)
+
+
 def message(notice: Notice) -> str:
     """For a column that the build goes on with, or without."""
     first = notice.cells[0]
@@ -76,6 +85,15 @@ def message(notice: Notice) -> str:
             more = "".join(f", and {c.text!r} joined {c.read_as!r}" for c in notice.cells[1:])
             return (
                 f"{cell}, which joined {first.read_as!r}{more}. To keep them apart, {_AS_CATEGORY}."
+            )
+        case "odd_dates":
+            count = f" ({notice.rows:,} such cells in all)" if notice.rows > 1 else ""
+            return f"{cell}, which is not a date{count} and was read as a gap. Correct it."
+        case "ambiguous_dates":
+            flags = " or ".join(f"--date-format {c.read_as!r}" for c in notice.cells)
+            return (
+                f"{cell}, and the day could come before or after the month, so its weekday and "
+                f"month were not used. Say which with {flags}."
             )
         case "duration":
             return f"{cell}, which was read as a duration of {first.read_as}."

@@ -1,6 +1,5 @@
 """A table as it was stored: named columns of cells that have no kind yet."""
 
-import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -81,11 +80,16 @@ class Cells:
 
     def as_typed(self) -> list[str]:
         """Every cell as the source has it, leading zeros and all; "" for a gap."""
-        texts = self.text.fill_null("").to_pylist()
+        return list(self.as_text.text.fill_null("").to_pylist())
+
+    @cached_property
+    def as_text(self) -> "Cells":
         if self.native is None:
-            return list(texts)
-        pairs = zip(texts, self.native.tolist(), strict=True)
-        return [text or ("" if math.isnan(number) else label_of(number)) for text, number in pairs]
+            return self
+        codes, numbers = pd.factorize(self.native)
+        labels = pa.array([*(label_of(float(number)) for number in numbers), None], self.text.type)
+        text = labels.take(np.where(codes < 0, len(numbers), codes))
+        return replace(self, text=pc.coalesce(text, self.text), native=None)
 
     def gap_words(self, also: Sequence[str]) -> frozenset[str]:
         """The usual words for a gap, and `also`."""

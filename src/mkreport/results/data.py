@@ -29,6 +29,8 @@ NoticeCode = Literal[
     "duration",
     "duration_assumed",
     "time_of_day",
+    "odd_dates",
+    "ambiguous_dates",
 ]
 
 
@@ -65,6 +67,8 @@ class Feature(Record):
     quartiles: tuple[float, float, float] | None = None
     commonest: str | None = None
     commonest_share: float | None = None
+    # The date column behind a feature such as "Date (weekday)".
+    derived_from: str | None = None
 
 
 class SetAside(Record):

@@ -26,10 +26,10 @@ _DATE_SHARE = 0.8
 _DATE_NAME = re.compile(
     r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$", re.IGNORECASE
 )
-_SERIALS = (20_000, 60_000)  # a spreadsheet's day numbers, from 1954 to 2064
+SERIALS = (20_000, 60_000)  # a spreadsheet's day numbers, from 1954 to 2064
 _YYYYMMDD = (16_000_101, 22_991_231)
 
-_DAY_FORMATS = (
+DAY_FORMATS = (
     *(
         mark.join((*order, year))
         for mark in "/-."
@@ -57,7 +57,7 @@ def holds_dates(cells: Cells) -> bool:
 def holds_date_numbers(name: str, values: Array) -> bool:
     """Serial days or 20240131, in a column whose name says that they are dates."""
     low, high = np.nanmin(values), np.nanmax(values)
-    in_range = any(first <= low and high <= last for first, last in (_SERIALS, _YYYYMMDD))
+    in_range = any(first <= low and high <= last for first, last in (SERIALS, _YYYYMMDD))
     return in_range and _DATE_NAME.search(name) is not None
 
 
@@ -147,18 +147,21 @@ def _ranks(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
 
 
+def parse_dates(texts: Any, form: str) -> Any:
+    """A series of texts to one of moments in UTC, with NaT where the format does not fit."""
+    try:
+        moments = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise MkreportError(f"--date-format {form!r} is not valid: {error}.") from error
+    return moments.dt.tz_localize(None)
+
+
 def _readings(texts: Any, first: int, date_format: str | None) -> dict[str, Any]:
     """The moments under each format that can read the first row."""
-
-    def read(part: Any, form: str) -> Any:
-        try:
-            moments = pd.to_datetime(part, format=form, errors="coerce", utc=True)
-        except (ValueError, re.error) as error:
-            raise MkreportError(f"--date-format {form!r} is not valid: {error}.") from error
-        return moments.dt.tz_localize(None)
-
     if date_format is not None:
-        return {date_format: read(texts, date_format)}
-    forms = ["ISO8601", *(day + clock for day in _DAY_FORMATS for clock in _CLOCK_FORMATS)]
+        return {date_format: parse_dates(texts, date_format)}
+    forms = ["ISO8601", *(day + clock for day in DAY_FORMATS for clock in _CLOCK_FORMATS)]
     probe = texts.iloc[[first]]
-    return {form: read(texts, form) for form in forms if read(probe, form).notna().all()}
+    return {
+        form: parse_dates(texts, form) for form in forms if parse_dates(probe, form).notna().all()
+    }
