@@ -1,74 +1,75 @@
 """A table and a spec to a `Dataset`: type the table, keep its usable rows, and give out roles."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
-from mkreport.dataset import roles
+from mkreport.dataset import roles, second_table
 from mkreport.dataset.dataset import Dataset, Origin, Predictions
-from mkreport.dataset.derived import cycle_name
-from mkreport.dataset.duplicates import count_duplicates, repeated_ids
-from mkreport.dataset.features import choose_features, date_columns, describe, identifier_columns
+from mkreport.dataset.duplicates import count_duplicates, repeated_ids, rows_in_both
+from mkreport.dataset.features import Features, choose_features, date_columns, identifier_columns
 from mkreport.dataset.problems import Problems
+from mkreport.dataset.second_table import SecondTable
+from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions
 from mkreport.dataset.target import Target, read_target
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column
-from mkreport.reading.fields import CycleField
-from mkreport.reading.notices import message
+from mkreport.reading.notices import tell
 from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable, type_table
-from mkreport.results.data import Data, Label, Notice
-from mkreport.spec.schema import HoldoutColumn, Spec
+from mkreport.results.data import Data, Dropped, HoldoutTable
+from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
 from mkreport.text import match_key
 
 # Each supplied model's columns: one under "", or one for each class.
 Supplied = Mapping[str, Mapping[str, Cells]]
 
-_MOST_NOTICES_SHOWN = 20
+_FEWEST_HOLDOUT_ROWS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class _Rows:
+    """The usable rows, in time order if there is a time column, and what is known of them."""
+
+    typed: TypedTable
+    dropped: Dropped
+    time: Column | None
+    target: Target | None
+    features: Features
+    own_frame: Any
+    holdout: Column | None = None
+    second: HoldoutTable | None = None
 
 
 def assemble_dataset(
-    table: Table, spec: Spec, progress: Progress, source: str | None = None, frame: Any = None
+    table: Table,
+    spec: Spec,
+    progress: Progress,
+    source: str | None = None,
+    frame: Any = None,
+    second: SecondTable | None = None,
 ) -> Dataset:
     """`source` names the table in the report. `frame` is a caller's own, if it came from one."""
-    problems, evaluation, rows_read = Problems(), spec.evaluation, len(table)
-    target_cells = problems.attempt(table.find, spec.data.target, "the target")
-    if target_cells is None:
-        raise problems.error()
+    problems, evaluation = Problems(), spec.evaluation
+    target_cells = table.find(spec.data.target, "the target")
     found = (
         problems.attempt(prediction_columns, table, n, target_cells) for n in spec.data.predictions
     )
     supplied = dict(filter(None, found))
-    supplied_names = [cells.name for columns in supplied.values() for cells in columns.values()]
-    taken = roles.structural_roles(table, evaluation, target_cells.name, problems)
-    taken = {**taken, **dict.fromkeys([target_cells.name, *supplied_names])}
-
-    typed = _without_stray_rows(
-        type_table(table, spec.data, _kinds(table, spec, problems)), problems
-    )
-    usable = problems.attempt(roles.usable_rows, typed, spec.data, supplied_names)
-    if usable is None:
-        raise problems.error()
-    typed, dropped = typed.take(usable[0]), usable[1]
-    time = group = holdout = None
-    if evaluation.time is not None:
-        time = problems.attempt(roles.time_column, typed, evaluation.time, spec.data.date_format)
-    if time is not None:
-        order = np.argsort(time.values, kind="stable")
-        typed, time = typed.take(order), time.take(order)
-    table = typed.table
-
-    target = problems.attempt(_target, typed, spec, supplied)
+    rows = first = _first_rows(table, spec, supplied, frame, problems)
+    if second is not None:
+        rows = (
+            problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
+        )
+    typed, target, chosen, holdout = rows.typed, rows.target, rows.features, rows.holdout
     predictions = {} if target is None else _predictions(typed, supplied, target, problems)
-    chosen = choose_features(typed, spec, taken, problems)
     segments = _segments(typed, spec.data.segments, chosen.used, problems)
+    group = None
     if evaluation.group is not None:
         group = problems.attempt(roles.group_column, typed, evaluation.group)
     if isinstance(evaluation.holdout, HoldoutColumn):
@@ -79,52 +80,142 @@ def assemble_dataset(
     features = tuple(found.column for found in chosen.used)
     others = [*segments, *([group] if group else [])]
     notices = (*target.notices, *chosen.notices, *(n for found in others for n in found.notices))
-    shown = {target.name, *(found.field.source for found in (*chosen.used, *segments))}
     summary = Data(
         source=source,
-        fingerprint=_fingerprint(target, features, [p.values for p in predictions.values()]),
-        reading=table.reading,
+        fingerprint=fingerprint(target, features, [p.values for p in predictions.values()]),
+        reading=typed.table.reading,
         credit=spec.data.credit,
         observations=spec.data.observations,
         columns=tuple(cells.name for cells in table.columns),
-        labels=_labels(typed, spec, shown, chosen.used),
+        labels=labels_of(first.typed, spec.columns, target.name, [*chosen.used, *segments]),
         target=target.name,
         task_inferred=spec.data.task is None,
-        rows_read=rows_read,
-        rows_used=len(table),
-        dropped=dropped,
-        features=tuple(describe(found.column, found.field.derived_from) for found in chosen.used),
+        rows_read=len(table) + (len(second.table) if second else 0),
+        rows_used=len(typed.table),
+        dropped=rows.dropped,
+        features=tuple(describe(found) for found in chosen.used),
         set_aside=chosen.set_aside,
         classes=target.classes,
         class_counts=target.counts,
         positive=None if target.positive is None else target.classes[target.positive],
         notices=tuple(dict.fromkeys(notices)),
+        holdout_table=rows.second,
     )
-    _tell(summary.notices, progress)
-    schema = Schema(
-        features=tuple(found.field for found in chosen.used),
-        own_features=tuple(found.field for found in chosen.own),
-        conventions=typed.conventions,
-    )
+    tell(summary.notices, progress)
+    identifiers = identifier_columns(first.typed, chosen.set_aside)
+    named = tuple(cells for cells in typed.table.columns if cells.name in identifiers)
     return Dataset(
         summary=summary,
         task=target.task,
         target=target.values,
         features=features,
-        duplicates=count_duplicates(typed),
+        duplicates=count_duplicates(first.typed),
         repeated_ids=repeated_ids(typed, target, features, chosen.set_aside),
         positive=target.positive,
         supplied=predictions,
         segments=tuple(found.column for found in segments),
-        date_columns=date_columns(typed, chosen.set_aside),
+        date_columns=date_columns(first.typed, chosen.set_aside),
         group=group.column if group else None,
-        time=time,
+        time=rows.time,
         holdout=holdout,
-        class_values=_class_values(target.classes),
+        class_values=class_values(target.classes),
         own_features=tuple(found.column for found in chosen.own),
-        own_frame=None if frame is None else _own_frame(frame, table, schema),
-        schema=schema,
-        origin=Origin(replace(table, columns=identifier_columns(typed, chosen.set_aside))),
+        own_frame=rows.own_frame,
+        schema=_schema(chosen, typed),
+        origin=Origin(replace(typed.table, columns=named)),
+    )
+
+
+def _first_rows(
+    table: Table, spec: Spec, supplied: Supplied, frame: Any, problems: Problems
+) -> _Rows:
+    target_name = table.find(spec.data.target, "the target").name
+    taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
+    taken = {**taken, **dict.fromkeys([target_name, *_names(supplied)])}
+    typed = _without_stray_rows(
+        type_table(table, spec.data, _kinds(table, spec, problems)), problems
+    )
+    usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied))
+    if usable is None:
+        raise problems.error()
+    typed, time = typed.take(usable[0]), None
+    if spec.evaluation.time is not None:
+        time = problems.attempt(
+            roles.time_column, typed, spec.evaluation.time, spec.data.date_format
+        )
+    if time is not None:
+        order = np.argsort(time.values, kind="stable")
+        typed, time = typed.take(order), time.take(order)
+    target = problems.attempt(_target, typed, spec.data, supplied)
+    features = choose_features(typed, spec, taken, problems)
+    if frame is not None:
+        own = frame_columns(frame, (found.field.name for found in features.own))
+        frame = own.iloc[typed.table.lines - 1].reset_index(drop=True)
+    return _Rows(typed, usable[1], time, target, features, frame)
+
+
+def _with_second(
+    first: _Rows,
+    source: str | None,
+    second: SecondTable,
+    spec: Spec,
+    supplied: Supplied,
+    problems: Problems,
+) -> _Rows:
+    schema, data, evaluation = _schema(first.features, first.typed), spec.data, spec.evaluation
+    structural = (evaluation.group, evaluation.time, *data.segments)
+    present = (first.typed.table.get(name) for name in structural if name)
+    needed = [*schema.columns, *_names(supplied), *(cells.name for cells in present if cells)]
+    later = _without_stray_rows(
+        second_table.typed_like(first.typed, second, data.target, needed), problems
+    )
+    kept, dropped = roles.usable_rows(
+        later, data, _names(supplied), _FEWEST_HOLDOUT_ROWS, "test table"
+    )
+    later, count = later.take(kept), len(first.typed.table)
+    earlier = replace(first.typed, table=first.typed.table.named(source or "table"))
+    typed, time = earlier.followed_by(later), None
+    if first.time is not None:
+        time = roles.time_column(typed, first.time.name, data.date_format)
+        order = np.argsort(time.values[count:], kind="stable")
+        later, time = later.take(order), time.take(np.append(np.arange(count), count + order))
+        typed = earlier.followed_by(later)
+    if first.target is None:
+        return first
+    settled = data.model_copy(update={"task": first.target.task, "positive": None})
+    target = second_table.as_in_first(_target(typed, settled, supplied), first.target, typed.table)
+    features = second_table.with_later_rows(first.features, schema, later)
+    shared, expected = rows_in_both(typed, count, target, features)
+    own = first.own_frame
+    if own is not None:
+        own = second_table.own_frame_with(own, [f.name for f in schema.own_features], second, later)
+    return _Rows(
+        typed=typed,
+        dropped=Dropped(**{why: rows + getattr(dropped, why) for why, rows in first.dropped}),
+        time=time,
+        target=target,
+        features=features,
+        own_frame=own,
+        holdout=second_table.holdout_mark(count, len(kept)),
+        second=HoldoutTable(
+            source=second.name,
+            rows_read=len(second.table),
+            rows_used=len(kept),
+            rows_in_both=shared,
+            expected_in_both=expected,
+        ),
+    )
+
+
+def _names(supplied: Supplied) -> list[str]:
+    return [cells.name for columns in supplied.values() for cells in columns.values()]
+
+
+def _schema(features: Features, typed: TypedTable) -> Schema:
+    return Schema(
+        features=tuple(found.field for found in features.used),
+        own_features=tuple(found.field for found in features.own),
+        conventions=typed.conventions,
     )
 
 
@@ -143,14 +234,14 @@ def _without_stray_rows(typed: TypedTable, problems: Problems) -> TypedTable:
     return typed.take(np.flatnonzero(kept))
 
 
-def _target(typed: TypedTable, spec: Spec, supplied: Supplied) -> Target:
+def _target(typed: TypedTable, spec: DataSpec, supplied: Supplied) -> Target:
     scores_given = any(
         np.any(typed.numbers[columns[""].name].values % 1 > 0)
         for columns in supplied.values()
         if "" in columns
     )
-    cells = typed.table.find(spec.data.target, "the target")
-    return read_target(typed, cells, spec.data, scores_given)
+    cells = typed.table.find(spec.target, "the target")
+    return read_target(typed, cells, spec, scores_given)
 
 
 def _predictions(
@@ -174,51 +265,3 @@ def _segments(
 
     found = filter(None, (problems.attempt(segment, name) for name in names))
     return list({each.column.name: each for each in found}.values())
-
-
-def _tell(notices: tuple[Notice, ...], progress: Progress) -> None:
-    for notice in notices[:_MOST_NOTICES_SHOWN]:
-        progress.notice(message(notice))
-    if len(notices) > _MOST_NOTICES_SHOWN:
-        progress.notice(f"the results hold all {len(notices):,} such notices, in data.notices.")
-
-
-def _labels(
-    typed: TypedTable, spec: Spec, shown: set[str], features: Iterable[TypedColumn]
-) -> dict[str, Label]:
-    labels = {
-        cells.name: Label(label=cells.label, unit=typed.unit(cells))
-        for cells in typed.table.columns
-        if cells.name in shown and (cells.label or typed.unit(cells))
-    }
-    for name, given in spec.columns.items():
-        found = typed.table.find(name, "under [columns]").name
-        own = labels.get(found, Label())
-        labels[found] = Label(label=given.label or own.label, unit=given.unit or own.unit)
-    for field in (found.field for found in features):
-        if isinstance(field, CycleField) and (label := labels.get(field.source, Label()).label):
-            labels[field.name] = Label(label=cycle_name(label, field.cycle))
-    return labels
-
-
-def _fingerprint(target: Target, features: tuple[Column, ...], predictions: Iterable[Array]) -> str:
-    """A hash of the values used, so the same table in another file format has the same one."""
-    digest = hashlib.sha256(repr(target.classes).encode())
-    for values in (target.values, *(column.values for column in features), *predictions):
-        digest.update(np.nan_to_num(values.astype("<f8"), nan=np.inf).tobytes())
-    digest.update(repr([column.levels for column in features]).encode())
-    return digest.hexdigest()
-
-
-def _class_values(classes: tuple[str, ...]) -> tuple[Any, ...]:
-    if classes == ("False", "True"):
-        return (False, True)
-    whole = all(
-        label.removeprefix("-").isdecimal() and str(int(label)) == label for label in classes
-    )
-    return tuple(int(label) for label in classes) if whole else classes
-
-
-def _own_frame(frame: Any, table: Table, schema: Schema) -> Any:
-    own = frame_columns(frame, (field.name for field in schema.own_features))
-    return own.iloc[table.lines - 1].reset_index(drop=True)

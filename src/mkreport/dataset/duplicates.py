@@ -4,15 +4,17 @@ import numpy as np
 import pandas as pd
 
 from mkreport.catalog.resamples import Array
+from mkreport.dataset.features import Features
 from mkreport.dataset.target import Target
 from mkreport.reading.column import Column
 from mkreport.reading.table import Cells
 from mkreport.reading.typed import TypedTable
-from mkreport.results.data import Duplicates, RepeatedId, SetAside
+from mkreport.results.data import RARE_BY_CHANCE, Duplicates, RepeatedId, SetAside
 
 # A category column with this many values, and at most this many rows to each, acts as an id.
 _FEWEST_IDS = 30
 _MOST_ROWS_PER_ID = 20
+_TELLING = ("identifier", "free_text", "date", "time", "group")
 
 
 def count_duplicates(typed: TypedTable) -> Duplicates:
@@ -28,13 +30,43 @@ def count_duplicates(typed: TypedTable) -> Duplicates:
         candidates, groups = candidates[repeated], groups[repeated]
         if len(candidates) == 0:
             return Duplicates(rows=0, expected_by_chance=0)
-    # Rows of a few coarse columns repeat by themselves. This is how often, were the columns
-    # independent; the least repetitive is left out because a target follows from the others.
-    alike = sorted(float(((np.bincount(codes) / rows) ** 2).sum()) for codes in columns)
-    coarse = [chance for chance in alike if chance >= 0.05]
-    chance_alike = float(np.prod(alike[1:] if len(coarse) == len(alike) else alike))
-    expected = rows * (1 - (1 - chance_alike) ** ((rows - 1) / 2))
+    expected = rows * (1 - (1 - _chance_alike(columns)) ** ((rows - 1) / 2))
     return Duplicates(rows=len(candidates) - len(np.unique(groups)), expected_by_chance=expected)
+
+
+def rows_in_both(
+    typed: TypedTable, first_rows: int, target: Target, features: Features
+) -> tuple[int, float]:
+    """How many rows after the `first_rows` repeat one of those, and how many would by chance."""
+    rows = len(target.values)
+    pairs = first_rows * (rows - first_rows)
+    used = (target.values, *(found.column.values for found in features.used))
+    columns = [pd.factorize(values)[0] + 1 for values in used]
+    if pairs * _chance_alike(columns) > RARE_BY_CHANCE:
+        # Coarse features cannot tell a copy from a likeness, but a name or a date can.
+        telling = [c.name for c in features.set_aside if c.reason in _TELLING]
+        others = (cells for cells in typed.table.columns if cells.name in telling)
+        columns += [_codes(typed, c) for c in others if c.filled[first_rows:].any()]
+    groups = np.zeros(rows, dtype=np.int64)
+    for codes in columns:
+        groups = pd.factorize(groups * (rows + 1) + codes)[0]
+    counts = np.bincount(groups[:first_rows], minlength=rows)
+    expected = pairs * _chance_alike(columns)
+    if expected > RARE_BY_CHANCE:
+        # A new row is as likely to have a twin in the first table as one of its own rows is.
+        twinned = np.mean(counts[groups[:first_rows]] > 1)
+        expected = max(RARE_BY_CHANCE, float(twinned) * (rows - first_rows))
+    return int(np.count_nonzero(counts[groups[first_rows:]])), expected
+
+
+def _chance_alike(columns: list[Array]) -> float:
+    """That two rows agree throughout, were the columns independent.
+
+    Among coarse columns the least repetitive is left out, as a target follows from the others.
+    """
+    alike = sorted(float(((np.bincount(codes) / len(codes)) ** 2).sum()) for codes in columns)
+    coarse = [chance for chance in alike if chance >= 0.05]
+    return float(np.prod(alike[1:] if len(coarse) == len(alike) else alike))
 
 
 def repeated_ids(
@@ -67,5 +99,7 @@ def repeated_ids(
 
 def _codes(typed: TypedTable, cells: Cells) -> Array:
     numbers = typed.numbers[cells.name]
-    codes: Array = cells.codes[0] if numbers.unread.any() else pd.factorize(numbers.values)[0]
+    codes: Array = (
+        cells.as_text.codes[0] if numbers.unread.any() else pd.factorize(numbers.values)[0]
+    )
     return codes + 1

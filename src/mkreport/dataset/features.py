@@ -3,19 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import numpy as np
-
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.dataset.derived import cycle_name, cycles_of, named_cycle
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
 from mkreport.reading.cells.cycles import CYCLES
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
-from mkreport.reading.column import Column
 from mkreport.reading.notices import message, refusal
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
-from mkreport.results.data import Feature, Notice, SetAside, SetAsideReason
+from mkreport.results.data import Notice, SetAside, SetAsideReason
 from mkreport.spec.schema import Spec
 from mkreport.text import match_key
 
@@ -196,7 +192,7 @@ def date_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tuple[st
     )
 
 
-def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tuple[Cells, ...]:
+def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> set[str]:
     """The columns that name rows or their groups, even if the user had already left them out."""
 
     def names_rows(cells: Cells, reason: SetAsideReason | None) -> bool:
@@ -205,30 +201,4 @@ def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> tu
         return reason in ("identifier", "row_counter", "group")
 
     reasons = {column.name: column.reason for column in set_aside}
-    return tuple(c for c in typed.table.columns if names_rows(c, reasons.get(c.name)))
-
-
-def describe(column: Column, derived_from: str | None = None) -> Feature:
-    present = column.values[~column.gaps]
-    missing = len(column.values) - len(present)
-    if column.levels is None:
-        low, middle, high = np.quantile(present, [0.25, 0.5, 0.75]).tolist()
-        return Feature(
-            name=column.name,
-            kind="number",
-            missing=missing,
-            distinct=len(np.unique(present)),
-            quartiles=(low, middle, high),
-            derived_from=derived_from,
-        )
-    counts = np.bincount(present, minlength=1)
-    nameable = counts.max() >= FEWEST_ROWS_TO_NAME
-    return Feature(
-        name=column.name,
-        kind="category",
-        missing=missing,
-        distinct=len(column.levels),
-        commonest=column.levels[counts.argmax()] if nameable else None,
-        commonest_share=counts.max() / len(column.values) if nameable else None,
-        derived_from=derived_from,
-    )
+    return {c.name for c in typed.table.columns if names_rows(c, reasons.get(c.name))}

@@ -37,7 +37,11 @@ def structural_roles(
 
 
 def usable_rows(
-    typed: TypedTable, spec: DataSpec, predictions: Sequence[str], fewest: int = FEWEST_ROWS
+    typed: TypedTable,
+    spec: DataSpec,
+    predictions: Sequence[str],
+    fewest: int = FEWEST_ROWS,
+    called: str = "table",
 ) -> tuple[Array, Dropped]:
     table = typed.table
     required = {
@@ -57,7 +61,7 @@ def usable_rows(
         causes = {"no_target": "no target", "no_prediction": "no prediction", "incomplete": "a gap"}
         lost = ", ".join(f"{n:,} with {causes[reason]}" for reason, n in counts.items() if n)
         raise MkreportError(
-            f"the table has {kept} usable row{'' if kept == 1 else 's'}"
+            f"the {called} has {kept} usable row{'' if kept == 1 else 's'}"
             + (f" (dropped: {lost})" if lost else "")
             + f", and a report needs at least {fewest}."
         )

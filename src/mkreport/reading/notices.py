@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mkreport.catalog.resamples import Array
+from mkreport.progress import Progress
 from mkreport.reading.cells.cycles import Moments
 from mkreport.reading.cells.labels import Merger
 from mkreport.reading.cells.numbers import Numbers
@@ -14,6 +15,7 @@ from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice, NoticeCode, QuotedCell
 
 _MOST_QUOTED = 5
+_MOST_TOLD = 20
 _LONGEST_QUOTE = 60
 _BARE_DECIMAL = re.compile(r"[-+]?\d*[.,]\d+")
 _AS_CATEGORY = 'give the column kind = "category" under [columns] in a spec'
@@ -66,6 +68,13 @@ def about_ambiguous_dates(table: Table, cells: Cells, one: Moments, other: Momen
     row = int(differ.argmax())
     both = tuple(quoted(table, row, cells.shown(row), moments.format) for moments in (one, other))
     return Notice(code="ambiguous_dates", column=cells.name, rows=int(differ.sum()), cells=both)
+
+
+def tell(notices: Sequence[Notice], progress: Progress) -> None:
+    for notice in notices[:_MOST_TOLD]:
+        progress.notice(message(notice))
+    if len(notices) > _MOST_TOLD:
+        progress.notice(f"the results hold all {len(notices):,} such notices, in data.notices.")
 
 
 def message(notice: Notice) -> str:

@@ -11,7 +11,8 @@ from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.reading.cells.numbers import Conventions, NumberReader
 from mkreport.reading.column import Column
 from mkreport.reading.fields import Field
-from mkreport.reading.formats.frames import column_name, table_of
+from mkreport.reading.formats.columns import column_name
+from mkreport.reading.formats.frames import table_of
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import match_key

@@ -192,6 +192,25 @@ class Table:
             file_of_row=None if self.file_of_row is None else self.file_of_row[rows],
         )
 
+    def named(self, name: str) -> "Table":
+        """With places that say which file they are in."""
+        if self.file_of_row is not None:
+            return self
+        return replace(self, files=(name,), file_of_row=np.zeros(len(self), np.intp))
+
+    def followed_by(self, later: "Table") -> "Table":
+        """Both must be `named`, and have the same columns."""
+        assert self.file_of_row is not None
+        assert later.file_of_row is not None
+        pairs = zip(self.columns, later.columns, strict=True)
+        return replace(
+            self,
+            columns=tuple(ours.followed_by(theirs) for ours, theirs in pairs),
+            lines=np.concatenate([self.lines, later.lines]),
+            files=(*self.files, *later.files),
+            file_of_row=np.concatenate([self.file_of_row, later.file_of_row + len(self.files)]),
+        )
+
     @cached_property
     def _by_key(self) -> dict[str, Cells]:
         return {match_key(cells.name): cells for cells in self.columns}
@@ -214,13 +233,3 @@ def gap_message(table: Table, cells: Cells, role: str, gaps: Array) -> str:
         f"the {role} column {cells.name!r} has {gap} at {table.places(rows)}. "
         f"Fill {it} in, or {table.skip_advice(*rows)}."
     )
-
-
-def check_names(names: Sequence[str]) -> None:
-    places: dict[str, int] = {}
-    for place, name in enumerate(names, 1):
-        first = places.setdefault(match_key(name), place)
-        if first != place:
-            raise MkreportError(
-                f"columns {first} and {place} are both named {name!r}. Rename one of them."
-            )

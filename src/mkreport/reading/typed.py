@@ -57,6 +57,23 @@ class TypedTable:
         numbers = {name: parsed.take(rows) for name, parsed in self.numbers.items()}
         return replace(self, table=table, numbers=numbers)
 
+    def read_later(self, table: Table) -> "TypedTable":
+        """Another table under this one's names and formats. A column that it lacks is empty."""
+        columns = tuple(
+            replace(table.get(name) or Cells.empty(name, len(table)), name=name).without(gap_words)
+            for name, gap_words in self.gap_words.items()
+        )
+        table = replace(table, columns=columns)
+        reader = NumberReader(table, self.conventions)
+        numbers = {cells.name: reader.read(cells, self.format(cells)) for cells in columns}
+        return replace(self, table=table, numbers=numbers)
+
+    def followed_by(self, later: "TypedTable") -> "TypedTable":
+        numbers = {
+            name: ours.followed_by(later.numbers[name]) for name, ours in self.numbers.items()
+        }
+        return replace(self, table=self.table.followed_by(later.table), numbers=numbers)
+
     def is_numeric(self, cells: Cells) -> bool:
         return is_numeric(cells, self.numbers[cells.name])
 

@@ -5,6 +5,9 @@ from typing import Literal
 
 from mkreport.results.base import Histogram, Record
 
+# Where chance would repeat fewer rows than this, any repeat is a copy.
+RARE_BY_CHANCE = 0.01
+
 Kind = Literal["number", "category"]
 SetAsideReason = Literal[
     "row_counter",
@@ -99,6 +102,17 @@ class Notice(Record):
     cells: tuple[QuotedCell, ...]
 
 
+class HoldoutTable(Record):
+    """A second table that is the holdout. The counts in `Data` include its rows."""
+
+    source: str | None
+    rows_read: int
+    rows_used: int
+    # Its rows that repeat one of the first table's, and how many would do so by chance.
+    rows_in_both: int
+    expected_in_both: float
+
+
 class Data(Record):
     source: str | None
     fingerprint: str
@@ -118,6 +132,7 @@ class Data(Record):
     class_counts: tuple[int, ...]
     positive: str | None
     notices: tuple[Notice, ...] = ()
+    holdout_table: HoldoutTable | None = None
 
 
 class TargetShape(Record):

@@ -1,0 +1,107 @@
+"""A second table as the holdout: read as the first was, and put after its rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from mkreport.dataset.features import Features
+from mkreport.dataset.target import Target, class_index
+from mkreport.errors import MkreportError, listing
+from mkreport.reading.column import Column
+from mkreport.reading.fields import CategoryField, CycleField
+from mkreport.reading.notices import about_cells
+from mkreport.reading.schema import Schema, frame_columns, require_columns
+from mkreport.reading.table import Table
+from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.results.data import Notice
+from mkreport.text import match_key
+
+
+@dataclass(frozen=True, eq=False)
+class SecondTable:
+    table: Table
+    name: str | None = None
+    # The caller's own, if it came as a DataFrame.
+    frame: Any = None
+
+
+def typed_like(
+    first: TypedTable, second: SecondTable, target: str, needed: Iterable[str]
+) -> TypedTable:
+    """With the first table's columns, and places that name the second."""
+    table, called = second.table, second.name or "test"
+    try:
+        require_columns(dict.fromkeys([target, *needed]), [cells.name for cells in table.columns])
+    except MkreportError as error:
+        hint = "" if table.get(target) else " For rows that have no target, use --predict."
+        raise MkreportError(f"--test {called}: {error}{hint}") from error
+    return first.read_later(table.named(called))
+
+
+def with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Features:
+    new = schema.read(later.table)
+    joined = {}
+    notices: dict[str, Notice] = {}
+    for first, column in zip(features.used, new.features, strict=True):
+        field = first.field
+        if isinstance(field, CategoryField | CycleField) and column.levels:
+            field = replace(field, levels=column.levels)
+        values = np.concatenate([first.column.values, column.values])
+        joined[field.name] = TypedColumn(replace(column, values=values), field)
+        if field.name in new.unreadable:
+            cells, odd = later.table.find(field.source, "a feature"), new.unreadable[field.name]
+            code = "odd_dates" if field.derived_from else "odd_cells"
+            notices[field.source] = about_cells(code, later.table, cells, odd)
+    return replace(
+        features,
+        used=tuple(joined.values()),
+        own=tuple(joined[found.field.name] for found in features.own),
+        notices=(*features.notices, *notices.values()),
+    )
+
+
+def as_in_first(target: Target, first: Target, table: Table) -> Target:
+    """The first table settles which of two classes is the positive one."""
+    if first.positive is None:
+        return target
+    known = [class_index(label, target.classes) for label in first.classes]
+    strange = ~np.isin(target.values, known)
+    if strange.any():
+        cells, row = table.find(target.name, "the target"), int(strange.argmax())
+        raise MkreportError(
+            f"{table.cell(cells, row)}, but the first table's classes are {listing(first.classes)}. "
+            f"Correct it, or read it as a gap with --na {cells.shown(row)!r}."
+        )
+    positive = known[first.positive]
+    return replace(target, positive=positive, positive_is_certain=first.positive_is_certain)
+
+
+def own_frame_with(own: Any, names: Sequence[str], second: SecondTable, later: TypedTable) -> Any:
+    """A caller's own columns, followed by the second table's under the same labels."""
+    if second.frame is not None:
+        rows = frame_columns(second.frame, names).iloc[later.table.lines - 1]
+    else:
+        pairs = zip(names, own.dtypes, strict=True)
+        rows = pd.DataFrame({name: _in_dtype(later, name, dtype) for name, dtype in pairs})
+    both = pd.concat([own, rows.set_axis(own.columns, axis=1)], ignore_index=True)
+    return both.astype(dict.fromkeys(own.select_dtypes("category"), "category"))
+
+
+def _in_dtype(typed: TypedTable, name: str, dtype: Any) -> Any:
+    """A file's column, as near as may be to the way that the caller's frame holds it."""
+    kind = getattr(dtype, "categories", dtype)
+    kind = getattr(kind, "dtype", kind).kind
+    if kind in "iuf":
+        values = typed.numbers[name].values
+        return values.astype(np.int64) if kind != "f" and np.all(values % 1 == 0) else values
+    texts = pd.Series([text or np.nan for text in typed.table.find(name, "a feature").as_typed()])
+    if kind == "b":
+        return texts.map(lambda text: match_key(text) in ("true", "1"), na_action="ignore")
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce") if kind == "M" else texts
+
+
+def holdout_mark(first_rows: int, later_rows: int) -> Column:
+    return Column("--test", np.repeat([False, True], [first_rows, later_rows]))

@@ -1,0 +1,81 @@
+"""What the results say of a dataset's columns: their labels, their spread, and a fingerprint."""
+
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
+from mkreport.dataset.derived import cycle_name
+from mkreport.dataset.target import Target
+from mkreport.reading.column import Column
+from mkreport.reading.fields import CycleField
+from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.results.data import Feature, Label
+from mkreport.spec.schema import ColumnSpec
+
+
+def describe(feature: TypedColumn) -> Feature:
+    column, derived_from = feature.column, feature.field.derived_from
+    present = column.values[~column.gaps]
+    missing = len(column.values) - len(present)
+    if column.levels is None:
+        low, middle, high = np.quantile(present, [0.25, 0.5, 0.75]).tolist()
+        return Feature(
+            name=column.name,
+            kind="number",
+            missing=missing,
+            distinct=len(np.unique(present)),
+            quartiles=(low, middle, high),
+            derived_from=derived_from,
+        )
+    counts = np.bincount(present, minlength=1)
+    nameable = counts.max() >= FEWEST_ROWS_TO_NAME
+    return Feature(
+        name=column.name,
+        kind="category",
+        missing=missing,
+        distinct=len(column.levels),
+        commonest=column.levels[counts.argmax()] if nameable else None,
+        commonest_share=counts.max() / len(column.values) if nameable else None,
+        derived_from=derived_from,
+    )
+
+
+def labels_of(
+    typed: TypedTable, given: Mapping[str, ColumnSpec], target: str, shown: Sequence[TypedColumn]
+) -> dict[str, Label]:
+    names = {target, *(found.field.source for found in shown)}
+    labels = {
+        cells.name: Label(label=cells.label, unit=typed.unit(cells))
+        for cells in typed.table.columns
+        if cells.name in names and (cells.label or typed.unit(cells))
+    }
+    for name, column in given.items():
+        found = typed.table.find(name, "under [columns]").name
+        own = labels.get(found, Label())
+        labels[found] = Label(label=column.label or own.label, unit=column.unit or own.unit)
+    for field in (column.field for column in shown):
+        if isinstance(field, CycleField) and (label := labels.get(field.source, Label()).label):
+            labels[field.name] = Label(label=cycle_name(label, field.cycle))
+    return labels
+
+
+def fingerprint(target: Target, features: tuple[Column, ...], predictions: Iterable[Array]) -> str:
+    """A hash of the values used, so the same table in another file format has the same one."""
+    digest = hashlib.sha256(repr(target.classes).encode())
+    for values in (target.values, *(column.values for column in features), *predictions):
+        digest.update(np.nan_to_num(values.astype("<f8"), nan=np.inf).tobytes())
+    digest.update(repr([column.levels for column in features]).encode())
+    return digest.hexdigest()
+
+
+def class_values(classes: tuple[str, ...]) -> tuple[Any, ...]:
+    if classes == ("False", "True"):
+        return (False, True)
+    whole = all(
+        label.removeprefix("-").isdecimal() and str(int(label)) == label for label in classes
+    )
+    return tuple(int(label) for label in classes) if whole else classes
