@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -111,6 +112,7 @@ def analyze(
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
     segments: Sequence[str] | None = None,
+    test: pd.DataFrame | str | os.PathLike[str] | Any = None,
     database: str | None = None,
     query: str | None = None,
     sep: str | None = None,
@@ -163,6 +165,7 @@ def analyze(
         drop_incomplete: Drop rows with a gap in any column. Default: False.
         predictions: Columns that hold predictions made elsewhere.
         segments: Columns whose groups are scored separately.
+        test: A second table, as a DataFrame or a path, that is scored as the holdout.
         database: A database URL, in place of `source` or of its spec's own.
         query: The rows to read from a database. Default: the one table that has the target.
         sep: A file's field separator. Default: detected.
@@ -174,8 +177,8 @@ def analyze(
         header: Whether the table has a row of column names. Default: True.
         sheet: A workbook's sheet, by name or by number from 1.
         na: More values that mean a gap.
-        date_format: The format of the time column, such as "%d/%m/%Y".
-        merge_labels: Join labels that differ only by case. Default: False.
+        date_format: The format of dates, such as "%d/%m/%Y".
+        merge_labels: Join spellings even in a column whose kind is "category". Default: False.
         observations: What the rows are, in the plural, such as "patients".
         credit: Where the data comes from.
         metric: The metric that ranks the models. Default: "rmse" or "brier".
@@ -221,6 +224,9 @@ def analyze(
         from mkreport.spec.validation import check_gates_without_past
 
         source = database if source is None else source
+        test_frame = None if isinstance(test, str | os.PathLike) else test
+        if test_frame is not None:
+            given["test"] = "DataFrame"
         if not isinstance(source, str | os.PathLike):
             job = job_for_frame(source, nested(given))
         elif is_results(os.fspath(source)):
@@ -231,7 +237,7 @@ def analyze(
             check_gates_without_past(
                 job.spec, "Give `reference`: only the command keeps a history."
             )
-        return Report(compute(job, Run(jobs=jobs)))
+        return Report(compute(replace(job, test_frame=test_frame), Run(jobs=jobs)))
 
 
 def load(path: str | os.PathLike[str]) -> Report:

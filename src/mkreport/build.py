@@ -19,7 +19,7 @@ from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
-from mkreport.reading.sources.opening import source_of
+from mkreport.reading.sources.opening import holdout_source_of, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
 from mkreport.spec.sources import Job
@@ -56,7 +56,7 @@ def compute(job: Job, run: Run) -> Results:
     style = load_style(job.spec.style, job.folder)
     reference = _reference(job)
     source = source_of(job)
-    digest = source.digest(job.spec, run.progress)
+    digest = _digest(job, source, run.progress)
     dataset = _read(job, source, run.progress)
     stamp = _stamp(job, style, digest or dataset.summary.fingerprint, reference)
     return _results(job, dataset, style, stamp, Past(reference), run)
@@ -80,14 +80,15 @@ def build(job: Job, run: Run) -> Built:
 
 def _build(job: Job, run: Run) -> Built:
     source = source_of(job)
-    inputs = [*job.input_files, *source.files]
+    test = holdout_source_of(job)
+    inputs = [*job.input_files, *source.files, *(test.files if test else ())]
     destination = Destination(run.output, job.name, run.formats, inputs)
     keeps_history = job.spec.history is not None
     destination.check_replaceable()
     if keeps_history:
         index.index_in(run.output, inputs).check_replaceable()
     style = load_style(job.spec.style, job.folder)
-    digest = source.digest(job.spec, run.progress)
+    digest = _digest(job, source, run.progress)
     reference = _reference(job)
     stamp = _stamp(job, style, digest, reference)
     may_skip = run.if_changed and bool(digest)
@@ -120,6 +121,12 @@ def save(results: Results, name: str, run: Run, inputs: Sequence[Path] = ()) -> 
     with locked(run.output, name, run.progress):
         written = _write(results, {}, destination, None, run)
     return Built(results, written, results.gates_hold, shortfall)
+
+
+def _digest(job: Job, source: Source, progress: Progress) -> str:
+    """Empty if either table's is unknown."""
+    digests = [s.digest(job.spec, progress) for s in (source, holdout_source_of(job)) if s]
+    return " ".join(digests) if all(digests) else ""
 
 
 def _reference(job: Job) -> Results | None:

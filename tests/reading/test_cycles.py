@@ -130,5 +130,5 @@ def test_built_in_models_gain_by_the_weekday_and_a_pipeline_gets_the_tables_own_
     )
     report = quick(frame, models={"ols": {}, "mine": {"estimator": pipeline}}, repeats=1)
     assert list(read(frame).own_frame.columns) == ["a", "b", "c", "region"]
-    assert report.results.drivers.importance[0].column == "Date (weekday)"
+    assert report.results.drivers.importance.columns[0].column == "Date (weekday)"
     assert "weekday" in visible_text(report.to_html())

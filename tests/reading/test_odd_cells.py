@@ -11,7 +11,7 @@ import pytest
 from mkreport import MkreportError
 from mkreport.dataset.loading import load_dataset
 from mkreport.progress import Progress
-from tests.support import classes, job_of, numbers, read
+from tests.support import classes, job_of, numbers, quick, read, visible_text
 
 ROWS = np.arange(120)
 AMOUNTS = ROWS * 7 % 53 + 1
@@ -229,3 +229,17 @@ def test_a_last_row_is_judged_by_its_numbers_and_not_by_its_label(label):
     frame.loc[119, above.columns] = above.sum() if label == "Total" else above.mean().round(2)
     with pytest.raises(MkreportError, match=f"row 120, holds '{label}'.*totals row"):
         read(frame)
+
+
+def test_the_report_says_what_was_done_with_each():
+    frame = numbers(120).assign(
+        age=with_cell(AMOUNTS, 9, "<b>refused"),
+        plan=with_cell(np.resize(["Basic", "Plus"], 120), 17, "plus"),
+        mass=[f"{n} kg" if n % 3 else f"{n} lb" for n in AMOUNTS],
+        start=[f"{n % 24:02}:15" for n in ROWS],
+    )
+    text = visible_text(quick(frame, repeats=1).to_html())
+    assert "“<b>refused” (row 10)" in text
+    assert "“plus” (row 18) was joined to “Plus”" in text
+    assert "mass The column was set aside" in text
+    assert "“00:15” (row 1) is 0.25 h after midnight" in text

@@ -4,6 +4,7 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from mkreport import MkreportError
@@ -71,6 +72,7 @@ def test_any_rows_of_the_first_table_read_as_they_did_then(seed):
         ("price", "12.5", 12.5),
         ("weight", "27", 27),
         ("wait", "0:30:00", 0.5),
+        ("wait", pd.Timedelta(minutes=90), 1.5),
         ("postcode", 1234, "01234"),
         ("store_id", "10.0", "10"),
         ("plan", "PLUS", "Plus"),

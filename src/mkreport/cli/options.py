@@ -44,6 +44,7 @@ GROUPS = {
                 help="Rounds of folds. Default: 3, fewer as rows grow."),
         _option("--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
                 metavar="FRACTION", help="Keep this share of rows back, and score it once."),
+        _option("--test", metavar="TABLE", help="Score this second table once, as the holdout."),
         _column("--group", help="Keep each group on one side of every split."),
         _column("--time", help="Train on the past and score the future."),
         _option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N",
@@ -69,8 +70,8 @@ GROUPS = {
         _flag("--no-header", help="Name the columns column_1, column_2 and so on."),
         _option("--sheet", metavar="NAME", help="The sheet's name or number, or a zip's file."),
         _option("--na", multiple=True, metavar="VALUE", help="Read this value as a gap."),
-        _option("--date-format", metavar="FORMAT", help="The time column's format, as %d/%m/%Y."),
-        _flag("--merge-labels", help="Join labels that differ only by case."),
+        _option("--date-format", metavar="FORMAT", help="The dates' format, as %d/%m/%Y."),
+        _flag("--merge-labels", help='Join spellings even where kind = "category".'),
     ],
     "Output": [
         _option("-o", "--output", type=click.Path(path_type=Path, readable=False),

@@ -5,10 +5,12 @@ from dataclasses import replace
 from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.decision import rule_for
+from mkreport.dataset.second_table import SecondTable
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
-from mkreport.reading.sources.opening import source_of
+from mkreport.reading.sources.opening import holdout_source_of, source_of
 from mkreport.reading.sources.source import Source
+from mkreport.reading.table import Table
 from mkreport.spec.sources import Job
 
 
@@ -17,9 +19,21 @@ def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> 
     spec, source = job.spec, source or source_of(job)
     try:
         table = source.read(spec, progress)
-        dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec))
+        second = _second_table(job, table, progress)
+        dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec), second)
         return replace(dataset, rule=rule_for(spec.decision, dataset))
     except MkreportError as error:
         if job.spec_file is None or spec.data.path is None:
             raise
         raise MkreportError(f"{spec.data.path}: {error}") from error
+
+
+def _second_table(job: Job, first: Table, progress: Progress) -> SecondTable | None:
+    try:
+        source = holdout_source_of(job)
+        if source is None:
+            return None
+        table = source.read(job.spec, progress, known=[cells.name for cells in first.columns])
+    except MkreportError as error:
+        raise MkreportError(f"--test: {error}") from error
+    return SecondTable(table, source.name, source.frame(job.spec))

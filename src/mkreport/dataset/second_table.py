@@ -16,7 +16,7 @@ from mkreport.reading.notices import about_cells
 from mkreport.reading.schema import Schema, frame_columns, require_columns
 from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
-from mkreport.results.data import Notice
+from mkreport.results.data import Notice, NoticeCode
 from mkreport.text import match_key
 
 
@@ -53,7 +53,7 @@ def with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Fe
         joined[field.name] = TypedColumn(replace(column, values=values), field)
         if field.name in new.unreadable:
             cells, odd = later.table.find(field.source, "a feature"), new.unreadable[field.name]
-            code = "odd_dates" if field.derived_from else "odd_cells"
+            code: NoticeCode = "odd_dates" if field.derived_from else "odd_cells"
             notices[field.source] = about_cells(code, later.table, cells, odd)
     return replace(
         features,
@@ -67,13 +67,14 @@ def as_in_first(target: Target, first: Target, table: Table) -> Target:
     """The first table settles which of two classes is the positive one."""
     if first.positive is None:
         return target
-    known = [class_index(label, target.classes) for label in first.classes]
+    known = [class_index(label, target.classes) or 0 for label in first.classes]
     strange = ~np.isin(target.values, known)
     if strange.any():
         cells, row = table.find(target.name, "the target"), int(strange.argmax())
         raise MkreportError(
-            f"{table.cell(cells, row)}, but the first table's classes are {listing(first.classes)}. "
-            f"Correct it, or read it as a gap with --na {cells.shown(row)!r}."
+            f"{table.cell(cells, row)}, but the first table's classes are "
+            f"{listing(first.classes)}. Correct it, or read it as a gap with "
+            f"--na {cells.shown(row)!r}."
         )
     positive = known[first.positive]
     return replace(target, positive=positive, positive_is_certain=first.positive_is_certain)

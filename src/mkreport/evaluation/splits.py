@@ -134,7 +134,7 @@ def _check_holdout(dataset: Dataset, final: Split, fits_models: bool) -> None:
         if len(shared):
             raise MkreportError(
                 f"the group {(group.levels or ())[shared[0]]!r} of {group.name!r} has rows on both "
-                "sides of the holdout column. Keep each group on one side, or leave out --group."
+                "sides of the holdout. Keep each group on one side, or leave out --group."
             )
     if time is not None and time.values[final.test].min() < time.values[final.train].max():
         raise MkreportError(

@@ -14,7 +14,7 @@ from mkreport.spec.schema import Spec
 from mkreport.version import VERSION
 
 _FILE_KEYS = {
-    "data": {"path", "database"},
+    "data": {"path", "database", "test"},
     "history": {"reference"},
     "style": {"logo", "css", "templates"},
 }

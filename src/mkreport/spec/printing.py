@@ -10,7 +10,7 @@ from mkreport.spec.locations import URL_VARIABLE, sqlite_path, without_secrets
 from mkreport.spec.schema import HistorySpec
 from mkreport.spec.sources import Job
 
-_PATH_KEYS = ("path", "logo", "css", "templates", "reference")
+_PATH_KEYS = ("path", "test", "logo", "css", "templates", "reference")
 
 
 def spec_text(job: Job) -> str:

@@ -65,6 +65,7 @@ class DataSpec(_Table):
     path: str | None = _key("The table, or a folder or pattern of tables, relative to this file")
     database: str | None = _key("A database URL; ${NAME} reads the environment", repr=False)
     query: str | None = _key("The rows to read from a database", min_length=1)
+    test: str | None = _key("A second table, used as the holdout")
     target: Text = Field(description="The column to predict")
     features: Texts | None = _key("The columns to predict from; default: every usable one")
     exclude: Texts = _key("Columns to leave out", ())
@@ -84,10 +85,15 @@ class DataSpec(_Table):
     header: StrictBool = _key("Whether the table has a row of column names", True)
     sheet: Text | None = _key("The sheet's name or its number from 1, or a zip's file")
     na: Texts = _key("More values that mean a gap", ())
-    date_format: str | None = _key('The format of the time column, such as "%d/%m/%Y"')
-    merge_labels: StrictBool = _key("Join labels that differ only by case", False)
+    date_format: str | None = _key('The format of dates, such as "%d/%m/%Y"')
+    merge_labels: StrictBool = _key('Join spellings even where kind = "category"', False)
     observations: Text | None = _key('What the rows are, in the plural, such as "patients"')
     credit: Text | None = _key("Where the data comes from")
+
+    @field_validator("test", mode="before")
+    @classmethod
+    def _path_as_text(cls, path: object) -> object:
+        return str(path) if hasattr(path, "__fspath__") else path
 
     @field_validator("sep")
     @classmethod

@@ -15,9 +15,11 @@ from mkreport.spec.validation import validate
 
 # The keys of a spec that give way when another is given as a flag.
 _OVERRULES = {
-    ("evaluation", "group"): ("time",),
-    ("evaluation", "time"): ("group",),
-    ("data", "features"): ("exclude",),
+    ("evaluation", "group"): ("evaluation", "time"),
+    ("evaluation", "time"): ("evaluation", "group"),
+    ("data", "features"): ("data", "exclude"),
+    ("data", "test"): ("evaluation", "holdout"),
+    ("evaluation", "holdout"): ("data", "test"),
 }
 
 
@@ -32,6 +34,8 @@ class Job:
     frame: Any = field(default=None, repr=False)
     # How to build it again, free of absolute paths; None when called from Python.
     command: str | None = None
+    # A DataFrame that stands in for the file that `data.test` names.
+    test_frame: Any = field(default=None, repr=False)
 
     @property
     def reference_file(self) -> Path | None:
@@ -77,6 +81,9 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
             **overrides,
             "history": {"reference": os.path.relpath(reference, path.parent.resolve())},
         }
+    if is_spec and (test := overrides.get("data", {}).get("test")) and not is_database(str(test)):
+        test = os.path.relpath(test, path.parent.resolve())
+        overrides = {**overrides, "data": {**overrides["data"], "test": test}}
     spec = validate(_merged(raw, overrides))
     if spec.data.path is None and spec.data.database is None:
         raise MkreportError("data.path is missing. Name the table to read, or give data.database.")
@@ -119,14 +126,16 @@ def _read_toml(path: Path) -> dict[str, Any]:
 
 def _merged(raw: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(raw)
+    for (table, key), (rival_table, rival) in _OVERRULES.items():
+        if key in overrides.get(table, ()) and isinstance(merged.get(rival_table), dict):
+            merged[rival_table] = {k: v for k, v in merged[rival_table].items() if k != rival}
     for key, value in overrides.items():
-        old = raw.get(key)
+        old = merged.get(key)
         if not (isinstance(old, dict) and isinstance(value, Mapping)):
             merged[key] = value
         elif key == "models":
             # Naming a model picks the spec's definition of it, if there is one.
             merged[key] = {name: model or old.get(name, {}) for name, model in value.items()}
         else:
-            overruled = {rival for name in value for rival in _OVERRULES.get((key, name), ())}
-            merged[key] = {k: v for k, v in old.items() if k not in overruled} | dict(value)
+            merged[key] = old | dict(value)
     return merged

@@ -9,6 +9,7 @@ from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
 from mkreport.errors import MkreportError, suggestion
 from mkreport.spec.gates import parse_gate
+from mkreport.spec.locations import is_database
 from mkreport.spec.schema import Spec
 
 _UNION_HINTS = {
@@ -23,6 +24,10 @@ def validate(raw: Mapping[str, Any]) -> Spec:
         spec = Spec.model_validate(raw)
     except ValidationError as error:
         raise MkreportError(_describe(error.errors()[0])) from error
+    if spec.data.test is not None and spec.evaluation.holdout is not None:
+        raise MkreportError("the --test table is the holdout. Give either --test or --holdout.")
+    if is_database(spec.data.test or ""):
+        raise MkreportError("--test takes a file, a folder or a pattern, and not a database URL.")
     for key in (spec.evaluation.metric, *spec.evaluation.extra_metrics):
         if key is not None and key not in METRICS:
             raise MkreportError(f"there is no metric {key!r}. {suggestion(key, METRICS)}")
@@ -41,7 +46,7 @@ def validate(raw: Mapping[str, Any]) -> Spec:
 
 def check_gates_without_past(spec: Spec, advice: str) -> None:
     """Refuse a gate that would have nothing to compare with, and so could never fail."""
-    has_holdout = spec.evaluation.holdout is not None
+    has_holdout = spec.evaluation.holdout is not None or spec.data.test is not None
     for gate in map(parse_gate, spec.gates.require):
         if gate.rule in ("not_worse", "same_columns"):
             needs = "earlier runs"

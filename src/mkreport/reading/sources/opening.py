@@ -42,5 +42,16 @@ def source_of(job: Job) -> Source:
             return source  # reading it says so
         raise MkreportError("a query needs a database or a SQLite file. Leave out --query.")
     if isinstance(source, FolderSource):
-        return replace(source, report=job.name)
+        test = holdout_source_of(job)
+        return replace(source, report=job.name, others=test.files if test else ())
     return source
+
+
+def holdout_source_of(job: Job) -> Source | None:
+    """The second table that is the job's holdout, if it has one."""
+    if job.spec.data.test is None:
+        return None
+    source = open_source(
+        job.spec.data.test if job.test_frame is None else job.test_frame, job.folder
+    )
+    return replace(source, report=job.name) if isinstance(source, FolderSource) else source

@@ -6,10 +6,19 @@ from itertools import groupby
 from mkreport.render import numbers
 from mkreport.render.cells import hundredths
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.data import Data, Dropped, Feature, SetAsideReason, TargetShape
+from mkreport.results.data import (
+    Data,
+    Dropped,
+    Feature,
+    HoldoutTable,
+    Notice,
+    SetAsideReason,
+    TargetShape,
+)
 from mkreport.results.report import Results
 
 _MOST_CLASSES_DRAWN = 20
+_MOST_NOTICES = 20
 _MOST_CATEGORIES_UNPOOLED = 30
 # A longer list of names in one cell could not break across pages.
 _NAMES_PER_LINE = 40
@@ -77,12 +86,18 @@ class DataView:
     # The count of categories over which rare ones are pooled, if some column has that many.
     pooled_over: int | None
     set_aside: SetAsideView | None
+    derived: tuple[str, ...]
+    holdout_table: HoldoutTable | None
+    notices: tuple[Notice, ...]
+    notices_not_shown: int
 
 
 def view(results: Results, words: Vocabulary) -> DataView:
     data, shape = results.data, results.profile.target
     places = {name: place for place, name in enumerate(data.columns)}
-    features = sorted(data.features, key=lambda feature: places[feature.name])
+    features = sorted(
+        data.features, key=lambda feature: places[feature.derived_from or feature.name]
+    )
     numeric = tuple(_line(f, words) for f in features if f.kind == "number")
     categorical = tuple(_line(f, words) for f in features if f.kind == "category")
     classes = len(data.classes)
@@ -102,6 +117,10 @@ def view(results: Results, words: Vocabulary) -> DataView:
         categories_have_gaps=any(line.gaps for line in categorical),
         pooled_over=_MOST_CATEGORIES_UNPOOLED if is_pooled else None,
         set_aside=_set_aside(data, words) if data.set_aside else None,
+        derived=tuple(words.column(f.name) for f in features if f.derived_from),
+        holdout_table=data.holdout_table,
+        notices=data.notices[:_MOST_NOTICES],
+        notices_not_shown=max(len(data.notices) - _MOST_NOTICES, 0),
     )
 
 

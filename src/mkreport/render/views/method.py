@@ -14,7 +14,7 @@ _OUTCOMES = ("raised", "passed", "not_applicable")
 _MOST_ROWS_DRAWN_SINGLY = 1000
 _FINGERPRINT_SHOWN = 16
 
-HoldoutKind = Literal["marked", "latest", "groups", "random"]
+HoldoutKind = Literal["second_table", "marked", "latest", "groups", "random"]
 
 
 @dataclass(frozen=True)
@@ -68,7 +68,7 @@ def view(results: Results, words: Vocabulary) -> MethodView:
         was_fitted=protocol.folds > 0,
         checks_applied=len(codes["raised"]) + len(codes["passed"]),
         checks_passed=len(codes["passed"]),
-        holdout=_holdout(protocol),
+        holdout="second_table" if results.data.holdout_table else _holdout(protocol),
         holdout_column=protocol.holdout_column and words.column(protocol.holdout_column),
         time=protocol.time and words.column(protocol.time),
         group=protocol.group and words.column(protocol.group),
