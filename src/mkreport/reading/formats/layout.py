@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice
 
 import numpy as np
@@ -57,7 +58,7 @@ def assemble(
     skipped += [line for line, _ in body[:extra]]
     body = body[extra:]
     header, width = _width(header, body, reading)
-    texts, lines = _columns(chain(body, kept), width, reading)
+    texts, lines = _columns(chain(body, kept), partial(_fitted, width, reading, request), width)
     columns = []
     for place, text in enumerate(texts):
         name = tidy(header[place]) if place < len(header) else ""
@@ -160,12 +161,14 @@ def _width(header: list[str], body: list[Row], reading: Reading) -> tuple[list[s
     return header, width
 
 
-def _columns(rows: Iterator[Row], width: int, reading: Reading) -> tuple[list[pa.Array], Array]:
+def _columns(
+    rows: Iterator[Row], fitted: Callable[[Row], list[str]], width: int
+) -> tuple[list[pa.Array], Array]:
     chunks: list[list[pa.Array]] = [[] for _ in range(width)]
     lines: list[int] = []
     while batch := list(islice(rows, max(_CELLS_PER_CHUNK // width, 500))):
         lines += [line for line, _ in batch]
-        fields = [row[1] if len(row[1]) == width else _fitted(row, width, reading) for row in batch]
+        fields = [row[1] if len(row[1]) == width else fitted(row) for row in batch]
         for chunk, column in zip(chunks, zip(*fields, strict=True), strict=True):
             chunk.append(pa.array(column, pa.large_string()))
     texts = []
@@ -175,7 +178,7 @@ def _columns(rows: Iterator[Row], width: int, reading: Reading) -> tuple[list[pa
     return texts, np.array(lines, dtype=np.intp)
 
 
-def _fitted(row: Row, width: int, reading: Reading) -> list[str]:
+def _fitted(width: int, reading: Reading, request: Request, row: Row) -> list[str]:
     line, fields = row
     if len(fields) > width >= _span(fields):
         return fields[:width]
@@ -183,5 +186,5 @@ def _fitted(row: Row, width: int, reading: Reading) -> list[str]:
     raise MkreportError(
         f"line {line} has {len(fields)} field{'' if len(fields) == 1 else 's'} where the table has "
         f"{width}: {shown!r}. Correct it (a value that holds the separator needs quotes), or "
-        f"ignore it with --skip-line {line}."
+        + (f"ignore it with --skip-line {line}." if request.may_skip_lines else "remove it.")
     )

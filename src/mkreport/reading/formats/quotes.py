@@ -10,6 +10,8 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
 _GAP = re.compile(r"|[-?.]|N/?A|NaN|NULL", re.IGNORECASE)
 # Among values that do span lines, this share may look like two rows by chance.
 _BY_CHANCE = 0.2
+# With no more values than this that span lines, nothing shows that the table has such values.
+_FEW = 3
 
 
 class QuoteWatch:
@@ -18,6 +20,7 @@ class QuoteWatch:
     def __init__(self, separator: str) -> None:
         self._separator = separator
         self._doubtful: list[int] = []
+        self._row_sized: list[int] = []
         self._seen = 0
 
     def see(self, line: int, lines: Sequence[str], fields: Sequence[str], width: int) -> None:
@@ -30,11 +33,14 @@ class QuoteWatch:
             raise stray_quote(line)
         if rows > 1:
             self._doubtful.append(line)
+        if self._seen <= _FEW and any(self._could_hold_a_row(f, len(fields)) for f in fields):
+            self._row_sized.append(line)
 
     def finish(self) -> None:
-        if len(self._doubtful) > _BY_CHANCE * self._seen:
+        doubtful = {*self._doubtful, *(self._row_sized if self._seen <= _FEW else ())}
+        if len(doubtful) > _BY_CHANCE * self._seen:
             raise MkreportError(
-                f"{stray_quote(self._doubtful[0])} If the value does span lines, save the table "
+                f"{stray_quote(min(doubtful))} If the value does span lines, save the table "
                 "as xlsx or Parquet."
             )
 
@@ -46,6 +52,13 @@ class QuoteWatch:
         found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
         gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells)
         return any(cells) and len(cells) >= max(width, 2) and found + gaps >= numbers
+
+    def _could_hold_a_row(self, field: str, width: int) -> bool:
+        """Prose has a space after its commas, and JSON has quotes."""
+        if len(field.splitlines()) < 2 or '"' in field or self._separator == " ":
+            return False
+        unspaced = field.count(self._separator) - field.count(self._separator + " ")
+        return unspaced >= max(width - 1, 2)
 
     def _is_closed_rightly(self, lines: Sequence[str]) -> bool:
         padding = re.compile(rf'" +(?={re.escape(self._separator)}|\s*$)')

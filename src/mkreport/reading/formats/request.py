@@ -19,10 +19,14 @@ class Request:
     spec: DataSpec
     progress: Progress
     known: Collection[str] = ()
+    # False where --skip-line would miss this file, or would take a line from others too.
+    may_skip_lines: bool = True
 
     @classmethod
     def of(cls, spec: DataSpec, progress: Progress, known: Collection[str]) -> "Request":
-        return cls(spec.model_copy(update=_FIRST_TABLE_ONLY) if known else spec, progress, known)
+        if not known:
+            return cls(spec, progress)
+        return cls(spec.model_copy(update=_FIRST_TABLE_ONLY), progress, known, may_skip_lines=False)
 
     @cached_property
     def wanted(self) -> set[str]:

@@ -29,7 +29,8 @@ def read_each(
     for name in names:
         shown = tidy(name)
         try:
-            table = read(name, replace(request, progress=_Within(shown, request.progress)))
+            progress = _Within(shown, request.progress)
+            table = read(name, replace(request, progress=progress, may_skip_lines=False))
             yield shown, _with_partitions(table, name)
         except MkreportError as error:
             yield shown, error
@@ -109,7 +110,10 @@ def _refuse_misfits(
 def _partial_columns(
     columns_of: Mapping[str, Mapping[str, str]], progress: Progress
 ) -> tuple[str, ...]:
-    names = {key: name for columns in columns_of.values() for key, name in columns.items()}
+    names: dict[str, str] = {}
+    for columns in columns_of.values():
+        for key, name in columns.items():
+            names.setdefault(key, name)
     by_absence: dict[tuple[str, ...], list[str]] = {}
     for key, name in names.items():
         if lacking := tuple(file for file, columns in columns_of.items() if key not in columns):
