@@ -12,6 +12,7 @@ from types import FrameType
 from typing import NoReturn
 
 from mkreport.cli.command import main
+from mkreport.cli.memory import watched
 
 
 class _Stopped(BaseException):
@@ -34,9 +35,7 @@ def run() -> None:
     # import matplotlib before the figures do.
     os.environ.pop("MPLBACKEND", None)
     try:
-        with ExitStack() as stack:
-            _ensure_cache_folder(stack)
-            main(prog_name="mkreport")
+        watched(_main)
     except _Stopped as stopped:
         sys.stderr.write("mkreport: stopped. Every file is whole.\n")
         sys.stderr.flush()
@@ -44,6 +43,12 @@ def run() -> None:
         os._exit(128 + stopped.args[0])
     finally:
         gc.freeze()  # spares the interpreter a last collection of everything
+
+
+def _main() -> None:
+    with ExitStack() as stack:
+        _ensure_cache_folder(stack)
+        main(prog_name="mkreport")
 
 
 def _ensure_cache_folder(stack: ExitStack) -> None:
