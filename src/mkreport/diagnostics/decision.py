@@ -36,6 +36,7 @@ def decision_of(
         )
     threshold = None if scores is None else rule.cut(scores)
     reaching = 0 if scores is None or rule.threshold is None else int(rule.reach(scores).sum())
+    near = max(threshold or 0, (spec.cost or 0) / (spec.benefit or 1))
     return Decision(
         settings=DecisionSettings(
             threshold=spec.threshold,
@@ -56,7 +57,7 @@ def decision_of(
         net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
         reaching_threshold=reaching if reaching > flags.sum() else None,
         tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
-        curve=() if scores is None else decision_curve(members, scores, threshold or 0),
+        curve=() if scores is None else decision_curve(members, scores, near),
     )
 
 

@@ -95,12 +95,14 @@ def decision_curve(subject: Subject) -> Canvas:
         plot.line((key_left, key_left + 14), (6, 6), **style)
         plot.text(key_left + 18, 6, f"act on {label}", SMALL)
         key_left += text_width(f"act on {label}", SMALL) + 28
-    if decision.threshold is not None and decision.threshold <= plot.x.high:
-        plot.curve([decision.threshold] * 2, (plot.y.low, plot.y.high), color=GREY, lw=0.8)
-        across = plot.place(decision.threshold, 0)[0]
-        side, shift = ("left", 4) if plot.x.share(decision.threshold) < 0.7 else ("right", -4)
-        text = f"in use: {as_percent(decision.threshold)}"
-        plot.text(across + shift, plot.top + 6, text, SMALL, ha=side)
+    marked, name = decision.settings.break_even, "these prices"
+    if marked is None:
+        marked, name = decision.threshold, "in use"
+    if marked is not None and marked <= plot.x.high:
+        plot.curve((marked, marked), (plot.y.low, plot.y.high), color=GREY, lw=0.8)
+        side, shift = ("left", 4) if plot.x.share(marked) < 0.6 else ("right", -4)
+        across = plot.place(marked, 0)[0] + shift
+        plot.text(across, plot.top + 6, f"{name}: {as_percent(marked)}", SMALL, ha=side)
     return plot
 
 

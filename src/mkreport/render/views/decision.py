@@ -1,6 +1,7 @@
 """Whom to act on: the gains of the ranking and, with a decision, what acting achieves."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 from mkreport.findings.verdict import verdict_of
@@ -15,6 +16,7 @@ from mkreport.results.scores import Score
 
 # The top tenth and the two that follow.
 _TOP_TENTHS = 3
+_ROUNDING_ERROR = 1e-12
 
 Advice = Literal["order_matters", "nobody", "loses", "everyone", "act"]
 # What set the edge between the flagged rows and the rest.
@@ -62,6 +64,8 @@ class Action:
     precision: Share | None
     recall: Share | None
     payoff: Payoff | None
+    # The widest run of thresholds at which the model beats acting on all and on none.
+    useful_between: tuple[str, str] | None
     # Models that give no probabilities, so that the rule cannot apply to them.
     keep_own_labels: tuple[str, ...]
 
@@ -132,12 +136,21 @@ def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
         precision=_share(decision.precision),
         recall=_share(decision.recall),
         payoff=payoff_of(decision, words),
+        useful_between=_useful_between(decision),
         keep_own_labels=tuple(
             model
             for model in results.scores
             if model != results.examined and _gives_only_labels(model, results)
         ),
     )
+
+
+def _useful_between(decision: Decision) -> tuple[str, str] | None:
+    runs = groupby(decision.curve, key=lambda p: p.model > max(p.all, 0) + _ROUNDING_ERROR)
+    widest = max((list(run) for is_useful, run in runs if is_useful), key=len, default=[])
+    if len(widest) < 2:
+        return None
+    return as_percent(widest[0].threshold), as_percent(widest[-1].threshold)
 
 
 def _gives_only_labels(model: str, results: Results) -> bool:
