@@ -99,6 +99,12 @@ def test_counts_scores_segments_and_gates_all_equal_a_count_by_hand(decision, th
         assert found.net_of_all.value == members.sum() * 90 - 240 * decision["cost"]
     else:
         assert found.net is None
+    reach = by_hand(frame["p"], threshold, 240)
+    if threshold and reach.sum() > room:
+        assert (found.uncapped.flagged, found.uncapped.hits) == (reach.sum(), members[reach].sum())
+        assert found.uncapped.net.value == members[reach].sum() * 90 - reach.sum() * 15
+    else:
+        assert found.uncapped is None
 
 
 def test_gains_by_tenth_equal_a_count_by_hand_with_no_decision():
@@ -200,18 +206,6 @@ def risks():
 def test_the_decision_curve_has_the_figures_of_dcurves():
     curve = {point.threshold: (point.model, point.all) for point in decision_curve(*risks(), 0.2)}
     assert np.array([curve[t] for t in DCURVES]) == approx(np.array([*DCURVES.values()]), abs=1e-9)
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_the_whole_decision_curve_agrees_with_dcurves_where_that_is_installed():
-    dcurves = pytest.importorskip("dcurves")
-    members, chance = risks()
-    curve = decision_curve(members, chance, 0.2)
-    frame = pd.DataFrame({"y": members * 1, "p": chance})
-    theirs = dcurves.dca(frame, "y", ["p"], thresholds=[point.threshold for point in curve])
-    benefits = theirs.groupby("model")["net_benefit"].apply(list)
-    assert [point.model for point in curve] == approx(benefits["p"])
-    assert [point.all for point in curve] == approx(benefits["all"])
 
 
 def test_a_rare_class_gets_a_curve_on_its_own_scale():

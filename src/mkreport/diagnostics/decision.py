@@ -10,7 +10,7 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.gains import ranking_scores, tops
 from mkreport.errors import MkreportError
 from mkreport.evaluation.uncertainty import clusters_of, design_effect, wilson
-from mkreport.results.decision import Decision, DecisionSettings, EdgeTie, NetBenefit
+from mkreport.results.decision import Decision, DecisionSettings, EdgeTie, NetBenefit, Uncapped
 from mkreport.results.scores import Score
 from mkreport.spec.schema import DecisionSpec
 
@@ -35,7 +35,11 @@ def decision_of(
             "labels. Use a model that gives them, or give only a cost and a benefit."
         )
     threshold = None if scores is None else rule.cut(scores)
-    reaching = 0 if scores is None or rule.threshold is None else int(rule.reach(scores).sum())
+    uncapped = None
+    reach = flags if scores is None or rule.threshold is None else rule.reach(scores)
+    if reach.sum() > flags.sum():
+        net = net_gain(spec, members, reach, clusters)
+        uncapped = Uncapped(flagged=int(reach.sum()), hits=int(members[reach].sum()), net=net)
     near = max(threshold or 0, (spec.cost or 0) / (spec.benefit or 1))
     return Decision(
         settings=DecisionSettings(
@@ -55,7 +59,7 @@ def decision_of(
         recall=_share(flags, members, clusters),
         net=net_gain(spec, members, flags, clusters, rate_at_edge(rule, members, scores)),
         net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
-        reaching_threshold=reaching if reaching > flags.sum() else None,
+        uncapped=uncapped,
         tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
         curve=() if scores is None else decision_curve(members, scores, near),
     )

@@ -43,6 +43,14 @@ class EdgeTie(Record):
     order_matters: bool
 
 
+class Uncapped(Record):
+    """The decision without its capacity, where that leaves out rows that reach the threshold."""
+
+    flagged: int
+    hits: int
+    net: Score | None
+
+
 class NetBenefit(Record):
     """A point of the decision curve: hits per row, less false alarms at the threshold's odds."""
 
@@ -68,7 +76,6 @@ class Decision(Record):
     # Hits × benefit − flagged × cost, and the same for flagging every row. None without prices.
     net: Score | None
     net_of_all: Score | None
-    # The rows that reach the threshold, where the capacity leaves some of them out.
-    reaching_threshold: int | None = None
+    uncapped: Uncapped | None = None
     tie: EdgeTie | None = None
     curve: tuple[NetBenefit, ...] = ()

@@ -18,7 +18,7 @@ from mkreport.results.scores import Score
 _TOP_TENTHS = 3
 _ROUNDING_ERROR = 1e-12
 
-Advice = Literal["order_matters", "nobody", "loses", "everyone", "act"]
+Advice = Literal["order_matters", "nobody", "loses", "everyone", "only_one", "unproven", "act"]
 # What set the edge between the flagged rows and the rest.
 Limit = Literal["labels", "capacity", "threshold", "prices", "none"]
 
@@ -121,7 +121,7 @@ def _share(score: Score | None) -> Share | None:
 
 def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
     settings, looser = decision.settings, decision.settings.least_score
-    share, reaching = settings.capacity_share, decision.reaching_threshold
+    share, uncapped = settings.capacity_share, decision.uncapped
     return Action(
         counts=decision,
         advice=_advice(decision),
@@ -130,8 +130,8 @@ def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
         capacity_rows=settings.capacity_rows,
         capacity_share=None if share is None else as_percent(share),
         flagged_share=_rate(decision.flagged / decision.rows),
-        looser_threshold=as_percent(looser) if looser and reaching else None,
-        left_out=reaching - decision.flagged if reaching else 0,
+        looser_threshold=as_percent(looser) if looser and uncapped else None,
+        left_out=uncapped.flagged - decision.flagged if uncapped else 0,
         overall_rate=_rate(decision.positives / decision.rows),
         precision=_share(decision.precision),
         recall=_share(decision.recall),
@@ -165,13 +165,26 @@ def _advice(decision: Decision) -> Advice:
         return "nobody"
     if decision.net and decision.net.value < 0:
         return "loses"
-    return "everyone" if decision.flagged == decision.rows else "act"
+    if decision.flagged == decision.rows:
+        return "everyone"
+    if decision.flagged == 1:
+        return "only_one"
+    return "act" if _is_supported(decision) else "unproven"
+
+
+def _is_supported(decision: Decision) -> bool:
+    """Acting clearly pays, or the flagged rows are clearly richer in cases than the rest."""
+    if decision.net and (decision.net.low or 0) > 0:
+        return True
+    assert decision.precision is not None
+    rate_in_rest = (decision.positives - decision.hits) / (decision.rows - decision.flagged)
+    return (decision.precision.low or 0) > rate_in_rest
 
 
 def _limit(decision: Decision, results: Results) -> Limit:
     if _gives_only_labels(results.examined, results):
         return "labels"
-    if decision.reaching_threshold:
+    if decision.uncapped:
         return "capacity"
     if decision.settings.least_score is None:
         return "capacity" if decision.flagged < decision.rows else "none"

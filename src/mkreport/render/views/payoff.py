@@ -9,7 +9,7 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.decision import Decision
 from mkreport.results.scores import Score
 
-Way = Literal["flagged", "random", "all", "none"]
+Way = Literal["flagged", "uncapped", "random", "all", "none"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +42,8 @@ class Payoff:
     exact_net: str
     net: Amount
     net_of_all: Amount
+    # The net gain without the capacity, where that is a gain beyond the decision's own interval.
+    gain_uncapped: Amount | None
     # Only where no capacity rules it out.
     all_is_better: bool
     lines: tuple[PayoffLine, ...]
@@ -52,7 +54,8 @@ def payoff_of(decision: Decision, words: Vocabulary) -> Payoff | None:
     if net is None or of_all is None:
         return None
     assert settings.cost is not None and settings.benefit is not None
-    unit = settings.unit
+    unit, uncapped = settings.unit, decision.uncapped and decision.uncapped.net
+    pays_more = uncapped and uncapped.value > max(net.high or 0, 0)
     has_capacity = settings.capacity_rows is not None or settings.capacity_share is not None
     return Payoff(
         cost=words.with_unit(_price(settings.cost), unit),
@@ -62,6 +65,7 @@ def payoff_of(decision: Decision, words: Vocabulary) -> Payoff | None:
         exact_net=words.with_unit(_price(round(net.value, 9)), unit),
         net=_amount(net, unit, words),
         net_of_all=_amount(of_all, unit, words),
+        gain_uncapped=_amount(uncapped, unit, words) if uncapped and pays_more else None,
         all_is_better=of_all.value > max(net.value, 0) and not has_capacity,
         lines=_lines(decision, net, of_all),
     )
@@ -73,12 +77,17 @@ def _price(value: float) -> str:
     return numbers.at_place(value, -2) if is_in_cents else numbers.exact(value, 12)
 
 
+def _place(net: Score) -> int:
+    """Two digits of the interval's half-width; but a small gain or loss is never rounded away."""
+    margin = numbers.magnitude(((net.high or 0.0) - (net.low or 0.0)) / 2)
+    place = margin - 1 if margin else 0
+    return min(place, numbers.magnitude(net.value)) if net.value else place
+
+
 def _amount(net: Score, unit: str | None, words: Vocabulary) -> Amount:
     low, high = net.low or 0.0, net.high or 0.0
-    place = numbers.magnitude((high - low) / 2) - 1
-    # A small gain or loss must not be rounded to nothing.
-    own_place = min(place, numbers.magnitude(net.value)) if net.value else 0
-    figure = numbers.at_place(net.value, own_place)
+    place = _place(net)
+    figure = numbers.at_place(net.value, place if net.value else 0)
     ends = [words.with_unit(numbers.at_place(end, place), unit) for end in (low, high)]
     return Amount(
         is_loss=net.value < 0,
@@ -91,20 +100,16 @@ def _amount(net: Score, unit: str | None, words: Vocabulary) -> Amount:
 
 
 def _lines(decision: Decision, net: Score, of_all: Score) -> tuple[PayoffLine, ...]:
-    share = decision.flagged / decision.rows
-    ways: dict[Way, tuple[int, int, Score]] = {
-        "flagged": (decision.flagged, decision.hits, net),
-        "random": (
-            decision.flagged,
-            round(share * decision.positives),
-            Score(value=share * of_all.value),
-        ),
-        "all": (decision.rows, decision.positives, of_all),
-        "none": (0, 0, Score(value=0)),
-    }
-    if share in (0, 1):
-        del ways["random"]
-    place = numbers.common_place((net.value, of_all.value, net.high, of_all.high))
+    share, uncapped = decision.flagged / decision.rows, decision.uncapped
+    ways: dict[Way, tuple[int, int, Score]] = {"flagged": (decision.flagged, decision.hits, net)}
+    if uncapped and uncapped.net:
+        ways["uncapped"] = uncapped.flagged, uncapped.hits, uncapped.net
+    if 0 < share < 1:
+        at_random = Score(value=share * of_all.value)
+        ways["random"] = decision.flagged, round(share * decision.positives), at_random
+    ways["all"] = decision.rows, decision.positives, of_all
+    ways["none"] = 0, 0, Score(value=0)
+    place = _place(net if decision.flagged else of_all)
 
     def shown(score: Score) -> Estimate:
         ends = [numbers.at_place(end, place) for end in (score.low, score.high) if end is not None]
