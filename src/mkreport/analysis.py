@@ -105,7 +105,7 @@ def _results(
             key: {s: {m: e.score for m, e in a.estimates.items()} for s, a in by_stage.items()}
             for key, by_stage in evaluation.assessed.items()
         },
-        comparison=evaluation.comparison,
+        comparison=evaluation.against_last_value(examined),
         examined=examined,
         fit=with_gains(fit, scored, rows) if fit.task == "classification" else fit,
         decision=decision_of(spec.decision, dataset, examined, rows, scored),

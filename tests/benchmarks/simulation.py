@@ -82,16 +82,17 @@ def covers(found, model, metric, truth):
     return score.low <= truth <= score.high
 
 
-def fitted_line(found, model):
-    coefficients = found.fits[model].final.coefficients
-    return np.array([term.values[0] for term in coefficients.terms]), coefficients.intercepts[0]
+def predicted(found, model, x):
+    """By the model that was fitted to the whole sample."""
+    return found.fits[model].final.model.predict(pd.DataFrame(x, columns=NAMES[: x.shape[1]]))
 
 
 def rmse_covered(generator, rows):
     """The truth is the error, on new rows, of the model fitted to the whole sample."""
     x, slopes = generator.normal(size=(rows, 5)), np.full(5, 0.5)
     found = contest(table(x, x @ slopes + generator.normal(size=rows)), models=["ols"])
-    fitted, intercept = fitted_line(found, "ols")
+    intercept, *ends = predicted(found, "ols", np.eye(6, 5, -1))
+    fitted = np.array(ends) - intercept
     return covers(found, "ols", "rmse", np.sqrt(1 + ((fitted - slopes) ** 2).sum() + intercept**2))
 
 
@@ -103,9 +104,8 @@ def accuracy_covered(generator, rows, level):
 
     x, chances = draw(rows)
     found = contest(table(x, (generator.random(rows) < chances) * 1), models=["logistic"])
-    fitted, intercept = fitted_line(found, "logistic")
     x, chances = draw(100_000)
-    truth = np.where(x @ fitted + intercept >= 0, chances, 1 - chances).mean()
+    truth = np.where(predicted(found, "logistic", x) == 1, chances, 1 - chances).mean()
     return covers(found, "logistic", "accuracy", truth)
 
 

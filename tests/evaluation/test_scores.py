@@ -27,9 +27,10 @@ def test_cv_score_interval_and_paired_test_by_hand():
     margin = stats.t.ppf(0.975, 14) * np.std(own, ddof=1) * factor
     results = quick(frame).results
     score = results.score("ols", "rmse")
-    assert (score.value, score.low**2, score.high**2) == approx(
-        (rmse, rmse**2 - margin, rmse**2 + margin)
-    )
+    widening = np.exp(margin / rmse**2)
+    assert (score.value, score.low**2) == approx((rmse, rmse**2 / widening))
+    # The bootstrap may raise the upper end.
+    assert 1 - 1e-9 <= score.high**2 / (rmse**2 * widening) < 1.2
     statistic = (baseline**2 - rmse**2) / (np.std(np.subtract(guess, own), ddof=1) * factor)
     assert results.comparison.shortfalls["baseline"].p_value == approx(
         2 * stats.t.sf(statistic, 14)
@@ -81,11 +82,19 @@ def test_the_earlier_of_tied_models_is_recommended_only_if_it_keeps_the_gain():
     generator = np.random.default_rng(0)
     frame = numbers().assign(good=lambda f: f.y + generator.normal(size=200))
     frame["close"] = frame.good + generator.normal(size=200) / 5
-    frame["erratic"] = frame.good.mask(frame.index == 0, 40)
+    frame["erratic"] = frame.good.mask(frame.index < 2, frame.y + 4.8)
     for first, recommended in (("close", "close"), ("erratic", "good")):
         comparison = quick(frame, predictions=[first, "good"]).results.comparison
         assert (comparison.best, comparison.tied) == ("good", (first,))
         assert comparison.recommended == recommended
+
+
+def test_a_model_with_a_wild_error_is_unstable_and_not_tied():
+    frame = numbers().assign(good=lambda f: f.y + np.random.default_rng(0).normal(size=200))
+    frame["wild"] = frame.good.mask(frame.index == 0, frame.y + 40)
+    comparison = quick(frame, predictions=["wild", "good"]).results.comparison
+    assert comparison.shortfalls["wild"].p_value > 0.05
+    assert (comparison.tied, comparison.unstable, comparison.recommended) == ((), ("wild",), "good")
 
 
 def test_tuned_penalties_match_scikit_learns_search():

@@ -63,6 +63,18 @@ def chances(sharpness):
     return quick(frame, predictions="p")
 
 
+def rare_risks(factor):
+    generator = np.random.default_rng(0)
+    risks = expit(generator.normal(size=4000) - 4.3)
+    return quick(
+        pd.DataFrame({"y": generator.random(4000) < risks, "p": factor * risks}), predictions="p"
+    )
+
+
+def drifting(share):
+    return numbers().assign(t=ROWS, y=lambda f: f.y + share * (NOISE + 0.3).cumsum())
+
+
 def rivals(outlier):
     # One is closer for most rows, the other has the smaller large errors.
     frame = numbers(1000)
@@ -127,7 +139,18 @@ CASES = [
     ("rare_classes", lambda count: quick(with_rows(classes(), count, y="odd")), 19, 20),
     ("duplicate_rows", lambda count: quick(pd.concat([numbers(), numbers()[:count]])), 3, 1),
     ("groups_ignored", joined, 0, 5),
-    ("poor_calibration", chances, 3, 1.1),
+    ("poor_calibration", chances, 3, 1),
+    ("poor_calibration", chances, 0.5, 1),
+    ("poor_calibration", rare_risks, 2, 1.05),
+    ("poor_calibration", rare_risks, 0.5, 0.95),
+    ("related_neighbours", lambda share: quick(drifting(share)), 1, 0.02),
+    ("no_better_than_last_value", lambda share: quick(drifting(share), time="t"), 1, 0.02),
+    (
+        "ordered_target",
+        lambda labels: quick(classes(labels=labels, cuts=(19, 21))),
+        (1, 2, 3),
+        "pqr",
+    ),
     ("unverified_predictions", lambda given: scored(truth) if given else quick(numbers()), 1, 0),
     (
         "time_order_ignored",
@@ -228,7 +251,7 @@ def test_naming_the_group_settles_related_rows():
 def test_a_model_that_loses_to_guessing_keeps_the_credit_it_earned():
     rare = classes(1000, cuts=(24,)).assign(p=lambda f: expit(2 * f.a - f.b))
     reports = {
-        "ordering": quick(rare, predictions="p"),
+        "ordering": quick(rare, predictions="p", metric="accuracy"),
         "pattern": scored(lambda f: truth(f) + 9),
         None: scored(lambda f: 20 + f.c),
     }

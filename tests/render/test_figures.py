@@ -67,7 +67,8 @@ def test_a_histogram_counts_the_rows_under_each_bar(name, narrow):
     half = np.diff(middles).min() / 2
     assert heights == approx([(abs(values - middle) <= half).sum() for middle in middles], abs=1.01)
     assert heights.sum() == approx(len(frame))
-    marks = [values.mean()] if name == "target" else values.quantile([0.05, 0.95]).tolist()
+    bound = values.abs().quantile(0.9)
+    marks = [values.mean()] if name == "target" else [-bound, bound]
     assert [line[0, 0] for line in figure.dashed] == approx(marks, abs=0.05)
 
 

@@ -42,7 +42,7 @@ def with_scores(results, model, **scores):
             {"models": ["tree"]},
             "Do not rely on these scores yet. Some values of y",
         ),
-        (classes(1000, cuts=(24.5,)), {}, "of the “yes” cases."),
+        (classes(1000, cuts=(24.5,)), {}, "to rank the rows. The top tenth holds"),
         (numbers(20), {}, "linear regression"),
         (numbers().assign(p=lambda f: 20 + 2 * f.a - f.b), {"predictions": "p"}, "Use “p”."),
     ],
@@ -63,7 +63,9 @@ def test_each_outcome_has_its_verdict(frame, options, expected):
         (0.1, "only a small part"),
         (0.49, "about half"),
         (0.76, "about three quarters"),
-        (0.96, "nearly all"),
+        (0.86, "86%"),
+        (0.96, "96%"),
+        (0.98, "nearly all"),
     ],
 )
 def test_the_share_explained_in_words(r2, words):

@@ -173,7 +173,7 @@ ENTRIES = (
         undefined="class_absent",
         needs="probabilities",
         uses_order=True,
-        trials=measures.all_rows,
+        trials=measures.ranked_trials,
     ),
     Metric(
         key="average_precision",

@@ -228,6 +228,15 @@ def all_rows(scored: Scored) -> float:
     return len(scored.actual)
 
 
+def ranked_trials(scored: Scored) -> float:
+    """As many trials as give a share of one half the variance of a chance ROC AUC."""
+    rows = len(scored.actual)
+    if scored.positive is None:
+        return rows
+    members = int((scored.actual == scored.positive).sum())
+    return 3 * members * (rows - members) / (rows + 1)
+
+
 def _effective_trials(classes: Array, scored: Scored, positive: int | None) -> float:
     # A mean of k proportions varies like one proportion of k² / Σ(1/n) trials.
     rows = np.bincount(classes, minlength=scored.class_count)

@@ -140,7 +140,7 @@ class Terminal(Progress):
 def _score_table(results: Results) -> str:
     from rich.cells import cell_len
 
-    words, comparison = Vocabulary(results), results.comparison
+    words, comparison = Vocabulary(results), results.comparison.deciding
     key = comparison.metric
     rows = [("Model", words.metric_heading(key), "95% interval", "")]
     for model in results.models:
@@ -151,9 +151,11 @@ def _score_table(results: Results) -> str:
         ends = [words.score(key, end) for end in (score.low, score.high) if end is not None]
         notes = {
             "in doubt" if verdict_of(results).in_doubt else "recommended": model
-            == comparison.recommended,
+            == results.comparison.recommended,
             "best score": model == comparison.best,
             "tied": model in comparison.tied,
+            "unstable": model in comparison.unstable,
+            "yardstick": model not in results.ranked_models,
         }
         note = next((note for note, applies in notes.items() if applies), "")
         rows.append((words.model(model), words.score(key, score.value), " to ".join(ends), note))
@@ -178,5 +180,5 @@ def print_catalog() -> None:
         echo(f"  {model.key:20}{model.label} ({use})")
     echo("\nMetrics")
     for metric in METRICS.values():
-        use = f"{metric.task}; {'higher' if metric.higher_is_better else 'lower'} is better"
+        use = f"{metric.task}; {metric.direction} is better"
         echo(f"  {metric.key:20}{metric.label} ({use}{'; on request' * metric.on_request})")

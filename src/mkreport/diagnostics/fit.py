@@ -2,6 +2,7 @@
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.classes import classification_fit
+from mkreport.diagnostics.neighbours import blocks_of, neighbours_of
 from mkreport.diagnostics.residuals import regression_fit
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.uncertainty import clusters_of
@@ -12,8 +13,16 @@ def fit_of(
     dataset: Dataset, evaluation: Evaluation, model: str
 ) -> RegressionFit | ClassificationFit:
     held_out = evaluation.held_out(model)
-    clusters = clusters_of(dataset, held_out.sample.rows[0])
-    if dataset.class_count:
-        return classification_fit(held_out.scored[0], dataset.summary.classes, clusters)
-    groups = clusters if dataset.group else None
-    return regression_fit(held_out.scored[0], evaluation.design.protocol.seed, groups)
+    rows = held_out.sample.rows[0]
+    # A holdout's rows are scattered, so neighbours are found among the cross-validated ones.
+    compared = evaluation.assessed[model][evaluation.comparison.stage]
+    neighbours = neighbours_of(dataset, compared.sample.rows[0], compared.scored[0])
+    clusters = clusters_of(dataset, rows)
+    if clusters is None:
+        clusters = blocks_of(dataset, rows, neighbours)
+    fit = (
+        classification_fit(held_out, dataset.summary.classes, clusters)
+        if dataset.class_count
+        else regression_fit(held_out.scored[0], evaluation.design.protocol.seed, clusters)
+    )
+    return fit.model_copy(update={"neighbours": neighbours})

@@ -6,6 +6,7 @@ from sklearn.tree import DecisionTreeClassifier
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
 from mkreport.diagnostics.distributions import columns_of, distribution_of
+from mkreport.diagnostics.groups import repeated_ids
 from mkreport.diagnostics.histograms import histogram_of
 from mkreport.models import effort
 from mkreport.reading.column import Column
@@ -34,7 +35,7 @@ def profile_of(dataset: Dataset, seed: int) -> Profile:
         target=None if summary.classes else _shape(dataset.target),
         distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
         duplicates=dataset.duplicates,
-        repeated_ids=dataset.repeated_ids,
+        repeated_ids=repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
         giveaways=_predictive_columns(dataset, seed) if summary.classes else (),
@@ -60,9 +61,12 @@ def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
         if rows < FEWEST_ROWS_TO_NAME:
             continue
         others = values[values != value]
-        if len(np.unique(others)) < _FEWEST_OTHER_VALUES:
+        distinct = len(np.unique(others))
+        if distinct < _FEWEST_OTHER_VALUES:
             continue
-        width = np.ptp(np.quantile(others, [0.05, 0.95])) or np.ptp(others)
+        # Most rows of a small count share a value or two, which says nothing of its range.
+        middle = np.ptp(np.quantile(others, [0.05, 0.95])) if distinct >= 20 else 0
+        width = middle or np.ptp(others)
         found.append(
             FrequentExtreme(
                 column=column.name,

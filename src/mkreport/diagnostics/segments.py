@@ -1,16 +1,16 @@
-"""Scores per group of rows, and whether a group does worse than the rest."""
+"""Scores per group of rows."""
 
 from itertools import pairwise
 
 import numpy as np
-from scipy.special import stdtr
 
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.metrics import METRICS, Metric
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.diagnostics.segment_tests import area_within, claims_of, rankings_of, worse_p_values
 from mkreport.evaluation.scoring import estimate, scored_once
-from mkreport.evaluation.uncertainty import clusters_of, holm
+from mkreport.evaluation.uncertainty import clusters_of
 from mkreport.reading.column import Column
 from mkreport.results.fit import Level, Segment, SegmentGroup
 from mkreport.text import label_of
@@ -18,8 +18,6 @@ from mkreport.text import label_of
 _MOST_GROUPS = 20
 _MOST_UNBINNED_NUMBERS = 12
 _BINS = 4
-_FEWEST_ROWS_TESTED = 10
-_FEWEST_CLUSTERS_TESTED = 3
 
 
 def segments_of(
@@ -33,20 +31,27 @@ def segments_of(
         for column in dataset.segments
         for level, members in _groups(column.take(rows))
     ]
-    p_values = {i: _worse_p_value(losses, part[2], clusters) for i, part in enumerate(parts)}
-    tested = {i: p_value for i, p_value in p_values.items() if p_value is not None}
-    adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
+    memberships = [members for _, _, members in parts]
+    scores, areas = [], []
+    for members in memberships:
+        sample, inside = scored_once(dataset, rows[members], seed), scored.take(members)
+        scores.append({m.key: estimate(m, [inside], sample).score for m in (plain, ranking)})
+        areas.append(area_within(inside, sample))
+    p_values = worse_p_values(scored, losses, memberships, clusters)
+    claims = claims_of(scored, memberships, clusters)
+    rankings = rankings_of(areas, [name for name, _, _ in parts])
     groups: dict[str, list[SegmentGroup]] = {column.name: [] for column in dataset.segments}
     for index, (name, level, members) in enumerate(parts):
-        sample, inside = scored_once(dataset, rows[members], seed), [scored.take(members)]
         groups[name].append(
             SegmentGroup(
                 level=level,
                 rows=int(members.sum()),
-                scores={m.key: estimate(m, inside, sample).score for m in (plain, ranking)},
+                scores=scores[index],
                 loss=losses[members].mean(),
                 loss_elsewhere=None if members.all() else losses[~members].mean(),
-                p_value=adjusted.get(index),
+                p_value=p_values[index],
+                claim=claims[index],
+                ranking=rankings[index],
             )
         )
     return tuple(Segment(column=name, groups=tuple(found)) for name, found in groups.items())
@@ -87,24 +92,3 @@ def _round_cuts(values: Array) -> list[float]:
     spread = np.ptp(cuts) or np.ptp(values)
     decimals = 1 - int(np.floor(np.log10(spread)))
     return sorted({round(float(cut), decimals) for cut in cuts})
-
-
-def _worse_p_value(losses: Array, members: Array, clusters: Array | None) -> float | None:
-    inside, outside = losses[members], losses[~members]
-    if min(len(inside), len(outside)) < _FEWEST_ROWS_TESTED:
-        return None
-    influence = np.where(
-        members, (losses - inside.mean()) / len(inside), (outside.mean() - losses) / len(outside)
-    )
-    units = min(len(inside), len(outside))
-    if clusters is not None:
-        influence = np.bincount(clusters, influence)
-        units = min(len(np.unique(clusters[side])) for side in (members, ~members))
-        if units < _FEWEST_CLUSTERS_TESTED:
-            return None
-    # The larger of two variances: the groups' own, and the one they would share if alike.
-    own = influence @ influence * units / (units - 1)
-    variance = max(own, losses.var(ddof=1) * (1 / len(inside) + 1 / len(outside)))
-    if variance == 0:
-        return 1.0
-    return float(stdtr(units - 1, (outside.mean() - inside.mean()) / np.sqrt(variance)))

@@ -2,18 +2,25 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+from scipy.special import ndtri
+
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS, Metric
 from mkreport.catalog.models import BASELINE
 from mkreport.errors import MkreportError
 from mkreport.evaluation.scoring import Assessment
 from mkreport.evaluation.uncertainty import holm
-from mkreport.results.scores import Comparison, Score, Shortfall
+from mkreport.results.scores import Comparison, Score, Shortfall, Standing
 
 SIGNIFICANCE = 0.05
 GAIN_TO_KEEP = 0.95
 # A difference this small, beside the baseline's score, is rounding error.
 _NEGLIGIBLE = 1e-9
+# An unstable model's score varies this many times as much as the best one's, and could be worse by
+# this share of the best one's gain over the baseline.
+_UNSTABLE_SPREAD, _UNSTABLE_LOSS = 3, 0.25
+_SCORES_OF_PROBABILITIES = ("brier", "log_loss")
 
 _UNDEFINED = {
     "zero_target": "some targets are zero",
@@ -32,6 +39,17 @@ def compare(
 
     `tries` counts the independent chances of beating the baseline by luck.
     """
+    standing = _standing(assessed, metric, stage, tries)
+    by_ranking = None
+    if standing.recommended == BASELINE and metric.key in _SCORES_OF_PROBABILITIES:
+        by_ranking = _by_ranking(assessed, stage, tries)
+    recommended = (by_ranking or standing).recommended
+    return Comparison(**{**dict(standing), "recommended": recommended}, by_ranking=by_ranking)
+
+
+def _standing(
+    assessed: Mapping[str, Assessment], metric: Metric, stage: Stage, tries: int
+) -> Standing:
     losses = {key: metric.loss(_value(key, a, metric)) for key, a in assessed.items()}
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
@@ -49,20 +67,76 @@ def compare(
         key: shortfall.model_copy(update={"p_value": adjusted[key]})
         for key, shortfall in shortfalls.items()
     }
-    tied = tuple(key for key, gap in shortfalls.items() if gap.p_value >= SIGNIFICANCE)
+    undecided = [key for key, gap in shortfalls.items() if gap.p_value >= SIGNIFICANCE]
+    gain = losses[BASELINE] - losses[best]
+    unstable = tuple(
+        key
+        for key in rivals
+        if key in undecided and (shortfalls[key].high or 0) > _UNSTABLE_LOSS * gain
+        if _swings_more(assessed[key], assessed[best], metric)
+    )
+    tied = tuple(key for key in undecided if key not in unstable)
     if best == BASELINE or BASELINE in tied:
         recommended = BASELINE
     else:
-        allowed = losses[BASELINE] - GAIN_TO_KEEP * (losses[BASELINE] - losses[best])
+        allowed = losses[BASELINE] - GAIN_TO_KEEP * gain
         recommended = next(k for k in losses if k == best or (k in tied and losses[k] <= allowed))
-    return Comparison(
+    return Standing(
         metric=metric.key,
         stage=stage,
         best=best,
         tied=tied,
         recommended=recommended,
         shortfalls=shortfalls,
+        unstable=unstable,
     )
+
+
+def _swings_more(model: Assessment, best: Assessment, metric: Metric) -> bool:
+    """Only an error can be wild: a share or an area has a ceiling."""
+    if not metric.averages_errors:
+        return False
+    own, least = (a.estimates[metric.compared_as or metric.key].replicates for a in (model, best))
+    size = np.abs(own).max() or 1.0  # keeps the squares within range
+    return bool(np.std(own / size) > _UNSTABLE_SPREAD * np.std(least / size))
+
+
+def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) -> Standing | None:
+    """A rare event leaves so little error to remove that a real signal shows only in the order."""
+    metric = METRICS["roc_auc"]
+    found = {key: assessment.estimates[metric.key].score for key, assessment in assessed.items()}
+    areas = {key: area for key, area in found.items() if isinstance(area, Score)}
+    if assessed[BASELINE].scored[0].positive is None or len(areas) < len(found):
+        return None
+    # Each further try widens the interval that must clear one half.
+    widening = ndtri(SIGNIFICANCE / 2 / tries) / ndtri(SIGNIFICANCE / 2)
+    ranks = [
+        key
+        for key, area in areas.items()
+        if key != BASELINE and area.low is not None
+        if area.value - widening * (area.value - area.low) > 0.5
+    ]
+    standing = _standing(assessed, metric, stage, tries)
+    if standing.best not in ranks:
+        return None
+    tied = tuple(key for key in standing.tied if key != BASELINE)
+    least = 0.5 + GAIN_TO_KEEP * (areas[standing.best].value - 0.5)
+    sound = (key for key in ranks if key in (standing.best, *tied) and areas[key].value >= least)
+    return standing.model_copy(update={"tied": tied, "recommended": next(sound)})
+
+
+def against_last_value(
+    comparison: Comparison, model: Assessment, last_value: Assessment
+) -> Comparison:
+    metric = METRICS[comparison.metric]
+    if not isinstance(score := last_value.estimates[metric.key].score, Score):
+        return comparison
+    lead = metric.loss(score.value) - metric.loss(_value("", model, metric))
+    gap = _shortfall(last_value, model, metric, abs(lead))
+    if lead < 0:
+        low, high = (None if end is None else -end for end in (gap.high, gap.low))
+        gap = Shortfall(value=-gap.value, low=low, high=high, p_value=gap.p_value)
+    return comparison.model_copy(update={"last_value": gap})
 
 
 def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment]) -> Comparison:

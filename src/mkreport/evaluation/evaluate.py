@@ -7,7 +7,7 @@ from mkreport.catalog import Stage
 from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE, YARDSTICKS
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, suggestion
-from mkreport.evaluation.comparison import checked_on_holdout, compare
+from mkreport.evaluation.comparison import against_last_value, checked_on_holdout, compare
 from mkreport.evaluation.contenders import Contender, contenders_for
 from mkreport.evaluation.default_set import default_set
 from mkreport.evaluation.fitting import Fits, fit_all
@@ -36,6 +36,13 @@ class Evaluation:
     def held_out(self, model: str) -> Assessment:
         """The model at the headline stage: on the holdout, if there is one."""
         return self.assessed[model]["test" if "test" in self.assessed[BASELINE] else "cv"]
+
+    def against_last_value(self, model: str) -> Comparison:
+        """The comparison, with the model's lead over the last value if that took part."""
+        if LAST_VALUE not in self.assessed or self.contenders[LAST_VALUE].kind != LAST_VALUE:
+            return self.comparison
+        own, last = (self.assessed[key][self.comparison.stage] for key in (model, LAST_VALUE))
+        return against_last_value(self.comparison, own, last)
 
 
 def setup_for(spec: Spec, dataset: Dataset) -> Setup:

@@ -11,8 +11,15 @@ from mkreport.catalog.metrics import Metric
 from mkreport.catalog.resamples import Array, Resamples
 from mkreport.dataset.dataset import Dataset, Predictions
 from mkreport.evaluation.fitting import Fits
+from mkreport.evaluation.skew import Units, skewed_interval
 from mkreport.evaluation.splits import Design
-from mkreport.evaluation.uncertainty import Variation, corrected_variation, resampling, wilson
+from mkreport.evaluation.uncertainty import (
+    Variation,
+    clusters_of,
+    corrected_variation,
+    resampling,
+    wilson,
+)
 from mkreport.results.scores import Score, Undefined
 
 
@@ -31,6 +38,7 @@ class Sample:
     rows: Sequence[Array]
     resamples: Sequence[Resamples]
     variation: Variation | None
+    units: Units | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +67,13 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
     spread = sample.variation.margin_and_error(replicates) if sample.variation else None
     if spread is None:
         return Estimate(Score(value=value), replicates)
+    low, high = value**power - spread[0], value**power + spread[0]
+    if metric.averages_errors:
+        low, high = _error_interval(metric, value**power, spread[0], rounds, sample.units)
     floor, ceiling = metric.bounds
     if metric.key == "brier" and first.class_count == 2:
         ceiling /= 2
-    low = max(value**power - spread[0], floor) ** (1 / power)
-    high = min(value**power + spread[0], ceiling) ** (1 / power)
+    low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)
     if metric.trials:
         least_low, least_high = wilson(value, metric.trials(first))
         low, high = min(low, least_low), max(high, least_high)
@@ -73,9 +83,25 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
     return Estimate(Score(value=value, low=min(low, value), high=max(high, value)), replicates)
 
 
+def _error_interval(
+    metric: Metric, value: float, margin: float, rounds: Sequence[Scored], units: Units | None
+) -> tuple[float, float]:
+    """A share such as R² is taken as the share that is left, which is an average error too."""
+    upper_margin = 0.0
+    if units is not None:
+        means = [metric.measure(s, over)[1:] for s, over in zip(rounds, units.rounds, strict=True)]
+        mean = np.mean(np.power(means, 2 if metric.root else 1), axis=0)
+        upper_margin = units.upper_margin(-mean if metric.higher_is_better else mean)
+    if not metric.higher_is_better:
+        return skewed_interval(value, margin, upper_margin)
+    low, high = skewed_interval(1 - value, margin, upper_margin)
+    return 1 - high, 1 - low
+
+
 def scored_once(dataset: Dataset, rows: Array, seed: int) -> Sample:
     resamples, variation = resampling(dataset, rows, seed)
-    return Sample([rows], [resamples], variation)
+    units = Units.of([rows], clusters_of(dataset, rows), seed)
+    return Sample([rows], [resamples], variation, units)
 
 
 def _cross_validated(dataset: Dataset, design: Design) -> Sample:
@@ -88,7 +114,10 @@ def _cross_validated(dataset: Dataset, design: Design) -> Sample:
     ]
     splits = [split for splits in design.rounds for split in splits]
     ratio = sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
-    return Sample(rows, resamples, corrected_variation(len(splits), ratio))
+    groups = clusters_of(dataset, rows[0])
+    count = len(rows[0]) if groups is None else int(groups.max()) + 1
+    units = Units.of(rows, groups, design.protocol.seed)
+    return Sample(rows, resamples, corrected_variation(len(splits), ratio, count), units)
 
 
 def _joined(parts: Sequence[Predictions | None]) -> Predictions:

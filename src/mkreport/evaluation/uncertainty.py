@@ -10,7 +10,6 @@ from mkreport.dataset.dataset import Dataset
 
 TIME_BLOCKS = 10
 _DRAWS = 1_000
-# More rows than this are dealt into this many random buckets, which are resampled in their place.
 _MOST_BOOTSTRAP_UNITS = 1_000
 _Z = 1.959963984540054
 
@@ -38,14 +37,17 @@ class Variation:
         return float(2 * stdtr(self.degrees_of_freedom, -abs(difference) / error))
 
 
-def corrected_variation(splits: int, test_to_train: float) -> Variation:
-    """Nadeau and Bengio's allowance for training sets that overlap."""
-    return Variation(1 / splits + test_to_train, splits - 1)
+def corrected_variation(splits: int, test_to_train: float, units: int) -> Variation:
+    """Nadeau and Bengio's allowance for training sets that overlap.
+
+    More splits of a few groups add no degrees of freedom.
+    """
+    return Variation(1 / splits + test_to_train, min(splits, units) - 1)
 
 
 def time_blocks(times: Array) -> Array:
     """Consecutive blocks of about equal size, which never divide a moment."""
-    blocks = np.searchsorted(times, times) * TIME_BLOCKS // len(times)
+    blocks = np.searchsorted(np.sort(times), times) * TIME_BLOCKS // len(times)
     return np.unique(blocks, return_inverse=True)[1]
 
 
@@ -71,6 +73,31 @@ def design_effect(values: Array, clusters: Array | None) -> float:
     return max(float(between / (centred @ centred)), 1.0)
 
 
+def design_effect_among(values: Array, rows: Array, clusters: Array | None) -> float:
+    if clusters is None or not rows.any():
+        return 1.0
+    return design_effect(values[rows], clusters[rows])
+
+
+def t_p_value(statistic: float, degrees_of_freedom: float, clusters: Array | None) -> float:
+    """Two-sided. A spread that is measured between few clusters is itself uncertain."""
+    if clusters is not None:
+        degrees_of_freedom = min(degrees_of_freedom, len(np.unique(clusters)) - 1)
+    return float(2 * stdtr(max(degrees_of_freedom, 1), -abs(statistic)))
+
+
+def in_buckets(units: Array, most: int, generator: np.random.Generator) -> Array:
+    """Too many units are dealt into random buckets, which stand in for them."""
+    count = int(units.max()) + 1
+    return units if count <= most else (generator.permutation(count) % most)[units]
+
+
+def bootstrap_weights(count: int, generator: np.random.Generator) -> Array:
+    """How often each draw takes each unit."""
+    drawn = generator.integers(count, size=(_DRAWS, count)) + count * np.arange(_DRAWS)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
+
+
 def resampling(dataset: Dataset, rows: Array, seed: int) -> tuple[Resamples, Variation]:
     """For rows that are scored once: blocks in time order, and otherwise a bootstrap."""
     units = clusters_of(dataset, rows)
@@ -80,12 +107,9 @@ def resampling(dataset: Dataset, rows: Array, seed: int) -> tuple[Resamples, Var
     if dataset.time is not None:
         return Resamples.each_unit(units), Variation(1 / count, count - 1)
     generator = np.random.default_rng(seed)
-    if count > _MOST_BOOTSTRAP_UNITS:
-        units = (generator.permutation(count) % _MOST_BOOTSTRAP_UNITS)[units]
-        count = _MOST_BOOTSTRAP_UNITS
-    drawn = generator.integers(count, size=(_DRAWS, count)) + count * np.arange(_DRAWS)[:, None]
-    weights = np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
-    resamples = Resamples(units, np.vstack([np.ones(count), weights]))
+    units = in_buckets(units, _MOST_BOOTSTRAP_UNITS, generator)
+    count = min(count, _MOST_BOOTSTRAP_UNITS)
+    resamples = Resamples(units, np.vstack([np.ones(count), bootstrap_weights(count, generator)]))
     return resamples, Variation(count / max(count - 1, 1), count - 1)
 
 

@@ -1,12 +1,12 @@
 """Checks on the table itself. A rule returns its findings, or None where it does not apply."""
 
+from mkreport.findings.ranking import is_imbalanced
 from mkreport.results import findings as found
 from mkreport.results.data import FrequentExtreme
 from mkreport.results.report import Results
 
 FEWEST_ROWS = 100
 FEWEST_ROWS_PER_FEATURE = 5
-IMBALANCED_MAJORITY = 0.85
 RARE_CLASS_ROWS = 20
 DUPLICATE_SHARE = 0.01
 DUPLICATES_OVER_CHANCE = 3
@@ -16,6 +16,9 @@ CODE_SHARE = 0.01
 # Distances are in widths of the middle 90% of the column's other values.
 CODE_DISTANCE = 1.0
 NEGATIVE_CODE_DISTANCE = 0.1
+ZERO_DISTANCE = 0.4
+# Among few values, such as the steps of a scale, only a far larger distance marks a code.
+FEW_VALUES_DISTANCE = 3.0
 COLLINEAR_INFLATION = 10
 
 
@@ -33,7 +36,7 @@ def imbalance(results: Results) -> list[found.Imbalance] | None:
         return None
     count, label = max(zip(data.class_counts, data.classes, strict=True))
     share = count / data.rows_used
-    return [found.Imbalance(majority=label, share=share)] if share >= IMBALANCED_MAJORITY else []
+    return [found.Imbalance(majority=label, share=share)] if is_imbalanced(results) else []
 
 
 def rare_classes(results: Results) -> list[found.RareClasses] | None:
@@ -46,6 +49,15 @@ def rare_classes(results: Results) -> list[found.RareClasses] | None:
         return []
     counts, classes = zip(*rare, strict=True)
     return [found.RareClasses(classes=classes, counts=counts)]
+
+
+def ordered_target(results: Results) -> list[found.OrderedTarget] | None:
+    classes = results.data.classes
+    if len(classes) <= 2:
+        return None
+    if not results.data.task_inferred or not all(c.removeprefix("-").isdecimal() for c in classes):
+        return []
+    return [found.OrderedTarget(lowest=min(classes, key=int), highest=max(classes, key=int))]
 
 
 def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
@@ -91,10 +103,9 @@ def missing_value_code(results: Results) -> list[found.MissingValueCode] | None:
         return None
 
     def stands_apart(extreme: FrequentExtreme) -> bool:
+        share = extreme.rows / results.data.rows_used
         least = NEGATIVE_CODE_DISTANCE if extreme.only_negative else CODE_DISTANCE
-        frequent = extreme.rows >= CODE_SHARE * results.data.rows_used
-        # A pile of zeros is nearly always "none", as with the area of a pool.
-        return frequent and extreme.value != 0 and extreme.distance >= least
+        return share >= CODE_SHARE and extreme.value != 0 and extreme.distance >= least
 
     suspects = [e for e in results.profile.frequent_extremes if stands_apart(e)]
     findings = []
@@ -102,6 +113,7 @@ def missing_value_code(results: Results) -> list[found.MissingValueCode] | None:
         holders = [extreme for extreme in suspects if extreme.value == value]
         findings.append(
             found.MissingValueCode(
+                severity="warning" if value else "note",
                 value=value,
                 columns=tuple(extreme.column for extreme in holders),
                 most_rows=max(extreme.rows for extreme in holders),

@@ -1,7 +1,10 @@
 """Checks on one model's errors. A rule returns its findings, or None where it does not apply."""
 
+from math import sqrt
+
+from mkreport.findings.calibration import calibration_in, fault_of, mean_probability
 from mkreport.results import findings as found
-from mkreport.results.fit import ClassificationFit, RegressionFit
+from mkreport.results.fit import Claim, Neighbours, RegressionFit, SegmentGroup
 from mkreport.results.report import Results
 
 # These checks run on every report, so chance alone must rarely trip them.
@@ -10,10 +13,16 @@ CONCENTRATED_SHARE = 1 / 3
 FEWEST_ROWS_FOR_CONCENTRATION = 30
 BIAS_SHARE = 0.05
 GROWTH_RATIO = 1.5
-CALIBRATION_GAP = 0.05
-SEGMENT_P_VALUE = 0.05
+SEGMENT_P_VALUE = 0.025
 SEGMENT_RATIO = 1.2
+SEGMENT_AREA_GAP = 0.1
+NEIGHBOUR_CORRELATION = 0.3
+# On few rows, chance alone gives such a correlation: it must also be this many standard errors.
+NEIGHBOUR_STANDARD_ERRORS = 3
+# Among independent rows the ratio is 1.5 or more.
+NEIGHBOUR_ERROR_RATIO, FEWEST_PAIRS_FOR_RATIO = 0.9, 50
 _EXACT_R2 = 1 - 1e-9
+_NEVER = 1e-9
 
 
 def _inexact_regression(results: Results) -> RegressionFit | None:
@@ -65,19 +74,52 @@ def growing_errors(results: Results) -> list[found.GrowingErrors] | None:
     ]
 
 
-def poor_calibration(results: Results) -> list[found.PoorCalibration] | None:
-    if not isinstance(results.fit, ClassificationFit) or results.fit.calibration is None:
+def related_neighbours(results: Results) -> list[found.RelatedNeighbours] | None:
+    is_exact = results.task == "regression" and _inexact_regression(results) is None
+    if is_exact or not results.fit.neighbours:
         return None
-    calibration = results.fit.calibration
-    if calibration.mean_gap < CALIBRATION_GAP or calibration.p_value >= STRICT_P_VALUE:
+    for order in results.fit.neighbours:
+        least = max(NEIGHBOUR_CORRELATION, NEIGHBOUR_STANDARD_ERRORS / sqrt(order.pairs))
+        if order.correlation > least or (results.protocol.folds and _guide_better(order)):
+            return [
+                found.RelatedNeighbours(
+                    model=results.examined,
+                    column=order.column,
+                    evidence="errors" if order.correlation > least else "targets",
+                    correlation=order.correlation,
+                )
+            ]
+    return []
+
+
+def _guide_better(order: Neighbours) -> bool:
+    ratio = order.error_ratio
+    return (
+        order.pairs >= FEWEST_PAIRS_FOR_RATIO
+        and ratio is not None
+        and (ratio < NEIGHBOUR_ERROR_RATIO)
+    )
+
+
+def poor_calibration(results: Results) -> list[found.PoorCalibration] | None:
+    calibration = calibration_in(results)
+    if calibration is None:
+        return None
+    fault = fault_of(calibration)
+    if fault is None:
         return []
     worst = max(calibration.bins, key=lambda b: b.rows * abs(b.predicted - b.observed))
+    predicted, observed = worst.predicted, worst.observed
+    if fault == "level" and calibration.observed_expected:
+        predicted = mean_probability(calibration)
+        observed = predicted * calibration.observed_expected.value
     return [
         found.PoorCalibration(
             model=results.examined,
             mean_gap=calibration.mean_gap,
-            predicted=worst.predicted,
-            observed=worst.observed,
+            predicted=predicted,
+            observed=observed,
+            fault=fault,
         )
     ]
 
@@ -86,17 +128,44 @@ def weak_segment(results: Results) -> list[found.WeakSegment] | None:
     groups = [(s.column, g) for s in results.segments for g in s.groups if g.p_value is not None]
     if not groups or (results.task == "regression" and _inexact_regression(results) is None):
         return None
-    weak = [
-        found.WeakSegment(
-            column=column,
-            level=group.level,
-            rows=group.rows,
-            loss=group.loss,
-            loss_elsewhere=group.loss_elsewhere,
-            p_value=group.p_value,
-        )
-        for column, group in groups
-        if group.p_value is not None and group.loss_elsewhere is not None
-        if group.p_value < SEGMENT_P_VALUE and group.loss >= SEGMENT_RATIO * group.loss_elsewhere
-    ]
+    weak = filter(None, (_weakness(column, group) for column, group in groups))
     return sorted(weak, key=lambda finding: finding.p_value)
+
+
+def _weakness(column: str, group: SegmentGroup) -> found.WeakSegment | None:
+    assert group.p_value is not None and group.loss_elsewhere is not None
+    weak = found.WeakSegment(
+        column=column,
+        level=group.level,
+        rows=group.rows,
+        loss=group.loss,
+        loss_elsewhere=group.loss_elsewhere,
+        p_value=group.p_value,
+    )
+    claim, ranking = group.claim, group.ranking
+    if claim is None:
+        is_worse = group.loss >= SEGMENT_RATIO * group.loss_elsewhere
+        return weak if is_worse and group.p_value < SEGMENT_P_VALUE else None
+    if claim.p_value < SEGMENT_P_VALUE and _is_off_by_itself(claim):
+        return weak.model_copy(update={"claim": claim, "p_value": claim.p_value})
+    if (
+        ranking
+        and ranking.p_value < SEGMENT_P_VALUE
+        and ranking.roc_auc <= ranking.roc_auc_elsewhere - SEGMENT_AREA_GAP
+    ):
+        update = {"severity": "note", "ranking": ranking, "p_value": ranking.p_value}
+        return weak.model_copy(update=update)
+    return None
+
+
+def _is_off_by_itself(claim: Claim) -> bool:
+    """Probabilities that are as far off everywhere are the model's fault, not this group's."""
+
+    def odds(share: float) -> float:
+        return (share + _NEVER) / (1 - share + _NEVER)
+
+    own = odds(claim.observed) / odds(claim.expected)
+    beyond_rest = own * odds(claim.expected_elsewhere) / odds(claim.observed_elsewhere)
+    if own > 1:
+        return min(own, beyond_rest) >= SEGMENT_RATIO
+    return max(own, beyond_rest) <= 1 / SEGMENT_RATIO

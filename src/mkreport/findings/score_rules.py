@@ -4,7 +4,8 @@ from typing import Literal
 
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BASELINE
+from mkreport.catalog.models import BASELINE, LAST_VALUE
+from mkreport.findings.ranking import is_judged_by_ranking
 from mkreport.results import findings as found
 from mkreport.results.report import Results
 from mkreport.results.scores import change_between
@@ -19,6 +20,10 @@ OVERFITTING_GAP = 0.2
 # The lower end of the interval must pass these.
 USEFUL_AUC, USEFUL_VARIANCE = 0.55, 0.05
 RIVAL_P_VALUE = 0.05
+# Two-sided, for a question that has one side.
+LAST_VALUE_P_VALUE = 0.1
+# Of its cross-validated lead in ROC AUC over one half.
+HOLDOUT_RANKING_KEPT = 1 / 3
 DISAGREEMENT_MARGIN = 0.02
 SMALL_DIVISOR = 0.25
 SMALL_DIVISORS_SHARE = 0.25
@@ -51,13 +56,14 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
 def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
     if results.task == "classification":
         return _class_leak(results)
-    scores = {model: _value(results, model, "r2") or 0.0 for model in results.scores}
+    scores = {model: _value(results, model, "r2") or 0.0 for model in results.ranked_models}
     model = max(scores, key=lambda key: (scores[key] >= NEAR_PERFECT_R2, key == results.examined))
     if scores[model] < NEAR_PERFECT_R2:
         return []
     importance = results.drivers.importance if results.drivers else None
-    ranked = importance.columns if importance and model == results.examined else ()
-    columns = [c.column for c in ranked if c.mean >= LEAK_IMPORTANCE * ranked[0].mean]
+    ranked = importance.ranked if importance and model == results.examined else []
+    leading = [entry for entry in ranked if entry.mean >= LEAK_IMPORTANCE * ranked[0].mean]
+    columns = [column for entry in leading for column in entry.columns]
     return [
         found.SuspectedLeakage(
             evidence="near_perfect",
@@ -118,9 +124,28 @@ def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline
     ]
 
 
+def no_better_than_last_value(results: Results) -> list[found.NoBetterThanLastValue] | None:
+    lead, model = results.comparison.last_value, results.examined
+    if lead is None:
+        return None
+    metric, score = METRICS[results.comparison.metric], _ranking_value(results, LAST_VALUE)
+    # Where the target does not drift, the last value is only a noisier guess than the mean.
+    drifts = metric.loss(score) < metric.loss(_ranking_value(results, BASELINE))
+    if not drifts or (lead.value > 0 and lead.p_value < LAST_VALUE_P_VALUE):
+        return []
+    return [
+        found.NoBetterThanLastValue(
+            model=model,
+            score=_ranking_value(results, model),
+            last_value_score=score,
+            is_behind=lead.value <= 0,
+        )
+    ]
+
+
 def tie(results: Results) -> list[found.Tie] | None:
-    comparison = results.comparison
-    if comparison.recommended == BASELINE or len(results.scores) < 3:
+    comparison = results.comparison.deciding
+    if comparison.recommended == BASELINE or len(results.ranked_models) < 3:
         return None
     return [found.Tie(best=comparison.best, models=comparison.tied)] if comparison.tied else []
 
@@ -132,6 +157,9 @@ def holdout_disagrees(results: Results) -> list[found.HoldoutDisagrees] | None:
     if model == BASELINE or cv is None or test is None or baseline is None:
         return None
     beats_baseline = metric.loss(test.value) < metric.loss(baseline.value)
+    if is_judged_by_ranking(results):
+        area, promised = (_value(results, model, "roc_auc", stage) for stage in ("test", "cv"))
+        beats_baseline |= (area or 0.5) - 0.5 > HOLDOUT_RANKING_KEPT * abs((promised or 0.5) - 0.5)
     if beats_baseline and change_between(cv, test, metric) != "worse":
         return []
     return [
@@ -178,14 +206,14 @@ def overfitting(results: Results) -> list[found.Overfitting] | None:
 
 def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
     comparison, model = results.comparison, results.comparison.recommended
-    if model == BASELINE:
+    if model == BASELINE or comparison.by_ranking:
         return None
-    contending = {comparison.best, *comparison.tied}
+    contending = {comparison.best, *comparison.tied, *comparison.unstable}
     findings = []
     for key in results.scores[model][comparison.stage]:
         if METRICS[key].ideal is not None:
             continue
-        values = {other: _value(results, other, key) for other in results.scores}
+        values = {other: _value(results, other, key) for other in results.ranked_models}
         losses = {m: METRICS[key].loss(value) for m, value in values.items() if value is not None}
         if key == "recall":
             losses.pop(BASELINE, None)  # always naming one class finds all of it

@@ -186,6 +186,12 @@ class Vocabulary:
             3 if margin and numbers.magnitude(margin) <= numbers.magnitude(score.value) - 2 else 2
         )
 
+    def risks(self, first: float, second: float) -> tuple[str, str]:
+        """Two probabilities, with the decimals that tell small ones apart."""
+        smallest = min((p for p in (first, 1 - first, second, 1 - second) if p > 0), default=1)
+        decimals = min(max(-1 - numbers.magnitude(smallest), 0), 3)
+        return numbers.percent(first, decimals), numbers.percent(second, decimals)
+
     def share(self, score: Score, value: float | None = None) -> str:
         """A proportion for a sentence, with a decimal only where the interval supports one."""
         margin = _margin(score)

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from mkreport.results.base import Record
-from mkreport.results.fit import Denominators, Level
+from mkreport.results.fit import Claim, Denominators, GroupRanking, Level
 
 Severity = Literal["warning", "note"]
+# All too high or too low; too far apart; too close together; or off in some other way.
+CalibrationFault = Literal["level", "too_extreme", "too_timid", "gap"]
 DisagreementCause = Literal[
     "small_denominators",
     "relative_errors",
@@ -50,6 +52,24 @@ class NoBetterThanBaseline(_Warning):
     baseline_score: float
     # What the model does get right: the order of the rows, or all but a constant offset.
     merit: Literal["ordering", "pattern"] | None
+
+
+class NoBetterThanLastValue(_Warning):
+    code: Literal["no_better_than_last_value"] = "no_better_than_last_value"
+    model: str
+    score: float
+    last_value_score: float
+    is_behind: bool
+
+
+class RelatedNeighbours(_Warning):
+    code: Literal["related_neighbours"] = "related_neighbours"
+    model: str
+    # The date column that orders the rows; None for the table's own order.
+    column: str | None
+    # The neighbours' errors are alike, or their targets are a better guide than the model.
+    evidence: Literal["errors", "targets"]
+    correlation: float
 
 
 class ChangedSinceLast(_Warning):
@@ -97,6 +117,9 @@ class WeakSegment(_Warning):
     loss: float
     loss_elsewhere: float
     p_value: float
+    # With probabilities, one of these is the evidence: they are off, or (a note) rank less well.
+    claim: Claim | None = None
+    ranking: GroupRanking | None = None
 
 
 class ConcentratedErrors(_Warning):
@@ -144,6 +167,13 @@ class PoorCalibration(_Warning):
     mean_gap: float
     predicted: float
     observed: float
+    fault: CalibrationFault = "gap"
+
+
+class OrderedTarget(_Note):
+    code: Literal["ordered_target"] = "ordered_target"
+    lowest: str
+    highest: str
 
 
 class UnverifiedPredictions(_Note):

@@ -83,6 +83,12 @@ class Results(Record):
         return "test" if "test" in self.scores[BASELINE] else "cv"
 
     @property
+    def ranked_models(self) -> list[str]:
+        """Those that the comparison ranks, simplest first: all but the last value."""
+        comparison = self.comparison
+        return [key for key in self.scores if key in (comparison.best, *comparison.shortfalls)]
+
+    @property
     def gates_hold(self) -> bool:
         return all(gate.passed for gate in self.gates)
 

@@ -59,6 +59,11 @@ class Protocol(Record):
         return self.holdout_fraction is not None or self.holdout_column is not None
 
     @property
+    def shuffles_rows(self) -> bool:
+        """Whether models were tested on rows drawn at random from among those they learnt from."""
+        return self.folds > 0 and self.scheme in ("shuffled", "stratified")
+
+    @property
     def holdout_is_random(self) -> bool:
         """Drawn from the same rows as the rest, so that the two differ by chance alone."""
         return self.holdout_fraction is not None and self.time is None

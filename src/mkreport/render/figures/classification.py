@@ -18,6 +18,7 @@ from mkreport.render.figures.canvas import (
 from mkreport.results.fit import ClassificationFit, Curves
 
 _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
+_CALIBRATION_TOPS = (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0)
 _CHANCE = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
 
 
@@ -82,13 +83,14 @@ def calibration(subject: Subject) -> Canvas:
     found = _fit(subject).calibration
     assert found is not None
     labels = ("Probability given by the model", "How often it came true")
-    plot = Plot(
-        _SHARES,
-        _SHARES,
-        labels,
-        (subject.width if subject.narrow else 1.4 * PANEL, PANEL_HEIGHT - 16),
-    )
-    plot.curve((0, 1), (0, 1), **_CHANCE)
+    # The risks of a rare event would all crowd into one corner.
+    highest = max(max(part.predicted, part.high) for part in found.bins)
+    top = next(top for top in _CALIBRATION_TOPS if highest <= top)
+    ticks = {top * step / 4: f"{25 * step * top:g}%" for step in range(5)}
+    shares = Scale(-0.02 * top, 1.02 * top, ticks)
+    width = subject.width if subject.narrow else 1.4 * PANEL
+    plot = Plot(shares, shares, labels, (width, PANEL_HEIGHT - 16))
+    plot.curve((0, top), (0, top), **_CHANCE)
     for part in found.bins:
         plot.curve([part.predicted] * 2, (part.low, part.high), color=subject.accent, lw=0.9)
         plot.curve([part.predicted], [part.observed], marker="o", ms=4.5, color=subject.accent)

@@ -6,7 +6,7 @@ from typing import Any
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
-from mkreport.findings.verdict import verdict_of
+from mkreport.findings.verdict import place_of, verdict_of
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
     FAINT,
@@ -22,9 +22,9 @@ from mkreport.render.figures.canvas import (
     text_width,
     wrapped,
 )
+from mkreport.render.views.summary.chart import models_drawn
 
 MOST_COLUMNS = 12
-MOST_MODELS = 12
 # A score this many times further from the best than the baseline is left off the scale.
 _OFF_SCALE = 3
 _ROOMY_HEIGHT = 156
@@ -95,23 +95,19 @@ def _dot_chart(
 
 def comparison(subject: Subject) -> Canvas:
     results, words = subject.results, subject.words
-    verdict, metric = results.comparison, METRICS[results.comparison.metric]
+    verdict, chosen = results.comparison.deciding, results.comparison.recommended
+    metric = METRICS[verdict.metric]
     found = {key: results.score(key, metric.key, verdict.stage) for key in results.scores}
     scores = {key: score for key, score in found.items() if score is not None}
-    ranked = sorted(scores, key=lambda key: metric.loss(scores[key].value))
-    shown = [
-        k
-        for i, k in enumerate(ranked)
-        if i < MOST_MODELS - 2 or k in (BASELINE, verdict.recommended)
-    ]
     rows, in_doubt = [], verdict_of(results).in_doubt
-    for key in shown:
-        contending = key == verdict.best or key in verdict.tied
-        note = "best score" if key == verdict.best else "tied" if contending else ""
-        if key == verdict.recommended or (in_doubt and contending):
+    for key in models_drawn(results):
+        place = place_of(key, verdict)
+        contending = place in ("best", "tied")
+        note = {"best": "best score", "worse": ""}.get(place, place)
+        if key == chosen or (in_doubt and contending):
             note = "in doubt" if in_doubt else "recommended"
         score = scores[key]
-        colour = subject.accent if key == verdict.recommended else GREY
+        colour = subject.accent if key == chosen else GREY
         text = words.score(metric.key, score.value)
         rows.append(
             _Row(

@@ -74,8 +74,9 @@ def target(subject: Subject) -> Canvas:
 
 def residual_histogram(subject: Subject) -> Canvas:
     fit = _fit(subject)
-    plot = _histogram(subject, fit.residuals, "Actual minus predicted", fit.residual_range)
-    for end in fit.residual_range:
+    ends = (-fit.error_bound, fit.error_bound)
+    plot = _histogram(subject, fit.residuals, "Actual minus predicted", ends)
+    for end in ends:
         _mark(plot, end, subject.accent)
     return plot
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from mkreport.catalog.decision import DEFAULT_THRESHOLD
+from mkreport.findings.calibration import Trust, trust_in
 from mkreport.render import numbers
 from mkreport.render.cells import Estimate, as_percent, hundredths, share_estimate
 from mkreport.results.fit import ClassificationFit, ClassScores, Threshold
 from mkreport.results.report import Results
+from mkreport.results.scores import Score
 
 _MOST_CLASSES_IN_MATRIX = 20
 _MOST_COLUMNS = 10
@@ -17,7 +19,6 @@ _MOST_MISTAKES = 20
 _HEADING_CHARACTERS = 72
 # The page tries a threshold about this far below the model's own.
 _LOWERED_BY = 0.2
-_SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,9 @@ class Thresholds:
 @dataclass(frozen=True)
 class CalibrationView:
     points: str | None
-    beyond_chance: bool
+    trust: Trust
+    observed_expected: Estimate | None
+    slope: Estimate | None
 
 
 @dataclass(frozen=True)
@@ -118,7 +121,12 @@ def view(fit: ClassificationFit, results: Results) -> ClassificationView:
     mistakes = _mistakes(fit, labels)
     calibration = None
     if found := fit.calibration:
-        calibration = CalibrationView(hundredths(found.mean_gap), found.p_value < _SIGNIFICANCE)
+        calibration = CalibrationView(
+            hundredths(found.mean_gap),
+            trust_in(found),
+            _ratio(found.observed_expected),
+            _ratio(found.slope),
+        )
     return ClassificationView(
         rows=fit.rows,
         wrong=sum(mistake.rows for mistake in mistakes),
@@ -133,6 +141,13 @@ def view(fit: ClassificationFit, results: Results) -> ClassificationView:
         thresholds=_thresholds(fit, results) if fit.thresholds else None,
         calibration=calibration,
     )
+
+
+def _ratio(score: Score | None) -> Estimate | None:
+    if score is None:
+        return None
+    ends = [numbers.at_place(end, -2) for end in (score.low, score.high) if end is not None]
+    return Estimate(numbers.at_place(score.value, -2), (ends[0], ends[1]) if ends else None)
 
 
 def _mistakes(fit: ClassificationFit, labels: Sequence[str]) -> list[Mistake]:

@@ -10,14 +10,6 @@ _WORST_METRICS = ("rmse", "mae", "r2")
 
 
 @dataclass(frozen=True)
-class Offset:
-    """How far the actual value lies from the prediction, and on which side."""
-
-    amount: str
-    is_below: bool
-
-
-@dataclass(frozen=True)
 class WorstView:
     rows: int
     share_of_rows: float
@@ -31,9 +23,8 @@ class WorstView:
 class RegressionView:
     mostly_exact: bool
     fits_exactly: bool
-    # The ends of the middle 90% of residuals.
-    low: Offset
-    high: Offset
+    # Nine in ten errors are no larger, as page one says too.
+    error_bound: str
     mean_residual: str
     # None when every row is drawn.
     rows_drawn: int | None
@@ -42,12 +33,10 @@ class RegressionView:
 
 
 def view(fit: RegressionFit, words: Vocabulary) -> RegressionView:
-    low, high = (Offset(words.amount(abs(end)), end < 0) for end in fit.residual_range)
     return RegressionView(
         mostly_exact=words.amount(fit.error_bound, unit=False) == "0",
         fits_exactly=words.fits_exactly,
-        low=low,
-        high=high,
+        error_bound=words.amount(fit.error_bound),
         mean_residual=words.amount(fit.mean_residual),
         rows_drawn=len(fit.actual) if len(fit.actual) < fit.rows else None,
         residuals_not_drawn=fit.residuals.outside,

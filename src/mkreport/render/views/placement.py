@@ -57,7 +57,6 @@ def _crowding(results: Results) -> int:
     """How many findings' worth of page one is taken by what only some reports have."""
     extras = (
         results.changes is not None,
-        len(results.scores) > 8,
         len(results.description or "") > 300,
     )
     return (len(results.gates) + 2) // 4 + sum(extras)

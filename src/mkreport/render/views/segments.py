@@ -14,6 +14,8 @@ class GroupLine:
     name: str
     rows: int
     scores: tuple[Estimate | None, ...]
+    # How often the probabilities promise the outcome, and how often it comes.
+    claim: tuple[str, str] | None
     p_value: float | None
     is_weak: bool
 
@@ -24,6 +26,7 @@ class SegmentView:
     column: str
     weak_groups: int
     was_tested: bool
+    tests_probabilities: bool
     metric_headings: tuple[str, ...]
     lines: tuple[GroupLine, ...]
 
@@ -40,13 +43,15 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         finding.level
         for finding in results.findings
         if isinstance(finding, WeakSegment) and finding.column == segment.column
+        if finding.severity == "warning"
     ]
     lines = tuple(
         GroupLine(
             name=words.level(group.level, segment.column),
             rows=group.rows,
             scores=tuple(estimate_of(m, score, words) for m, score in group.scores.items()),
-            p_value=group.p_value,
+            claim=words.risks(group.claim.expected, group.claim.observed) if group.claim else None,
+            p_value=group.claim.p_value if group.claim else group.p_value,
             is_weak=group.level in weak,
         )
         for group in segment.groups
@@ -56,6 +61,7 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         column=words.column(segment.column),
         weak_groups=len(weak),
         was_tested=any(line.p_value is not None for line in lines),
+        tests_probabilities=any(line.claim for line in lines),
         metric_headings=tuple(map(words.metric_heading, segment.groups[0].scores)),
         lines=lines,
     )

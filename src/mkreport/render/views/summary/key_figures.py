@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from mkreport.findings.ranking import is_imbalanced, is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.verdict import Verdict
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
@@ -25,6 +26,7 @@ class KeyFigure:
     class_name: str | None = None
     rows: int | None = None
     found: int | None = None
+    overall: str | None = None
 
     @property
     def is_long(self) -> bool:
@@ -73,8 +75,19 @@ def _of_regression(results: Results, fit: RegressionFit, words: Vocabulary) -> l
 
 
 def _of_two_classes(results: Results, positive: str, words: Vocabulary) -> list[KeyFigure]:
+    if is_judged_by_ranking(results) and not results.decision and (top := top_tenth(results)):
+        name = shortened(words.class_name(sought_class(results)), _LONGEST_CLASS_NAME)
+        rate, overall = words.risks(top.cases / top.rows, top.all_cases / top.all_rows)
+        found = numbers.percent(top.cases / top.all_cases)
+        return [
+            _share(results, "roc_auc", words),
+            KeyFigure("rate_at_top", rate, class_name=name, overall=overall),
+            KeyFigure("found_at_top", found, class_name=name, rows=top.all_cases, found=top.cases),
+        ]
     name = shortened(words.class_name(positive), _LONGEST_CLASS_NAME)
-    return [_share(results, key, words, name) for key in ("accuracy", "recall", "precision")]
+    first = "balanced_accuracy" if is_imbalanced(results) else "accuracy"
+    first = "roc_auc" if is_judged_by_ranking(results) else first
+    return [_share(results, key, words, name) for key in (first, "recall", "precision")]
 
 
 def _of_many_classes(

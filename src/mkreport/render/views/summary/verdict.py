@@ -5,7 +5,10 @@ from typing import Literal
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
+from mkreport.findings.calibration import Trust, calibration_in, trust_in
+from mkreport.findings.ranking import is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.verdict import Outcome, Verdict
+from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.results.scores import Score
@@ -19,8 +22,20 @@ TieBreak = Literal["score", "listed_first", "built_in", "simpler", "simplest"]
 @dataclass(frozen=True)
 class Achievement:
     kind: Literal["explained", "vaguely_explained", "recall", "accuracy"]
-    # A key of `findings.verdict.SHARES` for what is explained; otherwise a percentage.
+    # A percentage or, for what is explained, a name from `findings.verdict` where one fits.
     share: str
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """For a model that is judged by the order in which it puts the rows."""
+
+    sought: str
+    other: str
+    # The share of the sought class's cases that lie in the top tenth.
+    in_top_tenth: str | None
+    pairs_in_order: str
+    trust: Trust | None
 
 
 @dataclass(frozen=True)
@@ -42,6 +57,7 @@ class Rivals:
     uncertain: tuple[str, ...]
     # Those that it beats as the best model, where no rival is tied with it.
     beaten: tuple[str, ...]
+    unstable: tuple[str, ...]
     is_alone: bool
     compared_on_training_rows: bool
 
@@ -58,6 +74,7 @@ class Statement:
     guessing_is_best: bool
     achievement: Achievement | None
     error: TypicalError
+    ranking: Ranking | None
     rivals: Rivals
 
 
@@ -67,13 +84,14 @@ def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> State
         outcome=verdict.outcome,
         model=verdict.model,
         is_supplied=results.models[verdict.model].kind == "supplied",
-        is_only_model=len(results.scores) <= 2,
+        is_only_model=len(results.ranked_models) <= 2,
         positive=None if positive is None else words.class_name(positive),
         tested_on=_tested_on(results, verdict.model),
         ranking_metric=METRICS[results.comparison.metric].label,
         guessing_is_best=results.comparison.best == BASELINE,
         achievement=_achievement(results, verdict, words),
         error=_typical_error(results, verdict, words),
+        ranking=_ranking(results, words) if is_judged_by_ranking(results) else None,
         rivals=_rivals(results, verdict),
     )
 
@@ -101,12 +119,27 @@ def _headline_recall(results: Results, model: str) -> Score | None:
 def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achievement | None:
     if verdict.explained:
         vague = verdict.explained_is_vague
-        return Achievement("vaguely_explained" if vague else "explained", verdict.explained)
+        share = verdict.explained
+        if share == "figure":
+            share = words.share(_score(results, verdict.model, "r2"))
+        return Achievement("vaguely_explained" if vague else "explained", share)
     if recall := _headline_recall(results, verdict.model):
         return Achievement("recall", words.share(recall))
     if accuracy := results.score(verdict.model, "accuracy"):
         return Achievement("accuracy", words.share(accuracy))
     return None
+
+
+def _ranking(results: Results, words: Vocabulary) -> Ranking:
+    calibration = calibration_in(results)
+    sought, top = sought_class(results), top_tenth(results)
+    return Ranking(
+        sought=words.class_name(sought),
+        other=words.class_name(next(c for c in results.data.classes if c != sought)),
+        in_top_tenth=numbers.percent(top.cases / top.all_cases) if top else None,
+        pairs_in_order=words.share(_score(results, results.examined, "roc_auc")),
+        trust=trust_in(calibration) if calibration else None,
+    )
 
 
 def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> TypicalError:
@@ -145,13 +178,14 @@ def _predicts_positive(
 
 def _rivals(results: Results, verdict: Verdict) -> Rivals:
     has_tie = bool(verdict.close or verdict.uncertain)
-    is_best = verdict.model == results.comparison.best
+    is_best = verdict.model == results.comparison.deciding.best
     return Rivals(
         close=verdict.close,
         tie_break=_tie_break(results, verdict) if verdict.close else None,
         uncertain=verdict.uncertain,
         beaten=verdict.beaten if is_best and not has_tie else (),
-        is_alone=not has_tie and not verdict.beaten,
+        unstable=verdict.unstable,
+        is_alone=not (has_tie or verdict.beaten or verdict.unstable),
         compared_on_training_rows=bool(results.protocol.folds) and results.protocol.has_holdout,
     )
 

@@ -1,0 +1,69 @@
+"""Intervals for an average error, which a few rows or groups can dominate.
+
+A sample seldom holds its share of the largest errors, so it understates both their mean and their
+spread. The truth then lies above a symmetric interval far more often than below it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array, Resamples
+from mkreport.evaluation.uncertainty import bootstrap_weights, in_buckets
+
+_MOST_UNITS = 200
+# With fewer, too many draws repeat one unit and so have no spread.
+_FEWEST_UNITS = 5
+# Half of 5% would do if the bootstrap could draw larger errors than the sample holds.
+_UPPER_TAIL = 0.01
+_MOST_STANDARD_ERRORS = 15
+_LARGEST_FACTOR = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The rows, groups or blocks that vary independently, with one entry per round."""
+
+    rounds: Sequence[Resamples]
+    draws: Array
+
+    @classmethod
+    def of(cls, rounds: Sequence[Array], clusters: Array | None, seed: int) -> "Units | None":
+        """Every round holds the same rows. `clusters` are those of the first round's."""
+        generator = np.random.default_rng(seed)
+        order = np.argsort(rounds[0])
+        units = np.arange(len(order)) if clusters is None else clusters[order]
+        units = in_buckets(units, _MOST_UNITS, generator)
+        count = int(units.max()) + 1
+        if count < _FEWEST_UNITS:
+            return None
+        of_row = np.zeros(rounds[0].max() + 1, dtype=np.intp)
+        of_row[rounds[0][order]] = units
+        return cls(
+            [Resamples.each_unit(of_row[rows]) for rows in rounds],
+            bootstrap_weights(count, generator),
+        )
+
+    def upper_margin(self, means: Array) -> float:
+        """How far above the pooled mean the truth may lie, by a studentised bootstrap."""
+        sizes = self.rounds[0].rows[1:]
+        deviations = sizes * (means - np.average(means, weights=sizes))
+        scale = float(np.abs(deviations).max())
+        if not 0 < scale < np.inf:
+            return 0.0
+        deviations = deviations / scale
+        terms = np.column_stack([deviations, sizes, deviations**2, deviations * sizes, sizes**2])
+        total, rows, squares, products, weights = (self.draws @ terms).T
+        shift = total / rows
+        spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * weights, 1e-24))
+        reach = min(-np.quantile(total / spread, _UPPER_TAIL), _MOST_STANDARD_ERRORS)
+        return float(reach * np.sqrt(deviations @ deviations) * scale / sizes.sum())
+
+
+def skewed_interval(error: float, margin: float, upper_margin: float) -> tuple[float, float]:
+    """The t interval of this margin on the log scale, raised to the bootstrap's upper end."""
+    if error <= 0:
+        return 0.0, margin
+    factor = float(np.exp(min(margin / error, np.log(_LARGEST_FACTOR))))
+    return error / factor, max(error * factor, error + max(margin, upper_margin))
