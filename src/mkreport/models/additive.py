@@ -20,7 +20,7 @@ _REACH = 0.1
 class _Additive(BasisModel):
     """Natural cubic splines with knots at quantiles, whose later terms are penalised more."""
 
-    def __init__(self, n_knots: int = 7, random_state: int = 0) -> None:
+    def __init__(self, n_knots: int = 9, random_state: int = 0) -> None:
         self.n_knots = n_knots
         self.random_state = random_state
 

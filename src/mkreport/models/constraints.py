@@ -34,8 +34,9 @@ def settle_columns(key: str, estimator: Any, dataset: Dataset, sign: int = 1) ->
             continue
         if monotone and in_place and np.ndim(value) == 1 and len(value) == len(names):
             value = dict(zip(names, np.asarray(value).tolist(), strict=True))
-        if monotone and _is_by_name(value):
-            estimator.set_params(**{parameter: _by_feature(key, value, dataset, sign)})
+        if monotone and (named := _by_name(value)):
+            pairs = tuple(_by_feature(key, named, dataset, sign).items())
+            estimator.set_params(**{parameter: pairs})
         elif monotone or _BY_POSITION.search(parameter):
             if not in_place:
                 by_name = "Give it by name, as in { price = -1 }, or use" if monotone else "Use"
@@ -48,8 +49,12 @@ def settle_columns(key: str, estimator: Any, dataset: Dataset, sign: int = 1) ->
     return positional
 
 
-def _is_by_name(value: object) -> bool:
-    return isinstance(value, Mapping) and all(isinstance(name, str) for name in value)
+def _by_name(value: object) -> dict[str, Any] | None:
+    """A constraint by name is kept as pairs, which every library lets scikit-learn clone."""
+    pairs = list(value.items()) if isinstance(value, Mapping) else value
+    if not isinstance(pairs, list | tuple) or not all(isinstance(pair, tuple) for pair in pairs):
+        return None
+    return dict(pairs) if all(isinstance(name, str) for name, _ in pairs) else None
 
 
 def _by_feature(key: str, given: Mapping[str, Any], dataset: Dataset, sign: int) -> dict[str, int]:
@@ -71,9 +76,9 @@ def _by_feature(key: str, given: Mapping[str, Any], dataset: Dataset, sign: int)
 def place_constraints(estimator: Any, encoder: Encoder) -> None:
     """Turn constraints by feature into one entry per column of the encoder's matrix."""
     for parameter, value in estimator.get_params().items():
-        if _MONOTONE.search(parameter) and _is_by_name(value):
+        if _MONOTONE.search(parameter) and (named := _by_name(value)):
             entries = [0] * encoder.width_
             for coding, block in zip(encoder.codings_, encoder.blocks_, strict=True):
-                if coding.name in value:
-                    entries[block.start] = value[coding.name]
+                if coding.name in named:
+                    entries[block.start] = named[coding.name]
             estimator.set_params(**{parameter: tuple(entries)})

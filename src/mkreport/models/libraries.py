@@ -1,5 +1,6 @@
 """What other libraries' estimators need in order to behave like scikit-learn's."""
 
+from copy import deepcopy
 from typing import Any
 
 # Each entry is a value to set, under the first of its names, unless the user gave any of them.
@@ -28,6 +29,27 @@ def parts_of(estimator: Any) -> list[Any]:
 def _library(estimator: Any) -> str:
     packages = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
     return next((package for package in packages if package in _DEFAULTS), "")
+
+
+def cloneable(estimator: Any) -> Any:
+    """CatBoost hands back copies of its lists, which `clone` takes for a fault. Tuples pass."""
+    if all(_library(part) != "catboost" for part in parts_of(estimator)):
+        return estimator
+    estimator = deepcopy(estimator)
+    for part in (part for part in parts_of(estimator) if _library(part) == "catboost"):
+        # A fitted one refuses `set_params`.
+        given = part._init_params
+        given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+        if isinstance(named := given.get("monotone_constraints"), dict) and part is estimator:
+            given["monotone_constraints"] = tuple(named.items())
+    return estimator
+
+
+def restore_lists(estimator: Any) -> None:
+    """Undo `cloneable` on the copy that is about to be fitted."""
+    for part in (part for part in parts_of(estimator) if _library(part) == "catboost"):
+        given = part.get_params().items()
+        part.set_params(**{name: list(value) for name, value in given if isinstance(value, tuple)})
 
 
 def tame(estimator: Any, seed: int) -> None:

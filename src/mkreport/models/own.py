@@ -13,7 +13,7 @@ from sklearn.pipeline import Pipeline
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of
-from mkreport.models.libraries import parts_of, tame
+from mkreport.models.libraries import cloneable, parts_of, tame
 from mkreport.spec.schema import ModelSpec
 
 _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
@@ -34,9 +34,9 @@ def user_estimator(
         if isinstance(found, type):
             nested = {name: value for name, value in model.params.items() if "__" in name}
             direct = {name: value for name, value in model.params.items() if name not in nested}
-            estimator = clone(found(**direct)).set_params(**nested)
+            estimator = clone(cloneable(found(**direct))).set_params(**nested)
         else:
-            estimator = clone(found).set_params(**model.params)
+            estimator = clone(cloneable(found)).set_params(**model.params)
     except Exception as error:  # a constructor is the user's code
         raise MkreportError(
             f"the model {key!r} cannot be set up ({cause_of(error)}). Check its params."

@@ -15,7 +15,7 @@ from mkreport.dataset.dataset import Predictions
 from mkreport.models.constraints import place_constraints
 from mkreport.models.encoder import Encoder
 from mkreport.models.folds import Splitter, fit_with
-from mkreport.models.libraries import counts_classes_from_zero
+from mkreport.models.libraries import counts_classes_from_zero, restore_lists
 from mkreport.models.rows import FeatureRows
 
 
@@ -54,6 +54,7 @@ class TableModel(BaseEstimator):
         if encoder is not None:
             place_constraints(estimator, encoder)
         if self.foreign:
+            restore_lists(estimator)
             estimator.fit(inputs.copy(), taught)
         else:
             fit_with(estimator, inputs, taught, splitter)
@@ -171,15 +172,18 @@ class TableClassifier(ClassifierMixin, TableModel):
 
     def _taught(self, target: Array) -> Array:
         """The labels that the estimator learns, each of which stands for a class's index."""
+        if not self.foreign:
+            return target
         seen, counted = np.unique(target, return_inverse=True)
-        labels = self.classes_[seen] if self.foreign else seen
-        if self.foreign and counts_classes_from_zero(self.estimator):
-            labels = np.arange(len(seen))
+        from_zero = counts_classes_from_zero(self.estimator)
+        labels = np.arange(len(seen)) if from_zero else self.classes_[seen]
         self.indexes_ = dict(zip(labels.tolist(), seen.tolist(), strict=True))
         taught: Array = labels[counted]
         return taught
 
     def _indexes(self, labels: Any) -> Array:
+        if not self.foreign:
+            return np.ravel(labels)
         distinct, places = np.unique(np.ravel(labels), return_inverse=True)
         # CatBoost gives back True and False as text.
         known = {str(label): index for label, index in self.indexes_.items()} | self.indexes_

@@ -85,7 +85,7 @@ def _curve(
         [y(factor * point.effect) for point in effect.points],
         color=subject.accent,
         lw=1.5,
-        marker="o" if len(values) <= 5 else "",
+        marker="o" if len(values) <= 5 else "None",
         ms=3.5,
     )
 

@@ -1,0 +1,27 @@
+"""The manual's recipe for a model: one entry, its maker, and one template."""
+
+from sklearn.neighbors import KNeighborsRegressor
+
+from mkreport import analyze
+from mkreport.catalog.models import BUILT_INS, BuiltIn
+from tests.prose import without_drawings
+from tests.support import numbers, visible_text
+
+
+def neighbours(setup):
+    return setup.configured(KNeighborsRegressor())
+
+
+def test_the_recipe_for_a_model(monkeypatch, tmp_path):
+    maker = "tests.models.test_recipe:neighbours"
+    entry = BuiltIn("near", "Neighbours", "the neighbours", ("regression",), maker)
+    monkeypatch.setitem(BUILT_INS, "near", entry)
+    (tmp_path / "models").mkdir()
+    (tmp_path / "models/near.html").write_text("The mean of the nearest rows.")
+    (tmp_path / "report.html").write_text('{% extends "builtin/report.html" %}')
+    models = {"near": {"params": {"n_neighbors": 9}}}
+    report = analyze(numbers(), target="y", models=models, repeats=1, style={"templates": tmp_path})
+    text = visible_text(without_drawings(report))
+    assert "Use the neighbours." in text
+    assert "Neighbours The mean of the nearest rows. n_neighbors = 9." in text
+    assert report.results.drivers.effects[0].column == "a"
