@@ -116,7 +116,13 @@ CASES = [
         "missing_value_code",
         lambda code: quick(with_rows(numbers().eval("c = 50 + 9 * c"), 12, c=code)),
         -1,
-        0,
+        25,
+    ),
+    (
+        "missing_value_code",
+        lambda middle: quick(with_rows(numbers().eval(f"c = abs({middle} + 7 * c)"), 12, c=0)),
+        32,
+        5,
     ),
     (
         "model_failed",
@@ -206,6 +212,17 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
 def test_a_clean_table_raises_nothing(seed):
     for frame in (numbers(seed=seed), classes(seed=seed)):
         assert quick(frame, segments=["region", "c"]).results.findings == ()
+
+
+def test_a_common_lowest_step_of_a_scale_is_no_code():
+    steps = np.where(ROWS < 170, 1, np.resize([2, 2, 2, 2, 3, 4, 5, 6, 7, 8, 10], 200))
+    assert finding(quick(numbers().assign(houses=steps)), "missing_value_code") is None
+
+
+def test_neighbours_are_found_by_date_in_a_shuffled_file():
+    frame = drifting(1).assign(t=pd.date_range("2024", periods=200)).sample(frac=1, random_state=0)
+    assert finding(quick(frame), "related_neighbours").column == "t"
+    assert finding(quick(frame.drop(columns="t")), "related_neighbours") is None
 
 
 def test_a_leak_through_two_columns_names_both():

@@ -8,7 +8,8 @@ import numpy as np
 
 from mkreport.dataset import roles, second_table
 from mkreport.dataset.dataset import Dataset, Origin, Predictions
-from mkreport.dataset.duplicates import count_duplicates, repeated_ids, rows_in_both
+from mkreport.dataset.derived import date_orders
+from mkreport.dataset.duplicates import count_duplicates, rows_in_both
 from mkreport.dataset.features import Features, choose_features, date_columns, identifier_columns
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.second_table import SecondTable
@@ -102,6 +103,7 @@ def assemble_dataset(
         holdout_table=rows.second,
     )
     tell(summary.notices, progress)
+    dates = date_columns(first.typed, chosen.set_aside)
     identifiers = identifier_columns(first.typed, chosen.set_aside)
     named = tuple(cells for cells in typed.table.columns if cells.name in identifiers)
     return Dataset(
@@ -110,11 +112,11 @@ def assemble_dataset(
         target=target.values,
         features=features,
         duplicates=count_duplicates(first.typed),
-        repeated_ids=repeated_ids(typed, target, features, chosen.set_aside),
         positive=target.positive,
         supplied=predictions,
         segments=tuple(found.column for found in segments),
-        date_columns=date_columns(first.typed, chosen.set_aside),
+        date_columns=dates,
+        date_orders={} if rows.time else date_orders(typed, dates, spec.data.date_format),
         group=group.column if group else None,
         time=rows.time,
         holdout=holdout,

@@ -11,7 +11,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
-from mkreport.results.data import Data, Duplicates, RepeatedId
+from mkreport.results.data import Data, Duplicates
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
 FEWEST_ROWS_TO_NAME = 5
@@ -68,11 +68,12 @@ class Dataset:
     duplicates: Duplicates
     schema: Schema
     origin: Origin
-    repeated_ids: tuple[RepeatedId, ...] = ()
     positive: int | None = None
     supplied: Mapping[str, Predictions] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
     date_columns: tuple[str, ...] = ()
+    # Without a time column: each row's rank by some of those dates, or GAP.
+    date_orders: Mapping[str, Array] = field(default_factory=dict)
     group: Column | None = None
     time: Column | None = None
     holdout: Column | None = None

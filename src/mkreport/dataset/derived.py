@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import CYCLES, Cycle, Moments, readings
-from mkreport.reading.column import Column
+from mkreport.reading.column import GAP, Column
 from mkreport.reading.fields import CycleField
 from mkreport.reading.notices import about_ambiguous_dates, about_cells
 from mkreport.reading.table import Cells, Table
@@ -14,6 +15,7 @@ from mkreport.results.data import Notice
 from mkreport.text import match_key
 
 _SAMPLE = 5_000
+_MOST_DATE_ORDERS = 2
 
 
 def cycle_name(column: str, cycle: str) -> str:
@@ -47,6 +49,19 @@ def cycles_of(
         return [], [about_ambiguous_dates(typed.table, cells, found[0], found[1])]
     odd = found[0].gaps & cells.filled
     return columns[0], [about_cells("odd_dates", typed.table, cells, odd)] if odd.any() else []
+
+
+def date_orders(
+    typed: TypedTable, names: Sequence[str], date_format: str | None
+) -> dict[str, Array]:
+    """Each row's rank by date and hour, for the first few columns whose dates leave no doubt."""
+    orders = {}
+    for name in names[:_MOST_DATE_ORDERS]:
+        found = readings(typed.table.find(name, "a date column"), date_format)
+        if len(found) == 1:
+            ranks = np.unique(found[0].values, return_inverse=True)[1]
+            orders[name] = np.where(found[0].gaps, GAP, ranks)
+    return orders
 
 
 def _new_cycles(

@@ -1,4 +1,4 @@
-"""Rows that are not independent: exact copies, and rows that share an id."""
+"""Rows that are exact copies of each other."""
 
 import numpy as np
 import pandas as pd
@@ -6,14 +6,10 @@ import pandas as pd
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.features import Features
 from mkreport.dataset.target import Target
-from mkreport.reading.column import Column
 from mkreport.reading.table import Cells
 from mkreport.reading.typed import TypedTable
-from mkreport.results.data import RARE_BY_CHANCE, Duplicates, RepeatedId, SetAside
+from mkreport.results.data import RARE_BY_CHANCE, Duplicates
 
-# A category column with this many values, and at most this many rows to each, acts as an id.
-_FEWEST_IDS = 30
-_MOST_ROWS_PER_ID = 20
 _TELLING = ("identifier", "free_text", "date", "time", "group")
 
 
@@ -67,34 +63,6 @@ def _chance_alike(columns: list[Array]) -> float:
     alike = sorted(float(((np.bincount(codes) / len(codes)) ** 2).sum()) for codes in columns)
     coarse = [chance for chance in alike if chance >= 0.05]
     return float(np.prod(alike[1:] if len(coarse) == len(alike) else alike))
-
-
-def repeated_ids(
-    typed: TypedTable,
-    target: Target,
-    features: tuple[Column, ...],
-    set_aside: tuple[SetAside, ...],
-) -> tuple[RepeatedId, ...]:
-    fewest = max(_FEWEST_IDS, len(typed.table) / _MOST_ROWS_PER_ID)
-    names = [column.name for column in set_aside if column.reason == "identifier"]
-    names += [column.name for column in features if len(column.levels or ()) >= fewest]
-    found = []
-    for name in names:
-        codes = _codes(typed, typed.table.find(name, "an id"))
-        rows = np.flatnonzero(codes)
-        rows = rows[np.argsort(codes[rows], kind="stable")]
-        shared = np.diff(codes[rows]) == 0
-        if not shared.any():
-            continue
-        one, next_one = target.values[rows[:-1][shared]], target.values[rows[1:][shared]]
-        if target.classes:
-            shares = np.bincount(target.values) / len(codes)
-            unlike = np.mean(one != next_one) / (1 - shares @ shares)
-        else:
-            unlike = np.mean((one - next_one) ** 2) / (2 * target.values.var())
-        distinct = len(codes) - int(shared.sum())
-        found.append(RepeatedId(column=name, distinct=distinct, likeness=1 - unlike))
-    return tuple(found)
 
 
 def _codes(typed: TypedTable, cells: Cells) -> Array:

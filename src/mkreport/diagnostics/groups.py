@@ -37,7 +37,8 @@ def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
         for cells in dataset.origin.table.columns
         if reasons.get(cells.name) in ("identifier", "not_listed", "excluded")
     ]
-    features = [c for c in dataset.features if _may_be_id(c, rows)]
+    derived = {feature.name for feature in dataset.summary.features if feature.derived_from}
+    features = [c for c in dataset.features if c.name not in derived and _may_be_id(c, rows)]
     found = (_repeated_id(column, outcomes) for column in (*identifiers, *features))
     return tuple(filter(None, found))
 

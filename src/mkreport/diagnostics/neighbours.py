@@ -23,7 +23,7 @@ def neighbours_of(dataset: Dataset, rows: Array, scored: Scored) -> tuple[Neighb
         return ()
     errors = _errors(scored)
     found = []
-    for column in (None,):
+    for column in (*dataset.date_orders, None):
         places = _places(dataset, column)[rows]
         order = np.argsort(places)[(places < 0).sum() :]
         target = scored.actual[order]
@@ -76,7 +76,14 @@ def _errors(scored: Scored) -> Array:
 
 def _places(dataset: Dataset, column: str | None) -> Array:
     """Each row's place in the order of a date column, or of the file; -1 without a date."""
-    return np.arange(len(dataset.target))
+    in_file = np.arange(len(dataset.target))
+    if column is None:
+        return in_file
+    dates = dataset.date_orders[column]
+    # Rows of one date keep the file's order, unless that would sort them by their target.
+    if _sorted_steps(dataset.target, dataset.class_count).mean() > 0.5:
+        in_file = np.random.default_rng(0).permutation(in_file)
+    return np.where(dates < 0, -1, np.argsort(np.lexsort((in_file, dates))))
 
 
 def _sorted_steps(target: Array, class_count: int) -> Array:

@@ -11,6 +11,7 @@ from mkreport.diagnostics.histograms import histogram_of
 from mkreport.models import effort
 from mkreport.reading.column import Column
 from mkreport.results.data import (
+    CONTINUOUS_VALUES,
     FrequentExtreme,
     PredictiveColumn,
     Profile,
@@ -18,6 +19,7 @@ from mkreport.results.data import (
 )
 
 _FEWEST_OTHER_VALUES = 8
+_NEAR_ZERO = 0.01
 _FEWEST_ROWS_PER_SCREENED_CLASS = 10
 _PREDICTIVE_COLUMNS_KEPT = 10
 
@@ -65,15 +67,19 @@ def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
         if distinct < _FEWEST_OTHER_VALUES:
             continue
         # Most rows of a small count share a value or two, which says nothing of its range.
-        middle = np.ptp(np.quantile(others, [0.05, 0.95])) if distinct >= 20 else 0
+        middle = np.ptp(np.quantile(others, [0.05, 0.95])) if distinct >= CONTINUOUS_VALUES else 0
         width = middle or np.ptp(others)
+        # A long table has a few true measurements that come near zero.
+        nearest = np.quantile(np.abs(others - value), 0 if value else _NEAR_ZERO, method="lower")
         found.append(
             FrequentExtreme(
                 column=column.name,
                 value=value,
                 rows=rows,
-                distance=np.abs(others - value).min() / width,
+                distance=nearest / width,
                 only_negative=bool(value < 0 <= others.min()),
+                other_values=distinct,
+                is_lowest=bool(value < others.min()),
             )
         )
     return found

@@ -29,7 +29,7 @@ _ENTRIES = (
     CheckEntry(error_rules.related_neighbours, "fit"),
     CheckEntry(score_rules.changed_since_last, "changes"),
     CheckEntry(score_rules.holdout_disagrees, "comparison"),
-    CheckEntry(data_rules.missing_value_code, "data"),
+    CheckEntry(data_rules.missing_value_code, "data", as_note="page_one_if_calm"),
     CheckEntry(data_rules.groups_ignored, "data", as_note="page_one"),
     CheckEntry(score_rules.model_failed, "comparison"),
     CheckEntry(error_rules.systematic_bias, "fit"),

@@ -2,7 +2,7 @@
 
 from mkreport.findings.ranking import is_imbalanced
 from mkreport.results import findings as found
-from mkreport.results.data import FrequentExtreme
+from mkreport.results.data import CONTINUOUS_VALUES, FrequentExtreme
 from mkreport.results.report import Results
 
 FEWEST_ROWS = 100
@@ -104,8 +104,14 @@ def missing_value_code(results: Results) -> list[found.MissingValueCode] | None:
 
     def stands_apart(extreme: FrequentExtreme) -> bool:
         share = extreme.rows / results.data.rows_used
+        is_continuous = extreme.other_values is None or extreme.other_values >= CONTINUOUS_VALUES
+        if extreme.value == 0:
+            # Zeros in most rows mean "none", as with the area of a pool.
+            is_spike = is_continuous and extreme.is_lowest and CODE_SHARE <= share < 0.5
+            return is_spike and extreme.distance >= ZERO_DISTANCE
         least = NEGATIVE_CODE_DISTANCE if extreme.only_negative else CODE_DISTANCE
-        return share >= CODE_SHARE and extreme.value != 0 and extreme.distance >= least
+        least = least if is_continuous else FEW_VALUES_DISTANCE
+        return share >= CODE_SHARE and extreme.distance >= least
 
     suspects = [e for e in results.profile.frequent_extremes if stands_apart(e)]
     findings = []

@@ -156,6 +156,10 @@ class Distribution(Record):
     unnamed_at_most: int = 0
 
 
+# A column with fewer distinct values is a count or a scale, and not a measurement.
+CONTINUOUS_VALUES = 20
+
+
 class FrequentExtreme(Record):
     """A column's lowest or highest value, where many rows hold it."""
 
@@ -163,8 +167,12 @@ class FrequentExtreme(Record):
     value: float
     rows: int
     # The distance to the nearest other value, over the width of the middle 90% of the others.
+    # From zero, the nearest 1% are passed over.
     distance: float
     only_negative: bool
+    # How many other values the column has, and whether they are all higher.
+    other_values: int | None = None
+    is_lowest: bool = False
 
 
 class PredictiveColumn(Record):
