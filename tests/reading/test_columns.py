@@ -138,7 +138,7 @@ def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
         read(numbers().assign(a=texts), features=["a"])
 
 
-@pytest.mark.parametrize("form", ["{:.1f}x", "Ft {:.2f}", "~{:.1f}"])
+@pytest.mark.parametrize("form", ["Ft {:.2f}", "~{:.1f}"])
 def test_nor_are_numbers_with_an_unknown_sign_on_every_value(form):
     with pytest.raises(MkreportError, match=r"'a', row 1, holds .* not a number"):
         read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]), features=["a"])

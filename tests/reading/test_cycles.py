@@ -36,6 +36,12 @@ def values(features, name):
         MOMENTS.strftime("%d/%m/%Y %H:%M").str.removesuffix(" 00:00"),
         MOMENTS.strftime("%m/%d/%y %I:%M:%S %p"),
         MOMENTS.strftime("%d %b %Y %H.%M.%S"),
+        MOMENTS.strftime("%d%b%Y:%H:%M:%S").str.upper(),
+        MOMENTS.strftime("%a %b %d %H:%M:%S %Y"),
+        MOMENTS.strftime("%A, %B %dth, %Y %I:%M %p"),
+        MOMENTS.strftime("%Y年%m月%d日 %H:%M"),
+        (MOMENTS - pd.Timestamp("1970-01-01")) // pd.Timedelta(seconds=1),
+        (MOMENTS - pd.Timestamp("1970-01-01")) // pd.Timedelta(milliseconds=1),
         (MOMENTS - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1),
     ],
 )
@@ -52,6 +58,14 @@ def test_the_cycles_are_the_calendars_in_the_first_table_and_in_a_second(dates):
         assert values(features, "Date (weekday)") == list(MOMENTS.day_name()[rows])
         assert values(features, "Date (month)") == list(MOMENTS.month_name()[rows])
         assert values(features, "Date (hour)") == list(MOMENTS.hour[rows])
+
+
+@pytest.mark.parametrize("form", ["%d%b%Y", "%Y-%b-%d", "%d. %m. %Y", "%a, %d/%b/%Y", "%Y%m%d"])
+def test_rarer_forms_are_dates_under_any_name_and_put_rows_in_order(form):
+    days = MOMENTS.normalize()
+    frame = numbers(200).assign(x=days.strftime(form))
+    assert values(read(frame).features, "x (weekday)") == list(days.day_name())
+    assert list(read(frame, time="x").target) == list(frame.y[np.argsort(days, kind="stable")])
 
 
 @pytest.mark.parametrize(

@@ -107,6 +107,27 @@ MINUTES = AMOUNTS * 11
             None,
             AMOUNTS,
         ),
+        ("x", [f"{n // 60}h{n % 60:02}" for n in MINUTES], "h", MINUTES / 60),
+        ("x", [f"{n} sq. ft." if n % 5 else f"{n} sq ft" for n in AMOUNTS], "sq. ft.", AMOUNTS),
+        ("x", [f"{n}cc" for n in AMOUNTS], "cc", AMOUNTS),
+        ("x", [f"{n}.5x" for n in AMOUNTS], "x", AMOUNTS + 0.5),
+        ("x", [f"{n} m2" for n in AMOUNTS], "m2", AMOUNTS),
+        ("x", [f"${n}/hr" for n in AMOUNTS], "$/hr", AMOUNTS),
+        ("x", [f"{n}/100" for n in AMOUNTS], "/100", AMOUNTS),
+        ("x", [f"%{n}" for n in AMOUNTS], "%", AMOUNTS),
+        ("x", [f"{n}.250,-" for n in AMOUNTS], None, AMOUNTS * 1000 + 250),
+        (
+            "x",
+            [f"{n},– €" if n % 2 else f"{n},50 €" for n in AMOUNTS],
+            "€",
+            AMOUNTS + (AMOUNTS % 2 == 0) / 2,
+        ),
+        ("x", [f"\u202a{n}\u202c" for n in AMOUNTS], None, AMOUNTS),
+        ("lines_of_code", AMOUNTS * 17, None, AMOUNTS * 17),
+        ("Income by zip code", AMOUNTS * 911, None, AMOUNTS * 911),
+        ("revenue", 20_230_000 + ROWS * 7919 % 9973, None, 20_230_000 + ROWS * 7919 % 9973),
+        ("revenue", 10**9 + AMOUNTS * 10**7, None, 10**9 + AMOUNTS * 10**7),
+        ("year", 1900 + ROWS, None, 1900 + ROWS),
         ("salary", 30_000 + AMOUNTS * 911, None, 30_000 + AMOUNTS * 911),
     ],
 )
@@ -114,6 +135,64 @@ def test_a_number_with_its_unit(name, texts, unit, values):
     found, summary = column(texts, name)
     assert found.values == pytest.approx(values)
     assert (summary.labels[name].unit if name in summary.labels else None) == unit
+    first = numbers(1).assign(**{name: texts[:1]})
+    later = read("t.csv").schema.read_frame(first).own_features[-1]
+    assert later.values == pytest.approx(values[:1])
+
+
+@pytest.mark.parametrize(
+    ("texts", "unit", "values"),
+    [
+        ([f"1:{n:02}:00" for n in AMOUNTS], "seconds", 3600 + 60 * AMOUNTS),
+        ([f"{n}:15" for n in AMOUNTS], "h", AMOUNTS + 0.25),
+        ([f"{n}:15" for n in AMOUNTS], "s", AMOUNTS * 60 + 15),
+        (pd.to_timedelta(AMOUNTS, "D"), "days", AMOUNTS),
+    ],
+)
+def test_a_duration_is_in_the_unit_that_labels_it(texts, unit, values):
+    found, summary = column(texts, saved=False, columns={"x": {"unit": unit}})
+    assert found.values == pytest.approx(values)
+    assert summary.labels["x"].unit == unit
+
+
+@pytest.mark.parametrize(
+    ("hours", "code"), [(range(2, 8), "duration"), (range(7, 11), "time_of_day")]
+)
+def test_marathon_times_are_not_times_of_day(hours, code):
+    _, summary = column([f"{hour}:10:05" for hour in np.resize(hours, 120)])
+    assert [notice.code for notice in summary.notices] == [code]
+
+
+def test_a_box_that_is_ticked_or_blank_is_not_constant():
+    found, _ = column(np.where(ROWS % 3, np.nan, 1))
+    assert (found.levels, found.gaps.sum()) == (("1",), 80)
+
+
+def test_every_way_to_say_yes_is_one_label():
+    answers = np.resize(["Yes", "No", "Y", "Yes", "No", "FALSE"], 120)
+    dataset = read(numbers(120).assign(x=answers, y=answers[::-1]), positive="Y")
+    assert dataset.features[-1].levels == dataset.summary.classes == ("No", "Yes")
+    assert dataset.summary.positive == "Yes"
+    later = dataset.schema.read_frame(numbers(2).assign(x=[True, False]))
+    assert list(later.features[-1].values) == [1, 0]
+
+
+def test_a_second_header_among_answers_is_no_class():
+    answers = pd.DataFrame({"plan": numbers(120).region, "y": classes(120).y})
+    answers.to_csv("t.csv", index=False)
+    clean = read("t.csv").summary
+    pd.concat([answers[:1].map(lambda _: "Response"), answers]).to_csv("t.csv", index=False)
+    with pytest.raises(MkreportError, match="line 2, holds 'Response'") as refusal:
+        read("t.csv")
+    assert read("t.csv", **advice(str(refusal.value))).summary.fingerprint == clean.fingerprint
+
+
+def test_a_note_under_the_target_is_no_class():
+    notes = pd.DataFrame({"y": ["Source: sales ledger", "* provisional"]})
+    pd.concat([notes[:0], classes(120), notes]).to_csv("t.csv", index=False)
+    with pytest.raises(MkreportError, match=r"line 122, holds 'Source.*line 123") as refusal:
+        read("t.csv")
+    assert read("t.csv", **advice(str(refusal.value))).summary.classes == ("no", "yes")
 
 
 def test_dollars_are_whole_though_no_other_column_shows_a_mark():
@@ -136,6 +215,11 @@ def test_an_accountants_dash_is_zero():
         ("x", [f"{n}{letter}" for n in range(10, 30) for letter in "TK"]),
         ("x", ["0", "1", "2", "3+"]),
         ("x", ["AA", "Aa", "aa"]),
+        ("x", [f"{n}th" for n in range(4, 21)]),
+        ("x", [f"192.168.{n}.100" for n in range(100, 120)]),
+        ("version", ["1.1", "1.10", "1.9"]),
+        ("diagnosis_code", ["250.01", "401.9", "428"]),
+        ("country_of_birth_code", ["44", "49"]),
         ("zipcode", ["98094", "98008", "98128"]),
         ("Postal Code", ["10115", "80331"]),
     ],

@@ -134,9 +134,9 @@ def _first_rows(
     target_name = table.find(spec.data.target, "the target").name
     taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
     taken = {**taken, **dict.fromkeys([target_name, *_names(supplied)])}
-    typed = _without_stray_rows(
-        type_table(table, spec.data, _kinds(table, spec, problems)), problems
-    )
+    units = {name: column.unit for name, column in spec.columns.items() if column.unit}
+    typed = type_table(table, spec.data, _kinds(table, spec, problems), units)
+    typed = _without_stray_rows(typed, target_name, problems)
     usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied))
     if usable is None:
         raise problems.error()
@@ -169,7 +169,7 @@ def _with_second(
     present = (first.typed.table.get(name) for name in structural if name)
     needed = [*schema.columns, *_names(supplied), *(cells.name for cells in present if cells)]
     later = _without_stray_rows(
-        second_table.typed_like(first.typed, second, data.target, needed), problems
+        second_table.typed_like(first.typed, second, data.target, needed), data.target, problems
     )
     kept, dropped = roles.usable_rows(
         later, data, _names(supplied), _FEWEST_HOLDOUT_ROWS, "test table"
@@ -227,10 +227,10 @@ def _kinds(table: Table, spec: Spec, problems: Problems) -> dict[str, str]:
     return {name: kind for name, kind in kinds.items() if kind}
 
 
-def _without_stray_rows(typed: TypedTable, problems: Problems) -> TypedTable:
+def _without_stray_rows(typed: TypedTable, target: str, problems: Problems) -> TypedTable:
     """They stop the build, but only once the rest has been looked at without them."""
     kept = np.ones(len(typed.table), dtype=bool)
-    for rows, complaint in stray_rows(typed.table, typed.numbers):
+    for rows, complaint in stray_rows(typed.table, typed.numbers, target):
         kept[rows] = False
         problems.add(complaint)
     return typed.take(np.flatnonzero(kept))

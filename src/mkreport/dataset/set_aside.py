@@ -11,6 +11,7 @@ from mkreport.reading.cells.kinds import (
     MANY_VALUES,
     holds_dressed_numbers,
     is_numeric,
+    is_tick,
     numbers_are_codes,
 )
 from mkreport.reading.cells.labels import holds_digit_codes
@@ -23,10 +24,13 @@ _NUMBERED_THING = (
     "client|customer|cust|account|acct|policy|invoice|order|member|patient|employee|student|user"
     "|serial|ticket|card|loan|case|claim|contract|record|phone|reference|transaction|tracking"
 )
+# Under these, only "id" marks an identifier: an item number may be a count.
+_NAMED_THING = "emp|cus|product|prod|item|person|subject|store|session|visit|trans|txn|app|obs"
 _ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
     r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?|(?:tele)?phone|ssn|ean|isbn|imei|sku)$"
-    rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$)|[a-z]I[dD]$"
+    rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$"
+    rf"|^(?:{_NAMED_THING})id$|nummer$)|[a-z]I[dD]$"
 )
 _YEARS = (1700, 2100)
 # Text with more distinct values than this share of the rows names rows rather than groups.
@@ -52,7 +56,7 @@ def reason_to_set_aside(cells: Cells, numbers: Numbers) -> SetAsideReason | None
         if reason or len(values) < 0.9 * cells.filled.sum():
             return reason
     elif is_constant(values):
-        return "constant"
+        return None if is_tick(numbers) else "constant"
     if holds_date_numbers(cells.name, values):
         return "date"
     if numbers.unit or np.any(values % 1 > 0):

@@ -1,5 +1,6 @@
 """The target column: the task, the classes and the positive class."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset.set_aside import is_constant
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.reading.cells.dates import holds_dates
-from mkreport.reading.cells.labels import numbers_as_labels, spelling_key
+from mkreport.reading.cells.labels import numbers_as_labels, spelling_keys
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.column import Column
 from mkreport.reading.limits import MOST_CLASSES
@@ -64,7 +65,7 @@ def read_target(typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: b
     if len(column.levels) < 2 if column.levels is not None else is_constant(column.values):
         raise MkreportError(
             f"the target {cells.name!r} is constant: every usable row holds {cells.shown(0)!r}, "
-            "so there is nothing to predict. Check --target."
+            "so there is nothing to predict. Check --target; if a blank means no, fill it in."
         )
     task = spec.task or _infer_task(column, typed.kinds.get(cells.name), scores_given)
     if task == "classification":
@@ -138,9 +139,7 @@ def class_index(label: str, classes: tuple[str, ...]) -> int | None:
     """The class that a label names, allowing for case and for 1.0 in place of 1."""
     if label in classes:
         return classes.index(label)
-    keys = [spelling_key(name) for name in classes]
-    try:
-        key = label_of(float(label))
-    except ValueError:
-        key = spelling_key(label)
+    with suppress(ValueError):
+        label = label_of(float(label))
+    key, *keys = spelling_keys([label, *classes])
     return keys.index(key) if key in keys else None

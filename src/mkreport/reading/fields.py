@@ -7,7 +7,7 @@ import numpy as np
 
 from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import Cycle, read_as_before
-from mkreport.reading.cells.labels import spelling_key
+from mkreport.reading.cells.labels import spelling_keys
 from mkreport.reading.cells.numbers import NumberFormat, NumberReader
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
@@ -83,7 +83,9 @@ class CategoryField(Field):
         codes = [level for level in self.levels if level.isascii() and level.isdigit()]
         uses = Counter(code.lstrip("0") for code in codes)
         by_digits = {code.lstrip("0"): code for code in codes if uses[code.lstrip("0")] == 1}
-        by_key = {spelling_key(level): level for level in self.levels}
+        spellings = (*self.levels, *labels)
+        keys = dict(zip(spellings, spelling_keys(spellings), strict=True))
+        by_key = {keys[level]: level for level in self.levels}
 
         def known(label: str) -> str:
             digits = label.removesuffix(".0")
@@ -91,7 +93,7 @@ class CategoryField(Field):
                 return label
             if digits.isdigit() and digits.lstrip("0") in by_digits:
                 return by_digits[digits.lstrip("0")]
-            return by_key.setdefault(spelling_key(label), label) if self.merges_spellings else label
+            return by_key.setdefault(keys[label], label) if self.merges_spellings else label
 
         return [known(label) for label in labels]
 

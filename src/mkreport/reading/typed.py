@@ -11,7 +11,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
 from mkreport.reading.cells import labels
-from mkreport.reading.cells.kinds import Kind, is_numeric, kind_of, numbers_are_codes
+from mkreport.reading.cells.kinds import Kind, is_numeric, is_tick, kind_of, numbers_are_codes
 from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, Field, NumberField
@@ -27,13 +27,19 @@ class TypedColumn:
     notices: tuple[Notice, ...] = ()
 
 
-def type_table(table: Table, spec: DataSpec, kinds: Mapping[str, str]) -> "TypedTable":
-    """`kinds` are those that the user gives, by the table's own column names."""
+def type_table(
+    table: Table, spec: DataSpec, kinds: Mapping[str, str], units: Mapping[str, str] | None = None
+) -> "TypedTable":
+    """`kinds` and `units` are those that the user gives. Kinds go by the table's own names."""
     conventions = Conventions.of(spec)
     gap_words = {cells.name: cells.gap_words(spec.na) for cells in table.columns}
     table = replace(table, columns=tuple(c.without(gap_words[c.name]) for c in table.columns))
     reader = NumberReader(table, conventions)
     numbers = {c.name: reader.read(c, insist=kinds.get(c.name) == "number") for c in table.columns}
+    for name, unit in (units or {}).items():
+        if (cells := table.get(name)) and (time := numbers[cells.name].format.time):
+            time = time.in_unit(unit)
+            numbers[cells.name] = reader.read(cells, NumberFormat(unit=time.unit, time=time))
     if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
         table = replace(table, reading=table.reading.model_copy(update={"decimal": ","}))
     return TypedTable(table, numbers, gap_words, conventions, kinds, spec.merge_labels)
@@ -96,7 +102,7 @@ class TypedTable:
         if kind == "category" or not codes_are_labels:
             return kind
         are_codes = labels.holds_digit_codes(cells) or numbers_are_codes(cells.name, numbers)
-        return "category" if are_codes else kind
+        return "category" if are_codes or is_tick(numbers) else kind
 
     def column(self, cells: Cells) -> TypedColumn:
         """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""

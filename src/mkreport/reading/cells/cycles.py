@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
-from mkreport.reading.cells.dates import DAY_FORMATS, SERIALS, parse_dates
+from mkreport.reading.cells.dates import DAY_FORMATS, SERIALS, UNIX_SECONDS, parse_dates, respelt
 from mkreport.reading.cells.notation import as_floats, matches
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
@@ -25,7 +25,8 @@ _LEVELS = {
 }
 # A spreadsheet's count of days, and the day that it counts from.
 _SERIAL, _SERIAL_START = "serial", np.datetime64("1899-12-30", "h")
-_FORMATS = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", _SERIAL, *DAY_FORMATS)
+_UNIX = "unix"
+_FORMATS = ("%Y-%m-%d", "%Y-%m", "%Y%m%d", _SERIAL, _UNIX, *DAY_FORMATS)
 # The hour is the one on the clock where the row was written, so an offset is ignored.
 _CLOCK = r"(?i),?[ T](?P<hour>\d\d?)[:.]\d\d(?:[^ap]*(?P<half>[ap])\.?m\b)?.*$"
 _READABLE_SHARE = 0.8
@@ -83,7 +84,7 @@ def readings(cells: Cells, given: str | None = None) -> list[Moments]:
     filled = cells.filled.sum()
     if given and (~(found := read_moments(cells, given)).gaps).sum() >= _READABLE_SHARE * filled:
         return [found]
-    days = _split(cells)[1].drop_null().unique()
+    days = _split(cells, _FORMATS[0])[1].drop_null().unique()
     probes = days.take(np.arange(0, len(days), max(len(days) // _PROBES, 1))).to_pandas()
     forms = [f for f in _FORMATS if 2 * np.isnat(_days(probes, f)).sum() <= len(probes)]
     candidates = [read_moments(cells, form) for form in forms]
@@ -113,15 +114,17 @@ def read_moments(cells: Cells, form: str) -> Moments:
         codes, texts = cells.as_text.codes
         moments = parse_dates(texts.to_pandas(), form).to_numpy("M8[h]")
         return Moments(form, np.append(moments, _NO_MOMENT)[codes])
-    codes, days, hours = _split(cells)
+    codes, days, hours = _split(cells, form)
     encoded = days.dictionary_encode()
     moments = _days(encoded.dictionary.to_pandas(), form)[encoded.indices.to_numpy()] + hours
     return Moments(form, np.append(moments, _NO_MOMENT)[codes])
 
 
-def _split(cells: Cells) -> tuple[Array, Any, Array]:
+def _split(cells: Cells, form: str) -> tuple[Array, Any, Array]:
     """Each row's index among the distinct cells, and the text of each one's day, and its hour."""
     codes, texts = cells.as_text.codes
+    if form in _FORMATS:  # a user's own format describes the cells as they are
+        texts = respelt(texts)
     hour, half = pc.extract_regex(texts, _CLOCK).flatten()
     hours = np.nan_to_num(as_floats(hour))
     hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
@@ -129,11 +132,15 @@ def _split(cells: Cells) -> tuple[Array, Any, Array]:
 
 
 def _days(texts: Any, form: str) -> Array:
-    if form != _SERIAL:
+    if form not in (_SERIAL, _UNIX):
         # pandas would read the serial 45011 as 4501-1-1.
         whole = texts.where(texts.str.len() == len("20240131")) if form == "%Y%m%d" else texts
         return np.asarray(parse_dates(whole, form).to_numpy("M8[h]"))
     serials = pd.to_numeric(texts, errors="coerce").to_numpy(float, na_value=np.nan)
+    if form == _UNIX:
+        seconds = np.where(serials > UNIX_SECONDS[1], serials / 1_000, serials)
+        valid = (seconds >= UNIX_SECONDS[0]) & (seconds <= UNIX_SECONDS[1])
+        return np.where(valid, (np.where(valid, seconds, 0) // 3_600).astype("M8[h]"), _NO_MOMENT)
     valid = (serials >= SERIALS[0]) & (serials <= SERIALS[1])
     hours = np.floor(np.where(valid, serials, 0) * 24 + 1e-4).astype("m8[h]")
     return np.where(valid, _SERIAL_START + hours, _NO_MOMENT)

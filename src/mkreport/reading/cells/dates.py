@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
+from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.table import Cells, Table, gap_message
 
@@ -22,12 +24,29 @@ _DATE = (
     rf"|{_DAY}[-/.]{_DAY}[-/.](?:{_YEAR}|\d\d)|(?:{_DAY}[- ])?{_MONTH_NAME},?[- ](?:{_YEAR}|\d\d)"
     rf"|{_MONTH_NAME} {_DAY},? {_YEAR})(?:,?[ T]\d\d?[:.]\d\d.*)?$"
 )
+# Rarer ways to write a date, each with a form that the formats below can read.
+_RESPELLINGS = (
+    (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
+    (rf"^({_MONTH_NAME}) +({_DAY}) (\d\d:[\d:]+)(?: [a-z]+)? ({_YEAR})$", r"\2 \1 \4 \3"),
+    (rf"^({_DAY})/?({_MONTH_NAME})/?({_YEAR}|\d\d)(?::|$| )", r"\1 \2 \3 "),
+    (rf"^({_YEAR})[-/ ]({_MONTH_NAME})[-/ ]({_DAY})\b", r"\3 \2 \1"),
+    (rf"^({_YEAR})[年년] ?({_MONTH})[月월] ?({_DAY})[日일]", r"\1-\2-\3"),
+    (rf"^({_DAY})\. ({_MONTH})\. ({_YEAR})", r"\1.\2.\3"),
+    (rf"^((?:{_MONTH_NAME} )?{_DAY})(?:st|nd|rd|th)(,? )", r"\1\2"),
+    (" $", ""),
+)
 _DATE_SHARE = 0.8
 _DATE_NAME = re.compile(
-    r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$", re.IGNORECASE
+    r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$"
+    r"|^(dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
+    re.IGNORECASE,
 )
 SERIALS = (20_000, 60_000)  # a spreadsheet's day numbers, from 1954 to 2064
 _YYYYMMDD = (16_000_101, 22_991_231)
+# Seconds since 1970, from 1998 to 2039. A thousand times as much is milliseconds.
+UNIX_SECONDS = (9e8, 2.2e9)
+_MOMENT_NAME = re.compile(r"time|epoch|(?:^|[\W_])(?:at|ts|dt)$|(?-i:[a-z]At$)", re.IGNORECASE)
+_FEWEST_PACKED_DATES = 12
 
 DAY_FORMATS = (
     *(
@@ -39,26 +58,58 @@ DAY_FORMATS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y/%m", "%m/%Y", "%m-%Y"),
     *(
         form.replace("%b", month)
-        for form in ("%d %b %Y", "%d-%b-%Y", "%d-%b-%y", "%b %d, %Y", "%b %d %Y", "%b %Y", "%b-%y")
+        for form in (
+            "%d %b %Y",
+            "%d %b %y",
+            "%d-%b-%Y",
+            "%d-%b-%y",
+            "%b %d, %Y",
+            "%b %d %Y",
+            "%b %Y",
+            "%b-%y",
+        )
         for month in ("%b", "%B")
     ),
 )
 _CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %I:%M %p", " %I:%M:%S %p")
 
 
+def respelt(texts: Any) -> Any:
+    """28JAN2023, 2023年1月28日 and "Saturday, January 28th, 2023" in commoner forms."""
+    if not matches(
+        texts, rf"(?i)\d[/ -]?{_MONTH_NAME}|{_MONTH_NAME} +\d|\d[年년]|\d\. \d|^\pL+\.?,? \d+[-/.]"
+    ).any():
+        return texts
+    for pattern, plain in _RESPELLINGS:
+        texts = pc.replace_substring_regex(texts, f"(?i){pattern}", plain)
+    return texts
+
+
 def holds_dates(cells: Cells) -> bool:
     if cells.declared == "date":
         return True
     sample = cells.text.drop_null()[:1_000]
-    found = pc.match_substring_regex(sample, _DATE, ignore_case=True)
-    return len(sample) > 0 and bool(pc.mean(found).as_py() >= _DATE_SHARE)
+    if not matches(sample, r"\d\d").any():
+        return False
+    return bool(matches(respelt(sample), f"(?i){_DATE}").mean() >= _DATE_SHARE)
 
 
 def holds_date_numbers(name: str, values: Array) -> bool:
-    """Serial days or 20240131, in a column whose name says that they are dates."""
+    """Serial days or Unix time under a name that says so, or many such as 20240131."""
     low, high = np.nanmin(values), np.nanmax(values)
-    in_range = any(first <= low and high <= last for first, last in (SERIALS, _YYYYMMDD))
-    return in_range and _DATE_NAME.search(name) is not None
+
+    def within(bounds: tuple[float, float], scale: int = 1) -> bool:
+        return bool(bounds[0] * scale <= low and high <= bounds[1] * scale)
+
+    is_named = _DATE_NAME.search(name) is not None
+    if within(_YYYYMMDD) and not is_named:
+        dates = np.unique(values[np.isfinite(values)])
+        month, day = np.divmod(dates % 10_000, 100)
+        valid = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+        return len(dates) >= _FEWEST_PACKED_DATES and bool(valid.all())
+    if within(UNIX_SECONDS) or within(UNIX_SECONDS, 1_000):
+        return is_named or _MOMENT_NAME.search(name) is not None
+    return is_named and (within(SERIALS) or within(_YYYYMMDD))
 
 
 def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | None) -> Array:
@@ -72,6 +123,8 @@ def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | 
         return _ranks(numbers.values)
     labels = cells.labels
     texts = pd.Series(labels.levels)
+    if date_format is None:
+        texts = respelt(pa.array(labels.levels, pa.large_string())).to_pandas()
     if date_format and not numbers.unread.any():
         texts = _with_lost_zeros(texts, date_format)
     if date_format is None and texts.str.fullmatch(_PERIOD).all():

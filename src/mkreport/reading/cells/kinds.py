@@ -21,10 +21,16 @@ _ODD_SHARE = 0.1
 # Among a few numbers, words that are more common than this are answers in their own right.
 _ANSWER_SHARE = 0.05
 _PLAIN_ID_NAME = re.compile(r"(?i:(?:^|[\W_])id\W*$)|[a-z]I[dD]$")
+_WORD_START = r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))"
 _CODE_NAME = re.compile(
-    r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))(?i:zip|plz|cep|fips|(?:zip|post|postal|pin|area)?[\W_]?code)"
-    r"\d?\W*$|(?i:postleitzahl|code.postal|c[oó]digo.postal)|邮编|郵便番号"
+    rf"{_WORD_START}(?i:zip|plz|cep|fips|icd|version|(?:zip|post|postal|pin|area)?[\W_]?code)"
+    r"\d{0,2}\W*$|(?i:postleitzahl|code.postal|c[oó]digo.postal)|邮编|郵便番号"
 )
+# Lines of code and income by zip code are measures.
+_MEASURE_NAME = re.compile(
+    rf"{_WORD_START}(?i:(?:of|by|per)[\W_]?(?:zip|post(?:al)?)?[\W_]?(?:code)?)\W*$"
+)
+_FEWEST_UNTICKED = 0.05
 # A number with decimals and a short unit or sign that the reader does not know: 12.3K, kr 4,50.
 _DRESSED_NUMBER = r"^(?:\pL{1,3}\.? |[^\pL\d]{1,3})?\d+(?:[,.' ]\d{3})*[.,]\d\d?\D{0,5}$"
 # K, M and B may be thousands, millions and billions.
@@ -71,10 +77,17 @@ def kind_of(cells: Cells, numbers: Numbers) -> Kind:
 
 def numbers_are_codes(name: str, numbers: Numbers) -> bool:
     """Postcodes and the like, and ids of a few things, going by the column's name."""
-    values = numbers.values[np.isfinite(numbers.values)]
-    if _CODE_NAME.search(name):
-        return numbers.unit is None and bool(np.all(values % 1 == 0))
+    if _CODE_NAME.search(name) and not _MEASURE_NAME.search(name):
+        values = numbers.values[np.isfinite(numbers.values)]
+        return numbers.unit is None and bool(np.all(np.round(values, 2) == values))
     return bool(_PLAIN_ID_NAME.search(name)) and len(np.unique(numbers.values)) <= MANY_VALUES
+
+
+def is_tick(numbers: Numbers) -> bool:
+    """A box that holds 1 where it was ticked, and is otherwise left blank."""
+    if not 0 < numbers.count <= (1 - _FEWEST_UNTICKED) * len(numbers.values):
+        return False
+    return not numbers.unread.any() and np.nanmin(numbers.values) == np.nanmax(numbers.values) == 1
 
 
 def holds_dressed_numbers(cells: Cells) -> bool:

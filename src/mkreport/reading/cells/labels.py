@@ -1,6 +1,7 @@
 """Cells to categories: which spellings are one label."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,8 @@ from mkreport.reading.column import GAP, Column
 from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells
 from mkreport.text import label_of
+
+_ANSWERS = dict.fromkeys(("yes", "y", "true"), "yes") | dict.fromkeys(("no", "n", "false"), "no")
 
 
 @dataclass(frozen=True)
@@ -28,9 +31,15 @@ def spelling_key(label: str) -> str:
     return unicodedata.normalize("NFKC", label).casefold().removesuffix(".")
 
 
+def spelling_keys(labels: Sequence[str]) -> list[str]:
+    """Where every label is a yes or a no, Y, Yes and TRUE are also one."""
+    keys = [spelling_key(label) for label in labels]
+    return [_ANSWERS[key] for key in keys] if set(keys) <= _ANSWERS.keys() else keys
+
+
 def in_one_spelling(column: Column) -> tuple[Column, tuple[Merger, ...]]:
     levels = column.levels or ()
-    keys = [spelling_key(level) for level in levels]
+    keys = spelling_keys(levels)
     if len(set(keys)) == len(levels):
         return column, ()
     found, first_rows, counts = np.unique(column.values, return_index=True, return_counts=True)

@@ -20,6 +20,8 @@ _GAPS_AMONG_NUMBERS = (
     *("-", "--", "−", "–", "—", ".", "..", "none", "na", "n/a", "nan", "null", "missing"),
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
 )
+# Marks of direction and of no width, which come along when a number is copied from a page.
+_INVISIBLE = "[\u200b-\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]"
 _WIDE_SIGNS = dict(zip("．，：－＋％＄￥（）\u3000٫", ".,:-+%$¥() .", strict=True))
 
 
@@ -37,11 +39,13 @@ def as_floats(text: Any) -> Array:
 
 def in_plain_signs(text: Any) -> Any:
     """ASCII digits, a minus in front, and null for the words that stand for a gap."""
+    if matches(text, _INVISIBLE).any():
+        text = pc.replace_substring_regex(text, _INVISIBLE, "")
     wide = matches(text, rf"[^\P{{Nd}}0-9]|[{''.join(_WIDE_SIGNS)}]")
     if wide.any():
         narrow = [_narrow(cell) for cell in text.filter(wide).to_pylist()]
         text = pc.replace_with_mask(text, pa.array(wide), pa.array(narrow, text.type))
-    if matches(text, "[−–(]|-$|^- ").any():
+    if matches(text, "[−–—(]|-$|^- |,- ").any():
         text = _without_accounting(text)
     is_gap = pc.is_in(pc.utf8_lower(text), pa.array(_GAPS_AMONG_NUMBERS, text.type))
     return pc.if_else(is_gap, None, text)
@@ -52,8 +56,9 @@ def _narrow(cell: str) -> str:
 
 
 def _without_accounting(text: Any) -> Any:
-    """Accounts write a negative as (12.50) or as 12.50-, and zero as $-."""
+    """Accounts write a negative as (12.50) or as 12.50-, and zero as $-. A price of 12,- is 12."""
     for pattern, plain in (
+        (rf"(\d)([.,])[-−–—]{{1,2}}([{SPACES}]*{CURRENCY})?$", r"\1\200\3"),
         (rf"^({CURRENCY})[{SPACES}]*[-−–]$", r"\1 0"),
         (rf"^[-−–][{SPACES}]+({CURRENCY})$", r"0 \1"),
         ("(^|[eE])[−–](.)", r"\1-\2"),

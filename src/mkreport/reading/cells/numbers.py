@@ -23,6 +23,7 @@ _SAMPLE = 2_000
 _PROOF_OF_MARK = 5
 _CHOICES = r"^[1-9]\d?(?:,[1-9]\d?)*$"
 _MOST_CHOICES = 30
+_OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 
 
 @dataclass(frozen=True)
@@ -166,7 +167,7 @@ class NumberReader:
         texts = in_plain_signs(texts)
         filled = texts.is_valid().to_numpy(zero_copy_only=False)
         counts = np.bincount(codes + 1, minlength=len(texts) + 1)[1:] * filled
-        if not matches(texts, r"\d").any():
+        if not matches(texts, r"\d").any() or _are_addresses(texts):
             distinct = replace(Numbers.none_in(filled), format=known or NumberFormat())
         elif not (known or insist) and self._lists_choices(cells, texts):
             return Numbers.none_in(cells.filled)
@@ -182,7 +183,7 @@ class NumberReader:
     def _quantities(self, texts: Any, counts: Array, known: NumberFormat | None) -> Numbers:
         unit = known.unit if known else None
         measured = off_scale = np.zeros(len(texts), dtype=bool)
-        if quantities := Quantities.of(texts):
+        if quantities := Quantities.of(texts, unit):
             unit = unit if known else quantities.usual_unit(counts)
             texts, off_scale = quantities.in_unit(unit), quantities.off_scale(unit)
             measured = quantities.measured | off_scale
@@ -270,6 +271,11 @@ def _text_of(cells: Cells) -> Any:
     if cells.declared in ("number", "duration"):
         return pa.nulls(len(cells.text), cells.text.type)
     return pc.if_else(np.isnan(cells.native), cells.text, None)
+
+
+def _are_addresses(texts: Any) -> bool:
+    """192.168.100.101 is no count of billions."""
+    return bool(matches(texts.drop_null(), rf"^{_OCTET}(?:\.{_OCTET}){{3}}$").all())
 
 
 def _could_list_choices(texts: Any) -> bool:

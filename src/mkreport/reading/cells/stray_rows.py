@@ -1,4 +1,4 @@
-"""Find rows that are not data: a repeated header, a row of units, or totals."""
+"""Find rows that are not data: a repeated header, a row of units, totals, or a footnote."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -19,13 +19,16 @@ _SUMMARY_LABEL = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean|avg):?", re.I
 _TOTAL_LABEL = rf"(?i)^(?:.* )?(?:{_TOTAL})(?:[ :].*)?$"
 _FEWEST_SUMMED = 5
 _LAST_ROWS = 3
+_FEW_ANSWERS = 12
+_MOST_FOOTNOTES = 12
 
 
-def stray_rows(table: Table, numbers: Mapping[str, Numbers]) -> list[Complaint]:
+def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> list[Complaint]:
     if len(table) < _FEWEST_SUMMED:
         return []
     numeric = [c for c in table.columns if numbers[c.name].count > numbers[c.name].unread.sum()]
     complaints = [*_repeated_headers(table), *_units_row(table, numeric, numbers)]
+    complaints += _footnotes(table, table.find(target, "the target"))
     totals: dict[int, Cells] = {}
     for row, cells in _totals(table, numeric, numbers) if numeric else ():
         totals.setdefault(row, cells)
@@ -75,15 +78,50 @@ def _repeated_headers(table: Table) -> Iterator[Complaint]:
 def _units_row(
     table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
 ) -> Iterator[Complaint]:
+    if any(np.isfinite(numbers[cells.name].values[0]) for cells in numeric):
+        return
     worded = [cells for cells in numeric if numbers[cells.name].unread[0]]
-    if worded and not any(np.isfinite(numbers[cells.name].values[0]) for cells in numeric):
-        only_there = [cells for cells in worded if _occurs_once(cells, 0)]
-        if only_there:
-            complaint = (
-                f"{table.cell(only_there[0], 0)}, in what looks like a row of units or names "
-                f"rather than data. If so, {table.skip_advice(0)}."
-            )
-            yield [0], complaint
+    only_there = [cells for cells in worded if _occurs_once(cells, 0)] or _subheadings(table)
+    if only_there:
+        complaint = (
+            f"{table.cell(only_there[0], 0)}, in what looks like a row of units or names "
+            f"rather than data. If so, {table.skip_advice(0)}."
+        )
+        yield [0], complaint
+
+
+def _subheadings(table: Table) -> list[Cells]:
+    """The columns of a few answers, if each starts with a text that it never holds again.
+
+    Survey tools write a second header, of the questions or of "Response".
+    """
+    most = min(_FEW_ANSWERS, len(table) // _FEWEST_SUMMED)
+    found = []
+    for cells in table.columns if table.from_text else ():
+        if cells.filled[0] and len(cells.codes[1]) <= most:
+            if not _occurs_once(cells, 0):
+                return []
+            found.append(cells)
+    return found if len(found) > 1 else []
+
+
+def _footnotes(table: Table, target: Cells) -> Iterator[Complaint]:
+    """A note under the table has no target, and is dropped, unless it stands in that column."""
+    others = [cells for cells in table.columns if cells is not target]
+    if not table.from_text or len(others) < 2:
+        return
+    rows: list[int] = []
+    for row in reversed(range(len(table))[-_MOST_FOOTNOTES:]):
+        if any(cells.filled[row] for cells in others):
+            break
+        if matches(target.text[row : row + 1], r"\pL")[0] and _occurs_once(target, row):
+            rows.insert(0, row)
+    if rows:
+        complaint = (
+            f"{table.cell(target, rows[0])}, in what looks like a note rather than "
+            f"data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}."
+        )
+        yield rows, complaint
 
 
 def _totals(

@@ -1,7 +1,7 @@
 """Durations and times of day, as numbers."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,6 +11,12 @@ from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import as_floats, matches
 
 _SECONDS = {"s": 1, "min": 60, "h": 3_600, "days": 86_400}
+_UNIT_NAMES = {
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), "s"),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), "min"),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), "h"),
+    **dict.fromkeys(("d", "day", "days"), "days"),
+}
 _AMOUNT = r"\d+(?:[.,]\d+)?"
 _WITH_COLONS = (
     r"(?i)^(?:(?P<days>-?\d+) days?,? \+?|(?P<minus>-))?(?P<first>\d{1,5}):(?P<second>[0-5]\d)"
@@ -25,15 +31,17 @@ _WITH_WORDS = (
     rf"(?:(?P<s>{_AMOUNT}) ?(?:s|secs?|seconds?))?$"
 )
 _TWO_WORDS = r"(?i)\d ?[dhm][a-z]*,? ?T?\d|^PT\d"
+_BARE_MINUTES = r"(?i)^\d+ ?h ?[0-5]\d$"
 _TIME_WORD = r"(?i)\d ?(?:days?|h|hrs?|hours?|mins?|minutes?|secs?|seconds?)$"
 _DURATION_NAME = re.compile(
-    r"dur|dauer|length|elapsed|(?<![a-z])lap|pace|wait|delay|spent|taken|run.?time|talk|handl",
+    r"dur|dauer|length|elapsed|(?<![a-z])lap|pace|wait|delay|spent|taken|run.?time|talk|handl"
+    r"|worked",
     re.IGNORECASE,
 )
 _HOURS_NAME = re.compile(r"hour|hrs|shift|sleep|flight|work", re.IGNORECASE)
 _TIME_SHARE = 0.8
-# Times that all fall before dawn are more likely lengths of time.
-_DAWN = 6
+# Times that start before dawn and never reach noon are more likely lengths of time.
+_DAWN, _NOON = 6, 12
 _SAMPLE = 2_000
 
 
@@ -48,6 +56,15 @@ class TimeFormat:
 
     def from_seconds(self, seconds: Array) -> Array:
         return seconds / _SECONDS[self.unit]
+
+    def in_unit(self, given: str) -> "TimeFormat":
+        """With values in that unit, if it is one of time. It also settles what 42:07 is."""
+        unit = _UNIT_NAMES.get(given.casefold())
+        if unit is None:
+            return self
+        if self.assumed and unit in ("h", "min"):
+            return TimeFormat("duration", unit, unit)
+        return replace(self, unit=unit)
 
     def read(self, texts: Any) -> Array:
         """NaN where a text is no such time."""
@@ -86,12 +103,13 @@ def _format_with_colons(name: str, texts: Any) -> TimeFormat:
     days, minus, first, _, third, fraction, half, day = _parts(texts, _WITH_COLONS)
     if matches(half, ".").any() or matches(day, ".").any():
         return TimeFormat("time_of_day", "h")
-    longest = np.nanmax(_numbers(first))
+    least, most = np.nanmin(_numbers(first)), np.nanmax(_numbers(first))
+    fits_a_clock = most <= 24 and (most >= _NOON or least >= _DAWN)
     is_timed = ~np.isnan(_numbers(first))
     has_seconds = matches(third, ".")[is_timed]
     split_seconds = (matches(fraction, ".")[is_timed] & ~has_seconds).any()
     signs = matches(days, ".").any() or matches(minus, ".").any() or split_seconds
-    if not (signs or _DURATION_NAME.search(name) or not _DAWN <= longest <= 24):
+    if not (signs or _DURATION_NAME.search(name) or not fits_a_clock):
         return TimeFormat("time_of_day", "h")
     if has_seconds.any() or split_seconds:
         return TimeFormat("duration", _fitting_unit(_seconds_with_colons(texts, "min")), "min")
@@ -125,6 +143,7 @@ def _seconds_with_colons(texts: Any, leading: str) -> Array:
 
 
 def _seconds_with_words(texts: Any) -> Array:
+    texts = pc.replace_substring_regex(texts, _BARE_MINUTES, r"\0m")
     amounts = np.array([_numbers(part) for part in _parts(texts, _WITH_WORDS)])
     seconds = np.array(sorted(_SECONDS.values(), reverse=True)) @ np.nan_to_num(amounts)
     return np.where(np.isnan(amounts).all(axis=0), np.nan, seconds)

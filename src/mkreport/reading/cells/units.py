@@ -17,16 +17,20 @@ _UNIT = (
     r"%|°[CF]?|[kmµ]?g|[kcmµ]?m[²³]?|m?[lL]|lbs?|oz|ft|mi|mph|ms|min|h|[kKMGT]B|kWh?|hp|[kKM]"
     r"|[\p{Han}\p{Hangul}㎡㎏㎞℃]{1,3}"
 )
+_FAMILIAR = rf"[{SPACES}]?(?:{CURRENCY}|{_UNIT})|[{SPACES}]\p{{L}}[\p{{L}}/²³]{{0,11}}|"
+# Such as "sq ft", "cc" or "/hr": a unit only where most of many different values end in it.
+_UNFAMILIAR = rf"[{SPACES}]?[\pL°‰\"″/][\pL/²³.{SPACES}]{{0,15}}[23]?|/(?:5|10|20|100)"
+_NO_UNIT = r"^(?:[A-Z]|st|nd|rd|th)$"
 _WITH_UNIT = (
-    rf"^(?P<sign>[-+]?)(?P<before>{CURRENCY}?)[{SPACES}]*(?P<number>[-+]?[\d.,{SPACES}']*\d)"
-    rf"(?P<after>[{SPACES}]?(?:{CURRENCY}|{_UNIT})"
-    rf"|[{SPACES}]\p{{L}}[\p{{L}}/²³]{{0,11}}|)$"
+    rf"^(?P<sign>[-+]?)(?P<before>{CURRENCY}|%|)[{SPACES}]*(?P<number>[-+]?[\d.,{SPACES}']*\d)"
+    rf"(?:(?P<familiar>{_FAMILIAR})|(?P<unfamiliar>{_UNFAMILIAR}))$"
 )
 # Beside 12K or 45%, a bare number is on another scale.
 _SCALE = re.compile(r"(?:%|(?:^|\W)[kKM]|illion|housand|lakh|crore)$|[万萬億亿千만억]", re.UNICODE)
 _POINT_CURRENCY = re.compile(r"(?:US|A|C|NZ|HK|S)?\$|[£¥₹₩]|USD|GBP|JPY|CNY|INR|AUD")
 _MOST_UNITS = 5
 _FEW_VALUES = 12
+_SHARED = 0.8
 
 
 @dataclass(frozen=True)
@@ -38,12 +42,16 @@ class Quantities:
     units: Any
 
     @classmethod
-    def of(cls, texts: Any) -> "Quantities | None":
-        if not matches(texts, rf"^[-+]?{CURRENCY}|^[-+]?\d.*[^\d]$").any():
+    def of(cls, texts: Any, known_unit: str | None = None) -> "Quantities | None":
+        if not matches(texts, rf"^[-+]?(?:{CURRENCY}|%)|^[-+]?\d.*(?:\D|\pL[23]|/\d+)$").any():
             return None
-        sign, before, number, after = pc.extract_regex(texts, _WITH_UNIT).flatten()
+        sign, before, number, familiar, other = pc.extract_regex(texts, _WITH_UNIT).flatten()
         nothing = pa.scalar("", texts.type)
-        units = pc.utf8_trim_whitespace(pc.binary_join_element_wise(before, after, nothing))
+        joined = pc.binary_join_element_wise(before, familiar, other, nothing)
+        units = pc.utf8_trim_whitespace(joined)
+        if (unfamiliar := matches(other, ".")).any():
+            wanted = known_unit or _shared_unit(units.filter(~matches(other, _NO_UNIT)), len(texts))
+            units = pc.if_else(unfamiliar & ~_are_in(units, wanted), None, units)
         return cls(texts, pc.binary_join_element_wise(sign, number, nothing), units)
 
     def usual_unit(self, counts: Array) -> str | None:
@@ -62,13 +70,7 @@ class Quantities:
 
     def in_unit(self, unit: str | None) -> Any:
         """The texts, with that unit taken off; those in any other unit are left as they are."""
-        if unit is None:
-            return self.texts
-        spellings = [
-            u for u in self.units.drop_null().unique().to_pylist() if _key(u) == _key(unit)
-        ]
-        has_unit = pc.is_in(self.units, pa.array(spellings, self.units.type))
-        return pc.if_else(has_unit, self.numbers, self.texts)
+        return pc.if_else(_are_in(self.units, unit), self.numbers, self.texts)
 
     def off_scale(self, unit: str | None) -> Array:
         """The bare numbers, but for zero, among others that carry a scale."""
@@ -89,8 +91,25 @@ class Quantities:
         return Counter(dict(zip(encoded.dictionary.to_pylist(), map(int, rows), strict=True)))
 
 
+def _shared_unit(units: Any, texts: int) -> str | None:
+    """The unit of nearly all of a column's distinct texts, if those are many."""
+    keys = Counter[str]()
+    for found in pc.value_counts(units.drop_null()).to_pylist():
+        keys[_key(found["values"])] += found["counts"]
+    shared = [key for key, count in keys.items() if count > max(_SHARED * texts, _FEW_VALUES)]
+    return next((u for u in units.drop_null().unique().to_pylist() if _key(u) in shared), None)
+
+
+def _are_in(units: Any, unit: str | None) -> Array:
+    written = units.drop_null().unique().to_pylist() if unit else ()
+    spellings = pa.array([u for u in written if _key(u) == _key(unit or "")], units.type)
+    found: Array = pc.is_in(units, spellings).to_numpy(zero_copy_only=False)
+    return found
+
+
 def _key(unit: str) -> str:
     """What Kg shares with kg, and year with years; but m is not M, nor is ms."""
+    unit = unit.replace(".", "").replace(" ", "")
     if len(unit) < 2:
         return unit
     return unit.casefold().removesuffix("s") if len(unit) > 2 else unit.casefold()
