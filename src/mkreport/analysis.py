@@ -23,6 +23,7 @@ from mkreport.evaluation.description import describe_model
 from mkreport.evaluation.evaluate import Evaluation, compare_models
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
+from mkreport.predicting.predictor import Predictor
 from mkreport.progress import Progress
 from mkreport.results.report import Results
 from mkreport.results.scores import Score
@@ -54,14 +55,16 @@ def study(
     jobs: int | None = None,
     scheduler: str | None = None,
     earlier: Results | None = None,
-) -> Results:
+) -> tuple[Results, Predictor]:
     """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
+    cores = jobs
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
-        jobs = 1
-    with local_workers(jobs):
+        cores = 1
+    with local_workers(cores):
         evaluation = compare_models(spec, dataset, progress, folder, scheduler)
         progress.stage("Diagnosing")
-        return _results(spec, dataset, evaluation, identity, earlier)
+        results = _results(spec, dataset, evaluation, identity, earlier)
+    return results, Predictor.of(dataset, evaluation, results.examined, jobs)
 
 
 def _results(

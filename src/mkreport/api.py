@@ -16,6 +16,7 @@ from mkreport.publish import outputs
 if TYPE_CHECKING:
     import pandas as pd
 
+    from mkreport.predicting.exports import Exports
     from mkreport.results.report import Results
 
 __all__ = ["Report", "analyze", "load"]
@@ -26,8 +27,23 @@ _SCORE_COLUMNS = ("model", "stage", "metric", "value", "low", "high", "reason")
 class Report:
     """A finished analysis. Get one from `analyze` or `load`."""
 
-    def __init__(self, results: Results) -> None:
-        self._results = results
+    def __init__(
+        self, results: Results, _exports: Exports | None = None, _index: Any = None
+    ) -> None:
+        self._results, self._exports, self._index = results, _exports, _index
+
+    def __reduce__(self) -> tuple[type[Report], tuple[Results]]:
+        # A pickled report holds what a saved one does: no row, and no estimator.
+        return type(self), (self._results,)
+
+    def __setstate__(self, state: Mapping[str, Any]) -> None:
+        """For one that an earlier release pickled."""
+        self._results, self._exports, self._index = state["_results"], None, None
+
+    def __deepcopy__(self, memo: object = None) -> Report:
+        return type(self)(self._results, self._exports, self._index)
+
+    __copy__ = __deepcopy__
 
     @property
     def results(self) -> Results:
@@ -48,6 +64,38 @@ class Report:
         frame = pd.DataFrame(rows, columns=_SCORE_COLUMNS)
         return frame.astype({"value": float, "low": float, "high": float})
 
+    @property
+    def model(self) -> Any:
+        """The examined model, fitted on every usable row: a scikit-learn estimator.
+
+        It takes a DataFrame as raw as the training table was, and it can be pickled.
+        """
+        with library_warnings_to(Progress()):
+            return self._fitted().predictor.estimator
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """Each scored row's held-out prediction, on the index of the frame that it came from."""
+        with library_warnings_to(Progress()):
+            return self._fitted().rows(self._index)
+
+    def predict(self, new: pd.DataFrame | str | os.PathLike[str] | Any) -> pd.DataFrame:
+        """Predictions for new rows, with ranges or probabilities, reasons and cautions.
+
+        `new` is a DataFrame, whose index the result has, or a path. A decision's capacity applies
+        to these rows together.
+        """
+        with library_warnings_to(Progress()):
+            return self._fitted().predictions(new)
+
+    def _fitted(self) -> Exports:
+        if self._exports is None:
+            raise MkreportError(
+                "this report was loaded from saved results, which hold no model and no rows. Run "
+                "mkreport.analyze on the table again."
+            )
+        return self._exports
+
     def to_html(self) -> str:
         """The report as one self-contained page."""
         return self._rendered("html").decode()
@@ -66,7 +114,10 @@ class Report:
         *,
         formats: Sequence[str] = outputs.DEFAULT_FORMATS,
     ) -> list[Path]:
-        """Write `NAME.html` and the other formats into the folder, and return their paths."""
+        """Write `NAME.html` and the other formats into the folder, and return their paths.
+
+        With `predict`, `NAME-predictions.csv` is among them.
+        """
         with library_warnings_to(Progress()):
             from mkreport.build import Run, save
             from mkreport.spec.sources import report_name
@@ -76,7 +127,7 @@ class Report:
             if not wanted or set(wanted) - set(known):
                 raise MkreportError(f"formats must be among {listing(known)}; got {formats!r}.")
             name = report_name(self._results.name)
-            built = save(self._results, name, Run(Path(folder), wanted))
+            built = save(self._results, name, Run(Path(folder), wanted), exports=self._exports)
         if built.shortfall:
             raise MkreportError(built.shortfall)
         return built.paths
@@ -113,6 +164,7 @@ def analyze(
     predictions: Sequence[str] | None = None,
     segments: Sequence[str] | None = None,
     test: pd.DataFrame | str | os.PathLike[str] | Any = None,
+    predict: pd.DataFrame | str | os.PathLike[str] | Any = None,
     database: str | None = None,
     query: str | None = None,
     sep: str | None = None,
@@ -166,6 +218,7 @@ def analyze(
         predictions: Columns that hold predictions made elsewhere.
         segments: Columns whose groups are scored separately.
         test: A second table, as a DataFrame or a path, that is scored as the holdout.
+        predict: A table of new rows, for `Report.save` to write with their predictions.
         database: A database URL, in place of `source` or of its spec's own.
         query: The rows to read from a database. Default: the one table that has the target.
         sep: A file's field separator. Default: detected.
@@ -220,13 +273,14 @@ def analyze(
         from mkreport.build import Run, compute
         from mkreport.spec.locations import is_results
         from mkreport.spec.overrides import nested
+        from mkreport.spec.schema import SECOND_TABLES
         from mkreport.spec.sources import job_for, job_for_frame
         from mkreport.spec.validation import check_gates_without_past
 
         source = database if source is None else source
-        test_frame = None if isinstance(test, str | os.PathLike) else test
-        if test_frame is not None:
-            given["test"] = "DataFrame"
+        tables = {key: given.pop(key) for key in SECOND_TABLES if key in given}
+        frames = {key: t for key, t in tables.items() if not isinstance(t, str | os.PathLike)}
+        given |= {key: "DataFrame" if key in frames else os.fspath(t) for key, t in tables.items()}
         if not isinstance(source, str | os.PathLike):
             job = job_for_frame(source, nested(given))
         elif is_results(os.fspath(source)):
@@ -237,7 +291,9 @@ def analyze(
             check_gates_without_past(
                 job.spec, "Give `reference`: only the command keeps a history."
             )
-        return Report(compute(replace(job, test_frame=test_frame), Run(jobs=jobs)))
+        results, exports = compute(replace(job, second_frames=frames), Run(jobs=jobs))
+        scored = frames.get("test") if job.spec.data.test else job.frame
+        return Report(results, exports, getattr(scored, "index", None))
 
 
 def load(path: str | os.PathLike[str]) -> Report:

@@ -6,9 +6,11 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from mkreport.catalog.models import BASELINE
 from mkreport.errors import MkreportError
 from mkreport.findings.checks import with_findings
 from mkreport.findings.gates import with_gates
+from mkreport.findings.verdict import verdict_of
 from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.destination import Destination
@@ -19,13 +21,15 @@ from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
-from mkreport.reading.sources.opening import holdout_source_of, source_of
+from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
 from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
     from mkreport.dataset.dataset import Dataset
+    from mkreport.predicting.exports import Exports
+    from mkreport.predicting.new_table import NewTable
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Run:
 
     output: Path = Path("reports")
     formats: Sequence[str] = DEFAULT_FORMATS
+    # Whether to write the scored rows too.
+    rows: bool = False
     if_changed: bool = False
     jobs: int | None = None
     scheduler: str | None = None
@@ -51,15 +57,18 @@ class Built:
     shortfall: str | None = None
 
 
-def compute(job: Job, run: Run) -> Results:
-    """The results alone, with nothing read from the output folder or written to it."""
+def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
+    """The analysis alone, with nothing read from the output folder or written to it."""
     style = load_style(job.spec.style, job.folder)
     reference = _reference(job)
     source = source_of(job)
-    digest = _digest(job, source, run.progress)
+    to_predict = _to_predict(job, source)
+    sources = _sources(job, source, to_predict)
+    digest, *others = (table.digest(job.spec, run.progress) for table in sources)
     dataset = _read(job, source, run.progress)
-    stamp = _stamp(job, style, digest or dataset.summary.fingerprint, reference)
-    return _results(job, dataset, style, stamp, Past(reference), run)
+    new = _read_new(job, source, to_predict, dataset, run.progress)
+    stamp = _stamp(job, style, [digest or dataset.summary.fingerprint, *others], reference)
+    return _results(job, dataset, new, style, stamp, Past(reference), run)
 
 
 def build(job: Job, run: Run) -> Built:
@@ -80,18 +89,20 @@ def build(job: Job, run: Run) -> Built:
 
 def _build(job: Job, run: Run) -> Built:
     source = source_of(job)
-    test = holdout_source_of(job)
-    inputs = [*job.input_files, *source.files, *(test.files if test else ())]
-    destination = Destination(run.output, job.name, run.formats, inputs)
+    to_predict = _to_predict(job, source)
+    sources = _sources(job, source, to_predict)
+    inputs = _inputs(job, sources)
+    kinds = [*run.formats, *["predictions"] * bool(to_predict), *["rows"] * run.rows]
+    destination = Destination(run.output, job.name, kinds, inputs)
     keeps_history = job.spec.history is not None
     destination.check_replaceable()
     if keeps_history:
         index.index_in(run.output, inputs).check_replaceable()
     style = load_style(job.spec.style, job.folder)
-    digest = _digest(job, source, run.progress)
+    digests = [table.digest(job.spec, run.progress) for table in sources]
     reference = _reference(job)
-    stamp = _stamp(job, style, digest, reference)
-    may_skip = run.if_changed and bool(digest)
+    stamp = _stamp(job, style, digests, reference)
+    may_skip = run.if_changed and all(digests)
     if may_skip and (skipped := _unchanged(destination, stamp)):
         return skipped
     run.renderer.warm_up(destination.kinds)
@@ -99,43 +110,66 @@ def _build(job: Job, run: Run) -> Built:
         index.show_failure(run.output, job.name, "unfinished", run.progress)
     dataset = _read(job, source, run.progress)
     run.renderer.expect(dataset.task)
+    new = _read_new(job, source, to_predict, dataset, run.progress)
     _load_analysis(run.progress)
     destination, shortfall = _without_pango(destination, run)
     with locked(run.output, job.name, run.progress):
         if may_skip and (skipped := _unchanged(destination, stamp)):
             return skipped  # the run that held the lock did the work
         history = _history(run.output, job.name, run.progress) if keeps_history else None
-        results = _results(job, dataset, style, stamp, Past(reference, history), run)
-        del dataset
-        written = _write(results, {}, destination, history, run)
+        results, exports = _results(job, dataset, new, style, stamp, Past(reference, history), run)
+        files = exports.files(run.rows, run.progress)
+        del dataset, new, exports
+        written = _write(results, files, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
             history.prune(job.spec.history.keep, inputs)
     return Built(results, written, results.gates_hold, shortfall)
 
 
-def save(results: Results, name: str, run: Run, inputs: Sequence[Path] = ()) -> Built:
+def save(
+    results: Results,
+    name: str,
+    run: Run,
+    inputs: Sequence[Path] = (),
+    exports: "Exports | None" = None,
+) -> Built:
     """Write results that exist already. The history is left as it is."""
-    destination = Destination(run.output, name, run.formats, inputs)
+    files = exports.files(run.rows, run.progress) if exports else {}
+    destination = Destination(run.output, name, [*run.formats, *files], inputs)
     destination.check_replaceable()
     destination, shortfall = _without_pango(destination, run)
     with locked(run.output, name, run.progress):
-        written = _write(results, {}, destination, None, run)
+        written = _write(results, files, destination, None, run)
     return Built(results, written, results.gates_hold, shortfall)
-
-
-def _digest(job: Job, source: Source, progress: Progress) -> str:
-    """Empty if either table's is unknown."""
-    digests = [s.digest(job.spec, progress) for s in (source, holdout_source_of(job)) if s]
-    return " ".join(digests) if all(digests) else ""
 
 
 def _reference(job: Job) -> Results | None:
     return read_reference(job.reference_file) if job.reference_file else None
 
 
-def _stamp(job: Job, style: Style, table_digest: str, reference: Results | None) -> str:
+def _to_predict(job: Job, source: Source) -> Source | None:
+    found = source_to_predict(job, source)
+    if found is not None and not job.spec.fits_models:
+        raise MkreportError(
+            "--predict needs a model, and columns of predictions cannot predict new rows. Name a "
+            "model to fit with --model, or leave out --predict."
+        )
+    return found
+
+
+def _sources(job: Job, source: Source, to_predict: Source | None) -> list[Source]:
+    """Each table once, the report's own first."""
+    seconds = (second_source(job, "test"), to_predict)
+    return [source, *(second for second in seconds if second and second is not source)]
+
+
+def _inputs(job: Job, sources: Sequence[Source]) -> list[Path]:
+    return [*job.input_files, *(path for source in sources for path in source.files)]
+
+
+def _stamp(job: Job, style: Style, digests: Sequence[str], reference: Results | None) -> str:
     reference_stamp = reference.stamp if reference else ""
-    return stamp_for(job.name, job.spec, job.folder, style, table_digest, reference_stamp)
+    return stamp_for(job.name, job.spec, job.folder, style, *digests, reference_stamp)
 
 
 def _unchanged(destination: Destination, stamp: str) -> Built | None:
@@ -164,6 +198,18 @@ def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
     return load_dataset(job, progress, source)
 
 
+def _read_new(
+    job: Job, source: Source, to_predict: Source | None, dataset: "Dataset", progress: Progress
+) -> "NewTable | None":
+    """Before any fitting, so that a missing column costs no time."""
+    if to_predict is None:
+        return None
+    progress.stage("Reading the rows to predict")
+    from mkreport.predicting.new_table import read_new
+
+    return read_new(to_predict, dataset, job.spec, progress, is_own=to_predict is source)
+
+
 def _load_analysis(progress: Progress) -> None:
     """Done before the renderer is first asked anything, so that the two load side by side."""
     progress.stage("Loading scikit-learn")
@@ -178,11 +224,18 @@ def _history(output: Path, name: str, progress: Progress) -> History:
 
 
 def _results(
-    job: Job, dataset: "Dataset", style: Style, stamp: str, past: Past, run: Run
-) -> Results:
+    job: Job,
+    dataset: "Dataset",
+    new: "NewTable | None",
+    style: Style,
+    stamp: str,
+    past: Past,
+    run: Run,
+) -> tuple[Results, "Exports"]:
     from mkreport.analysis import Identity, study
+    from mkreport.predicting.exports import Exports
 
-    results = study(
+    results, predictor = study(
         job.spec,
         dataset,
         Identity(job.name, stamp, build_time(), job.command),
@@ -193,7 +246,10 @@ def _results(
         earlier=past.earlier,
     )
     results = results.model_copy(update={"style": style, "changes": past.changes_to(results)})
-    return with_gates(with_findings(results), job.spec.gates.require)
+    results = with_gates(with_findings(results), job.spec.gates.require)
+    verdict = verdict_of(results)
+    in_doubt = verdict.in_doubt or results.comparison.recommended == BASELINE
+    return results, Exports(predictor, job.spec, verdict.outcome if in_doubt else None, new)
 
 
 def _write(

@@ -25,11 +25,12 @@ from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import default_name, in_command, is_results, shown
 from mkreport.spec.overrides import nested
+from mkreport.spec.schema import SECOND_TABLES
 from mkreport.spec.sources import job_for, report_name
 from mkreport.text import match_key, tidy
 
 FAILED, GATE_FAILED = 1, 3
-_HOW_TO_RUN = ("output", "formats", "if_changed", "jobs", "scheduler", "quiet", "verbose")
+_HOW_TO_RUN = ("output", "formats", "rows", "if_changed", "jobs", "scheduler", "quiet", "verbose")
 _NOT_IN_SPEC = (*_HOW_TO_RUN, "print_spec")
 _FOR_SAVED_RESULTS = ("name", "title", "history")
 
@@ -46,6 +47,7 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
         run = Run(
             output=options["output"],
             formats=options["formats"] or DEFAULT_FORMATS,
+            rows=options["rows"],
             if_changed=options["if_changed"],
             jobs=options["jobs"],
             scheduler=options["scheduler"],
@@ -87,7 +89,7 @@ def _check_flags(
         idle = [
             flag for key, flag in FLAGS.items() if key in given and key not in _FOR_SAVED_RESULTS
         ]
-        idle += ["--print-spec"] * options["print_spec"]
+        idle += ["--print-spec"] * options["print_spec"] + ["--rows"] * options["rows"]
         idle += ["--format json"] * (set(options["formats"]) == {"json"})
         if idle:
             raise click.UsageError(
@@ -107,6 +109,7 @@ def _command(source: str, given: Mapping[str, Any]) -> str:
         value = given.get(key, ())
         for entry in value if isinstance(value, tuple) else [value]:
             text = "tab" if entry == "\t" else str(entry)
+            text = in_command(text) if key in SECOND_TABLES else text
             words += (
                 [flag]
                 if entry is True

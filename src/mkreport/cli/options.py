@@ -50,6 +50,10 @@ GROUPS = {
         _option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N",
                 help="Fixes every random choice. Default: 0."),
     ],
+    "Using the model": [
+        _option("--predict", metavar="TABLE", help="Write these rows with their predictions."),
+        _flag("--rows", help="Write each scored row's held-out prediction."),
+    ],
     "Deciding (two classes)": [
         _option("--threshold", type=float, metavar="X",
                 help="Flag a row from this probability. Default: 0.5."),

@@ -8,7 +8,7 @@ from mkreport.dataset.decision import rule_for
 from mkreport.dataset.second_table import SecondTable
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
-from mkreport.reading.sources.opening import holdout_source_of, source_of
+from mkreport.reading.sources.opening import second_source, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
 from mkreport.spec.sources import Job
@@ -30,7 +30,7 @@ def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> 
 
 def _second_table(job: Job, first: Table, progress: Progress) -> SecondTable | None:
     try:
-        source = holdout_source_of(job)
+        source = second_source(job, "test")
         if source is None:
             return None
         table = source.read(job.spec, progress, known=[cells.name for cells in first.columns])

@@ -73,6 +73,8 @@ OUTPUTS = {
         stamp_in=marks.following(rb'"stamp": ?"'),
         is_whole=marks.is_json,
     ),
+    "predictions": Output("-predictions.csv"),
+    "rows": Output("-rows.csv"),
 }
 DEFAULT_FORMATS = tuple(kind for kind, output in OUTPUTS.items() if output.default)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from mkreport.errors import MkreportError
 from mkreport.render.environment import TEMPLATES
 from mkreport.results.report import Results, Style
-from mkreport.spec.schema import Spec
+from mkreport.spec.schema import SECOND_TABLES, Spec
 from mkreport.version import VERSION
 
 _FILE_KEYS = {
-    "data": {"path", "database", "test"},
+    "data": {"path", "database", *SECOND_TABLES},
     "history": {"reference"},
     "style": {"logo", "css", "templates"},
 }

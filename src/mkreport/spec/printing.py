@@ -6,11 +6,11 @@ from typing import Any
 import tomlkit
 from pydantic import BaseModel
 
-from mkreport.spec.locations import URL_VARIABLE, sqlite_path, without_secrets
-from mkreport.spec.schema import HistorySpec
+from mkreport.spec.locations import URL_VARIABLE, is_database, sqlite_path, without_secrets
+from mkreport.spec.schema import SECOND_TABLES, HistorySpec
 from mkreport.spec.sources import Job
 
-_PATH_KEYS = ("path", "test", "logo", "css", "templates", "reference")
+_PATH_KEYS = ("path", "logo", "css", "templates", "reference", *SECOND_TABLES)
 
 
 def spec_text(job: Job) -> str:
@@ -45,8 +45,8 @@ def _keys(table: BaseModel, folder: Path, only: tuple[str, ...] | None = None) -
         if value is None:
             lines.append(f"# {key}: {field.description}")
             continue
-        if key == "database":
-            lines += _database(value, folder)
+        if key == "database" or (key in SECOND_TABLES and is_database(value)):
+            lines += _database(key, value, folder)
             continue
         text = _value((folder / value).as_posix() if key in _PATH_KEYS else value)
         prefix = "" if key in table.model_fields_set else "# "
@@ -54,11 +54,11 @@ def _keys(table: BaseModel, folder: Path, only: tuple[str, ...] | None = None) -
     return lines
 
 
-def _database(url: str, folder: Path) -> list[str]:
+def _database(key: str, url: str, folder: Path) -> list[str]:
     file = sqlite_path(url)
     safe = without_secrets(url) if file is None else f"sqlite:///{(folder / file).as_posix()}"
     note = ["# Set DATABASE_URL to the URL, whose host and password are not printed."]
-    return [*note * (safe == URL_VARIABLE), f"database = {_value(safe)}"]
+    return [*note * (safe == URL_VARIABLE), f"{key} = {_value(safe)}"]
 
 
 def _value(value: Any) -> str:

@@ -21,6 +21,8 @@ from mkreport.text import label_of, tidy
 
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _LONGEST_NAME_BYTES = 200
+# The keys of [data] that name another table: a path, a pattern or a database URL.
+SECOND_TABLES = ("test", "predict")
 
 
 def _as_label(value: object) -> object:
@@ -74,6 +76,7 @@ class DataSpec(_Table):
     drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
     predictions: Texts = _key("Columns that hold predictions made elsewhere", ())
     segments: Texts = _key("Columns whose groups are scored separately", ())
+    predict: str | None = _key("A table of new rows to predict", min_length=1, repr=False)
     sep: str | None = _key("The field separator; default: detected")
     decimal: Literal[".", ","] | None = _key("The decimal mark; default: detected")
     thousands: Literal[",", ".", " ", "'", ""] | None = _key("The thousands mark")
@@ -89,11 +92,6 @@ class DataSpec(_Table):
     merge_labels: StrictBool = _key('Join spellings even where kind = "category"', False)
     observations: Text | None = _key('What the rows are, in the plural, such as "patients"')
     credit: Text | None = _key("Where the data comes from")
-
-    @field_validator("test", mode="before")
-    @classmethod
-    def _path_as_text(cls, path: object) -> object:
-        return str(path) if hasattr(path, "__fspath__") else path
 
     @field_validator("sep")
     @classmethod

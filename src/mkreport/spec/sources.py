@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
-from mkreport.spec.locations import default_name, is_database, shown, split_pattern
-from mkreport.spec.schema import Spec, checked_name
+from mkreport.spec.locations import default_name, is_database, shown, split_pattern, sqlite_path
+from mkreport.spec.schema import SECOND_TABLES, Spec, checked_name
 from mkreport.spec.validation import validate
 
 # The keys of a spec that give way when another is given as a flag.
@@ -34,8 +34,12 @@ class Job:
     frame: Any = field(default=None, repr=False)
     # How to build it again, free of absolute paths; None when called from Python.
     command: str | None = None
-    # A DataFrame that stands in for the file that `data.test` names.
-    test_frame: Any = field(default=None, repr=False)
+    # Second tables that came as frames, by their keys.
+    second_frames: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def second_table(self, key: str) -> Any:
+        """A frame, or the text that names the table; None if there is none."""
+        return self.second_frames.get(key, getattr(self.spec.data, key))
 
     @property
     def reference_file(self) -> Path | None:
@@ -81,14 +85,22 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
             **overrides,
             "history": {"reference": os.path.relpath(reference, path.parent.resolve())},
         }
-    if is_spec and (test := overrides.get("data", {}).get("test")) and not is_database(str(test)):
-        test = os.path.relpath(test, path.parent.resolve())
-        overrides = {**overrides, "data": {**overrides["data"], "test": test}}
+    if is_spec and "data" in overrides:
+        data = overrides["data"]
+        moved = {key: _from_anywhere(data[key]) for key in SECOND_TABLES if key in data}
+        overrides = {**overrides, "data": {**data, **moved}}
     spec = validate(_merged(raw, overrides))
     if spec.data.path is None and spec.data.database is None:
         raise MkreportError("data.path is missing. Name the table to read, or give data.database.")
     name = report_name(spec.name or default_name(str(path)))
     return Job(name, spec, path.parent, path) if is_spec else Job(name, spec, Path())
+
+
+def _from_anywhere(table: str) -> str:
+    """A flag names a table from the working folder, and a spec from its own."""
+    if file := sqlite_path(table):
+        return f"sqlite:///{Path.cwd() / file}"
+    return table if is_database(table) or shown(table) != table else str(Path.cwd() / table)
 
 
 def _locate(source: str) -> Path:

@@ -10,7 +10,8 @@ from mkreport.reading.sources.databases import DatabaseSource, is_sqlite
 from mkreport.reading.sources.files import FileSource
 from mkreport.reading.sources.folders import FolderSource
 from mkreport.reading.sources.source import Source
-from mkreport.spec.locations import is_url, split_pattern
+from mkreport.spec.locations import is_database, shown, split_pattern
+from mkreport.spec.schema import SECOND_TABLES
 from mkreport.spec.sources import Job
 
 
@@ -20,7 +21,7 @@ def open_source(where: Any, folder: Path = Path()) -> Source:
         from mkreport.reading.sources.frames import FrameSource
 
         return FrameSource(where)
-    if isinstance(where, str) and is_url(where):
+    if isinstance(where, str) and is_database(where):
         return DatabaseSource.at(where, folder)
     path = folder / where
     if os.path.isdir(path):  # noqa: PTH112 (this one never raises)
@@ -42,16 +43,39 @@ def source_of(job: Job) -> Source:
             return source  # reading it says so
         raise MkreportError("a query needs a database or a SQLite file. Leave out --query.")
     if isinstance(source, FolderSource):
-        test = holdout_source_of(job)
-        return replace(source, report=job.name, others=test.files if test else ())
+        seconds = (second_source(job, key) for key in SECOND_TABLES)
+        others = [path for s in seconds if s and not _same_place(s, source) for path in s.files]
+        return replace(source, report=job.name, others=others)
     return source
 
 
-def holdout_source_of(job: Job) -> Source | None:
-    """The second table that is the job's holdout, if it has one."""
-    if job.spec.data.test is None:
+def second_source(job: Job, key: str) -> Source | None:
+    """The table that `test` or `predict` names, if the job has one."""
+    where = job.second_table(key)
+    if where is None:
         return None
-    source = open_source(
-        job.spec.data.test if job.test_frame is None else job.test_frame, job.folder
-    )
-    return replace(source, report=job.name) if isinstance(source, FolderSource) else source
+    if isinstance(where, str) and shown(where) != where and not is_database(where):
+        raise MkreportError(
+            f"--{key} names no file, and a database URL should look like "
+            "postgresql://USER:PASSWORD@HOST/NAME."
+        )
+    second = open_source(where, job.folder)
+    return replace(second, report=job.name) if isinstance(second, FolderSource) else second
+
+
+def source_to_predict(job: Job, first: Source) -> Source | None:
+    """That is `first` itself, if the job names the same table twice."""
+    second, where = second_source(job, "predict"), job.second_table("predict")
+    if second is None:
+        return None
+    is_named_twice = where == job.spec.data.database if isinstance(where, str) else False
+    return first if is_named_twice or where is job.frame or _same_place(first, second) else second
+
+
+def _same_place(first: Source, second: Source) -> bool:
+    def places(source: Source) -> set[object]:
+        if isinstance(source, FolderSource):
+            return {(source.folder.resolve(), source.pattern)}
+        return {path.resolve() for path in source.files}
+
+    return places(first) == places(second) != set()

@@ -1,0 +1,80 @@
+"""Columns to a CSV file that a spreadsheet opens rightly, and runs nothing of."""
+
+import codecs
+import io
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.reading.table import Cells
+
+_FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]|^[\t\r]"
+# With its marks, and perhaps a currency or a percent sign. None of these can call or name anything.
+_NEGATIVE_NUMBER = r"^-\p{Sc}?\pZ?[.,]?\d[\d.,'\pZ]*(?:[eE][-+]?\d+)?\pZ?[%\p{Sc}]?$"
+# Some locales split at a semicolon or a tab.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
+_CELLS_PER_CHUNK = 500_000
+_LARGEST_WHOLE = 2.0**63
+
+
+def csv_bytes(names: Sequence[str], columns: Sequence[Any]) -> bytes:
+    """A column is an Arrow array, or a source's `Cells`. Excel needs the mark to see UTF-8."""
+    file = io.BytesIO()
+    file.write(codecs.BOM_UTF8)
+    _write_rows(file, [pa.array([name]) for name in names])
+    step = max(_CELLS_PER_CHUNK // len(columns), 1_000)
+    for start in range(0, len(columns[-1]), step):
+        span = slice(start, start + step)
+        _write_rows(file, [typed(c, span) if isinstance(c, Cells) else c[span] for c in columns])
+    return file.getvalue()
+
+
+def typed(cells: Cells, span: slice = slice(None)) -> Any:
+    """The cells' own text or, where the source stored only a number, that number's."""
+    text = cells.text[span].cast(pa.large_string())
+    if cells.native is None:
+        return text
+    return pc.coalesce(text, _number_text(pa.array(cells.native[span], from_pandas=True)))
+
+
+def _number_text(numbers: Any) -> Any:
+    """The shortest text that reads back the same. A long identifier gets no exponent."""
+    values = numbers.to_numpy(zero_copy_only=False)
+    is_whole = (np.abs(values) < _LARGEST_WHOLE) & (values == np.floor(values))
+    wholes = pa.array(np.where(is_whole, values, 0).astype(np.int64)).cast(pa.large_string())
+    return pc.if_else(pa.array(is_whole), wholes, numbers.cast(pa.large_string()))
+
+
+def _write_rows(file: io.BytesIO, columns: Sequence[Any]) -> None:
+    fields = [_fields(column) for column in columns]
+    fields[-1] = _joined(fields[-1], "\r\n")
+    lines = _joined(*fields, between=",")
+    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    file.write(pc.binary_join(whole, pa.scalar("", pa.large_string()))[0].as_buffer())
+
+
+def _fields(column: Any) -> Any:
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    text = column.cast(pa.large_string()).fill_null("")
+    if pa.types.is_primitive(column.type):
+        return text
+    is_formula = pc.match_substring_regex(text, _FORMULA)
+    if pc.any(is_formula).as_py():
+        is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _NEGATIVE_NUMBER))
+        text = pc.if_else(is_formula, _joined("'", text), text)
+    needs_quotes = pc.match_substring_regex(text, _NEEDS_QUOTES)
+    if pc.any(needs_quotes).as_py():
+        quoted = _joined('"', pc.replace_substring(text, '"', '""'), '"')
+        text = pc.if_else(needs_quotes, quoted, text)
+    return text
+
+
+def _joined(*parts: Any, between: str = "") -> Any:
+    given = (
+        pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, between)
+    )
+    return pc.binary_join_element_wise(*given)

@@ -1,0 +1,54 @@
+"""The table to predict: fetched from its source, and read as the training table was."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError
+from mkreport.progress import Progress
+from mkreport.reading.schema import NewRows
+from mkreport.reading.sources.source import Source
+from mkreport.reading.table import Table
+from mkreport.reading.typed import type_table
+from mkreport.spec.schema import Spec
+
+
+@dataclass(frozen=True, eq=False)
+class NewTable:
+    # Every column, as typed.
+    table: Table
+    rows: NewRows
+    # The caller's own rows, one for one, if they came as a frame.
+    frame: Any = None
+
+
+def read_new(
+    source: Source, dataset: Dataset, spec: Spec, progress: Progress, is_own: bool = False
+) -> NewTable:
+    """Of the report's own table, only the rows that have no target are taken."""
+    try:
+        if is_own:
+            table = _without_target(source, dataset, spec)
+        else:
+            table = source.read(spec, progress, dataset.summary.columns)
+        rows, frame = dataset.schema.read(table), source.frame(spec)
+        if not len(rows):
+            raise MkreportError("it has no rows. Check that the export worked.")
+    except MkreportError as error:
+        called = "the frame" if source.name is None else repr(source.name)
+        raise MkreportError(f"cannot predict {called}: {error}") from error
+    return NewTable(table, rows, None if frame is None else frame.iloc[table.lines - 1])
+
+
+def _without_target(source: Source, dataset: Dataset, spec: Spec) -> Table:
+    if not dataset.summary.dropped.no_target:
+        raise MkreportError(
+            f"it is the report's own table, and no row lacks its {dataset.summary.target!r}. For "
+            "the held-out predictions of those rows, use --rows."
+        )
+    table = source.read(spec, Progress())  # what there is to say of it has been said
+    target = replace(table, columns=(table.find(spec.data.target, "the target"),))
+    typed = type_table(target, spec.data, {})
+    return table.take(np.flatnonzero(typed.gaps(typed.table.columns[0])))

@@ -1,0 +1,83 @@
+"""The range that holds a true value nine times in ten, learnt from held-out errors."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mkreport.catalog.resamples import Array
+
+COVERAGE = 0.9
+_MOST_BANDS = 10
+# A mean error settles on fewer rows than a 5% tail does.
+_ROWS_PER_SIZE_BAND, _ROWS_PER_TAIL_BAND = 30, 100
+# Of the mean error over all rows, for a band that is predicted perfectly.
+_LEAST_SIZE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class _Curve:
+    """Straight lines between the middles of bands of predicted value, and level beyond them."""
+
+    middles: Array
+    heights: Array
+
+    def at(self, predicted: Array) -> Array:
+        heights: Array = np.interp(predicted, self.middles, self.heights)
+        return heights
+
+
+@dataclass(frozen=True, eq=False)
+class Ranges:
+    """Errors are divided by their usual size at that prediction, and the tails taken of those.
+
+    Tails alone need 100 rows a band, so on a small table they would be too narrow at one end.
+    """
+
+    size: _Curve
+    below: _Curve
+    above: _Curve
+    # 0 for a target that is never negative.
+    floor: float
+
+    @classmethod
+    def learnt(cls, actual: Array, predicted: Array, rows: int) -> Self:
+        """`rows` counts each row once, however many rounds of folds predicted it."""
+        errors = actual - predicted
+        middles, bands = _bands(predicted, rows // _ROWS_PER_SIZE_BAND)
+        sizes = np.array([np.abs(errors[band]).mean() for band in bands])
+        size = _Curve(middles, np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0))
+        scaled = errors / size.at(predicted)
+        middles, bands = _bands(predicted, rows // _ROWS_PER_TAIL_BAND)
+        tails = np.array([_tails(scaled[band], rows * len(band) / len(errors)) for band in bands])
+        floor = 0.0 if actual.min() >= 0 else -np.inf
+        return cls(size, _Curve(middles, tails[:, 0]), _Curve(middles, tails[:, 1]), floor)
+
+    def around(self, predicted: Array) -> tuple[Array, Array]:
+        """Each range holds its own prediction, even where the model errs to one side."""
+        size = self.size.at(predicted)
+        low = np.maximum(predicted + size * self.below.at(predicted), self.floor)
+        high = np.maximum(predicted + size * self.above.at(predicted), self.floor)
+        return np.minimum(low, predicted), np.maximum(high, predicted)
+
+
+def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:
+    """Equal predictions, such as a tree's, stay in one band, and no band is left small."""
+    count = int(np.clip(wanted, 1, _MOST_BANDS))
+    order = np.argsort(predicted, kind="stable")
+    ordered, fewest = predicted[order], len(order) / count / 2
+    tops = ordered[np.arange(1, count) * len(order) // count - 1]
+    ends = [0]
+    for end in np.searchsorted(ordered, tops, side="right").tolist():
+        if min(end - ends[-1], len(order) - end) >= fewest:
+            ends.append(end)
+    bands = np.split(order, ends[1:])
+    return np.array([np.median(predicted[band]) for band in bands]), bands
+
+
+def _tails(errors: Array, rows: float) -> Array:
+    """A new error falls below the k-th smallest of n with probability k / (n + 1)."""
+    rank = (1 - COVERAGE) / 2 * (rows + 1)
+    share = max(rank - 1, 0) / max(rows - 1, 1)
+    tails: Array = np.quantile(errors, [share, 1 - share])
+    return tails

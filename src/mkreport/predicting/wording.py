@@ -1,0 +1,146 @@
+"""Reasons and cautions put into their sentences, a whole column of text at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.catalog.resamples import Array
+from mkreport.models.rows import FeatureRows
+from mkreport.predicting import sentences
+from mkreport.predicting.cautions import OddCells
+from mkreport.predicting.reasons import REASONS, Reasons
+from mkreport.predicting.typical import Usual
+from mkreport.reading.column import Column
+from mkreport.reading.schema import NewRows, Schema
+from mkreport.results.data import Data
+
+_LEADING_UNITS = ("$", "£", "€", "¥", "₹")
+_LONGEST_QUOTE = 60
+_MOST_CAUTIONS = 5
+# A year takes no thousands mark.
+_YEARS = (1800, 2200)
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    data: Data
+    schema: Schema
+    usual: Mapping[str, Usual]
+
+    def reasons(
+        self, found: Reasons, names: Sequence[str], features: FeatureRows, explained: Array | None
+    ) -> list[Any]:
+        """One array of text for each rank. `explained` is each row's class, if there are any."""
+        texts = [pa.array([sentences.NO_REASON, ""])]
+        order = np.ones(found.columns.shape, dtype=int)
+        order[:, 0], count = 0, 2
+        for place in np.unique(found.columns[found.columns >= 0]).tolist():
+            rows, ranks = np.nonzero(found.columns == place)
+            moves = found.moves[rows, ranks]
+            parts = {
+                "fact": self._facts(features.take(rows)[names[place]]),
+                "direction": pa.array([sentences.DOWN, sentences.UP]).take(1 * (moves > 0)),
+            }
+            if explained is None:
+                texts.append(_filled(sentences.MOVES_NUMBER, amount=self._amounts(moves), **parts))
+            else:
+                parts |= {"target": self.data.target}
+                labels = pa.array(self.data.classes).take(explained[rows])
+                texts.append(_filled(sentences.MOVES_CLASS, label=labels, **parts))
+            order[rows, ranks] = count + np.arange(len(rows))
+            count += len(rows)
+        joined = pa.concat_arrays(texts)
+        return [joined.take(order[:, rank]) for rank in range(REASONS)]
+
+    def cautions(
+        self, odd: Sequence[OddCells], new: NewRows, span: range, negative: Array, doubt: str
+    ) -> Any:
+        """For the rows in `span`. `doubt` stands first on every one of them."""
+        by_row: dict[int, list[str]] = {}
+        for cells in odd:
+            rows = cells.rows[slice(*np.searchsorted(cells.rows, [span.start, span.stop]))]
+            for row, text in zip(rows.tolist(), self._about(cells, rows, new), strict=True):
+                by_row.setdefault(row - span.start, []).append(text)
+        for row in np.flatnonzero(negative).tolist():
+            by_row.setdefault(row, []).append(sentences.NEGATIVE.format(target=self.data.target))
+        texts = [doubt] * len(span)
+        for row, each in by_row.items():
+            # The features of one date share its cell, and so its caution.
+            found = list(dict.fromkeys(each))
+            if (more := len(found) - _MOST_CAUTIONS) > 1:
+                found[_MOST_CAUTIONS:] = [sentences.MORE_CAUTIONS.format(count=more)]
+            texts[row] = " ".join([doubt, *found]).strip()
+        return pa.array(texts, pa.string())
+
+    def _about(self, cells: OddCells, rows: Array, new: NewRows) -> list[str]:
+        name, usual, sentence = cells.column, self.usual[cells.column], sentences.CELL_CAUTIONS
+        parts: dict[str, str] = {}
+        column = next(c for c in (*new.features, *new.own_features) if c.name == name)
+        if cells.cause == "far":
+            ends = self._values(name, np.array([usual.lowest, usual.highest])).to_pylist()
+            parts = dict(zip(("lowest", "highest"), ends, strict=True))
+            values = self._values(name, column.values[rows]).to_pylist()
+        elif cells.cause == "unseen":
+            values = [(column.levels or ())[code] for code in column.values[rows]]
+        else:
+            fields = (*self.schema.features, *self.schema.own_features)
+            name = next(field.source for field in fields if field.name == name)
+            values = new.table.find(name, "a feature").take(rows).as_typed()
+        parts["column"] = self._column(name)
+        return [sentence[cells.cause].format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
+
+    def _facts(self, column: Column) -> Any:
+        typical = self.usual[column.name].typical
+        if column.levels is None:
+            values = self._values(column.name, np.append(np.nan_to_num(column.values), typical))
+        else:
+            codes = np.append(column.values, typical).astype(int)
+            distinct, places = np.unique(codes, return_inverse=True)
+            values = pa.array([column.levels[code] for code in distinct]).take(places)
+        parts = {"column": self._column(column.name), "typical": values[-1].as_py()}
+        holds = _filled(sentences.HOLDS, value=values[:-1], **parts)
+        return pc.if_else(pa.array(column.gaps), sentences.IS_MISSING.format(**parts), holds)
+
+    def _column(self, name: str) -> str:
+        """The name is what stands above the column in the file, and the label what it means."""
+        given = self.data.labels.get(name)
+        return f"{given.label} [{name}]" if given and given.label not in (None, name) else name
+
+    def _values(self, name: str, values: Array) -> Any:
+        """To three digits of the column's spread, and every digit before the decimal point."""
+        usual = self.usual[name]
+        decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
+        are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
+        rounded = np.where(np.abs(values) < 1e15, values.round(decimals), values)
+        return self._numbers(rounded, name, "" if are_years else ",")
+
+    def _amounts(self, moves: Array) -> Any:
+        """To two digits: a reason is a guide, and no account."""
+        steps = 10.0 ** (np.floor(np.log10(np.abs(moves))) - 1)
+        return self._numbers(np.round(np.abs(moves) / steps) * steps, self.data.target, ",")
+
+    def _numbers(self, values: Array, name: str, thousands: str) -> Any:
+        given = self.data.labels.get(name)
+        unit = (given and given.unit) or ""
+        before = unit if unit in _LEADING_UNITS else ""
+        after = "" if before or not unit else unit if unit == "%" else f" {unit}"
+        distinct, places = np.unique(values, return_inverse=True)
+        texts = [
+            f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
+            for value in distinct.tolist()
+        ]
+        return pa.array(texts, pa.string()).take(places)
+
+
+def _filled(sentence: str, **parts: Any) -> Any:
+    """`str.format`, where a part may be an array of text."""
+    pieces: list[Any] = []
+    for literal, name, _, _ in Formatter().parse(sentence):
+        pieces += [literal, parts[name]] if name else [literal]
+    return pc.binary_join_element_wise(*pieces, "")
