@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test coverage lint bench simulate sample schema libraries clean
+.PHONY: report test coverage lint bench simulate sample schema formulas libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
@@ -31,6 +31,9 @@ sample: .venv-test/installed libraries
 
 schema: .venv-test/installed
 	.venv-test/bin/python scripts/schema.py
+
+formulas: .venv-test/installed
+	.venv-test/bin/python scripts/formulas.py
 
 libraries:
 	@sh scripts/system-libraries.sh "$(PYTHON)"

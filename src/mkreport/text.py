@@ -19,6 +19,10 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", printable(text)).split())
 
 
+def reads_right_to_left(text: str) -> bool:
+    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+
+
 def match_key(name: str) -> str:
     """What two spellings of one name have in common."""
     return tidy(name).casefold()

@@ -15,12 +15,10 @@ from ctypes import c_bool
 from multiprocessing.process import BaseProcess
 
 from mkreport.catalog import Task
-from mkreport.catalog.metrics import METRICS
 from mkreport.progress import Progress, library_warnings_to
 from mkreport.publish.renderer import Renderer, needs_document
 from mkreport.render import fonts
 from mkreport.render.environment import environment
-from mkreport.render.formulas import typeset
 from mkreport.render.pdf import pdf_obstacle
 from mkreport.results.report import Results
 
@@ -137,7 +135,6 @@ def _preparations(task: Task) -> Iterator[object]:
     yield document
     yield Results.model_rebuild()
     yield from map(fonts.embedded, fonts.FACES)
-    yield from (typeset(metric.formula) for metric in METRICS.values() if metric.task == task)
     for name in sorted(environment().list_templates(("html", "css")), reverse=True):
         if not name.startswith("builtin/"):
             yield environment().get_template(name)

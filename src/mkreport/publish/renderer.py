@@ -38,9 +38,6 @@ class Renderer:
 
         document = Document(results)
         rendered |= {k: o.from_document(document) for k, o in outputs.items() if o.from_document}
-        if lacking := document.characters_without_font:
-            progress.notice(
-                f"no installed font has {lacking[:12]!r}, so they may show as boxes. "
-                "Install one that does, such as Noto."
-            )
+        for notice in document.notices():
+            progress.notice(notice)
         return rendered

@@ -7,14 +7,17 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from mkreport.errors import MkreportError, cause_of
+from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.render.cells import has_long_words
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.figures.gallery import Gallery
+from mkreport.render.fitting import Fit, fitted
 from mkreport.render.page import Medium, Page
 from mkreport.render.pdf import to_pdf
 from mkreport.render.summary import context_of
 from mkreport.render.views.outline import sections_of
+from mkreport.render.views.room import Room
+from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 
 _CHATTY_LIBRARIES = ("matplotlib.font_manager", "fontTools.subset")
@@ -26,12 +29,24 @@ class Document:
     def __init__(self, results: Results) -> None:
         self._results = results
         self.stamp = results.stamp
-        self._context = context_of(results)
-        self._gallery = Gallery(results, self._context["words"])
+        self._words = Vocabulary(results)
+        self._gallery = Gallery(results, self._words)
+        self._has_long_words = has_long_words(results)
 
-    @property
-    def characters_without_font(self) -> str:
-        return self._gallery.characters_without_font
+    def notices(self) -> Iterator[str]:
+        """What its author should be told."""
+        if lacking := self._gallery.characters_without_font:
+            yield (
+                f"no installed font has {lacking[:12]!r}, so they may show as boxes. "
+                "Install one that does, such as Noto."
+            )
+        if unshown := sorted(self._results.style.commentary.keys() - sections_of(self._results)):
+            yield f"the commentary on {listing(unshown)} is left out, as there is no such section."
+        if not self._fit.is_within_limit:
+            yield (
+                "the brief runs past two pages, as it never cuts a warning, a failed gate, the "
+                "commentary or the sign-off."
+            )
 
     def html(self) -> str:
         return self.markup("screen")
@@ -43,26 +58,37 @@ class Document:
     def docx(self) -> bytes:
         from mkreport.render.word import to_docx
 
-        title = self._context["words"].title
-        return to_docx(self._printed, self._results, title, self._gallery.fallback_files())
+        fonts = self._gallery.fallback_files()
+        return to_docx(self._printed, self._results, self._words.title, fonts)
 
     @cached_property
     def _printed(self) -> str:
         return self.markup("print")
 
     def markup(self, medium: Medium) -> str:
+        room = self._fit.room
+        with _libraries_quiet(), self._gallery.open():
+            return self._rendered(medium, room)
+
+    @cached_property
+    def _fit(self) -> Fit:
+        is_brief = self._results.style.brief
+        with _libraries_quiet(), self._gallery.open():
+            return fitted(self._results, lambda room: self._rendered("print", room, not is_brief))
+
+    def _rendered(self, medium: Medium, room: Room, summary_only: bool = False) -> str:
         results, style = self._results, self._results.style
         try:
-            with _libraries_quiet(), self._gallery.open():
-                template = environment(style.templates).get_template("report.html")
-                page = template.render(
-                    self._context,
-                    page=Page(self._gallery, medium),
-                    has_long_words=has_long_words(results),
-                    sections=sections_of(results),
-                    # An escaped slash means the same in CSS, but cannot end the element.
-                    extra_css=Markup((style.css or "").replace("</", "<\\/")),
-                )
+            template = environment(style.templates).get_template("report.html")
+            page = template.render(
+                context_of(results, room),
+                page=Page(self._gallery, medium),
+                has_long_words=self._has_long_words,
+                sections=sections_of(results),
+                summary_only=summary_only,
+                # An escaped slash means the same in CSS, but cannot end the element.
+                extra_css=Markup((style.css or "").replace("</", "<\\/")),
+            )
         except Exception as error:
             if not style.templates:
                 raise

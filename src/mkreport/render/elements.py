@@ -11,4 +11,5 @@ ELEMENTS = FRAME | BLOCKS | TABLES | INLINE
 # A div's first class. One with no class only groups its content.
 DIV_CLASSES = frozenset(
     {"key-figures", "key-figure", "finding", "panels", "scroller", "metric", "definition"}
+    | {"commentary"}
 )

@@ -22,8 +22,9 @@ from pydantic import BaseModel
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.render import numbers
+from mkreport.render.formulas import OF_TREES
 from mkreport.render.vocabulary import joined
-from mkreport.text import shortened
+from mkreport.text import reads_right_to_left, shortened
 
 TEMPLATES = str(files("mkreport.templates"))
 _MODEL_METHODS = frozenset(dir(BaseModel))
@@ -56,6 +57,12 @@ def _listed(
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1} {escape(more)}"]
     return Markup(joined(words, escape(conjunction), str(escape(comma))))
+
+
+def _named(name: str) -> Markup:
+    """Arabic has no italics, and a PDF garbles the imitation."""
+    is_upright = reads_right_to_left(str(name))
+    return Markup('<i class="upright">{}</i>' if is_upright else "<i>{}</i>").format(name)
 
 
 def day(moment: date) -> str:
@@ -111,11 +118,11 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         percent=numbers.percent,
         significant=numbers.significant,
         day=day,
-        named=lambda name: Markup("<i>{}</i>").format(name),
+        named=_named,
         quoted=lambda label: f"“{label}”",
     )
     env.tests["single"] = _is_single
-    env.globals["metrics"] = METRICS
+    env.globals.update(metrics=METRICS, tree_formulas=OF_TREES)
     return env
 
 

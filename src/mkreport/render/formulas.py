@@ -1,12 +1,30 @@
 """TeX to SVG. Only the project's own formulas come here, never users' text."""
 
+import json
 import logging
 import re
 from contextlib import ExitStack
 from functools import cache
+from importlib.resources import files
 
+OF_TREES = {
+    "gini": r"G_m = 1 - \sum_k p_{mk}^2",
+    "rss": r"\mathrm{RSS} = \sum_m \sum_{i \in m} (y_i - \bar{y}_m)^2",
+    "cost_complexity": r"R_\alpha(T) = R(T) + \alpha\,|T|",
+}
+# Written by `make formulas`, which spares each build the typesetter and its fonts.
+STORED = files("mkreport.templates") / "formulas.json"
 _POINTS = 10.5
 _PIXELS_PER_POINT = 4 / 3
+
+
+def drawing_of(tex: str) -> str:
+    return stored().get(tex) or typeset(tex)
+
+
+@cache
+def stored() -> dict[str, str]:
+    return dict(json.loads(STORED.read_bytes()))
 
 
 @cache

@@ -22,7 +22,7 @@ _UNSEEN = frozenset({"head", "style", "script", "template", "title"})
 def parsed(page: str) -> Element:
     parser = html.HTMLParser(huge_tree=True, remove_comments=True, remove_pis=True)
     # The parser would end the head at the first element of the preamble that it does not expect.
-    body = page[max(page.find("<body"), 0) :]
+    body = page[max(page.find("<body", max(page.find("</head>"), 0)), 0) :]
     return html.document_fromstring(f"<html>{_SVG.sub(_as_image, body)}<p>", parser)
 
 

@@ -8,7 +8,7 @@ from markupsafe import Markup, escape
 
 from mkreport.render import fonts
 from mkreport.render.figures.gallery import Gallery
-from mkreport.render.formulas import typeset
+from mkreport.render.formulas import drawing_of
 
 Medium = Literal["screen", "print"]
 
@@ -43,7 +43,7 @@ class Page:
         return self._placed(wide, alt, "chart wide") + self._placed(narrow, alt, "chart narrow")
 
     def formula(self, tex: str, alt: str) -> Markup:
-        return self._placed(typeset(tex), alt, "formula")
+        return self._placed(drawing_of(tex), alt, "formula")
 
     def font_faces(self) -> list[tuple[str, int, str]]:
         return [

@@ -13,9 +13,12 @@ from typing import Any
 
 from mkreport.errors import MkreportError
 from mkreport.render import fonts
+from mkreport.render.markup import collapsed
 from mkreport.render.outside import outside_reference
 from mkreport.results.report import Results
+from mkreport.version import VERSION
 
+_TALL_FIGURE = re.compile('<figure class="drawing tall".*?</figure>', re.S)
 _INSTALL_COMMANDS = {
     "apt-get": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0",
     "dnf": "sudo dnf install pango",
@@ -74,7 +77,10 @@ def to_pdf(html: str, results: Results) -> bytes:
             base_url="report:",
             url_fetcher=OwnAssets(allowed_protocols=["data"]),
         )
-        pdf: bytes = document.write_pdf(
+        laid_out = document.render()
+        # The page's own "generator" is the stamp, which a PDF holds as its identifier.
+        laid_out.metadata.generator = f"mkreport {VERSION}"
+        pdf: bytes = laid_out.write_pdf(
             pdf_tags=True,
             pdf_identifier=results.stamp.encode(),
             finisher=partial(_date_fonts, results.created),
@@ -92,9 +98,13 @@ def to_pdf(html: str, results: Results) -> bytes:
 
 def _spaces_leading(html: str) -> str:
     """Where only a text's last space overruns its line, WeasyPrint breaks after its first word."""
+    # It also leaves the white space in a figure that floats as it finds it.
+    html = _TALL_FIGURE.sub(lambda found: collapsed(found[0]), html)
     html = re.sub(r"\s+(</(?:p|li|td|th|h\d|figcaption)>)", r"\1", html)
     return re.sub(
-        r'\s+(<(?:i|b|a href="[^"]*"|a class="see"[^>]*|span class="quiet")>)', r"\1 ", html
+        r'\s+(<(?:i|i class="upright"|b|a href="[^"]*"|a class="see"[^>]*|span class="quiet")>)',
+        r"\1 ",
+        html,
     )
 
 

@@ -7,14 +7,20 @@ from markupsafe import Markup
 from mkreport.findings.verdict import verdict_of
 from mkreport.render.environment import environment
 from mkreport.render.views import Views
+from mkreport.render.views.room import FULL, Room
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 
 
-def context_of(results: Results) -> dict[str, Any]:
+def context_of(results: Results, room: Room = FULL) -> dict[str, Any]:
     words = Vocabulary(results)
-    views = Views(results, words)
-    return {"results": results, "words": words, "views": views, "verdict": verdict_of(results)}
+    return {
+        "results": results,
+        "words": words,
+        "room": room,
+        "views": Views(results, words, room),
+        "verdict": verdict_of(results),
+    }
 
 
 def plain_summary(results: Results) -> dict[str, list[str]]:

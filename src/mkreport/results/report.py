@@ -32,6 +32,10 @@ class Style(Record):
     css: str | None = None
     templates: Mapping[str, str] = {}
     sections: tuple[Section, ...] | None = None
+    brief: bool = False
+    sign_off: tuple[str, ...] = ()
+    # The author's Markdown, for the head of each section.
+    commentary: Mapping[Section, str] = {}
 
 
 class Results(Record):

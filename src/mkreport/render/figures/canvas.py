@@ -25,6 +25,7 @@ from matplotlib.transforms import Affine2D
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
+from mkreport.text import reads_right_to_left
 
 WIDE, NARROW, PANEL = 480.0, 258.0, 232.0
 PANEL_HEIGHT = 176.0
@@ -94,6 +95,11 @@ def wrapped(text: str, width: float, size: float = TEXT) -> str:
     return "\n".join(shortened(part.strip(), width, size) for part in (text[:cut], text[cut:]))
 
 
+def left_to_right(phrase: str) -> str:
+    """For our words around a user's: a Hebrew name or unit would turn "≤ 5" into "5 ≥"."""
+    return "\N{LEFT-TO-RIGHT MARK}" + phrase if reads_right_to_left(phrase) else phrase
+
+
 class Canvas:
     """A figure to draw on in points, from its top left corner."""
 
@@ -126,10 +132,8 @@ class Canvas:
     def svg(self) -> str:
         # WeasyPrint sets SVG text letter by letter, which breaks joined and right-to-left scripts.
         labels = "".join(text.get_text() for text in self.figure.findobj(Text))
-        shaped = any(
-            unicodedata.bidirectional(c) in ("R", "AL") or unicodedata.category(c) in ("Mn", "Mc")
-            for c in labels
-        )
+        has_marks = any(unicodedata.category(character) in ("Mn", "Mc") for character in labels)
+        shaped = has_marks or reads_right_to_left(labels)
         out = io.StringIO()
         with matplotlib.rc_context({"svg.fonttype": "path" if shaped else "none"}):
             metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))

@@ -19,6 +19,8 @@ from mkreport.results.fit import ClassificationFit, Curves
 
 _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
 _CALIBRATION_TOPS = (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0)
+# A curve can pass through any corner, so its score stands above the axes.
+_HEADROOM = 13
 _CHANCE = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
 
 
@@ -53,16 +55,18 @@ def _caption(subject: Subject, curve: Curves, metric: str, value: float) -> str:
 
 
 def roc(subject: Subject) -> Canvas:
-    plot = Plot(_SHARES, _SHARES, ("Other rows wrongly flagged", "Found (recall)"))
+    plot = Plot(_SHARES, _SHARES, ("Other rows wrongly flagged", "Found (recall)"), top=_HEADROOM)
     plot.curve((0, 1), (0, 1), **_CHANCE)
     shown = _class_curves(subject, plot, lambda c: ((0, *c.false_positive_rate), (0, *c.recall)))
     text = _caption(subject, shown, "AUC", shown.roc_auc)
-    plot.text(plot.right - 3, plot.bottom - 12, text, ha="right", weight=600)
+    plot.text(plot.right, 5, text, ha="right", weight=600)
     return plot
 
 
 def precision_recall(subject: Subject) -> Canvas:
-    plot = Plot(_SHARES, _SHARES, ("Found (recall)", "Flags that are right (precision)"))
+    plot = Plot(
+        _SHARES, _SHARES, ("Found (recall)", "Flags that are right (precision)"), top=_HEADROOM
+    )
     shown = _class_curves(
         subject,
         plot,
@@ -73,9 +77,7 @@ def precision_recall(subject: Subject) -> Canvas:
     share = next(c.rows for c in fit.classes if c.label == shown.label) / fit.rows
     plot.curve((0, 1), (share, share), **_CHANCE)
     text = _caption(subject, shown, "AP", shown.average_precision)
-    plot.text(
-        plot.left + 6, plot.place(0, share + 0.09 if share < 0.2 else 0.1)[1], text, weight=600
-    )
+    plot.text(plot.right, 5, text, ha="right", weight=600)
     return plot
 
 

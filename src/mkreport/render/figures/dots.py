@@ -50,9 +50,13 @@ def _dot_chart(
     limits: Sequence[float],
     as_percent: bool = False,
     step: float = 16,
+    wraps_labels: bool = True,
 ) -> Canvas:
     width, notes = subject.width, not subject.narrow
-    labels = [wrapped(row.label, width * 0.34) for row in rows]
+    labels = [
+        wrapped(row.label, width * 0.34) if wraps_labels else shortened(row.label, width * 0.42)
+        for row in rows
+    ]
     step = max(step, 22) if any("\n" in label for label in labels) else step
     left = max(map(text_width, labels)) * 1.06 + 12
     note_width = max(text_width(row.note, SMALL) for row in rows) * 1.06 if notes else 0
@@ -93,7 +97,7 @@ def _dot_chart(
     return canvas
 
 
-def comparison(subject: Subject) -> Canvas:
+def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
     results, words = subject.results, subject.words
     verdict, chosen = results.comparison.deciding, results.comparison.recommended
     metric = METRICS[verdict.metric]
@@ -122,11 +126,9 @@ def comparison(subject: Subject) -> Canvas:
     direction = "higher" if metric.higher_is_better else "lower"
     label = f"{words.metric_heading(metric.key)}; {direction} is better"
     baseline = scores[BASELINE].value
-    # Page one gives the chart the room that warnings and gates do not need.
-    warnings = sum(finding.severity == "warning" for finding in results.findings)
-    has_room = warnings + len(results.gates) < 2
-    step = min(max(_ROOMY_HEIGHT / len(rows), 15), 32) if has_room else 15
-    return _dot_chart(subject, rows, label, baseline, limits, metric.unit == "percent", step)
+    step = 13 if is_compact else min(max(_ROOMY_HEIGHT / len(rows), 15), 32)
+    as_percent, wraps = metric.unit == "percent", subject.narrow or not is_compact
+    return _dot_chart(subject, rows, label, baseline, limits, as_percent, step, wraps)
 
 
 def importance(subject: Subject) -> Canvas:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import matplotlib.style
 from matplotlib.font_manager import fontManager
@@ -32,6 +33,7 @@ _PANELS: dict[str, Callable[[Subject], Canvas]] = {
 }
 _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "comparison": dots.comparison,
+    "compact_comparison": partial(dots.comparison, is_compact=True),
     "importance": dots.importance,
     "effects": effects.effects,
     "class_sizes": dots.class_sizes,

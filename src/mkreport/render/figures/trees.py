@@ -15,6 +15,7 @@ from mkreport.render.figures.canvas import (
     WIDE,
     Canvas,
     Subject,
+    left_to_right,
     shortened,
     text_width,
 )
@@ -22,8 +23,8 @@ from mkreport.render.tree_words import Branch, branches
 
 _MOST_ENDS_DRAWN = 16
 _GROWN_ENDS = (12, 10, 8, 6)
-_FAN_ROW = 24.0
-_OUTLINE_ROW = 12.5
+_FAN_ROW = 21.0
+_OUTLINE_ROW = 11.0
 _WIDEST_FAN_LABEL = 150.0
 _BRANCH_PADDING = 12.0
 _BAR = 34.0
@@ -131,8 +132,8 @@ def _fan(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
         else:
             leaves.draw(canvas, branch, stop, y)
         if branch.condition is not None:
-            canvas.text(x + 5, y - 5.8, branch.condition.column, SMALL, color=GREY)
-            canvas.text(x + 5, y + 6.2, branch.condition.text, SMALL)
+            canvas.text(x + 5, y - 5, branch.condition.column, SMALL, color=GREY)
+            canvas.text(x + 5, y + 5.2, left_to_right(branch.condition.text), SMALL)
         return y
 
     draw(root, 1)
@@ -155,7 +156,9 @@ def _outline(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
         room = leaves.left - x
         test = shortened(branch.condition.text, room * 0.6, SMALL)
         name = shortened(branch.condition.column, room - text_width(test, SMALL) - 3, SMALL)
-        canvas.text(x - 2, y, f"{name} {test}", SMALL)
+        # Apart, so that a right-to-left name cannot draw the comparison into its own direction.
+        canvas.text(x - 2, y, name, SMALL, color=GREY)
+        canvas.text(x + text_width(name, SMALL) + 0.5, y, left_to_right(test), SMALL)
         if not branch.children:
             leaves.draw(canvas, branch, x + text_width(f"{name} {test}", SMALL) + 2, y)
     return canvas

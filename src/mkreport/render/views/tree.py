@@ -17,6 +17,8 @@ _SMALLEST_STEPS = 8
 _MOST_RULES = 20
 _ROUNDING_ERROR = 1e-9
 
+_MOST_ENDS_IN_THE_TEXT = 10
+
 
 @dataclass(frozen=True)
 class Folding:
@@ -68,6 +70,7 @@ class TreeView:
     grown_folding: Folding
     # None where the grown tree's figure already shows the pruned one.
     pruned_folding: Folding | None
+    pruned_is_tall: bool
     chosen_by_error: bool
     # How the tree of lowest error does against a larger one that was asked for.
     smaller_tree_does: Literal["better", "equally well"] | None
@@ -98,6 +101,7 @@ def view(results: Results, words: Vocabulary) -> TreeView:
         least_gain=numbers.exact(100 * pruning.min_deviance, 4) if pruning.min_deviance else None,
         grown_folding=Folding(grown.folded_leaves, grown.node.leaves),
         pruned_folding=Folding(pruned.folded_leaves, pruned.node.leaves) if differs else None,
+        pruned_is_tall=len(pruned.ends) > _MOST_ENDS_IN_THE_TEXT,
         chosen_by_error=pruning.select in ("min", "one-se"),
         smaller_tree_does=_smaller_tree_does(pruning),
         on_holdout=_on_holdout(pruning, results, words),

@@ -67,6 +67,8 @@ class Blocks:
                 tables.attach_note(blocks)
             if made and child.get("id") and child.tag != "figure" and made[0].tag == qn("w:p"):
                 made[0][1:1] = self._runs.bookmarked(child.get("id"), [])
+            if made and _follows_page_one(child):
+                next(made[0].iter(qn("w:p"))).pPr.pageBreakBefore_val = True
             blocks += made
         return blocks
 
@@ -101,7 +103,7 @@ class Blocks:
             style, marks = setting.style, replace(marks, bold=True)
         if tag == "pre":
             marks = replace(marks, keeps_lines=True)
-        if "context" in classes or "quiet" in classes:
+        if {"context", "quiet", "byline"} & set(classes):
             marks = replace(marks, style="Quiet")
         made = self._paragraph(nodes_in(element), style, marks)
         if made and (tag in _HEADINGS or {"introduces", "byline"} & set(classes)):
@@ -148,9 +150,13 @@ class Blocks:
         entries[0][1:1] = field_opening(_CONTENTS)
         entries[-1].append(field_end())
         blocks += entries
-        if "after-summary" in classes_of(nav):
-            blocks[0].pPr.pageBreakBefore_val = True
         return blocks
+
+
+def _follows_page_one(element: Element) -> bool:
+    before = element.getprevious()
+    follows_summary = before is not None and before.get("id") == "summary"
+    return follows_summary and "turns-page" in classes_of(element.getparent())
 
 
 def _spaced(node: Node) -> str:

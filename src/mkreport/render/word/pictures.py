@@ -19,7 +19,8 @@ from mkreport.render.markup import Element
 from mkreport.render.outside import outside_reference
 from mkreport.render.word.xml import TEXT_WIDTH, w
 
-_DOTS_PER_INCH = 300
+# Word's own resolution for print.
+_DOTS_PER_INCH = 220
 _PIXELS_PER_INCH = 96
 _LARGEST = (TEXT_WIDTH, 620.0)
 _LENGTH = re.compile(r"([\d.]+)(px|pt|mm|cm|in)?")

@@ -121,7 +121,7 @@ def _pieces(nodes: Sequence[Node], marks: Marks) -> Iterator[_Piece]:
 def _marks_within(element: Element, marks: Marks) -> Marks:
     classes, parent = classes_of(element), element.getparent()
     marks = replace(marks, **_MARKS_OF_TAG.get(element.tag, {}))  # type: ignore[arg-type]
-    if element.tag == "i" and parent.tag in ("b", "h2", "h3"):
+    if element.tag == "i" and (parent.tag in ("b", "h2", "h3") or "upright" in classes):
         return replace(marks, italic=False)
     if element.tag == "a":
         link = element.get("href", "")

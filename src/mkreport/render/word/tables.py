@@ -30,6 +30,7 @@ _GUTTER = 7
 _SLACK = 1.08
 _LONGEST_UNBROKEN = 130
 _SIGNATURE_HEIGHT = 34
+_SIGN_OFF_SHARES = (0.28, 0.28, 0.16, 0.28)
 _MOST_COLUMNS = 63  # Word's own limit
 
 
@@ -53,6 +54,8 @@ def of_data(
     if not rows:
         return []
     classes, widths = classes_of(table), _column_widths(rows)
+    if "sign-off" in classes and len(widths) == len(_SIGN_OFF_SHARES):
+        widths = [share * TEXT_WIDTH for share in _SIGN_OFF_SHARES]
     made = []
     for cells in rows:
         look = w(

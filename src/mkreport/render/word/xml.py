@@ -4,6 +4,7 @@ from docx.oxml.ns import qn
 from docx.oxml.parser import OxmlElement
 
 from mkreport.render.markup import Element
+from mkreport.text import printable
 
 INK, SOFT_INK, GREY, PALE, FAINT, SHADE = "1D2329", "3D464E", "5D6770", "B4BCC4", "E6E9EC", "F1F3F5"
 # Points between the margins, on both sizes of paper.
@@ -32,7 +33,7 @@ def shading(colour: str) -> Element:
 
 def characters(text: str, tag: str = "t") -> Element:
     element = w(tag)
-    element.text = text
+    element.text = printable(text)
     element.set(qn("xml:space"), "preserve")
     return element
 

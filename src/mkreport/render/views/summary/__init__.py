@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mkreport.findings.verdict import verdict_of
 from mkreport.render.views import placement
+from mkreport.render.views.room import Room
 from mkreport.render.views.summary.cautions import Cautions, cautions_of
 from mkreport.render.views.summary.chart import Chart, chart_of
 from mkreport.render.views.summary.drivers import Drivers, drivers_of
@@ -26,13 +27,13 @@ class Summary:
     gates: Gates | None
 
 
-def view(results: Results, words: Vocabulary) -> Summary:
-    verdict, placed = verdict_of(results), placement.view(results, words)
+def view(results: Results, words: Vocabulary, room: Room) -> Summary:
+    verdict, placed = verdict_of(results), placement.view(results, words, room)
     return Summary(
         verdict=statement_of(results, verdict, words),
         key_figures=key_figures_of(results, verdict, words),
         chart=chart_of(results),
-        drivers=drivers_of(results, verdict, words) if placed.page_one_has_room else None,
+        drivers=drivers_of(results, verdict, words) if room.has_drivers else None,
         cautions=cautions_of(results, placed),
         since_last=since_last_of(results, words),
         gates=gates_of(results),

@@ -11,7 +11,7 @@ from mkreport.results.report import Results
 @dataclass(frozen=True)
 class Pointer:
     code: str
-    # False where the style leaves the finding's section out.
+    # False for a note whose section is left out.
     has_link: bool
 
 
@@ -40,8 +40,9 @@ def cautions_of(results: Results, placement: Placement) -> Cautions:
 def _pointers(placement: Placement, severity: Severity) -> tuple[Pointer, ...]:
     findings = (placed.finding for placed in placement.elsewhere)
     codes = dict.fromkeys(finding.code for finding in findings if finding.severity == severity)
+    apart = {placed.finding.code for placed in placement.without_section}
     return tuple(
-        Pointer(code, CHECKS[code].section in placement.by_section)
+        Pointer(code, code in apart or CHECKS[code].section in placement.by_section)
         for code in codes
         if severity == "warning" or CHECKS[code].as_note != "section_only"
     )
