@@ -30,5 +30,6 @@ def cause_of(error: BaseException) -> str:
     """Another library's exception as one short line."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
-    lines = str(error).strip().splitlines()
+    # A damaged file's own bytes can end up in the text.
+    lines = ["".join(filter(str.isprintable, line)) for line in str(error).strip().splitlines()]
     return f"{type(error).__name__}: {lines[0][:300]}" if lines else type(error).__name__

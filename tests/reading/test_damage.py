@@ -55,9 +55,28 @@ def test_seeded_damage(kind, capfd):
             assert read("damaged").summary.rows_used >= limits.FEWEST_ROWS
         except MkreportError as error:
             refusals += 1
-            assert "\n" not in str(error)
+            assert str(error).isprintable()
     assert refusals
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_parquet_schema_that_contradicts_its_chunks():
+    """Asked for the description of such a chunk, pyarrow aborts the process."""
+    content = numbers(40).to_parquet()
+    optional, required = b"\x25\x02\x18\x01a", b"\x25\x00\x18\x01a"
+    assert content.count(optional) == 1
+    Path("t.parquet").write_bytes(content.replace(optional, required))
+    with pytest.raises(MkreportError, match="cannot be read as Parquet"):
+        read("t.parquet")
+
+
+@pytest.mark.parametrize("separator", [",", ", ", " "])
+def test_short_cells_count_as_cells(separator, monkeypatch):
+    text = numbers(2_000).map(lambda cell: 1).to_csv(index=False).replace(",", separator)
+    Path("t.csv").write_text(text)
+    monkeypatch.setattr(limits, "MOST_BYTES", 2 * len(text))
+    with pytest.raises(MkreportError, match="limit of 2 GB"):
+        read("t.csv")
 
 
 def test_a_crash_in_a_reader_is_only_a_failure():

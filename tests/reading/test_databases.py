@@ -1,8 +1,11 @@
 """Databases are only read, and their hosts and passwords go nowhere."""
 
 import json
+import os
+import signal
 import socket
 import sys
+import threading
 import tomllib
 import traceback
 from pathlib import Path
@@ -14,6 +17,7 @@ import mkreport
 from mkreport import MkreportError
 from mkreport.progress import Progress
 from mkreport.reading import limits
+from mkreport.reading.sources.connection import within_connection
 from mkreport.reading.sources.opening import source_of
 from mkreport.spec.locations import database_name, expanded, in_command, shown
 from tests.reading.savers import sqlite_of, table_in
@@ -138,6 +142,43 @@ def test_typed_columns_keep_their_types(sales_database):
     assert {feature.name: feature.quartiles[1] for feature in rate}["rate"] == 20.625
 
 
+def test_digits_stored_as_text_are_codes_unless_everything_is_text():
+    frame = numbers(40).assign(branch=["10", "20", "30", "40"] * 10)
+    for stored, kind in ((frame, "category"), (frame.astype(str), "number")):
+        kinds = {f.name: f.kind for f in read(sqlite_of(sales=stored)).summary.features}
+        assert (kinds["a"], kinds["branch"]) == ("number", kind)
+
+
+def test_postgresqls_enums_infinities_and_materialized_views(sales_database):
+    url, engine = sales_database
+    run(engine, "CREATE TYPE size AS ENUM ('1.5', '2.5')")
+    run(
+        engine,
+        """CREATE MATERIALIZED VIEW "50%% :off" AS SELECT y AS z, (mod(id, 2) + 1.5)::text::size,
+        CASE id WHEN 0 THEN 'infinity' ELSE date '2024-01-31' END AS ended FROM sales""",
+    )
+    table = table_in(url, target="z")
+    assert (table.reading.table, table.get("size").declared) == ("50% :off", "category")
+    assert [table.get("ended").shown(row) for row in (0, 1)] == ["", "2024-01-31"]
+
+
+def test_sqlite_text_need_not_be_unicode():
+    query = "SELECT a, y, CAST(x'5afc72' AS TEXT) AS town FROM sales"
+    assert table_in(sqlite_of(sales=numbers(40)), query=query).get("town").shown(0) == "Z\ufffdr"
+
+
+def test_an_endless_query_can_be_stopped():
+    source = sqlite_of(sales=numbers(40))
+    endless = "WITH RECURSIVE n(y) AS (VALUES (1) UNION ALL SELECT y FROM n) SELECT sum(y) FROM n"
+
+    def interrupt_soon(connection):
+        threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+        connection.exec_driver_sql(endless).all()
+
+    with pytest.raises(KeyboardInterrupt):
+        within_connection(Path(source), interrupt_soon)
+
+
 def test_arbitrary_order_is_mentioned_and_is_no_change(sales_database, heard):
     url, engine = sales_database
     inner, ordered = "SELECT * FROM (SELECT * FROM sales ORDER BY a) s", "TABLE sales ORDER BY id"
@@ -172,6 +213,7 @@ def test_a_build_gives_no_secret_away(sales_database, monkeypatch):
     files = [path for path in Path("reports").rglob("*") if path.is_file()]
     texts = [done.output, printed, *map(str, files), *(path.read_text("utf-8") for path in files)]
     assert done.exit_code == 0
+    assert any("The rows came in no fixed order" in text for text in texts)
     assert not [s for s in secrets_in(url)[:2] for text in texts if s in text]
     first = json.loads(Path(f"reports/{url.rpartition('/')[2]}.json").read_bytes())
     assert first["command"].startswith("mkreport '${DATABASE_URL}'")

@@ -94,6 +94,53 @@ def test_an_archive_gives_the_one_table_that_has_the_target(heard):
     assert read(source, sheet="train.csv").summary.rows_read == 60
 
 
+def test_an_archive_names_the_odd_file_and_not_the_table():
+    source = zipped({"sample.csv": "id,y\n1,0\n", "train.csv": csv_of(FRAME)})
+    with pytest.raises(MkreportError, match=r"In 'sample\.csv', the columns are not"):
+        read(source)
+    with pytest.raises(MkreportError, match=r"no file 'trian\.csv'. Did you mean 'train"):
+        read(source, sheet="trian.csv")
+    with pytest.raises(MkreportError, match="archive within an archive"):
+        read(zipped({"inner.zip": Path(source).read_bytes()}, "outer.zip"))
+
+
+def test_each_file_may_have_its_own_decimal_mark():
+    frame = FRAME.assign(b=(FRAME.b.abs() + 1).round(3), c=range(1_000, 61_000, 1_000))
+    german = frame[30:].assign(c=[f"{n:,}".replace(",", ".") for n in frame.c[30:]])
+    folder_of(
+        {"1.csv": csv_of(frame[:30]), "2.csv": german.to_csv(index=False, sep=";", decimal=",")}
+    )
+    assert read("exports").summary.fingerprint == read(frame).summary.fingerprint
+
+
+def test_a_note_is_left_out_only_among_other_suffixes(heard):
+    note = {"about.txt": "Exported on Monday by Finance.\n"}
+    assert len(table_in(folder_of({**MONTHS, **note}), heard)) == 60
+    assert "taken for notes, and left out: 'about.txt'" in heard.notices.pop()
+    with pytest.raises(MkreportError, match=r"In 'about\.txt'"):
+        read(folder_of({"01.txt": MONTHS["01.csv"], **note}, "texts"))
+
+
+def test_a_file_saved_twice_is_named(heard):
+    table_in(folder_of(MONTHS), heard)
+    assert not heard.notices
+    table_in(folder_of({"01 (1).csv": MONTHS["01.csv"]}), heard)
+    assert "'01 (1).csv', '01.csv' hold the same rows" in heard.notices.pop()
+
+
+def test_the_report_says_which_files_it_read():
+    folder_of(
+        {
+            "01.csv": csv_of(FRAME[:30]),
+            "02.csv": FRAME[30:].drop(columns="b").to_csv(sep=";", index=False),
+        }
+    )
+    assert cli("exports", *QUICK, "-f", "html").exit_code == 0
+    page = Path("reports/exports.html").read_text("utf-8")
+    assert "The files “01.csv” and “02.csv” were stacked." in page
+    assert "Some files lack “b”" in page
+
+
 def test_a_name_with_brackets_is_no_pattern():
     Path("sales [1].csv").write_text(csv_of(FRAME))
     assert read("sales [1].csv").summary.source == "sales [1].csv"

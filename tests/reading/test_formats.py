@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import lzma
 import re
 import zipfile
 from decimal import Decimal
@@ -18,7 +19,7 @@ import pytest
 import mkreport
 from mkreport import MkreportError
 from tests.reading.savers import csv_of, table_in, zipped
-from tests.support import ROOT, cli, numbers, read
+from tests.support import ROOT, cli, numbers, process, read
 
 
 def feature(dataset, name):
@@ -35,6 +36,33 @@ def test_western_text_keeps_its_accents_and_signs():
     dataset = read("t.csv")
     assert list(feature(dataset, "coût (€)").values) == list(numbers(30).a)
     assert "créé" in feature(dataset, "region").levels
+
+
+def test_a_guessed_encoding_is_shown_by_a_word_and_can_be_corrected(heard):
+    numbers(30).replace({"west": "запад"}).to_csv("t.csv", index=False, encoding="cp1251")
+    table_in("t.csv", heard)
+    assert re.search("If 'çàïàä' looks wrong.*--encoding", heard.notices.pop())
+    assert "запад" in table_in("t.csv", heard, encoding="cp1251").get("region").labels.levels
+    assert not heard.notices
+
+
+def test_bytes_that_are_no_text_get_one_message_and_no_log(sales):
+    Path("t.xz").write_bytes(lzma.compress(Path(sales).read_bytes()))
+    said = process("t.xz", "-t", "y", "-f", "json", "--quiet").stderr
+    assert re.fullmatch("mkreport: .*no format that mkreport reads.*\n", said)
+
+
+def test_rows_that_cannot_be_skipped_are_mentioned(heard):
+    numbers(30).to_parquet("t.parquet")
+    assert len(table_in("t.parquet", heard, skip_lines=[3])) == 30
+    assert "no row was skipped" in heard.notices.pop()
+
+
+def test_json_by_columns_as_pandas_writes_it():
+    numbers(30).to_json("t.json")
+    Path("lists.json").write_text(json.dumps(numbers(30).to_dict("list")))
+    fingerprints = {read(source).summary.fingerprint for source in ("t.json", "lists.json")}
+    assert fingerprints == {read(numbers(30)).summary.fingerprint}
 
 
 @pytest.mark.parametrize("with_ids", [True, False])
@@ -265,11 +293,12 @@ def test_json_records_need_not_share_their_keys(text, encoding):
         ('{"y": 1}\n{"y": 2\n', "line 3 is not valid JSON"),
         ('[{"y": 1}, {"y": 2}', "line 1 is not valid JSON"),
         ('[{"y": 1}, 5]', "row 2 is 5, and not a record"),
-        ('{"y": {"0": 1}}', "neither a table nor a mkreport results file"),
+        ('{"y": 1, "rows": {"0": 1}}', "neither a table nor a mkreport results file"),
+        ("[[1, 2]]", "row 1 is .1, 2., and not a record"),
         ("[]", "the table is empty"),
         ('{"y": ' + "[" * 100_000, "too deep"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_faulty_json_is_refused_with_its_cause(text, message):
     Path("t.json").write_text(text)

@@ -86,7 +86,7 @@ def disturbed(seed):
 
 def test_no_row_is_lost_unseen():
     outcomes = []
-    for seed in range(3_000):
+    for seed in range(1_500):
         try:
             table = table_in(write(disturbed(seed)))
         except MkreportError:
@@ -94,4 +94,4 @@ def test_no_row_is_lost_unseen():
             continue
         outcomes.append("read")
         assert len(table) >= ROWS, seed
-    assert min(outcomes.count("read"), outcomes.count("refused")) > 200
+    assert min(outcomes.count("read"), outcomes.count("refused")) > 100

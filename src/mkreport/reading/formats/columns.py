@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
@@ -34,6 +36,21 @@ def table_from(columns: Iterable[Cells], lines: Array, reading: Reading) -> Tabl
         if filled.all():
             break
     return table.take(np.flatnonzero(filled))
+
+
+def with_text_codes(columns: Sequence[Cells], target: str) -> list[Cells]:
+    """Digits that were stored as text, beside columns that were stored as numbers, are codes."""
+    has_numbers = any(cells.declared == "number" for cells in columns)
+
+    def holds_codes(cells: Cells) -> bool:
+        is_text = cells.declared is None and cells.native is None
+        is_feature = match_key(cells.name) != match_key(target)
+        return is_text and is_feature and bool(pc.all(pc.ascii_is_decimal(cells.text)).as_py())
+
+    return [
+        replace(cells, declared="category") if has_numbers and holds_codes(cells) else cells
+        for cells in columns
+    ]
 
 
 def _without_twins(columns: Iterable[Cells]) -> list[Cells]:
@@ -68,6 +85,17 @@ def _with_useful_labels(columns: Sequence[Cells]) -> tuple[Cells, ...]:
         for label in labels
     ]
     return tuple(replace(cells, label=label) for cells, label in zip(columns, useful, strict=True))
+
+
+def row_hashes(table: Table) -> Array:
+    rows = np.zeros(len(table), dtype=np.uint64)
+    for cells in table.columns:
+        codes, texts = cells.codes
+        hashes = pd.util.hash_array(np.array([*texts.to_pylist(), ""], object), categorize=False)
+        rows = pd.util.hash_array(rows ^ hashes[codes])
+        if cells.native is not None:
+            rows = pd.util.hash_array(rows + pd.util.hash_array(cells.native))
+    return rows
 
 
 class Stack(Generic[Key]):

@@ -1,6 +1,7 @@
 """A text file's bytes to its lines."""
 
 import io
+import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from mkreport.results.data import Reading
 from mkreport.text import tidy
 
 _WESTERN = "cp1252"
+_NOWHERE = logging.NullHandler()
 _START = 4_096
 _CONTROLS = re.compile("[\x00-\x08\x0e-\x19]")
 # Text has next to none. Random bytes have 8%, and UTF-16 without its mark has 50%.
@@ -45,6 +47,8 @@ def text_lines(
 def _encoding_of(content: bytes) -> str:
     from bs4 import UnicodeDammit
 
+    # It would log that it replaced characters; such a file is refused instead.
+    logging.getLogger("bs4.dammit").addHandler(_NOWHERE)
     found = UnicodeDammit(content, user_encodings=["utf-8", _WESTERN]).original_encoding or ""
     if found != _WESTERN and not found.startswith("utf-"):
         raise _not_text()
@@ -54,7 +58,7 @@ def _encoding_of(content: bytes) -> str:
 def _not_text() -> MkreportError:
     return MkreportError(
         "it is in no format that mkreport reads, nor text in UTF-8, UTF-16 or cp1252. "
-        "If it is text, name its encoding with --encoding."
+        "If it is text, name its encoding with --encoding; if it is packed, unpack it."
     )
 
 

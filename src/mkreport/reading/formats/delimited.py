@@ -9,6 +9,7 @@ from itertools import chain, islice, tee
 from typing import Any
 
 from mkreport.errors import MkreportError
+from mkreport.reading import limits
 from mkreport.reading.formats.decoding import text_lines
 from mkreport.reading.formats.layout import HEAD_ROWS, Row, assemble
 from mkreport.reading.formats.quotes import QuoteWatch
@@ -20,18 +21,34 @@ _SEPARATORS = ("\t", ";", "|", ",", " ")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?', re.IGNORECASE)
 _STEADY_SHARE = 0.6
 _LONGEST_VALUE = 10_000_000
+_LONGEST_LINE = 2 * _LONGEST_VALUE
 
 
 def read_delimited(content: bytes, request: Request) -> Table:
     spec = request.spec
     with text_lines(content, request, "text") as (lines, decoded), _long_values():
         head = list(islice(lines, (spec.skip_rows or 0) + HEAD_ROWS))
+        if max(map(len, head)) > _LONGEST_LINE:
+            raise MkreportError(
+                f"it has a line of over {_LONGEST_LINE:,} characters. Check that it is a table."
+            )
         declared = _SEPARATOR_LINE.match(head[0])
         if declared:
             head[0] = "\n"
         separator = spec.sep or (declared[1] if declared else _separator_of(head, request))
+        _check_cells(content, separator)
         reading = decoded.model_copy(update={"separator": separator})
         return assemble(_rows(chain(head, lines), separator), request, reading)
+
+
+def _check_cells(content: bytes, separator: str) -> None:
+    """Short cells take far more room in memory than in the file."""
+    if separator != " " and len(content) * limits.BYTES_PER_CELL > limits.MOST_BYTES:
+        # Spaces come in runs, and text in quotes has a space after its commas.
+        mark = separator.encode()
+        limits.check_bytes(
+            (content.count(mark) - content.count(mark + b" ")) * limits.BYTES_PER_CELL
+        )
 
 
 @contextmanager

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mkreport.errors import MkreportError
-from mkreport.reading.formats.columns import column_name, table_from
+from mkreport.reading.formats.columns import column_name, table_from, with_text_codes
 from mkreport.reading.formats.isolation import UnreadableError, isolated
 from mkreport.reading.formats.request import Request
 from mkreport.reading.formats.values import category_cells, cells_of, widened
@@ -37,6 +37,7 @@ def _read(program: str, reader: str, content: bytes, request: Request) -> Table:
         replace(_cells(column_name(variable.name, place), variable, request), label=variable.label)
         for place, variable in enumerate(variables)
     ]
+    columns = with_text_codes(columns, request.spec.target)
     rows = len(variables[0].values) if variables else 0
     return table_from(columns, np.arange(1, rows + 1), Reading(format=program.lower()))
 

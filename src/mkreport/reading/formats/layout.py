@@ -14,7 +14,7 @@ from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import table_from
 from mkreport.reading.formats.request import Request
 from mkreport.reading.formats.values import trimmed
-from mkreport.reading.limits import check_columns
+from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
@@ -168,6 +168,7 @@ def _columns(
     lines: list[int] = []
     while batch := list(islice(rows, max(_CELLS_PER_CHUNK // width, 500))):
         lines += [line for line, _ in batch]
+        check_bytes(len(lines) * width * BYTES_PER_CELL)
         fields = [row[1] if len(row[1]) == width else fitted(row) for row in batch]
         for chunk, column in zip(chunks, zip(*fields, strict=True), strict=True):
             chunk.append(pa.array(column, pa.large_string()))

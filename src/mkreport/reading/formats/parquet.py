@@ -18,14 +18,14 @@ from mkreport.reading.limits import BYTES_PER_CELL, LARGEST_EXACT, check_bytes, 
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 
-_BATCH_ROWS = 32_768
+_BATCH_ROWS, _SMALL_BATCH_ROWS = 32_768, 512
 _UNNAMED_INDEX = "__index_level_"
 
 
 def read_parquet(content: bytes, request: Request) -> Table:
     try:
         file = ParquetFile(pa.BufferReader(content))
-        _check_stated_size(file.metadata)
+        _check_stated_size(file)
         stored = _read_within_limits(content, file)
         columns = list(_columns(stored, file.schema_arrow))
     except (MkreportError, MemoryError):
@@ -38,11 +38,21 @@ def read_parquet(content: bytes, request: Request) -> Table:
 
 
 def _chunks(meta: Any, place: int) -> list[Any]:
-    return [meta.row_group(group).column(place) for group in range(meta.num_row_groups)]
+    return [meta.row_group(group).column(place) for group in _filled_groups(meta)]
 
 
-def _check_stated_size(meta: Any) -> None:
+def _filled_groups(meta: Any) -> list[int]:
+    return [group for group in range(meta.num_row_groups) if meta.row_group(group).num_rows > 0]
+
+
+def _check_stated_size(file: Any) -> None:
+    meta = file.metadata
     check_columns(meta.num_columns)
+    check_bytes(meta.num_rows * meta.num_columns * BYTES_PER_CELL)
+    check_bytes(sum(meta.row_group(group).total_byte_size for group in _filled_groups(meta)))
+    # A damaged description of a chunk raises when a row is read, but aborts when it is asked for.
+    for group in _filled_groups(meta):
+        next(file.iter_batches(1, [group], use_threads=False))
     size = 0
     for place in range(meta.num_columns):
         width = max(meta.schema.column(place).length, BYTES_PER_CELL)
@@ -50,24 +60,28 @@ def _check_stated_size(meta: Any) -> None:
             max(chunk.num_values * width, chunk.total_uncompressed_size)
             for chunk in _chunks(meta, place)
         )
-    check_bytes(max(size, meta.num_rows * meta.num_columns * BYTES_PER_CELL))
+    check_bytes(size)
 
 
 def _read_within_limits(content: bytes, file: Any) -> Any:
     """The stated size counts a repeated text once, so texts stay coded until they are measured."""
     meta = file.metadata
+    texts = [
+        p for p in range(meta.num_columns) if meta.schema.column(p).physical_type == "BYTE_ARRAY"
+    ]
     coded = [
         meta.schema.column(place).path
-        for place in range(meta.num_columns)
-        if meta.schema.column(place).physical_type == "BYTE_ARRAY"
-        and not any("DELTA" in name for chunk in _chunks(meta, place) for name in chunk.encodings)
+        for place in texts
+        if not any("DELTA" in name for chunk in _chunks(meta, place) for name in chunk.encodings)
     ]
+    # Delta-encoded texts cannot stay coded, so they are measured more often.
+    batch_rows = _BATCH_ROWS if len(coded) == len(texts) else _SMALL_BATCH_ROWS
     file = ParquetFile(
         pa.BufferReader(content), read_dictionary=coded, page_checksum_verification=True
     )
     batches, size = [], 0
-    for group in range(meta.num_row_groups):
-        for batch in file.iter_batches(_BATCH_ROWS, [group]):
+    for group in _filled_groups(meta):
+        for batch in file.iter_batches(batch_rows, [group]):
             batch.validate(full=True)
             size += sum(map(_unpacked_size, batch.columns))
             check_bytes(size)

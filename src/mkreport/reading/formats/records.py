@@ -24,7 +24,7 @@ _ADVICE = "Save it as an array of records, or with one record on each line."
 def read_json(content: bytes, request: Request) -> Table:
     stack: Stack[str] = Stack()
     with text_lines(content, request, "json") as (lines, reading):
-        records = _records("".join(lines))
+        records = _records("".join(lines), request)
         while batch := [_flat(record) for record in islice(records, _BATCH_ROWS)]:
             names = dict.fromkeys(chain.from_iterable(batch))
             check_columns(len(names))
@@ -38,11 +38,13 @@ def read_json(content: bytes, request: Request) -> Table:
     return table_from(stack.columns(), np.arange(1, stack.rows + 1), reading)
 
 
-def _records(text: str) -> Iterator[dict[str, Any]]:
+def _records(text: str, request: Request) -> Iterator[dict[str, Any]]:
     values = _values(text)
     first = list(islice(values, 2))
     alone = len(first) == 1 and text.lstrip()[0] == "{"
-    for row, record in enumerate(_inner_records(first[0]) if alone else chain(first, values), 1):
+    for row, record in enumerate(
+        _inner_records(first[0], request) if alone else chain(first, values), 1
+    ):
         if not isinstance(record, dict):
             raise MkreportError(f"row {row} is {record!r:.60}, and not a record. {_ADVICE}")
         yield record
@@ -75,8 +77,13 @@ def _values(text: str) -> Iterator[Any]:
         raise MkreportError(f"it holds a value too deep or too long to read. {_ADVICE}") from error
 
 
-def _inner_records(whole: dict[str, Any]) -> Iterable[Any]:
-    """An API wraps its records, as in {"data": [...]}."""
+def _inner_records(whole: dict[str, Any], request: Request) -> Iterable[Any]:
+    """pandas writes {column: {row: value}}, and an API wraps its records, as in {"data": [...]}."""
+    columns = [dict(enumerate(v)) if isinstance(v, list) else v for v in whole.values()]
+    if request.is_met_by(whole) and all(
+        isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns
+    ):
+        return ({n: c[row] for n, c in zip(whole, columns, strict=True)} for row in columns[0])
     lists = [v for v in whole.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
     if len(lists) != 1:
         raise MkreportError(

@@ -23,6 +23,7 @@ class Format:
     suffixes: tuple[str, ...]
 
 
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _HERE = "mkreport.reading.formats."
 _MARK = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
 
@@ -32,7 +33,7 @@ FORMATS = [
     Format(
         _HERE + "spreadsheet:read_spreadsheet",
         rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-        (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+        WORKBOOK_SUFFIXES,
     ),
     Format(_HERE + "labelled:read_spss", rb"\$FL[23]@", (".sav", ".zsav")),
     Format(_HERE + "labelled:read_spss_portable", rb".{0,200}SPSS PORT FILE", (".por",)),
@@ -42,7 +43,7 @@ FORMATS = [
     Format(_HERE + "arff:read_arff", _MARK + rb"(?:\s|%[^\r\n]*+)*+(?i:@relation)", (".arff",)),
     Format(
         _HERE + "records:read_json",
-        _MARK + rb'[\s\0]*+(?:\[[\s\0]*+[\]{]|\{[\s\0]*+["}])',
+        _MARK + rb'[\s\0]*+(?:\[[\s\0]*+[\]\[{]|\{[\s\0]*+["}])',
         (".json", ".jsonl", ".ndjson"),
     ),
     Format(

@@ -8,13 +8,13 @@ import zlib
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from mkreport.errors import MkreportError, cause_of, listing
-from mkreport.reading.formats.registry import read_format
+from mkreport.errors import MkreportError, cause_of, listing, suggestion
+from mkreport.reading.formats.registry import WORKBOOK_SUFFIXES, read_format
 from mkreport.reading.formats.request import Request
 from mkreport.reading.limits import check_bytes
 from mkreport.reading.sources.databases import SQLITE_SIGNATURE
 from mkreport.reading.sources.listing import is_hidden, looks_like_table
-from mkreport.reading.sources.stacking import read_each, stacked
+from mkreport.reading.sources.stacking import is_asked_for, read_each, stacked
 from mkreport.reading.table import Table
 from mkreport.text import match_key, tidy
 
@@ -35,6 +35,8 @@ def _read_one(content: bytes, request: Request) -> Table:
     content = _unpacked(content) if content.startswith(_GZIP) else content
     if content.startswith(SQLITE_SIGNATURE):
         raise MkreportError("a SQLite file is read only on its own. Unpack it, and name it alone.")
+    if _archive(content) is not None:
+        raise MkreportError("it holds an archive within an archive. Unpack the outer one.")
     return read_format(content, request)
 
 
@@ -78,7 +80,7 @@ def _read_archive(archive: zipfile.ZipFile, request: Request) -> Table:
     asked_for = {
         name: table
         for name, table in tables.items()
-        if isinstance(table, Table) and request.is_met_by(cells.name for cells in table.columns)
+        if isinstance(table, Table) and is_asked_for(table, request)
     }
     unread = any(
         isinstance(table, MkreportError) and not name.endswith(".txt")
@@ -100,6 +102,9 @@ def _members(archive: zipfile.ZipFile, request: Request) -> tuple[list[str], Req
     if named := [n for n in files if asked in map(match_key, (n, PurePosixPath(n).name))]:
         return named[:1], replace(request, spec=request.spec.model_copy(update={"sheet": None}))
     tables = files if len(files) == 1 else list(filter(looks_like_table, files))
+    if asked and tables and not any(name.lower().endswith(WORKBOOK_SUFFIXES) for name in tables):
+        sheet = request.spec.sheet or ""
+        raise MkreportError(f"the zip archive has no file {sheet!r}. {suggestion(sheet, files)}")
     if not tables:
         held = f"only {listing(files)}. Name one with --sheet" if files else "nothing. Zip it again"
         raise MkreportError(f"no table was found in the zip archive, which holds {held}.")

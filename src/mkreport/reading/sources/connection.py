@@ -2,6 +2,7 @@
 
 import logging
 import re
+import signal
 import sqlite3
 import warnings
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from mkreport.text import tidy
 Outcome = TypeVar("Outcome")
 
 _CONNECT_SECONDS = 20
+_STEPS_BETWEEN_SIGNALS = 1_000_000
 _READ_ONLY = {
     "postgresql": "SET TRANSACTION READ ONLY",
     "oracle": "SET TRANSACTION READ ONLY",
@@ -68,6 +70,8 @@ def within_connection(where: str | Path, work: Callable[[Any], Outcome]) -> Outc
         raise MemoryError from None
     except Exception as error:
         cause = getattr(error, "orig", None) or error
+        if getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT:
+            signal.raise_signal(signal.SIGINT)  # SQLite swallowed what the handler raised
         if url is None:
             message = (
                 "the database URL cannot be read. It should look like "
@@ -117,6 +121,9 @@ def _open_sqlite(path: Path) -> sqlite3.Connection:
         raise MkreportError("there is no such SQLite file. Check the path.")
     connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
     connection.execute("PRAGMA query_only = ON")
+    connection.text_factory = lambda text: text.decode(errors="replace")
+    # Python hears a signal only while Python code runs. The query is then "interrupted".
+    connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     # Read-only or not, a connection can write another file by attaching it.
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
     return connection

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mkreport.progress import Progress
 from mkreport.reading.formats.request import Request
+from mkreport.reading.sources.remarks import with_remarks
 from mkreport.reading.sources.source import Source
 from mkreport.spec.locations import database_name, expanded, sqlite_path
 from mkreport.spec.schema import Spec
@@ -60,15 +61,8 @@ class DatabaseSource(Source):
 
     def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
         table, self._digested = self._digested, None
-        if table is None or known:
-            table = self._fetch(Request.of(spec.data, progress, known))
-        if table.reading.arbitrary_order:
-            progress.notice(
-                "a database gives its rows in any order, so the folds and the scores can differ "
-                "between runs on the same rows. To fix the order, give a --query that ends in "
-                "ORDER BY and a unique column."
-            )
-        return table
+        request = Request.of(spec.data, progress, known)
+        return with_remarks(self._fetch(request) if table is None or known else table, request)
 
     def _fetch(self, request: Request) -> Table:
         from mkreport.reading.sources.connection import within_connection

@@ -13,6 +13,7 @@ from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
 from mkreport.reading import limits
 from mkreport.reading.formats.request import Request
+from mkreport.reading.sources.remarks import with_remarks
 from mkreport.reading.sources.source import Source
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy
@@ -39,7 +40,8 @@ class FileSource(Source):
     def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
         from mkreport.reading.sources.archives import read_content
 
-        return read_content(read_bytes(self.path), Request.of(spec.data, progress, known))
+        request = Request.of(spec.data, progress, known)
+        return with_remarks(read_content(read_bytes(self.path), request), request)
 
 
 def file_digest(path: Path) -> str:

@@ -16,6 +16,7 @@ from mkreport.reading.formats.request import Request
 from mkreport.reading.limits import check_bytes
 from mkreport.reading.sources.files import file_digest, read_bytes
 from mkreport.reading.sources.listing import is_hidden, looks_like_table
+from mkreport.reading.sources.remarks import with_remarks
 from mkreport.reading.sources.source import Source
 from mkreport.spec.locations import is_results
 from mkreport.spec.schema import Spec
@@ -81,7 +82,8 @@ class FolderSource(Source):
         self._check_size()
         request = Request.of(spec.data, progress, known)
         advice = "To leave files out, move them, or give a quoted pattern such as 'exports/*.csv'."
-        return stacked(read_each(self._tables, read_file, request), request, advice)
+        table = stacked(read_each(self._tables, read_file, request), request, advice)
+        return with_remarks(table, request)
 
     def _check_size(self) -> None:
         check_bytes(sum(path.stat().st_size for path in self.files if path.exists()))

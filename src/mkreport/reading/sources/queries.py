@@ -3,22 +3,31 @@
 import hashlib
 import re
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import sqlalchemy as sa
 
 from mkreport.errors import MkreportError, listing
-from mkreport.reading.formats.columns import Stack, column_name, table_from
+from mkreport.reading.formats.columns import (
+    Stack,
+    column_name,
+    row_hashes,
+    table_from,
+    with_text_codes,
+)
 from mkreport.reading.formats.request import Request
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.limits import check_columns
-from mkreport.reading.table import Table
+from mkreport.reading.sources.postgres import enum_places, read_infinity_as_gap
+from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import tidy
 
 _CELLS_PER_BATCH = 100_000
+_STREAM = {"stream_results": True}
 _ORDER_BY = re.compile(r"\border\s+by\b", re.IGNORECASE)
 # Comments, quoted text and innermost brackets: an ORDER BY within them does not order the rows.
 _ASIDE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|\([^()'\"]*\)", re.DOTALL)
@@ -31,11 +40,17 @@ def fetch_table(request: Request, connection: Any) -> Table:
         key = sa.inspect(connection).get_pk_constraint(name)["constrained_columns"]
         ordered = bool(key)
         statement = sa.select(sa.text("*")).select_from(sa.table(name))
-        query = str(statement.order_by(*(sa.column(part) for part in key)).compile(connection))
+        ordering: list[Any] = [sa.column(part) for part in key]
+        run = partial(connection.execute, statement.order_by(*ordering), execution_options=_STREAM)
     else:
         ordered = _is_ordered(query)
-    stack = _rows(connection, query)
-    if not stack.rows:
+        # With no parameters, the driver leaves % and :name alone.
+        as_written = {**_STREAM, "no_parameters": True}
+        run = partial(connection.exec_driver_sql, query, execution_options=as_written)
+    read_infinity_as_gap(connection)
+    with run() as result:
+        columns = _columns(connection, result) if result.returns_rows else []
+    if not columns:
         raise MkreportError(
             f"the table {name!r} has no rows."
             if name
@@ -45,11 +60,12 @@ def fetch_table(request: Request, connection: Any) -> Table:
         format="database",
         database=connection.dialect.name,
         table=name and tidy(name),
-        query=None if name else tidy(query),
+        query=query and tidy(query),
         # SQLite gives the same file's rows in the same order each time.
         arbitrary_order=not ordered and connection.dialect.name != "sqlite",
     )
-    return table_from(stack.columns(), np.arange(1, stack.rows + 1), reading)
+    lines = np.arange(1, len(columns[0].text) + 1)
+    return table_from(with_text_codes(columns, request.spec.target), lines, reading)
 
 
 def _table_asked_for(connection: Any, request: Request) -> str:
@@ -61,6 +77,8 @@ def _table_asked_for(connection: Any, request: Request) -> str:
         return False
 
     tables, views = sorted(inspector.get_table_names()), sorted(inspector.get_view_names())
+    with suppress(NotImplementedError):
+        views += sorted(inspector.get_materialized_view_names())
     found: list[str] = [name for name in (*tables, *views) if has_target(name)]
     if len(found) == 1:
         return found[0]
@@ -78,19 +96,19 @@ def _table_asked_for(connection: Any, request: Request) -> str:
     )
 
 
-def _rows(connection: Any, query: str) -> Stack[int]:
-    # With no parameters the driver leaves % and :name alone, and a stream holds one batch.
-    options = {"no_parameters": True, "stream_results": True}
+def _columns(connection: Any, result: Any) -> list[Cells]:
+    """Nothing if there are no rows. One batch of them is held as Python values at a time."""
+    names = [column_name(name, place) for place, name in enumerate(result.keys())]
+    check_columns(len(names))
+    type_codes = [column[1] for column in result.cursor.description]
     stack: Stack[int] = Stack()
-    with connection.exec_driver_sql(query, execution_options=options) as result:
-        if not result.returns_rows:
-            return stack
-        names = [column_name(name, place) for place, name in enumerate(result.keys())]
-        check_columns(len(names))
-        for batch in result.partitions(_CELLS_PER_BATCH // max(len(names), 20)):
-            columns = map(cells_of, names, zip(*batch, strict=True))
-            stack.add(dict(enumerate(columns)), len(batch))
-    return stack
+    for batch in result.partitions(_CELLS_PER_BATCH // max(len(names), 20)):
+        stack.add(dict(enumerate(map(cells_of, names, zip(*batch, strict=True)))), len(batch))
+    enums = enum_places(connection, type_codes)
+    return [
+        replace(cells, declared="category") if place in enums else cells
+        for place, cells in enumerate(stack.columns())
+    ]
 
 
 def _is_ordered(query: str) -> bool:
@@ -102,13 +120,7 @@ def _is_ordered(query: str) -> bool:
 
 def rows_digest(table: Table) -> str:
     """Where the order of the rows is arbitrary, a change of order alone is no change."""
-    rows = np.zeros(len(table), dtype=np.uint64)
-    for cells in table.columns:
-        codes, texts = cells.codes
-        hashes = pd.util.hash_array(np.array([*texts.to_pylist(), ""], object), categorize=False)
-        rows = pd.util.hash_array(rows ^ hashes[codes])
-        if cells.native is not None:
-            rows = pd.util.hash_array(rows + pd.util.hash_array(cells.native))
+    rows = row_hashes(table)
     digest = hashlib.sha256(ascii([(c.name, c.declared) for c in table.columns]).encode())
     digest.update((np.sort(rows) if table.reading.arbitrary_order else rows).tobytes())
     return digest.hexdigest()

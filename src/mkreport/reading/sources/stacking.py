@@ -1,5 +1,6 @@
 """Several files' tables as one, matched by column name."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -10,12 +11,16 @@ import numpy as np
 
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.progress import Progress
-from mkreport.reading.formats.columns import Stack
+from mkreport.reading.formats.columns import Stack, row_hashes
 from mkreport.reading.formats.request import Request
 from mkreport.reading.formats.values import cells_of
+from mkreport.reading.sources.decimal_marks import with_one_mark
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import match_key, tidy
+
+# A file's name, with its table or why it has none.
+Attempt = tuple[str, Table | MkreportError]
 
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What the report says of the reading only where it holds for every file.
@@ -24,7 +29,7 @@ _DETAILS = ("encoding", "separator", "sheet", "skipped_lines")
 
 def read_each(
     names: Iterable[str], read: Callable[[str, Request], Table], request: Request
-) -> Iterable[tuple[str, Table | MkreportError]]:
+) -> Iterable[Attempt]:
     """Each file's table, with its folders' key=value pairs as columns, or why it has none."""
     for name in names:
         shown = tidy(name)
@@ -54,15 +59,13 @@ def _with_partitions(table: Table, name: str) -> Table:
     return replace(table, columns=tuple(columns))
 
 
-def stacked(
-    tables: Iterable[tuple[str, Table | MkreportError]], request: Request, advice: str
-) -> Table:
+def stacked(tables: Iterable[Attempt], request: Request, advice: str) -> Table:
     """`advice` says how to leave a file out."""
     stack: Stack[str] = Stack()
     problems: dict[str, MkreportError] = {}
     columns_of: dict[str, dict[str, str]] = {}
     lines, readings = [], []
-    for name, table in tables:
+    for name, table in _without_notes(tables, request):
         if isinstance(table, MkreportError):
             problems[name] = table
             continue
@@ -76,7 +79,46 @@ def stacked(
     files = tuple(columns_of)
     reading = _common(readings).model_copy(update={"files": files, "partial_columns": partial})
     file_of_row = np.repeat(np.arange(len(files)), list(map(len, lines)))
-    return Table(tuple(stack.columns()), np.concatenate(lines), reading, files, file_of_row)
+    whole = Table(tuple(stack.columns()), np.concatenate(lines), reading, files, file_of_row)
+    _mention_copies(whole, list(map(len, lines)), request.progress)
+    return with_one_mark(whole, [reading.separator for reading in readings], request.spec)
+
+
+def _without_notes(tables: Iterable[Attempt], request: Request) -> Iterable[Attempt]:
+    """Among tables of other suffixes, a .txt file that is not one of them is someone's note."""
+    doubtful: list[Attempt] = []
+    suffixes = set()
+    for name, table in tables:
+        is_txt = name.lower().endswith(".txt")
+        if is_txt and not is_asked_for(table, request):
+            doubtful.append((name, table))
+        else:
+            suffixes.add(is_txt)
+            yield name, table
+    if suffixes != {False}:
+        yield from doubtful
+    elif doubtful:
+        names = listing(name for name, _ in doubtful)
+        request.progress.notice(f"these files were taken for notes, and left out: {names}.")
+
+
+def is_asked_for(table: Table | MkreportError, request: Request) -> bool:
+    return isinstance(table, Table) and request.is_met_by(cells.name for cells in table.columns)
+
+
+def _mention_copies(stack: Table, sizes: list[int], progress: Progress) -> None:
+    """An export that was saved twice counts twice, on both sides of every split."""
+    ends, uses = np.cumsum(sizes), Counter(sizes)
+    alike: dict[bytes, list[str]] = {}
+    for name, size, end in zip(stack.files, sizes, ends, strict=True):
+        if size > 1 and uses[size] > 1:
+            hashes = row_hashes(stack.take(np.arange(end - size, end)))
+            alike.setdefault(hashlib.sha256(hashes.tobytes()).digest(), []).append(name)
+    if copies := [listing(names) for names in alike.values() if len(names) > 1]:
+        progress.notice(
+            f"the files {copies[0]} hold the same rows, and all were used. If one is a copy, "
+            "remove it." + (" Other files repeat each other too." if copies[1:] else "")
+        )
 
 
 def _refuse_misfits(
@@ -90,7 +132,8 @@ def _refuse_misfits(
     for name, error in problems.items():
         causes.setdefault(str(error), []).append(name)
     asked_for = {name: c for name, c in columns_of.items() if request.is_met_by(c.values())}
-    usual = Counter(frozenset(columns) for columns in asked_for.values()).most_common(1)
+    widest_first = sorted(asked_for.values(), key=len, reverse=True)
+    usual = Counter(map(frozenset, widest_first)).most_common(1)
     target = request.spec.target
     for name, columns in columns_of.items():
         if asked_for and name not in asked_for:
