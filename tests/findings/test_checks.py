@@ -144,6 +144,8 @@ CASES = [
     ("imbalance", lambda count: quick(numbers().assign(y=(count > ROWS) * 1)), 30, 31),
     ("rare_classes", lambda count: quick(with_rows(classes(), count, y="odd")), 19, 20),
     ("duplicate_rows", lambda count: quick(pd.concat([numbers(), numbers()[:count]])), 3, 1),
+    ("rows_in_both_tables", lambda seed: quick(numbers(), test=numbers(seed=seed)[:40]), 0, 1),
+    ("positive_class_guessed", lambda pair: quick(classes(labels=pair)), (1, 2), (0, 1)),
     ("groups_ignored", joined, 0, 5),
     ("poor_calibration", chances, 3, 1),
     ("poor_calibration", chances, 0.5, 1),

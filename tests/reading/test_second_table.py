@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from mkreport import MkreportError
-from tests.support import classes, cli, numbers, quick, read, visible_text
+from tests.support import classes, cli, finding, numbers, quick, read, visible_text
 
 FIRST, SECOND = numbers(150), numbers(60, seed=1)
 
@@ -117,3 +117,14 @@ def test_it_is_an_input_of_the_build_wherever_the_spec_lies():
     refusal = cli("train.csv", "-t", "y", "--test", "train.json", "-f", "json", "-o", ".")
     assert refusal.exit_code == 1
     assert len(pd.read_json("train.json")) == 60
+
+
+def test_copied_rows_are_counted_but_not_coarse_rows_that_agree_by_chance():
+    report = quick(FIRST, test=pd.concat([SECOND, FIRST[:4]]), repeats=1)
+    assert "In the second table, 4 rows repeat a row of the first" in visible_text(report.to_html())
+    generator = np.random.default_rng(0)
+    answers = generator.normal(size=(450, 25)) + generator.normal(size=(450, 1)) > 0
+    frame = pd.DataFrame(1 * answers).add_prefix("x").rename(columns={"x0": "y"})
+    report = quick(frame[:300], test=frame[300:], folds=2, repeats=1)
+    assert report.results.data.holdout_table.rows_in_both > 5
+    assert finding(report, "rows_in_both_tables") is None

@@ -99,6 +99,7 @@ def assemble_dataset(
         classes=target.classes,
         class_counts=target.counts,
         positive=None if target.positive is None else target.classes[target.positive],
+        positive_guessed=target.positive is not None and not target.positive_is_certain,
         notices=tuple(dict.fromkeys(notices)),
         holdout_table=rows.second,
     )

@@ -10,6 +10,8 @@ from mkreport.reading.table import Cells
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import RARE_BY_CHANCE, Duplicates
 
+# Two rows agree in a coarse column at least this often.
+_COARSE = 0.05
 _TELLING = ("identifier", "free_text", "date", "time", "group")
 
 
@@ -38,7 +40,7 @@ def rows_in_both(
     pairs = first_rows * (rows - first_rows)
     used = (target.values, *(found.column.values for found in features.used))
     columns = [pd.factorize(values)[0] + 1 for values in used]
-    if pairs * _chance_alike(columns) > RARE_BY_CHANCE:
+    if pairs * _chance_alike_in_detail(columns) > RARE_BY_CHANCE:
         # Coarse features cannot tell a copy from a likeness, but a name or a date can.
         telling = [c.name for c in features.set_aside if c.reason in _TELLING]
         others = (cells for cells in typed.table.columns if cells.name in telling)
@@ -47,7 +49,7 @@ def rows_in_both(
     for codes in columns:
         groups = pd.factorize(groups * (rows + 1) + codes)[0]
     counts = np.bincount(groups[:first_rows], minlength=rows)
-    expected = pairs * _chance_alike(columns)
+    expected = pairs * _chance_alike_in_detail(columns)
     if expected > RARE_BY_CHANCE:
         # A new row is as likely to have a twin in the first table as one of its own rows is.
         twinned = np.mean(counts[groups[:first_rows]] > 1)
@@ -55,13 +57,22 @@ def rows_in_both(
     return int(np.count_nonzero(counts[groups[first_rows:]])), expected
 
 
+def _chance_equal(codes: Array) -> float:
+    return float(((np.bincount(codes) / len(codes)) ** 2).sum())
+
+
+def _chance_alike_in_detail(columns: list[Array]) -> float:
+    """Coarse columns count for nothing, as answers of yes or no often all go together."""
+    return float(np.prod([chance for chance in map(_chance_equal, columns) if chance < _COARSE]))
+
+
 def _chance_alike(columns: list[Array]) -> float:
     """That two rows agree throughout, were the columns independent.
 
     Among coarse columns the least repetitive is left out, as a target follows from the others.
     """
-    alike = sorted(float(((np.bincount(codes) / len(codes)) ** 2).sum()) for codes in columns)
-    coarse = [chance for chance in alike if chance >= 0.05]
+    alike = sorted(map(_chance_equal, columns))
+    coarse = [chance for chance in alike if chance >= _COARSE]
     return float(np.prod(alike[1:] if len(coarse) == len(alike) else alike))
 
 

@@ -2,7 +2,7 @@
 
 from mkreport.findings.ranking import is_imbalanced
 from mkreport.results import findings as found
-from mkreport.results.data import CONTINUOUS_VALUES, FrequentExtreme
+from mkreport.results.data import CONTINUOUS_VALUES, RARE_BY_CHANCE, FrequentExtreme
 from mkreport.results.report import Results
 
 FEWEST_ROWS = 100
@@ -64,11 +64,39 @@ def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
     if results.protocol.scheme in ("grouped", "time") or not results.protocol.folds:
         return None  # identical rows share a group or a moment, and so a side of each split
     duplicates = results.profile.duplicates
-    share = duplicates.rows / results.data.rows_used
+    second = results.data.holdout_table
+    share = duplicates.rows / (results.data.rows_used - (second.rows_used if second else 0))
     beyond_chance = duplicates.rows > DUPLICATES_OVER_CHANCE * duplicates.expected_by_chance + 1
     if share >= DUPLICATE_SHARE and beyond_chance:
         return [found.DuplicateRows(rows=duplicates.rows, share=share)]
     return []
+
+
+def rows_in_both_tables(results: Results) -> list[found.RowsInBothTables] | None:
+    second = results.data.holdout_table
+    if second is None or not results.protocol.folds:
+        return None
+    rows, expected, allowed = second.rows_used, second.expected_in_both, 0.0
+    if expected >= RARE_BY_CHANCE:
+        # The expected count is itself an estimate, from the first table's pairs of twins.
+        doubt = 1 + 2 * rows / (results.data.rows_used - rows)
+        allowed = expected + 3 * (doubt * (expected * (1 - expected / rows) + 1)) ** 0.5
+    if second.rows_in_both <= allowed:
+        return []
+    return [found.RowsInBothTables(rows=second.rows_in_both, share=second.rows_in_both / rows)]
+
+
+def positive_class_guessed(results: Results) -> list[found.PositiveClassGuessed] | None:
+    """A reader can tell whether a class with a name is the right one, but not one with a code."""
+    data = results.data
+    if data.positive is None:
+        return None
+    if not (data.positive_guessed and all(c.lstrip("-").isdecimal() for c in data.classes)):
+        return []
+    index = data.classes.index(data.positive)
+    share = data.class_counts[index] / data.rows_used
+    other = data.classes[1 - index]
+    return [found.PositiveClassGuessed(positive=data.positive, other=other, share=share)]
 
 
 def groups_ignored(results: Results) -> list[found.GroupsIgnored] | None:

@@ -131,6 +131,8 @@ class Data(Record):
     classes: tuple[str, ...]
     class_counts: tuple[int, ...]
     positive: str | None
+    # Neither the user nor the labels themselves say which class is the positive one.
+    positive_guessed: bool = False
     notices: tuple[Notice, ...] = ()
     holdout_table: HoldoutTable | None = None
 

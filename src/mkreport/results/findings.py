@@ -154,6 +154,19 @@ class DuplicateRows(_Warning):
     share: float
 
 
+class RowsInBothTables(_Warning):
+    code: Literal["rows_in_both_tables"] = "rows_in_both_tables"
+    rows: int
+    share: float
+
+
+class PositiveClassGuessed(_Note):
+    code: Literal["positive_class_guessed"] = "positive_class_guessed"
+    positive: str
+    other: str
+    share: float
+
+
 class GroupsIgnored(_Warning):
     code: Literal["groups_ignored"] = "groups_ignored"
     column: str
