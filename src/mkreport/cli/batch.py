@@ -13,6 +13,7 @@ from typing import Any
 import click
 
 from mkreport.build import Built, Run, build, save
+from mkreport.cli.memory import OUT_OF_MEMORY, is_out_of_memory
 from mkreport.cli.options import FLAGS
 from mkreport.cli.side_renderer import SideRenderer
 from mkreport.cli.terminal import Terminal
@@ -161,8 +162,8 @@ def _attempt(source: str, step: Callable[[], int], terminal: Terminal) -> int:
         terminal.detail("".join(traceback.format_exception(error)))
         if isinstance(error, MkreportError):
             terminal.error(str(error))
-        elif isinstance(error, MemoryError):
-            terminal.error("the machine ran out of memory. Lower --jobs, or use fewer rows.")
+        elif is_out_of_memory(error):
+            terminal.error(OUT_OF_MEMORY)
         else:
             terminal.error(
                 f"an unexpected fault ({cause_of(error)}). No report was changed; "

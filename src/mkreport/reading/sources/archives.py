@@ -46,7 +46,9 @@ def _unpacked(content: bytes) -> bytes:
         with gzip.open(io.BytesIO(content)) as stream:
             while stream.read(1 << 22):
                 check_bytes(stream.tell())
-        return gzip.decompress(content)
+            size = stream.tell()
+            stream.seek(0)
+            return stream.read(size)
     except _DAMAGE as error:
         raise _damaged("gzip file", error) from error
 
