@@ -23,6 +23,7 @@ SECTIONS = {
     "summary": SectionEntry("Summary"),
     "changes": SectionEntry("What changed", needs=("changes",)),
     "decision": SectionEntry("Which rows to act on", needs=("fit.gains", "decision")),
+    "stability": SectionEntry("Whether the data has moved", needs=("stability",)),
     "data": SectionEntry("The data"),
     "comparison": SectionEntry("How the models compare"),
     "fit": SectionEntry("Where the predictions go wrong"),

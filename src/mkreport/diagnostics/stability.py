@@ -65,18 +65,19 @@ def _score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column
 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
     split, model = evaluation.design.final, score.column.name
-    supplied = dataset.supplied.get(evaluation.contenders[model].column)
-    trained = evaluation.assessed[model].get("train")
-    reference = None
-    if supplied or trained:
-        scored = (
-            dataset.scored(split.train, supplied.take(split.train))
-            if supplied
-            else evaluation.assessed[model]["train"].scored[0]
-        )
-        reference = distribution_of(_score_column(model, scored, dataset.summary.classes))
+    scored = _on_training_rows(dataset, evaluation, model)
+    reference = scored and distribution_of(_score_column(model, scored, dataset.summary.classes))
     before = {c.name: distribution_of(c.take(split.train)) for c in columns_of(dataset)}
     return _stability("holdout", dataset, before, len(split.train), split.test, reference, score)
+
+
+def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> Scored | None:
+    contender, rows = evaluation.contenders[model], evaluation.design.final.train
+    if supplied := dataset.supplied.get(contender.column):
+        return dataset.scored(rows, supplied.take(rows))
+    # A flexible model is surer of the rows that it learnt from, and that is not drift.
+    found = evaluation.assessed[model].get("train" if contender.kind in _STEPWISE else "cv")
+    return found.scored[0] if found else None
 
 
 def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:

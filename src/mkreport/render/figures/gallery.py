@@ -16,6 +16,7 @@ from mkreport.render.figures import (
     dots,
     effects,
     regression,
+    stability,
     trees,
 )
 from mkreport.render.figures.canvas import SETTINGS, Canvas, Subject
@@ -45,6 +46,8 @@ _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "pruned": trees.pruned,
     "pruning": curves.pruning,
     "trend": curves.trend,
+    "moved_runs": stability.between_runs,
+    "moved_holdout": stability.of_holdout,
 }
 
 
