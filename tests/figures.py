@@ -95,6 +95,10 @@ class Drawing:
         """The middle and the height of each upright bar."""
         return self._values([(box.get_center()[0], box.get_y()) for box in self._boxes])
 
+    @property
+    def bar_lengths(self):
+        return [box.get_width() for box in self._boxes]
+
     def row(self, label):
         level = next(y for _, y, text, _ in self._texts if text == label) - 2.8
         marks = [line for line in self._marks if np.allclose(line.get_ydata(), level, atol=1)]

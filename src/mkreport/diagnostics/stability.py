@@ -9,6 +9,7 @@ import numpy as np
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.derived import cycle_name
 from mkreport.diagnostics.distributions import columns_of, distribution_of
 from mkreport.diagnostics.drift import compare_column, judged
 from mkreport.evaluation.evaluate import Evaluation
@@ -106,11 +107,9 @@ def _stability(
     score: _Score,
 ) -> Stability:
     groups = dataset.group.values if dataset.group else None
-    # The calendar moves on by itself, and a supplied score is not counted twice.
-    left_out = {dataset.time.name} if dataset.time else set()
-    left_out |= (
-        {score.column.name} if score_before and score.column.name in dataset.supplied else set()
-    )
+    left_out = _calendar(dataset)
+    if score_before and score.column.name in dataset.supplied:
+        left_out.add(score.column.name)  # or it would count twice
     compared = [
         compare_column(before[column.name], column, rows, groups)
         for column in columns_of(dataset)
@@ -135,6 +134,13 @@ def _stability(
         score=found,
         score_is_fixed=score.is_fixed,
     )
+
+
+def _calendar(dataset: Dataset) -> set[str]:
+    """The columns that move on by themselves."""
+    dates = {feature.derived_from for feature in dataset.summary.features}
+    months = {cycle_name(date, "month") for date in dates if date}
+    return months | ({dataset.time.name} if dataset.time else set())
 
 
 def _largest_first(column: ColumnStability) -> float:

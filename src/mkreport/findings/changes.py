@@ -14,7 +14,7 @@ from mkreport.text import match_key
 
 TREND_RUNS = 52
 _ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
-_UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date")
+_UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date", "unreadable")
 _Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
 
 
@@ -71,8 +71,14 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
     compared = () if obstacles else dict.fromkeys((ranking, *_ALSO_COMPARED))
     old_names = {match_key(name): name for name in earlier.data.columns}
     new_names = {match_key(name): name for name in results.data.columns}
-    unusable = {match_key(c.name) for c in results.data.set_aside if c.reason in _UNUSABLE}
-    spoiled = (_used(earlier) & unusable) - _used(results)
+    used = _used(earlier)
+    # A date is set aside even while its cycles are used, so only another reason spoils it.
+    reasons_before = {match_key(c.name): c.reason for c in earlier.data.set_aside}
+    spoiled = (used - _used(results)) & {
+        match_key(c.name)
+        for c in results.data.set_aside
+        if c.reason in _UNUSABLE and c.reason != reasons_before.get(match_key(c.name))
+    }
     lost = {key: name for key, name in old_names.items() if key not in new_names or key in spoiled}
     recommended = earlier.comparison.recommended
     return Changes(
@@ -90,7 +96,7 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
         same_data=earlier.data.fingerprint == results.data.fingerprint,
         columns_added=tuple(name for key, name in new_names.items() if key not in old_names),
         columns_lost=tuple(lost.values()),
-        used_columns_lost=tuple(name for key, name in lost.items() if key in _used(earlier)),
+        used_columns_lost=tuple(name for key, name in lost.items() if key in used),
         shifts=shifts_since(earlier, results),
         trend=tuple(
             TrendPoint(created=run.created, score=run.scores[ranking])
@@ -103,7 +109,7 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
 
 
 def _used(results: Results) -> set[str]:
-    features = (feature.name for feature in results.data.features)
+    features = (feature.derived_from or feature.name for feature in results.data.features)
     return {match_key(name) for name in (*features, *results.profile.distributions)}
 
 

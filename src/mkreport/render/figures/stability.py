@@ -48,7 +48,9 @@ def _chart(subject: Subject, between: Literal["runs", "holdout"]) -> Canvas:
         left += text_width(side, SMALL) + 32
     for number, band in enumerate(bands):
         for place, column in enumerate(band):
-            title = "Predictions" if column is stability.score else subject.words.column(column.name)
+            title = (
+                "Predictions" if column is stability.score else subject.words.column(column.name)
+            )
             corner = place * (width + _GUTTER), _KEY + sum(heights[:number])
             _panel(canvas, corner, width, title, column, subject.accent)
     return canvas
@@ -84,7 +86,8 @@ def _labels(bins: Sequence[Bin]) -> list[str]:
     """A range is named by its upper end, with as few digits as keep the ends apart."""
     ends = [part.end for part in bins if part.end is not None]
     digits = next(
-        (n for n in range(3, 15) if len({numbers.exact(end, n) for end in ends}) == len({*ends})), 15
+        (n for n in range(3, 15) if len({numbers.exact(end, n) for end in ends}) == len({*ends})),
+        15,
     )
     labels, last = [], None
     for part in bins:
