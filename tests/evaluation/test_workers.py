@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import sys
 from pathlib import Path
@@ -6,45 +7,103 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
+from mkreport.catalog.models import BUILT_INS, YARDSTICKS
 from mkreport.evaluation import workers
-from tests.support import cli, numbers
+from tests.support import classes, cli, numbers
 
+# Dask leaves sockets for the garbage collector to close.
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+)
 SPEC = """
 [data]
 path = "sales.csv"
 target = "y"
 [evaluation]
 repeats = 1
-[models.lasso]
-[models.tree]
-[models.boosting]
+folds = 3
 [models.own]
-estimator = "beside:Mine"
+estimator = "beside:{estimator}"
+"""
+# It logs which process fits it, and that process dies at the fit whose number is in `fatal`.
+ESTIMATORS = """
+import os, pathlib, signal
+from sklearn.linear_model import LogisticRegression, Ridge
+HERE = pathlib.Path({folder!r})
+
+class Logged:
+    def fit(self, X, y):
+        with (HERE / "fits").open("a") as log:
+            print(os.getpid(), file=log)
+        if str(len((HERE / "fits").read_text().split())) in (HERE / "fatal").read_text().split():
+            os.kill(os.getpid(), signal.SIGKILL)
+        return super().fit(X, y)
+
+class Regression(Logged, Ridge): pass
+class Classification(Logged, LogisticRegression): pass
 """
 
 
-def built(*options):
-    outcome = cli("spec.toml", "-f", "json", *options)
+def write_spec(task, models):
+    frame = numbers(120) if task == "regression" else classes(120)
+    frame.to_csv("sales.csv", index=False)
+    tables = "".join(f"[models.{key}]\n" for key in models)
+    Path("spec.toml").write_text(SPEC.format(estimator=task.title()) + tables)
+    Path("beside.py").write_text(ESTIMATORS.format(folder=str(Path.cwd())))
+
+
+def run(*options, fatal=""):
+    Path("fits").write_text("")
+    Path("fatal").write_text(fatal)
+    return cli("spec.toml", "-f", "json", *options)
+
+
+def built(*options, fatal=""):
+    outcome = run(*options, fatal=fatal)
     assert outcome.exit_code == 0, outcome.stderr
     return json.loads(Path("reports/spec.json").read_bytes())
 
 
-# Dask leaves sockets for the garbage collector to close.
-@pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
-def test_one_job_two_jobs_and_a_cluster_give_the_same_results(monkeypatch):
+def fitted_by():
+    return {int(pid) for pid in Path("fits").read_text().split()}
+
+
+@pytest.fixture(autouse=True)
+def fixed_time(monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
-    numbers(300).to_csv("sales.csv", index=False)
-    Path("spec.toml").write_text(SPEC)
-    Path("beside.py").write_text("from sklearn.svm import SVR\nclass Mine(SVR): pass\n")
-    alone = built()
-    assert "own" in alone["scores"]
-    assert built("--jobs", 2) == alone
+
+
+@pytest.fixture(scope="module")
+def lone_worker():
+    """A real cluster of one process with one thread, which its nanny restarts if it dies."""
     local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(n_workers=2, threads_per_worker=1, scheduler_port=0, **local) as cluster:
-        assert built("--scheduler", cluster.scheduler_address) == alone
-        assert cluster.scheduler.n_tasks >= 6
+    with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_port=0, **local) as cluster:
+        yield cluster
+
+
+@pytest.mark.parametrize("task", ["regression", "classification"])
+def test_every_model_gives_the_same_results_on_threads_and_on_a_lone_worker(task, lone_worker):
+    models = [k for k, m in BUILT_INS.items() if task in m.tasks and k not in YARDSTICKS]
+    write_spec(task, models)
+    threaded = built("--jobs", 2)
+    assert {"own", *models} <= threaded["scores"].keys()
+    assert built("--scheduler", lone_worker.scheduler_address) == threaded
+    assert fitted_by() == {lone_worker.workers[0].pid}
+
+
+def test_a_worker_killed_mid_build_costs_only_time(lone_worker):
+    write_spec("regression", ["tree"])
+    alone = built()
+    assert built("--scheduler", lone_worker.scheduler_address, fatal="3") == alone
+    assert len(fitted_by() - {os.getpid()}) == 2
+
+
+def test_a_cluster_whose_workers_keep_dying_is_named(lone_worker, monkeypatch):
+    monkeypatch.setattr(workers, "_SENDINGS", 1)
+    write_spec("regression", [])
+    outcome = run("--scheduler", lone_worker.scheduler_address, fatal="1")
+    assert (outcome.exit_code, "workers are running" in outcome.stderr) == (1, True)
+    assert not Path("reports/spec.json").exists()
 
 
 def test_an_unreachable_scheduler_is_named(sales, monkeypatch):
@@ -55,6 +114,14 @@ def test_an_unreachable_scheduler_is_named(sales, monkeypatch):
         outcome = cli(sales, "-t", "y", "-f", "json", "--scheduler", address)
     assert outcome.exit_code == 1
     assert f"no Dask scheduler with a worker answers at '{address}'" in outcome.stderr
+
+
+def test_a_cluster_with_no_worker_is_named(sales, monkeypatch):
+    monkeypatch.setattr(workers, "_CONNECT_SECONDS", 1)
+    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
+    with LocalCluster(n_workers=0, **local) as empty:
+        outcome = cli(sales, "-t", "y", "-f", "json", "--scheduler", empty.scheduler_address)
+    assert (outcome.exit_code, "it had no worker for" in outcome.stderr) == (1, True)
 
 
 def test_a_missing_extra_is_named(sales, monkeypatch):

@@ -1,8 +1,11 @@
 """Run tasks on this machine's cores or on a Dask cluster, with the same results either way."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any
 
 import joblib
@@ -13,6 +16,53 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of
 
 _CONNECT_SECONDS = 5
+# How long a cluster that has lost every worker may take to start another.
+_RESTART_SECONDS = 30
+_SENDINGS = 3
+
+
+@dataclass(frozen=True)
+class _Cluster:
+    """joblib's Dask backend bypasses a lone thread, and cannot send a lost table again."""
+
+    client: Any
+    dataset: Dataset
+
+    def each(self, task: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
+        done = 0
+        for sendings_left in reversed(range(_SENDINGS)):
+            _wait_for_a_worker(self.client, _RESTART_SECONDS)
+            try:
+                for future in self._submitted(task, arguments[done:]):
+                    yield future.result()
+                    done += 1
+                return
+            except (CancelledError, OSError):  # the table went with a worker
+                if not sendings_left:
+                    raise
+
+    def _submitted(
+        self, task: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]
+    ) -> list[Any]:
+        table = self.client.scatter(
+            self.dataset, broadcast=True, hash=False, timeout=_RESTART_SECONDS
+        )
+        return [
+            self.client.submit(
+                task, *(table if a is self.dataset else a for a in given), pure=False
+            )
+            for given in arguments
+        ]
+
+
+_CLUSTER: ContextVar[_Cluster | None] = ContextVar("cluster", default=None)
+
+
+def _wait_for_a_worker(client: Any, seconds: float) -> None:
+    try:
+        client.wait_for_workers(1, timeout=seconds)
+    except TimeoutError as error:
+        raise TimeoutError(f"it had no worker for {seconds} seconds") from error
 
 
 @cache
@@ -22,7 +72,7 @@ def _thread_pools() -> Any:
 
 def _on_one_core(task: Callable[..., Any], settings: dict[str, Any], *arguments: Any) -> Any:
     """Tasks are the only parallelism, so sums are always taken in the same order."""
-    # OpenMP's limit holds per thread, so each task sets it. A task keeps joblib's cluster from
+    # OpenMP's limit holds per thread, so each task sets it. A task keeps joblib's threads from
     # spreading into a user's estimator, too.
     with (
         _thread_pools().limit(limits=1),
@@ -34,9 +84,13 @@ def _on_one_core(task: Callable[..., Any], settings: dict[str, Any], *arguments:
 
 def each(task: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Iterator[Any]:
     """The task's result for each tuple of arguments, in order, as they become ready."""
-    settings = get_config()  # scikit-learn keeps the caller's settings per thread
-    calls = (joblib.delayed(_on_one_core)(task, settings, *given) for given in arguments)
-    yield from joblib.Parallel(return_as="generator", batch_size=1)(calls)
+    # scikit-learn keeps the caller's settings per thread.
+    confined = partial(_on_one_core, task, get_config())
+    if remote := _CLUSTER.get():
+        yield from remote.each(confined, arguments)
+    else:
+        calls = (joblib.delayed(confined)(*given) for given in arguments)
+        yield from joblib.Parallel(return_as="generator", batch_size=1)(calls)
 
 
 @contextmanager
@@ -62,19 +116,20 @@ def cluster(address: str | None, dataset: Dataset) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS))
-            client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+            _wait_for_a_worker(client, _CONNECT_SECONDS)
         except (OSError, ValueError, RuntimeError) as error:
             raise MkreportError(
                 f"no Dask scheduler with a worker answers at {address!r} ({cause_of(error)}). "
                 "Check the address, such as tcp://host:8786."
             ) from error
+        stack.callback(_CLUSTER.reset, _CLUSTER.set(_Cluster(client, dataset)))
         try:
-            with joblib.parallel_config(backend="dask", n_jobs=-1, scatter=[dataset]):
-                yield
+            yield
         except MkreportError:
             raise
         except Exception as error:  # a lost worker, or one that cannot import what it is sent
             raise MkreportError(
                 f"the Dask cluster at {address!r} failed ({cause_of(error)}). Check that its "
-                "workers have the same versions of mkreport and scikit-learn."
+                "workers are running, with enough memory and the same versions of mkreport and "
+                "scikit-learn."
             ) from error
