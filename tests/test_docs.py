@@ -140,6 +140,7 @@ def test_the_weekly_recipe_emails_the_pdf_and_reports_a_failed_gate(users_files)
     (message,) = received
     (attachment,) = message.iter_attachments()
     assert "a gate failed" in message["Subject"]
+    assert message["Date"].datetime.tzinfo and message["Message-ID"].endswith("@example.com>")
     assert attachment.get_content() == Path("reports/weekly.pdf").read_bytes()
 
 

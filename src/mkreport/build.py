@@ -81,6 +81,9 @@ def build(job: Job, run: Run) -> Built:
     except BaseException:
         index.show_failure(run.output, job.name, "failed", run.progress)
         raise
+    if built.shortfall:
+        index.show_failure(run.output, job.name, "failed", run.progress)
+        return built
     if built.results is None and failure_of(run.output, job.name) is None:
         return built
     listing = index.show_success(run.output, job.name, run.progress)

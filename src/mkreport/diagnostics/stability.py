@@ -67,7 +67,8 @@ def _score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
     split, model = evaluation.design.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
-    reference = scored and distribution_of(_score_column(model, scored, dataset.summary.classes))
+    classes = dataset.summary.classes
+    reference = distribution_of(_score_column(model, scored, classes)) if scored else None
     before = {c.name: distribution_of(c.take(split.train)) for c in columns_of(dataset)}
     return _stability("holdout", dataset, before, len(split.train), split.test, reference, score)
 

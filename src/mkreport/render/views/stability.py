@@ -74,8 +74,8 @@ def _compared(stability: Stability) -> Compared:
     is_steady = stability.between == "runs" and not stability.moved
     most = _MOST_LISTED_IF_STEADY if is_steady else _MOST_LISTED
     listed = sorted(stability.columns, key=lambda column: not column.moved)[:most]
-    score = stability.score and _row("score", stability.score, stability.score_is_fixed)
-    target = stability.target and _row("target", stability.target)
+    score = _row("score", stability.score, stability.score_is_fixed) if stability.score else None
+    target = _row("target", stability.target) if stability.target else None
     return Compared(
         between=stability.between,
         rows_before=stability.rows_before,
