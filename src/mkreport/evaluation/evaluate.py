@@ -11,6 +11,7 @@ from mkreport.evaluation.comparison import against_last_value, checked_on_holdou
 from mkreport.evaluation.contenders import Contender, contenders_for
 from mkreport.evaluation.default_set import default_set
 from mkreport.evaluation.fitting import Fits, fit_all
+from mkreport.evaluation.incumbent import incumbent_of, keeping
 from mkreport.evaluation.metric_choice import metrics_for, ranking_metric
 from mkreport.evaluation.scoring import Assessment, Scorer
 from mkreport.evaluation.splits import Design, design_for
@@ -18,6 +19,7 @@ from mkreport.evaluation.workers import cluster
 from mkreport.models.encoder import check_encoded_size
 from mkreport.models.setup import Setup
 from mkreport.progress import Progress
+from mkreport.results.report import Results
 from mkreport.results.scores import Comparison
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.schema import ModelSpec, Spec
@@ -62,8 +64,9 @@ def compare_models(
     progress: Progress,
     folder: Path | None = None,
     scheduler: str | None = None,
+    earlier: Results | None = None,
 ) -> Evaluation:
-    """`folder` is where the spec's own modules lie."""
+    """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
     gates = [parse_gate(expression) for expression in spec.gates.require]
     metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates])
     design = design_for(dataset, spec.evaluation, spec.fits_models)
@@ -105,6 +108,7 @@ def compare_models(
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
     metric = ranking_metric(spec.evaluation, dataset, labels_only)
     comparison = compare(compared, metric, stage, tries)
+    comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
     if design.rounds and design.protocol.has_holdout:
         comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in ranked.items()})
     return Evaluation(design, {c.key: c for c in contenders}, fits, assessed, comparison)

@@ -14,7 +14,13 @@ from mkreport.results.scores import Standing
 
 # Why the recommended model is not the best one or, for "none_simpler", why it still is.
 Preference = Literal[
-    "baseline_stands", "not_significant", "listed_earlier", "built_in", "simpler", "none_simpler"
+    "baseline_stands",
+    "not_significant",
+    "kept",
+    "listed_earlier",
+    "built_in",
+    "simpler",
+    "none_simpler",
 ]
 
 
@@ -101,6 +107,8 @@ def _preference(results: Results) -> Preference | None:
         return "not_significant"
     if chosen == BASELINE:
         return "baseline_stands"
+    if results.comparison.kept_instead_of:
+        return "kept"
     if chosen == best:
         simplest = next(key for key in results.scores if key in (best, *results.comparison.tied))
         return None if simplest == best else "none_simpler"

@@ -16,7 +16,7 @@ from mkreport.results.scores import Score
 _USERS_KINDS = ("supplied", "estimator")
 
 TestedOn = Literal["given", "later", "new_groups", "unseen"]
-TieBreak = Literal["score", "listed_first", "built_in", "simpler", "simplest"]
+TieBreak = Literal["kept", "score", "listed_first", "built_in", "simpler", "simplest"]
 
 
 @dataclass(frozen=True)
@@ -191,6 +191,8 @@ def _rivals(results: Results, verdict: Verdict) -> Rivals:
 
 
 def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
+    if results.comparison.kept_instead_of:
+        return "kept"
     if not verdict.is_simplest:
         return "score"
     if results.models[verdict.model].kind in _USERS_KINDS:
