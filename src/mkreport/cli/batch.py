@@ -4,7 +4,7 @@ import os
 import shlex
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,9 +16,11 @@ from mkreport.build import Built, Run, build, save
 from mkreport.cli.memory import OUT_OF_MEMORY, is_out_of_memory
 from mkreport.cli.options import FLAGS
 from mkreport.cli.side_renderer import SideRenderer
+from mkreport.cli.streams import write
 from mkreport.cli.terminal import Terminal
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import library_warnings_to
+from mkreport.publish import index
 from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
 from mkreport.publish.stamps import retitled
@@ -60,7 +62,12 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
         plans: dict[str, tuple[str, Callable[[], Built]]] = {}
 
         def plan(source: str) -> int:
-            name, task = _plan(source, given, run)
+            try:
+                name, task = _plan(source, given, run)
+            except Exception:
+                for name in _scheduled_as(source, given, run.output):
+                    index.show_failure(run.output, name, "failed", terminal)
+                raise
             if match_key(name) in plans:
                 raise click.UsageError(
                     f"{shown(plans[match_key(name)][0])!r} and {shown(source)!r} would both be "
@@ -75,7 +82,7 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
             _attempt(source, partial(_carry_out, task, terminal), terminal)
             for source, task in plans.values()
         ]
-    return FAILED if FAILED in codes else max(codes)
+    return FAILED if FAILED in codes or terminal.output_lost else max(codes)
 
 
 def _check_flags(
@@ -110,7 +117,7 @@ def _command(source: str, given: Mapping[str, Any]) -> str:
         value = given.get(key, ())
         for entry in value if isinstance(value, tuple) else [value]:
             text = "tab" if entry == "\t" else str(entry)
-            text = in_command(text) if key in SECOND_TABLES else text
+            text = in_command(text) if key in (*SECOND_TABLES, "reference") else text
             words += (
                 [flag]
                 if entry is True
@@ -125,9 +132,7 @@ def _print_spec(source: str, given: Mapping[str, Any]) -> int:
     from mkreport.spec.printing import spec_text
 
     # Bytes, since a spec is UTF-8 whatever the terminal's encoding.
-    click.echo(
-        spec_text(job_for(source, _overrides(given))).encode(errors="surrogateescape"), nl=False
-    )
+    write(spec_text(job_for(source, _overrides(given))).encode(errors="surrogateescape"))
     return 0
 
 
@@ -143,6 +148,17 @@ def _plan(source: str, given: Mapping[str, Any], run: Run) -> tuple[str, Callabl
     return name, partial(save, results, name, pages, [Path(source)])
 
 
+def _scheduled_as(source: str, given: Mapping[str, Any], output: Path) -> list[str]:
+    """The reports with a history that a source stands for, told without opening it."""
+    is_spec = source.lower().endswith(".toml")
+    with suppress(MkreportError):
+        if is_spec and "name" not in given:
+            return index.built_from(output, Path(source).name)
+        if is_spec or "history" in given or "reference" in given:
+            return [report_name(given.get("name") or default_name(source))]
+    return []
+
+
 def _carry_out(task: Callable[[], Built], terminal: Terminal) -> int:
     built = task()
     terminal.report(built)
@@ -156,7 +172,7 @@ def _attempt(source: str, step: Callable[[], int], terminal: Terminal) -> int:
     try:
         with library_warnings_to(terminal):
             return step()
-    except (click.UsageError, BrokenPipeError):
+    except click.UsageError:
         raise
     except Exception as error:  # one report's failure must not stop the rest
         terminal.detail("".join(traceback.format_exception(error)))
