@@ -11,6 +11,7 @@ from mkreport.catalog.metrics import METRICS
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.decision import decision_of
 from mkreport.diagnostics.drivers import drivers_of
+from mkreport.diagnostics.fairness import fairness_of
 from mkreport.diagnostics.fit import fit_of
 from mkreport.diagnostics.gains import with_gains
 from mkreport.diagnostics.profile import profile_of
@@ -21,6 +22,7 @@ from mkreport.diagnostics.worked import worked_example
 from mkreport.evaluation.comparison import examined_model
 from mkreport.evaluation.description import describe_model
 from mkreport.evaluation.evaluate import Evaluation, compare_models
+from mkreport.evaluation.uncertainty import clusters_of
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
 from mkreport.predicting.predictor import Predictor
@@ -101,7 +103,7 @@ def _results(
         data=dataset.summary,
         protocol=evaluation.design.protocol,
         models={
-            key: describe_model(contender, evaluation.fits[key], dataset.positive, dataset.rule)
+            key: describe_model(contender, evaluation.fits[key], dataset)
             for key, contender in evaluation.contenders.items()
         },
         scores={
@@ -113,6 +115,9 @@ def _results(
         fit=with_gains(fit, scored, rows) if fit.task == "classification" else fit,
         decision=decision_of(spec.decision, dataset, examined, rows, scored),
         segments=segments_of(dataset, rows, scored, METRICS[evaluation.comparison.metric], seed),
+        fairness=fairness_of(
+            [column.take(rows) for column in dataset.protected], scored, clusters_of(dataset, rows)
+        ),
         drivers=drivers_of(in_parts, evaluation, examined),
         pruning=_pruning(dataset, evaluation, examined),
         worked=worked_example(worked.scored[0], worked_stage, defined, classes),

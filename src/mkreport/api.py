@@ -162,7 +162,9 @@ def analyze(
     positive: str | int | bool | None = None,
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
+    reverse: Sequence[str] | None = None,
     segments: Sequence[str] | None = None,
+    protected: Sequence[str] | None = None,
     test: pd.DataFrame | str | os.PathLike[str] | Any = None,
     predict: pd.DataFrame | str | os.PathLike[str] | Any = None,
     database: str | None = None,
@@ -216,7 +218,9 @@ def analyze(
         positive: The positive class of a two-class target.
         drop_incomplete: Drop rows with a gap in any column. Default: False.
         predictions: Columns that hold predictions made elsewhere.
+        reverse: Those of them whose lower values mean the positive class.
         segments: Columns whose groups are scored separately.
+        protected: Columns between whose groups treatment is compared. They are not features.
         test: A second table, as a DataFrame or a path, that is scored as the holdout.
         predict: A table of new rows, for `Report.save` to write with their predictions.
         database: A database URL, in place of `source` or of its spec's own.

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import logit
+from scipy.stats import ks_2samp
 from sklearn import metrics as sk
 from sklearn.linear_model import LogisticRegression
 
@@ -62,6 +63,8 @@ REFERENCES = {
     "recall": partial(on_labels, sk.recall_score),
     "f1": partial(on_labels, sk.f1_score),
     "roc_auc": partial(on_chances, sk.roc_auc_score),
+    "gini": lambda s: 2 * on_chances(sk.roc_auc_score, s) - 1,
+    "ks": lambda s: ks_2samp(*(s.probabilities[s.actual == k, 1] for k in (0, 1))).statistic,
     "average_precision": partial(on_chances, sk.average_precision_score),
     "log_loss": lambda s: sk.log_loss(s.actual, s.probabilities),
     "brier": lambda s: sk.brier_score_loss(s.actual, s.probabilities),
@@ -161,7 +164,7 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
     assert "Under = 30 / 100 = 0.300" in text and "Under (%)" in text
 
 
-@pytest.mark.parametrize("key", ["medae", "roc_auc", "average_precision"])
+@pytest.mark.parametrize("key", ["medae", "roc_auc", "average_precision", "ks"])
 def test_merging_levels_barely_changes_a_bootstraps_spread(key):
     generator = np.random.default_rng(0)
     actual, chance = generator.integers(2, size=6000), generator.random(6000)

@@ -97,7 +97,7 @@ def test_one_probability_column_per_class():
 @pytest.mark.parametrize(
     ("column", "message"),
     [
-        (np.linspace(0.1, 1.2, 200), r"row 164, holds '1\.00.*neither a probability"),
+        ([*np.linspace(0.1, 0.9, 199), 1.2], "row 200, holds '1.2'.*neither a probability"),
         (["yes", "no", "maybe", "no"] * 50, "row 3, holds 'maybe', which matches no class"),
     ],
 )

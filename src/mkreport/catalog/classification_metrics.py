@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.catalog import calibration, measures
+from mkreport.catalog import calibration, measures, separation
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.metric import Metric, Step, Totals
 from mkreport.catalog.resamples import Array, Resamples
@@ -63,9 +63,15 @@ def _macro(function: Any, scored: Scored, classes: Array | None = None) -> float
 
 
 def _each_against_the_rest(function: Any, scored: Scored) -> float:
-    actual, probabilities = scored.actual, scored.class_probabilities
     classes = measures.ranked_classes(scored)
-    return float(np.mean([function(actual == i, probabilities[:, i]) for i in classes]))
+    return float(np.mean([function(scored.actual == i, scored.ranks_for(i)) for i in classes]))
+
+
+def _ks_by_scipy(scored: Scored) -> float:
+    from scipy.stats import ks_2samp
+
+    values, members = scored.ranks_for(1), scored.actual == 1
+    return float(ks_2samp(values[members], values[~members], method="asymp").statistic)
 
 
 def _on_probabilities(function: Any, scored: Scored) -> float:
@@ -171,9 +177,51 @@ ENTRIES = (
         ),
         bounds=(0, 1),
         undefined="class_absent",
-        needs="probabilities",
+        needs="ranking",
         uses_order=True,
         trials=measures.ranked_trials,
+    ),
+    Metric(
+        key="gini",
+        label="Gini",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Gini} = 2\,\mathrm{AUC} - 1",
+        measure=separation.gini,
+        worked=Step(
+            lambda t: 2 * t["in_order"] / t["pairs"] - 1,
+            totals=_pairs,
+            scikit_learn=lambda sk, s: 2 * _each_against_the_rest(sk.roc_auc_score, s) - 1,
+        ),
+        bounds=(-1, 1),
+        undefined="class_absent",
+        needs="ranking",
+        on_request=True,
+        for_review=True,
+        two_classes_only=True,
+        uses_order=True,
+        trials=measures.ranked_trials,
+    ),
+    Metric(
+        key="ks",
+        label="KS",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{KS} = \max_t\,|A(t) - B(t)|",
+        measure=separation.ks,
+        worked=Step(
+            lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
+            totals=separation.widest_gap,
+            scikit_learn=lambda _, s: _ks_by_scipy(s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="ranking",
+        on_request=True,
+        for_review=True,
+        two_classes_only=True,
+        uses_order=True,
+        least_interval=separation.ks_interval,
     ),
     Metric(
         key="average_precision",
@@ -183,14 +231,14 @@ ENTRIES = (
         formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
         measure=measures.average_precision,
         worked=Step(
-            lambda t: t["precision_at_positives"] / (t["tp"] + t["fn"]),
+            lambda t: t["precision_at_positives"] / t["cases"],
             totals=_summed_precisions,
             per_class=lambda s: _areas(s, measures.area_under_precision),
             scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
         ),
         bounds=(0, 1),
         undefined="class_absent",
-        needs="probabilities",
+        needs="ranking",
         uses_order=True,
         trials=measures.all_rows,
     ),

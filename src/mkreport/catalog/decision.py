@@ -28,6 +28,12 @@ class DecisionRule:
     most_share: float | None = None
     # A rule that the user asked for also overrides an estimator's own labels.
     is_asked: bool = False
+    # For a supplied score, which has units of its own. It is negated along with a reversed score.
+    score_threshold: float | None = None
+
+    @property
+    def for_scores(self) -> "DecisionRule":
+        return replace(self, threshold=self.score_threshold)
 
     @property
     def has_capacity(self) -> bool:

@@ -21,6 +21,12 @@ class Scored:
     positive: int | None = None
     training_mean: Array | float = 0.0
     predictors: int | None = None
+    # In place of probabilities, for two classes: higher means the positive one.
+    scores: Array | None = None
+    # They are then the negative of the score as it was supplied.
+    is_reversed: bool = False
+    # False for a score without a decision, whose `predicted` then means nothing.
+    has_labels: bool = True
 
     @property
     def errors(self) -> Array:
@@ -38,6 +44,23 @@ class Scored:
         assert self.probabilities is not None
         return self.probabilities
 
+    @property
+    def has_ranking(self) -> bool:
+        return self.probabilities is not None or self.scores is not None
+
+    @property
+    def own_scores(self) -> Array:
+        """The score as it was supplied, or else the positive class's probability."""
+        assert self.positive is not None
+        ranks = self.ranks_for(self.positive)
+        return 0.0 - ranks if self.is_reversed else ranks
+
+    def ranks_for(self, index: int) -> Array:
+        """What orders the rows by how likely they are to be of that class."""
+        if self.scores is None:
+            return self.class_probabilities[:, index]
+        return self.scores if index == self.positive else -self.scores
+
     def take(self, rows: Array) -> "Scored":
         return Scored(
             self.actual[rows],
@@ -46,6 +69,9 @@ class Scored:
             self.class_count,
             self.positive,
             np.broadcast_to(self.training_mean, self.actual.shape)[rows],
+            scores=None if self.scores is None else self.scores[rows],
+            is_reversed=self.is_reversed,
+            has_labels=self.has_labels,
         )
 
 
@@ -166,9 +192,9 @@ def ranked_classes(scored: Scored) -> list[int]:
 
 
 def ranking(scored: Scored, over: Resamples, index: int) -> tuple[Array, Array]:
-    """Rows in and not in a class at each level of its probability, highest first."""
+    """Rows in and not in a class at each level of its probability or score, highest first."""
     members = scored.actual == index
-    levels, places = over.levels(scored.class_probabilities[:, index], members)
+    levels, places = over.levels(scored.ranks_for(index), members)
     inside, outside = (over.histogram(places, len(levels), rows) for rows in (members, ~members))
     return inside[:, ::-1], outside[:, ::-1]
 

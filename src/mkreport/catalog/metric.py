@@ -16,6 +16,8 @@ UndefinedReason = Literal[
     "in_sample_linear_only",
     "too_many_predictors",
     "no_probabilities",
+    "only_a_score",
+    "no_cut_off",
     "class_never_predicted",
     "class_absent",
     "no_slope",
@@ -49,8 +51,10 @@ class Metric:
     unit: Literal["target", "target_squared", "percent", "none"] = "none"
     bounds: tuple[float, float] = (0, inf)
     undefined: UndefinedReason = "not_finite"
-    needs: Literal["probabilities", "predictors"] | None = None
+    needs: Literal["probabilities", "ranking", "predictors"] | None = None
     on_request: bool = False
+    # Shown unasked where a model made elsewhere is under review.
+    for_review: bool = False
     two_classes_only: bool = False
     # Where neither higher nor lower is better, the best value. Such a metric cannot rank models.
     ideal: float | None = None
@@ -62,7 +66,7 @@ class Metric:
     compared_as: str | None = None
     # Computed from the order of values, which a large bootstrap only approximates.
     uses_order: bool = False
-    # For a proportion: the number of trials behind Wilson's interval.
+    # For a proportion, or one stretched over `bounds`: the trials behind Wilson's interval.
     trials: Callable[[Scored], float] | None = None
     # An interval from a formula, for when the resamples hold too few events to show the spread.
     least_interval: Callable[[Scored], tuple[float, float]] | None = None

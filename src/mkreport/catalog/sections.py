@@ -27,6 +27,7 @@ SECTIONS = {
     "data": SectionEntry("The data"),
     "comparison": SectionEntry("How the models compare"),
     "fit": SectionEntry("Where the predictions go wrong"),
+    "fairness": SectionEntry("How protected groups are treated", needs=("fairness",)),
     "drivers": SectionEntry("What the predictions rest on", needs=("drivers",)),
     "tree": SectionEntry("The decision tree", needs=("pruning",)),
     "metrics": SectionEntry("The metrics, step by step"),

@@ -31,11 +31,13 @@ GROUPS = {
                 help="regression or classification. Default: inferred."),
         _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
         _column("--segment", "segments", multiple=True, help="Score each group of this column."),
+        _column("--protected", multiple=True, help="Compare how its groups are treated."),
     ],
     "Models": [
         _option("-m", "--model", "models", multiple=True, metavar="KEY",
                 help="Compare this model instead of the default set."),
         _column("-p", "--predictions", multiple=True, help="Score predictions made elsewhere."),
+        _column("--reverse", multiple=True, help="In this score, lower means positive."),
     ],
     "Evaluation": [
         _option("--metric", metavar="KEY", help="Rank by this. Default: rmse or brier."),
@@ -56,7 +58,7 @@ GROUPS = {
     ],
     "Deciding (two classes)": [
         _option("--threshold", type=float, metavar="X",
-                help="Flag a row from this probability. Default: 0.5."),
+                help="Flag from this probability or score. Default: 0.5."),
         _option("--capacity", metavar="N", help="Flag at most N rows, or a share such as 10%."),
         _option("--cost", type=float, metavar="C", help="The cost of acting on one row."),
         _option("--benefit", type=float, metavar="B", help="The gain when that row is positive."),

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from mkreport.dataset import roles, second_table
+from mkreport.dataset.absent_classes import with_absent_classes
 from mkreport.dataset.dataset import Dataset, Origin, Predictions
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.duplicates import count_duplicates, rows_in_both
@@ -24,11 +25,12 @@ from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.results.data import Data, Dropped, HoldoutTable
+from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
 from mkreport.text import match_key
 
 # Each supplied model's columns: one under "", or one for each class.
-Supplied = Mapping[str, Mapping[str, Cells]]
+SuppliedColumns = Mapping[str, Mapping[str, Cells]]
 
 _FEWEST_HOLDOUT_ROWS = 5
 
@@ -59,7 +61,8 @@ def assemble_dataset(
     problems, evaluation = Problems(), spec.evaluation
     target_cells = table.find(spec.data.target, "the target")
     found = (
-        problems.attempt(prediction_columns, table, n, target_cells) for n in spec.data.predictions
+        problems.attempt(prediction_columns, table, name, target_cells, spec.data)
+        for name in spec.data.predictions
     )
     supplied = dict(filter(None, found))
     rows = first = _first_rows(table, spec, supplied, frame, problems)
@@ -68,8 +71,14 @@ def assemble_dataset(
             problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
         )
     typed, target, chosen, holdout = rows.typed, rows.target, rows.features, rows.holdout
-    predictions = {} if target is None else _predictions(typed, supplied, target, problems)
-    segments = _segments(typed, spec.data.segments, chosen.used, problems)
+    given: dict[str, tuple[Predictions, Supplied]] = {}
+    if target is not None:
+        needs_two = spec.data.positive is not None or spec.decision.is_set
+        target = with_absent_classes(typed, target, supplied.values(), needs_two)
+        given = _predictions(typed, supplied, spec.data.reverse, target, problems)
+    predictions = {name: read for name, (read, _) in given.items()}
+    segments = _named_columns(typed, spec.data.segments, "--segment", chosen.used, problems)
+    protected = _named_columns(typed, spec.data.protected, "--protected", chosen.used, problems)
     group = None
     if evaluation.group is not None:
         group = problems.attempt(roles.group_column, typed, evaluation.group)
@@ -79,16 +88,22 @@ def assemble_dataset(
         raise problems.error()
 
     features = tuple(found.column for found in chosen.used)
-    others = [*segments, *([group] if group else [])]
+    others = [*segments, *protected, *([group] if group else [])]
     notices = (*target.notices, *chosen.notices, *(n for found in others for n in found.notices))
     summary = Data(
         source=source,
-        fingerprint=fingerprint(target, features, [p.values for p in predictions.values()]),
+        fingerprint=fingerprint(
+            target,
+            features,
+            [p.values if p.scores is None else p.scores for p in predictions.values()],
+        ),
         reading=typed.table.reading,
         credit=spec.data.credit,
         observations=spec.data.observations,
         columns=tuple(cells.name for cells in table.columns),
-        labels=labels_of(first.typed, spec.columns, target.name, [*chosen.used, *segments]),
+        labels=labels_of(
+            first.typed, spec.columns, target.name, [*chosen.used, *segments, *protected]
+        ),
         target=target.name,
         task_inferred=spec.data.task is None,
         rows_read=len(table) + (len(second.table) if second else 0),
@@ -115,7 +130,9 @@ def assemble_dataset(
         duplicates=count_duplicates(first.typed),
         positive=target.positive,
         supplied=predictions,
+        about_supplied={name: about for name, (_, about) in given.items()},
         segments=tuple(found.column for found in segments),
+        protected=tuple(found.column for found in protected),
         date_columns=dates,
         date_orders={} if rows.time else date_orders(typed, dates, spec.data.date_format),
         group=group.column if group else None,
@@ -130,11 +147,12 @@ def assemble_dataset(
 
 
 def _first_rows(
-    table: Table, spec: Spec, supplied: Supplied, frame: Any, problems: Problems
+    table: Table, spec: Spec, supplied: SuppliedColumns, frame: Any, problems: Problems
 ) -> _Rows:
     target_name = table.find(spec.data.target, "the target").name
     taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
-    taken = {**taken, **dict.fromkeys([target_name, *_names(supplied)])}
+    protected = roles.protected_roles(table, spec.data, [target_name, *_names(supplied)], problems)
+    taken = {**protected, **taken, **dict.fromkeys([target_name, *_names(supplied)])}
     units = {name: column.unit for name, column in spec.columns.items() if column.unit}
     typed = type_table(table, spec.data, _kinds(table, spec, problems), units)
     typed = _without_stray_rows(typed, target_name, problems)
@@ -162,11 +180,11 @@ def _with_second(
     source: str | None,
     second: SecondTable,
     spec: Spec,
-    supplied: Supplied,
+    supplied: SuppliedColumns,
     problems: Problems,
 ) -> _Rows:
     schema, data, evaluation = _schema(first.features, first.typed), spec.data, spec.evaluation
-    structural = (evaluation.group, evaluation.time, *data.segments)
+    structural = (evaluation.group, evaluation.time, *data.segments, *data.protected)
     present = (first.typed.table.get(name) for name in structural if name)
     needed = [*schema.columns, *_names(supplied), *(cells.name for cells in present if cells)]
     later = _without_stray_rows(
@@ -210,7 +228,7 @@ def _with_second(
     )
 
 
-def _names(supplied: Supplied) -> list[str]:
+def _names(supplied: SuppliedColumns) -> list[str]:
     return [cells.name for columns in supplied.values() for cells in columns.values()]
 
 
@@ -237,7 +255,7 @@ def _without_stray_rows(typed: TypedTable, target: str, problems: Problems) -> T
     return typed.take(np.flatnonzero(kept))
 
 
-def _target(typed: TypedTable, spec: DataSpec, supplied: Supplied) -> Target:
+def _target(typed: TypedTable, spec: DataSpec, supplied: SuppliedColumns) -> Target:
     scores_given = any(
         np.any(typed.numbers[columns[""].name].values % 1 > 0)
         for columns in supplied.values()
@@ -248,23 +266,36 @@ def _target(typed: TypedTable, spec: DataSpec, supplied: Supplied) -> Target:
 
 
 def _predictions(
-    typed: TypedTable, supplied: Supplied, target: Target, problems: Problems
-) -> dict[str, Predictions]:
+    typed: TypedTable,
+    supplied: SuppliedColumns,
+    reverse: Iterable[str],
+    target: Target,
+    problems: Problems,
+) -> dict[str, tuple[Predictions, Supplied]]:
+    reversed_keys = {match_key(name): name for name in reverse}
+    for key, name in reversed_keys.items():
+        if key not in map(match_key, supplied):
+            problems.add(f"--reverse names {name!r}, which is not among the --predictions.")
     predictions = {}
     for name, columns in supplied.items():
         usable = {key: typed.table.find(c.name, "predictions") for key, c in columns.items()}
-        if read := problems.attempt(read_predictions, typed, name, usable, target):
+        is_reversed = match_key(name) in reversed_keys
+        if read := problems.attempt(read_predictions, typed, name, usable, target, is_reversed):
             predictions[name] = read
     return predictions
 
 
-def _segments(
-    typed: TypedTable, names: Iterable[str], features: Iterable[TypedColumn], problems: Problems
+def _named_columns(
+    typed: TypedTable,
+    names: Iterable[str],
+    flag: str,
+    features: Iterable[TypedColumn],
+    problems: Problems,
 ) -> list[TypedColumn]:
     known = {match_key(found.column.name): found for found in features}
 
-    def segment(name: str) -> TypedColumn:
-        return known.get(match_key(name)) or typed.column(typed.table.find(name, "--segment"))
+    def named(name: str) -> TypedColumn:
+        return known.get(match_key(name)) or typed.column(typed.table.find(name, flag))
 
-    found = filter(None, (problems.attempt(segment, name) for name in names))
+    found = filter(None, (problems.attempt(named, name) for name in names))
     return list({each.column.name: each for each in found}.values())

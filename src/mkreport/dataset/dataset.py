@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mkreport.catalog import Task
 from mkreport.catalog.decision import DecisionRule
 from mkreport.catalog.measures import Scored
@@ -12,6 +14,7 @@ from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
 from mkreport.results.data import Data, Duplicates
+from mkreport.results.scores import Supplied
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
 FEWEST_ROWS_TO_NAME = 5
@@ -23,6 +26,13 @@ class Predictions:
 
     values: Array
     probabilities: Array | None = None
+    # A supplied score, negated if it was reversed. Only a decision gives it labels.
+    scores: Array | None = None
+    is_reversed: bool = False
+
+    @property
+    def has_ranking(self) -> bool:
+        return self.probabilities is not None or self.scores is not None
 
     @classmethod
     def from_probabilities(cls, probabilities: Array, positive: int | None) -> "Predictions":
@@ -30,7 +40,8 @@ class Predictions:
 
     def take(self, rows: Array) -> "Predictions":
         probabilities = None if self.probabilities is None else self.probabilities[rows]
-        return Predictions(self.values[rows], probabilities)
+        scores = None if self.scores is None else self.scores[rows]
+        return Predictions(self.values[rows], probabilities, scores, self.is_reversed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +81,9 @@ class Dataset:
     origin: Origin
     positive: int | None = None
     supplied: Mapping[str, Predictions] = field(default_factory=dict)
+    about_supplied: Mapping[str, Supplied] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
+    protected: tuple[Column, ...] = ()
     date_columns: tuple[str, ...] = ()
     # Without a time column: each row's rank by some of those dates, or GAP.
     date_orders: Mapping[str, Array] = field(default_factory=dict)
@@ -98,6 +111,9 @@ class Dataset:
         predicted = predictions.values
         if self.rule.is_asked and predictions.probabilities is not None:
             predicted = self.rule.classes(predictions.probabilities, self.positive, rows)
+        elif self.rule.is_asked and predictions.scores is not None and self.positive is not None:
+            flags = self.rule.for_scores.flags(predictions.scores, rows)
+            predicted = np.where(flags, self.positive, 1 - self.positive)
         return Scored(
             self.target[rows],
             predicted,
@@ -106,4 +122,7 @@ class Dataset:
             self.positive,
             training_mean,
             predictors,
+            predictions.scores,
+            predictions.is_reversed,
+            has_labels=predictions.scores is None or self.rule.is_asked,
         )

@@ -1,12 +1,13 @@
 """The rule that a spec's decision sets, where it makes sense for the table."""
 
-from mkreport.catalog.decision import DecisionRule
+from mkreport.catalog.decision import DEFAULT_THRESHOLD, DecisionRule
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
-from mkreport.spec.schema import DecisionSpec
+from mkreport.spec.schema import Spec
 
 
-def rule_for(decision: DecisionSpec, dataset: Dataset) -> DecisionRule:
+def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
+    decision = spec.decision
     if not decision.is_set:
         return DecisionRule()
     if dataset.positive is None:
@@ -15,7 +16,10 @@ def rule_for(decision: DecisionSpec, dataset: Dataset) -> DecisionRule:
             f"a decision needs a target with two classes, and {dataset.summary.target!r} {kind}. "
             "Leave out the threshold, capacity, cost and benefit, or predict a yes-or-no column."
         )
-    threshold = decision.threshold
+    threshold, score_threshold = decision.threshold, _score_threshold(spec, dataset)
+    if score_threshold is not None:
+        # Only the baseline has probabilities then.
+        threshold = DEFAULT_THRESHOLD
     if threshold is not None and not 0 < threshold <= 1:
         hint = f" For {threshold:g}%, give {threshold / 100:g}." if 1 < threshold <= 100 else ""
         raise MkreportError(
@@ -24,4 +28,34 @@ def rule_for(decision: DecisionSpec, dataset: Dataset) -> DecisionRule:
         )
     if threshold is None and decision.cost is not None and decision.benefit is not None:
         threshold = decision.cost / decision.benefit
-    return DecisionRule(threshold, decision.capacity_rows, decision.capacity_share, is_asked=True)
+    return DecisionRule(
+        threshold, decision.capacity_rows, decision.capacity_share, True, score_threshold
+    )
+
+
+def _score_threshold(spec: Spec, dataset: Dataset) -> float | None:
+    threshold, supplied = spec.decision.threshold, dataset.about_supplied
+    scores = {name: about for name, about in supplied.items() if about.holds == "scores"}
+    if scores and threshold is None and spec.decision.capacity is None:
+        raise MkreportError(
+            f"a cost and a benefit set a threshold on a probability, and {next(iter(scores))!r} is "
+            "a score. Add a --threshold in the score's own units, or a --capacity."
+        )
+    if not scores or threshold is None:
+        return None
+    directions = {about.is_reversed for about in scores.values()}
+    has_probabilities = spec.models or any(s.holds == "probabilities" for s in supplied.values())
+    if has_probabilities or len(directions) > 1:
+        raise MkreportError(
+            f"the threshold is in the units of the score {next(iter(scores))!r}, so it cannot "
+            "apply to the other models. Give a --capacity, which does, or score that column alone."
+        )
+    for name, about in scores.items():
+        assert about.lowest is not None and about.highest is not None
+        if not about.lowest <= threshold <= about.highest:
+            raise MkreportError(
+                f"the threshold is in the score's own units, and {name!r} runs from "
+                f"{about.lowest:g} to {about.highest:g}; got {threshold:g}. Give one in that "
+                "range, or a --capacity."
+            )
+    return -threshold if directions == {True} else threshold

@@ -32,7 +32,7 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
     excluded = _found(typed.table, spec.data.exclude, "--exclude", problems)
     listed = _found(typed.table, spec.data.features or (), "--feature", problems)
     for name in listed:
-        if name in roles and roles[name] not in ("group", "time"):
+        if name in roles and roles[name] not in ("group", "time", "protected"):
             problems.add(
                 f"{name!r} cannot be a feature, as it is the target, the holdout column or a "
                 "column of predictions."

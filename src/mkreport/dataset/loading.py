@@ -21,7 +21,7 @@ def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> 
         table = source.read(spec, progress)
         second = _second_table(job, table, progress)
         dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec), second)
-        return replace(dataset, rule=rule_for(spec.decision, dataset))
+        return replace(dataset, rule=rule_for(spec, dataset))
     except MkreportError as error:
         if job.spec_file is None or spec.data.path is None:
             raise

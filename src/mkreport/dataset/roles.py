@@ -36,6 +36,18 @@ def structural_roles(
     return roles
 
 
+def protected_roles(
+    table: Table, spec: DataSpec, scored: Sequence[str], problems: Problems
+) -> Roles:
+    """`scored` are the target and the columns of predictions."""
+    found = filter(None, (table.get(name) for name in spec.protected))
+    roles: dict[str, SetAsideReason | None] = {cells.name: "protected" for cells in found}
+    for name in scored:
+        if name in roles:
+            problems.add(f"{name!r} cannot be --protected, as it is the target or a prediction.")
+    return roles
+
+
 def usable_rows(
     typed: TypedTable,
     spec: DataSpec,

@@ -1,6 +1,7 @@
-"""Columns of predictions made elsewhere: numbers, labels or probabilities."""
+"""Columns of predictions made elsewhere: numbers, labels, probabilities or scores."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from mkreport.dataset.dataset import Predictions
 from mkreport.dataset.target import Target, class_index
 from mkreport.errors import MkreportError, listing
 from mkreport.reading.table import Cells, Table
-from mkreport.reading.typed import TypedTable
+from mkreport.reading.typed import TypedTable, type_table
+from mkreport.results.scores import Supplied
+from mkreport.spec.schema import DataSpec
 from mkreport.text import match_key
 
 _JOINERS = "_:. "
@@ -17,7 +20,9 @@ _JOINERS = "_:. "
 _ROUNDING_PER_CLASS = 0.005
 
 
-def prediction_columns(table: Table, name: str, target: Cells) -> tuple[str, dict[str, Cells]]:
+def prediction_columns(
+    table: Table, name: str, target: Cells, spec: DataSpec
+) -> tuple[str, dict[str, Cells]]:
     """A model's name and its one column (keyed "") or its columns NAME_CLASS (keyed by class)."""
     if table.get(name) is None:
         classes = target.labels.levels or ()
@@ -30,46 +35,107 @@ def prediction_columns(table: Table, name: str, target: Cells) -> tuple[str, dic
             }
             found = {k: cells for k, cells in labels.items() if class_index(k, classes) is not None}
             if len(found) > 1:
-                return name, found
+                return name, _with_other_classes(table, found, labels, spec)
     cells = table.find(name, "predictions")
     if cells is target:
         raise MkreportError(f"{cells.name!r} is both the target and a column of predictions.")
     return cells.name, {"": cells}
 
 
+def _with_other_classes(
+    table: Table, known: dict[str, Cells], alike: dict[str, Cells], spec: DataSpec
+) -> dict[str, Cells]:
+    """Other columns of such names are classes that no row has, if the total needs them."""
+    if len(alike) == len(known):
+        return known
+    typed = type_table(replace(table, columns=tuple(alike.values())), spec, {})
+    shares = {
+        label: typed.numbers[cells.name].values / (100 if typed.unit(cells) == "%" else 1)
+        for label, cells in alike.items()
+    }
+    possible = {
+        label: cells
+        for label, cells in alike.items()
+        if label in known or (typed.is_numeric(cells) and not np.any(np.abs(shares[label]) > 1))
+    }
+
+    def adds_up(labels: Collection[str]) -> bool:
+        totals = np.sum([shares[label] for label in labels], axis=0)
+        return not np.any(np.abs(totals - 1) > _ROUNDING_PER_CLASS * len(labels) + 1e-9)
+
+    return possible if not adds_up(known) and adds_up(possible) else known
+
+
 def read_predictions(
-    typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target
-) -> Predictions:
-    if "" not in columns:
-        return _per_class(typed, name, columns, target)
-    cells = columns[""]
-    if target.task == "regression":
+    typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, is_reversed: bool
+) -> tuple[Predictions, Supplied]:
+    cells = columns.get("")
+    if cells is not None and target.positive is not None and _ranks_rows(typed, cells, target):
+        return _ranking(typed, cells, target, is_reversed)
+    if is_reversed:
+        raise MkreportError(
+            f"--reverse is for one column of scores and a target with two classes, and {name!r} "
+            f"is not such a score of {target.name!r}. Leave it out."
+        )
+    if cells is not None and target.task == "regression":
         values = typed.number_column(cells).values
         _check_same_unit(typed, cells, values, target)
-        return Predictions(values)
-    if not typed.is_numeric(cells) or target.positive is None:
-        return _labels(typed, cells, target)
+        return Predictions(values), Supplied(holds="numbers")
+    read = (
+        _per_class(typed, name, columns, target) if cells is None else _labels(typed, cells, target)
+    )
+    predicted = np.bincount(read.values, minlength=len(target.classes)).tolist()
+    absent = zip(target.classes, target.counts, predicted, strict=True)
+    return read, Supplied(
+        holds="labels" if read.probabilities is None else "probabilities",
+        absent_classes={label: count for label, rows, count in absent if count and not rows},
+    )
+
+
+def _ranks_rows(typed: TypedTable, cells: Cells, target: Target) -> bool:
+    """Whether it holds probabilities or scores, and not labels that are written as numbers."""
+    if not typed.is_numeric(cells):
+        return False
     numbers = typed.numbers[cells.name]
     distinct = np.unique(numbers.values)
-    if numbers.unread.any() and len(distinct) <= 3:
-        return _labels(typed, cells, target)
-    if len(distinct) <= 2 and all(
-        class_index(str(v), target.classes) is not None for v in distinct
-    ):
-        return _labels(typed, cells, target)
-    probabilities = _probabilities(typed, cells, target)
+    if len(distinct) > 2 + numbers.unread.any():
+        return True
+    if numbers.unread.any():
+        return False
+    are_classes = [class_index(str(value), target.classes) is not None for value in distinct]
+    # Beside a class, another whole number is a label that was coded differently.
+    return not (all(are_classes) or (any(are_classes) and np.all(distinct % 1 == 0)))
+
+
+def _ranking(
+    typed: TypedTable, cells: Cells, target: Target, is_reversed: bool
+) -> tuple[Predictions, Supplied]:
+    assert target.positive is not None
+    values = _numbers(typed, cells)
+    outside = (values < 0) | (values > 1)
+    # One odd value among probabilities is a slip, or a code for a gap.
+    is_score = outside.any() and (np.ptp(values[outside]) > 0 or len(np.unique(values)) <= 3)
+    values = typed.number_column(cells).values if is_score else _probabilities(typed, cells, target)
     if not target.positive_is_certain:
         raise MkreportError(
-            f"column {cells.name!r} holds probabilities, but of which class: "
-            f"{target.classes[0]!r} or {target.classes[1]!r}? Say with --positive."
+            f"column {cells.name!r} holds {'scores' if is_score else 'probabilities'}, but of "
+            f"which class: {target.classes[0]!r} or {target.classes[1]!r}? Say with --positive."
         )
-    both = np.column_stack(
-        [1 - probabilities, probabilities]
-        if target.positive
-        else [probabilities, 1 - probabilities]
+    about = Supplied(
+        holds="scores" if is_score else "probabilities",
+        is_reversed=is_reversed,
+        lowest=values.min(),
+        highest=values.max(),
+        mean=values.mean(),
     )
-    predictions = Predictions.from_probabilities(both, target.positive)
-    return Predictions(predictions.values) if np.all(distinct % 1 == 0) else predictions
+    if is_score:
+        no_flags = np.full(len(values), 1 - target.positive)
+        return Predictions(no_flags, None, -values if is_reversed else values, is_reversed), about
+    both = [1 - values, values] if bool(target.positive) != is_reversed else [values, 1 - values]
+    predictions = Predictions.from_probabilities(np.column_stack(both), target.positive)
+    if np.all(values % 1 == 0):
+        return Predictions(predictions.values), Supplied(holds="labels", is_reversed=is_reversed)
+    return predictions, about
 
 
 def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Target) -> None:
@@ -99,16 +165,19 @@ def _labels(typed: TypedTable, cells: Cells, target: Target) -> Predictions:
     return Predictions(values)
 
 
-def _probabilities(typed: TypedTable, cells: Cells, target: Target) -> Array:
+def _numbers(typed: TypedTable, cells: Cells) -> Array:
     values = typed.number_column(cells).values
-    if typed.numbers[cells.name].unit == "%":
-        values = values / 100
+    return values / 100 if typed.numbers[cells.name].unit == "%" else values
+
+
+def _probabilities(typed: TypedTable, cells: Cells, target: Target) -> Array:
+    values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
     if outside.any():
         raise MkreportError(
             f"{typed.table.cell(cells, int(outside.argmax()))}, which is neither a probability "
             f"between 0 and 1 nor a class of {target.name!r} ({listing(target.classes)}). "
-            "Divide percentages by 100."
+            "Correct it, give it as a gap with --na, or divide percentages by 100."
         )
     return values
 
@@ -117,15 +186,16 @@ def _per_class(
     typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target
 ) -> Predictions:
     by_class = {class_index(label, target.classes): cells for label, cells in columns.items()}
-    lacking = [label for index, label in enumerate(target.classes) if index not in by_class]
+    lacking = [c for i, c in enumerate(target.classes) if i not in by_class and target.counts[i]]
     if lacking or not target.classes:
         raise MkreportError(
             f"the predictions {name!r} need one column of probabilities for each class of "
             f"{target.name!r}" + (f"; there is none for {listing(lacking)}." if lacking else ".")
         )
-    probabilities = np.column_stack(
-        [_probabilities(typed, by_class[index], target) for index in range(len(target.classes))]
-    )
+    probabilities = np.zeros((len(target.values), len(target.classes)))
+    for index, cells in by_class.items():
+        if index is not None:
+            probabilities[:, index] = _probabilities(typed, cells, target)
     totals = probabilities.sum(axis=1, keepdims=True)
     off = np.abs(totals[:, 0] - 1) > _ROUNDING_PER_CLASS * len(target.classes) + 1e-9
     if off.any():

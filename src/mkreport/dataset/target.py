@@ -40,7 +40,11 @@ class Target:
 
     @property
     def counts(self) -> tuple[int, ...]:
-        return tuple(np.bincount(self.values).tolist()) if self.classes else ()
+        return (
+            tuple(np.bincount(self.values, minlength=len(self.classes)).tolist())
+            if self.classes
+            else ()
+        )
 
 
 def read_target(typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: bool) -> Target:

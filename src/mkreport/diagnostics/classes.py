@@ -26,9 +26,9 @@ def classification_fit(
     confusion = confusion.reshape(size, size)
     right = scored.actual == scored.predicted
     has_probabilities = scored.probabilities is not None
-    ranked = measures.ranked_classes(scored) if has_probabilities else []
+    ranked = measures.ranked_classes(scored) if scored.has_ranking else []
     points = int(np.clip(_POINTS_FOR_ALL_CURVES // max(len(ranked), 1), 20, _MOST_POINTS_PER_CURVE))
-    return ClassificationFit(
+    fit = ClassificationFit(
         rows=len(scored.actual),
         confusion=tuple(tuple(line) for line in confusion.tolist()),
         classes=tuple(
@@ -39,8 +39,9 @@ def classification_fit(
         ),
         curves=tuple(_curves(scored, index, labels[index], points) for index in ranked),
         calibration=calibration_of(held_out, clusters) if has_probabilities else None,
-        thresholds=_thresholds(scored) if ranked else (),
+        thresholds=_thresholds(scored) if ranked and has_probabilities else (),
     )
+    return fit if scored.has_labels else fit.model_copy(update={"confusion": (), "classes": ()})
 
 
 def _class_scores(confusion: Array, index: int, label: str, effect: float) -> ClassScores:

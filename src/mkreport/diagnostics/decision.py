@@ -1,15 +1,16 @@
 """What comes of acting on the flagged rows, counted on held-out predictions."""
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtri
 
 from mkreport.catalog.decision import DecisionRule, ranked
 from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.gains import ranking_scores, tops
+from mkreport.diagnostics.rates import inflation, rate_of
 from mkreport.errors import MkreportError
-from mkreport.evaluation.uncertainty import clusters_of, design_effect, wilson
+from mkreport.evaluation.uncertainty import clusters_of
 from mkreport.results.decision import Decision, DecisionSettings, EdgeTie, NetBenefit, Uncapped
 from mkreport.results.scores import Score
 from mkreport.spec.schema import DecisionSpec
@@ -34,7 +35,11 @@ def decision_of(
             f"a threshold or a capacity needs probabilities, and the model {model!r} gives only "
             "labels. Use a model that gives them, or give only a cost and a benefit."
         )
+    is_score = scored.scores is not None
+    rule = rule.for_scores if is_score else rule
     threshold = None if scores is None else rule.cut(scores)
+    if threshold is not None and scored.is_reversed:
+        threshold = 0.0 - threshold
     uncapped = None
     reach = flags if scores is None or rule.threshold is None else rule.reach(scores)
     if reach.sum() > flags.sum():
@@ -55,31 +60,14 @@ def decision_of(
         positives=int(members.sum()),
         flagged=int(flags.sum()),
         hits=int((flags & members).sum()),
-        precision=_share(members, flags, clusters),
-        recall=_share(flags, members, clusters),
+        precision=rate_of(members, flags, clusters),
+        recall=rate_of(flags, members, clusters),
         net=net_gain(spec, members, flags, clusters, rate_at_edge(rule, members, scores)),
         net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
         uncapped=uncapped,
         tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
-        curve=() if scores is None else decision_curve(members, scores, near),
+        curve=() if scores is None or is_score else decision_curve(members, scores, near),
     )
-
-
-def _inflation(values: Array, clusters: Array | None) -> float:
-    """How many times more a mean varies than over independent rows; few clusters widen it too."""
-    if clusters is None:
-        return 1.0
-    degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
-    return design_effect(values, clusters) * float(stdtrit(degrees_of_freedom, 0.975) / _Z) ** 2
-
-
-def _share(successes: Array, among: Array, clusters: Array | None) -> Score | None:
-    if not among.any():
-        return None
-    inflation = _inflation(successes[among], None if clusters is None else clusters[among])
-    value = float(successes[among].mean())
-    low, high = wilson(value, among.sum() / inflation)
-    return Score(value=value, low=min(low, value), high=max(high, value))
 
 
 def rate_at_edge(rule: DecisionRule, members: Array, scores: Array | None) -> float | None:
@@ -100,7 +88,7 @@ def net_gain(
     """A sum over rows, whose interval is never narrower than that of the precision implies."""
     if spec.cost is None or spec.benefit is None:
         return None
-    flagged, precision = int(flags.sum()), _share(members, flags, clusters)
+    flagged, precision = int(flags.sum()), rate_of(members, flags, clusters)
     value = int((flags & members).sum()) * spec.benefit - flagged * spec.cost
     if precision is None:
         return Score(value=value, low=value, high=value)
@@ -108,7 +96,7 @@ def net_gain(
     # In units of the benefit. A flagged row adds its cost or, in a full capacity, displaces the
     # row at the edge.
     gains = flags * (members - (spec.cost / spec.benefit if edge_rate is None else edge_rate))
-    margin = _Z * np.sqrt(len(gains) * gains.var() * _inflation(gains, clusters))
+    margin = _Z * np.sqrt(len(gains) * gains.var() * inflation(gains, clusters))
     below = max(margin, flagged * (precision.value - precision.low))
     above = max(margin, flagged * (precision.high - precision.value))
     low = max(value - below * spec.benefit, -flagged * spec.cost)

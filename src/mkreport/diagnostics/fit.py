@@ -1,12 +1,15 @@
 """A closer look at one model's held-out predictions, allowing for rows that are related."""
 
+from mkreport.catalog.metrics import METRICS
 from mkreport.dataset.dataset import Dataset
+from mkreport.diagnostics.bands import bands_of
 from mkreport.diagnostics.classes import classification_fit
 from mkreport.diagnostics.neighbours import blocks_of, neighbours_of
 from mkreport.diagnostics.residuals import regression_fit
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.uncertainty import clusters_of
 from mkreport.results.fit import ClassificationFit, RegressionFit
+from mkreport.results.scores import Score
 
 
 def fit_of(
@@ -25,4 +28,10 @@ def fit_of(
         if dataset.class_count
         else regression_fit(held_out.scored[0], evaluation.design.protocol.seed, clusters)
     )
-    return fit.model_copy(update={"neighbours": neighbours})
+    fit = fit.model_copy(update={"neighbours": neighbours})
+    if any(
+        METRICS[m].for_review and isinstance(e.score, Score) for m, e in held_out.estimates.items()
+    ):
+        bands = bands_of(held_out.scored[0], clusters)
+        fit = fit.model_copy(update={"bands": bands})
+    return fit

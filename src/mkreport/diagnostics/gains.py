@@ -18,9 +18,9 @@ _BEYOND_CHANCE = 3.5
 
 def ranking_scores(scored: Scored) -> Array | None:
     """What ranks the rows of a two-class target, if the model gives more than labels."""
-    if scored.positive is None or scored.probabilities is None:
+    if scored.positive is None or not scored.has_ranking:
         return None
-    return scored.probabilities[:, scored.positive]
+    return scored.ranks_for(scored.positive)
 
 
 @dataclass(frozen=True, eq=False)

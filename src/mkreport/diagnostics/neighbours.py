@@ -60,6 +60,13 @@ def blocks_of(dataset: Dataset, rows: Array, neighbours: tuple[Neighbours, ...])
 
 
 def _errors(scored: Scored) -> Array:
+    if scored.scores is not None:
+        # A score claims no probability, so each row is set against the rate in its tenth.
+        cuts = np.quantile(scored.scores, np.arange(1, 10) / 10)
+        tenths, members = np.searchsorted(cuts, scored.scores), scored.actual == scored.positive
+        rates = np.bincount(tenths, members) / np.maximum(np.bincount(tenths), 1)
+        beside_rate: Array = (members - rates[tenths])[:, None]
+        return beside_rate
     if scored.class_count:
         classes = np.eye(scored.class_count, dtype=np.float32)
         claimed = scored.probabilities

@@ -22,7 +22,7 @@ def worse_p_values(
     scored: Scored, losses: Array, groups: Sequence[Array], clusters: Array | None
 ) -> list[float | None]:
     def p_value(members: Array) -> float | None:
-        plain = _higher_p_value(losses, members, clusters)
+        plain = _higher_p_value(losses, members, clusters) if scored.has_labels else None
         if plain is None or not scored.class_count:
             return plain
         # Mixed classes make any model err more, so it must also gain less over guessing there.

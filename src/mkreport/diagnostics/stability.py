@@ -59,8 +59,8 @@ def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> 
 
 
 def _score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column:
-    if scored.positive is not None and scored.probabilities is not None:
-        return Column(name, scored.probabilities[:, scored.positive])
+    if scored.positive is not None and scored.has_ranking:
+        return Column(name, scored.own_scores)
     return Column(name, scored.predicted, classes or None)
 
 

@@ -35,7 +35,7 @@ def worked_example(
     rows = tuple(
         WorkedRow(
             actual=labels[scored.actual[row]] if labels else float(scored.actual[row]),
-            predicted=labels[scored.predicted[row]] if labels else float(scored.predicted[row]),
+            predicted=_predicted(scored, row, labels),
             figures={k: float(v[row]) if np.isfinite(v[row]) else None for k, v in figures.items()},
         )
         for row in _shown_rows(scored)
@@ -49,6 +49,12 @@ def worked_example(
         results=results,
         denominators={k: _denominators(scored, d) for k, d in divisors.items() if k in defined},
     )
+
+
+def _predicted(scored: Scored, row: int, labels: tuple[str, ...]) -> float | str:
+    if not scored.has_labels:
+        return float(scored.own_scores[row])
+    return labels[scored.predicted[row]] if labels else float(scored.predicted[row])
 
 
 def _shown_rows(scored: Scored) -> list[int]:
@@ -95,11 +101,15 @@ def _error_parts(scored: Scored) -> tuple[dict[str, Array], dict[str, float]]:
 
 
 def _class_parts(scored: Scored) -> tuple[dict[str, Array], dict[str, float]]:
+    if not scored.has_labels:
+        rows, cases = len(scored.actual), (scored.actual == scored.positive).sum()
+        return {}, {"rows": rows, "classes": scored.class_count, "cases": cases}
     right = scored.actual == scored.predicted
     totals = {"rows": len(right), "right": right.sum(), "classes": scored.class_count}
     if scored.positive is not None:
         members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
         totals |= {
+            "cases": members.sum(),
             "tp": (members & flags).sum(),
             "fp": (~members & flags).sum(),
             "fn": (members & ~flags).sum(),

@@ -27,6 +27,8 @@ _UNDEFINED = {
     "target_at_mean": "some targets equal the mean",
     "constant_target": "the scored targets are all the same",
     "no_probabilities": "it gives no probabilities",
+    "only_a_score": "it is a score and not a probability",
+    "no_cut_off": "it is a score, which needs a --threshold or a --capacity to flag rows",
     "class_never_predicted": "it never predicts one of the classes (f1 allows for that)",
     "class_absent": "a class has no scored rows",
 }

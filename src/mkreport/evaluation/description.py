@@ -1,15 +1,14 @@
 """What the results say of each model: its settings, its rule, and why it failed."""
 
 from mkreport.catalog.decision import DecisionRule
+from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.contenders import Contender
 from mkreport.evaluation.fitting import Fits
 from mkreport.results.scores import Model
 from mkreport.text import tidy
 
 
-def describe_model(
-    contender: Contender, fits: Fits, positive: int | None, rule: DecisionRule
-) -> Model:
+def describe_model(contender: Contender, fits: Fits, dataset: Dataset) -> Model:
     given = {
         name: value if type(value) in (int, float) and abs(value) < 1e300 else tidy(str(value))[:60]
         for name, value in contender.params.items()
@@ -28,7 +27,8 @@ def describe_model(
         sampled_rows=final.rows_ if final and own and final.rows_ < len(own.values) else None,
         screened_columns=len(screened) if screened else None,
         unconverged_fits=sum(not outcome.converged for outcome in fits.outcomes),
-        threshold=_threshold(fits, positive, rule),
+        threshold=_threshold(fits, dataset.positive, dataset.rule),
+        supplied=dataset.about_supplied.get(contender.column),
     )
 
 

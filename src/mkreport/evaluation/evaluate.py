@@ -68,7 +68,8 @@ def compare_models(
 ) -> Evaluation:
     """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
     gates = [parse_gate(expression) for expression in spec.gates.require]
-    metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates])
+    is_review = any(given.has_ranking for given in dataset.supplied.values())
+    metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates], is_review)
     design = design_for(dataset, spec.evaluation, spec.fits_models)
     models, by_default = spec.models, not (spec.models or dataset.supplied)
     if by_default:
@@ -103,10 +104,9 @@ def compare_models(
         c.key: assessed[c.key] for c in contenders if c.key in assessed and c.kind != LAST_VALUE
     }
     compared = {key: stages[stage] for key, stages in ranked.items()}
-    labels_only = any(s.probabilities is None for a in compared.values() for s in a.scored)
     # The built-ins learn the same accidents from the same rows, so together they count as one.
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
-    metric = ranking_metric(spec.evaluation, dataset, labels_only)
+    metric = ranking_metric(spec.evaluation, [s for a in compared.values() for s in a.scored])
     comparison = compare(compared, metric, stage, tries)
     comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
     if design.rounds and design.protocol.has_holdout:

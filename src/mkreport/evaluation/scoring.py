@@ -7,7 +7,7 @@ import numpy as np
 
 from mkreport.catalog import Stage
 from mkreport.catalog.measures import Scored
-from mkreport.catalog.metrics import Metric
+from mkreport.catalog.metrics import Metric, UndefinedReason
 from mkreport.catalog.resamples import Array, Resamples
 from mkreport.dataset.dataset import Dataset, Predictions
 from mkreport.evaluation.fitting import Fits
@@ -50,12 +50,21 @@ class Assessment:
     estimates: dict[str, Estimate]
 
 
+def _lacking(metric: Metric, rounds: Sequence[Scored]) -> UndefinedReason | None:
+    if metric.needs is None:
+        return None if rounds[0].has_labels else "no_cut_off"
+    if metric.needs == "predictors":
+        return "in_sample_linear_only" if rounds[0].predictors is None else None
+    if not all(scored.has_ranking for scored in rounds):
+        return "no_probabilities"
+    is_score = rounds[0].scores is not None
+    return "only_a_score" if is_score and metric.needs == "probabilities" else None
+
+
 def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estimate:
     first, nothing = rounds[0], np.empty(0)
-    if metric.needs == "probabilities" and any(s.probabilities is None for s in rounds):
-        return Estimate(Undefined(reason="no_probabilities"), nothing)
-    if metric.needs == "predictors" and first.predictors is None:
-        return Estimate(Undefined(reason="in_sample_linear_only"), nothing)
+    if reason := _lacking(metric, rounds):
+        return Estimate(Undefined(reason=reason), nothing)
     measured = [metric.measure(s, over) for s, over in zip(rounds, sample.resamples, strict=True)]
     value = float(np.mean([values[0] for values in measured]))
     if metric.uses_order and sample.resamples[0].may_merge_levels:
@@ -75,7 +84,9 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
         ceiling /= 2
     low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)
     if metric.trials:
-        least_low, least_high = wilson(value, metric.trials(first))
+        width = ceiling - floor
+        shares = wilson((value - floor) / width, metric.trials(first))
+        least_low, least_high = (floor + width * share for share in shares)
         low, high = min(low, least_low), max(high, least_high)
     if metric.least_interval:
         least_low, least_high = metric.least_interval(first)
@@ -124,8 +135,12 @@ def _joined(parts: Sequence[Predictions | None]) -> Predictions:
     known = [part for part in parts if part is not None]
     probabilities = [part.probabilities for part in known if part.probabilities is not None]
     values = np.concatenate([part.values for part in known])
+    scores = [part.scores for part in known if part.scores is not None]
     return Predictions(
-        values, np.concatenate(probabilities) if len(probabilities) == len(known) else None
+        values,
+        np.concatenate(probabilities) if len(probabilities) == len(known) else None,
+        np.concatenate(scores) if scores else None,
+        known[0].is_reversed,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mkreport.catalog import Section
-from mkreport.findings import data_rules, error_rules, score_rules
+from mkreport.findings import data_rules, error_rules, score_rules, validation_rules
 from mkreport.results.findings import Check, Finding
 from mkreport.results.report import Results
 
@@ -24,6 +24,8 @@ class CheckEntry:
 # Most serious first.
 _ENTRIES = (
     CheckEntry(score_rules.suspected_leakage, "comparison"),
+    CheckEntry(validation_rules.probability_of_predicted_class, "comparison"),
+    CheckEntry(validation_rules.score_reversed, "comparison"),
     CheckEntry(score_rules.no_better_than_baseline, "comparison"),
     CheckEntry(score_rules.no_better_than_last_value, "comparison"),
     CheckEntry(error_rules.related_neighbours, "fit"),
@@ -33,6 +35,8 @@ _ENTRIES = (
     CheckEntry(data_rules.missing_value_code, "data", as_note="page_one_if_calm"),
     CheckEntry(data_rules.groups_ignored, "data", as_note="page_one"),
     CheckEntry(score_rules.model_failed, "comparison"),
+    CheckEntry(validation_rules.unequal_treatment, "fairness"),
+    CheckEntry(validation_rules.class_never_seen, "comparison"),
     CheckEntry(error_rules.systematic_bias, "fit"),
     CheckEntry(error_rules.poor_calibration, "fit"),
     CheckEntry(error_rules.weak_segment, "fit"),

@@ -32,7 +32,7 @@ def few_rows(results: Results) -> list[found.FewRows]:
 
 def imbalance(results: Results) -> list[found.Imbalance] | None:
     data = results.data
-    if not data.classes:
+    if not data.classes or not results.has_labels(results.examined):
         return None
     count, label = max(zip(data.class_counts, data.classes, strict=True))
     share = count / data.rows_used
@@ -44,7 +44,7 @@ def rare_classes(results: Results) -> list[found.RareClasses] | None:
     if not data.classes:
         return None
     pairs = zip(data.class_counts, data.classes, strict=True)
-    rare = sorted(pair for pair in pairs if pair[0] < RARE_CLASS_ROWS)
+    rare = sorted(pair for pair in pairs if 0 < pair[0] < RARE_CLASS_ROWS)
     if not rare:
         return []
     counts, classes = zip(*rare, strict=True)

@@ -133,7 +133,7 @@ def weak_segment(results: Results) -> list[found.WeakSegment] | None:
 
 
 def _weakness(column: str, group: SegmentGroup) -> found.WeakSegment | None:
-    assert group.p_value is not None and group.loss_elsewhere is not None
+    assert group.p_value is not None and group.loss is not None and group.loss_elsewhere is not None
     weak = found.WeakSegment(
         column=column,
         level=group.level,

@@ -31,6 +31,8 @@ def is_judged_by_ranking(results: Results) -> bool:
     """Even the true risks of a rare event remove little error, and seldom reach one half."""
     if results.data.positive is None or results.score(results.examined, "roc_auc") is None:
         return False
+    if any(model.is_score for model in results.models.values()):
+        return True
     return is_imbalanced(results) or results.comparison.by_ranking is not None
 
 

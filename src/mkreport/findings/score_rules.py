@@ -6,6 +6,7 @@ from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE, LAST_VALUE
 from mkreport.findings.ranking import is_judged_by_ranking
+from mkreport.findings.validation_rules import misread_models
 from mkreport.results import findings as found
 from mkreport.results.report import Results
 from mkreport.results.scores import change_between
@@ -92,7 +93,7 @@ def _class_leak(results: Results) -> list[found.SuspectedLeakage] | None:
 
 
 def near_perfect(results: Results) -> list[found.NearPerfect] | None:
-    if results.task != "classification" or _class_leak(results):
+    if results.score(results.examined, "accuracy") is None or _class_leak(results):
         return None
     model = results.examined
     accuracy, balanced = (_value(results, model, m) or 0 for m in ("accuracy", "balanced_accuracy"))
@@ -101,7 +102,9 @@ def near_perfect(results: Results) -> list[found.NearPerfect] | None:
     return [found.NearPerfect(model=model, accuracy=accuracy)]
 
 
-def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline]:
+def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline] | None:
+    if results.examined in misread_models(results):
+        return None
     if results.comparison.recommended != BASELINE:
         return []
 
@@ -211,7 +214,7 @@ def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
     contending = {comparison.best, *comparison.tied, *comparison.unstable}
     findings = []
     for key in results.scores[model][comparison.stage]:
-        if METRICS[key].ideal is not None:
+        if METRICS[key].ideal is not None or METRICS[key].for_review:
             continue
         values = {other: _value(results, other, key) for other in results.ranked_models}
         losses = {m: METRICS[key].loss(value) for m, value in values.items() if value is not None}

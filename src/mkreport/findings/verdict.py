@@ -6,6 +6,7 @@ from typing import Literal
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
 from mkreport.findings.ranking import is_judged_by_ranking, top_tenth
+from mkreport.findings.validation_rules import misread_models
 from mkreport.results.drivers import ColumnImportance
 from mkreport.results.findings import HoldoutDisagrees, MissingValueCode
 from mkreport.results.report import Results
@@ -42,6 +43,7 @@ NONE_BELOW, LITTLE_BELOW, NEARLY_ALL_FROM = 0.005, 0.17, 0.97
 Outcome = Literal[
     "leak",
     "distorted",
+    "misread",
     "no_signal",
     "no_better_than_last_value",
     "related_rows",
@@ -126,6 +128,8 @@ def _outcome(results: Results) -> Outcome:
     codes = (f for f in results.findings if isinstance(f, MissingValueCode) and f.value)
     if any(results.data.target in code.columns for code in codes):
         return "distorted"
+    if results.examined in misread_models(results):
+        return "misread"
     if results.comparison.recommended == BASELINE:
         return "no_signal"
     if "no_better_than_last_value" in raised:

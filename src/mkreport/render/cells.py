@@ -45,6 +45,13 @@ def share_estimate(score: Score | None) -> Estimate | None:
     return Estimate(value or "", (low, high) if low and high else None)
 
 
+def two_decimals(score: Score | None) -> Estimate | None:
+    if score is None:
+        return None
+    ends = [numbers.at_place(end, -2) for end in (score.low, score.high) if end is not None]
+    return Estimate(numbers.at_place(score.value, -2), (ends[0], ends[1]) if ends else None)
+
+
 def as_percent(threshold: float) -> str:
     """A threshold on a probability, to three digits at most: 50%, or 16.7%."""
     return numbers.exact(100 * threshold, 3) + "%"

@@ -22,6 +22,7 @@ SetAsideReason = Literal[
     "group",
     "time",
     "holdout",
+    "protected",
     "unreadable",
 ]
 NoticeCode = Literal[

@@ -1,5 +1,6 @@
 """Each finding: a stable code, a severity and the figures behind it."""
 
+from collections.abc import Mapping
 from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from pydantic import Field
 
 from mkreport.results.base import Record
+from mkreport.results.fairness import Gap
 from mkreport.results.fit import Claim, Denominators, GroupRanking, Level
 
 Severity = Literal["warning", "note"]
@@ -187,6 +189,31 @@ class OrderedTarget(_Note):
     code: Literal["ordered_target"] = "ordered_target"
     lowest: str
     highest: str
+
+
+class ScoreReversed(_Warning):
+    code: Literal["score_reversed"] = "score_reversed"
+    model: str
+    roc_auc: float
+
+
+class ProbabilityOfPredictedClass(_Warning):
+    code: Literal["probability_of_predicted_class"] = "probability_of_predicted_class"
+    model: str
+    positive_share: float
+
+
+class ClassNeverSeen(_Warning):
+    code: Literal["class_never_seen"] = "class_never_seen"
+    model: str
+    predictions: Mapping[str, int]
+
+
+class UnequalTreatment(_Warning):
+    code: Literal["unequal_treatment"] = "unequal_treatment"
+    model: str
+    column: str
+    gaps: tuple[Gap, ...] = Field(min_length=1)
 
 
 class UnverifiedPredictions(_Note):

@@ -93,6 +93,20 @@ class Threshold(Record):
     false_alarms: int
 
 
+class Band(Record):
+    """The rows whose score, in its own units, is `start` or more and under `stop`."""
+
+    start: float | None
+    stop: float | None
+    # Where all of them have the same score.
+    only: float | None
+    rows: int
+    positives: int
+    rate: Score
+    # Their mean probability; None for a score that is not one.
+    predicted: float | None
+
+
 class ClassScores(Record):
     label: str
     rows: int
@@ -107,6 +121,7 @@ class ClassificationFit(Record):
     task: Literal["classification"] = "classification"
     rows: int
     # One line per actual class and one column per predicted class, as in `data.classes`.
+    # This and `classes` are empty for a score without a decision, which predicts no class.
     confusion: tuple[tuple[int, ...], ...]
     classes: tuple[ClassScores, ...]
     curves: tuple[Curves, ...]
@@ -118,6 +133,8 @@ class ClassificationFit(Record):
     gains_curve: tuple[float, ...] = ()
     # Rows with equal scores share their positives evenly, since their order gives the class away.
     gains_share_ties: bool = False
+    # With Gini or KS: the likeliest band first.
+    bands: tuple[Band, ...] = ()
     neighbours: tuple[Neighbours, ...] = ()
 
 
@@ -157,8 +174,8 @@ class SegmentGroup(Record):
     level: Level
     rows: int
     scores: Mapping[str, Score | Undefined]
-    # MAE or the error rate, in the group and in all other rows.
-    loss: float
+    # MAE or the error rate, in the group and in all other rows; None for a score with no labels.
+    loss: float | None
     loss_elsewhere: float | None
     # That the group is worse, adjusted for all groups tested; None when it is too small to test.
     p_value: float | None

@@ -12,6 +12,7 @@ from mkreport.results.changes import Changes
 from mkreport.results.data import Data, Distribution, Profile
 from mkreport.results.decision import Decision
 from mkreport.results.drivers import Drivers
+from mkreport.results.fairness import Fairness
 from mkreport.results.findings import Check, Finding
 from mkreport.results.fit import ClassificationFit, RegressionFit, Segment, Worked
 from mkreport.results.gates import GateResult
@@ -59,6 +60,7 @@ class Results(Record):
     gates: tuple[GateResult, ...] = ()
     changes: Changes | None = None
     stability: Stability | None = None
+    fairness: tuple[Fairness, ...] = ()
     # The model behind `fit`, `segments`, `worked` and importance: the recommended one or, when
     # that is the baseline, its best rival.
     examined: str
@@ -95,6 +97,10 @@ class Results(Record):
     @property
     def gates_hold(self) -> bool:
         return all(gate.passed for gate in self.gates)
+
+    def has_labels(self, model: str) -> bool:
+        """A score predicts no class until a decision cuts it."""
+        return self.decision is not None or not self.models[model].is_score
 
     def score(self, model: str, metric: str, stage: Stage | None = None) -> Score | None:
         """A score at `stage` (default: the headline stage), or None if there is none."""

@@ -69,6 +69,20 @@ class Protocol(Record):
         return self.holdout_fraction is not None and self.time is None
 
 
+class Supplied(Record):
+    """What a column of predictions made elsewhere was found to hold."""
+
+    holds: Literal["numbers", "labels", "probabilities", "scores"]
+    # Lower values mean the positive class. Probabilities are then those of the other class.
+    is_reversed: bool = False
+    # Of one column of scores or probabilities, as the table has them.
+    lowest: float | None = None
+    highest: float | None = None
+    mean: float | None = None
+    # The classes that it predicts and no row has, each with its count of predictions.
+    absent_classes: Mapping[str, int] = {}
+
+
 class Model(Record):
     # A built-in's key, "estimator" or "supplied".
     kind: str
@@ -89,6 +103,16 @@ class Model(Record):
     unconverged_fits: int = 0
     # For a user's estimator that came fitted: whether it was scored as it is, or fitted anew.
     came_fitted: Literal["frozen", "refitted"] | None = None
+    supplied: Supplied | None = None
+
+    @property
+    def is_score(self) -> bool:
+        """It ranks the rows, and gives no probabilities."""
+        return self.supplied is not None and self.supplied.holds == "scores"
+
+    @property
+    def is_reversed_score(self) -> bool:
+        return self.is_score and self.supplied is not None and self.supplied.is_reversed
 
 
 class Shortfall(Record):

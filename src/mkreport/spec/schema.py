@@ -75,6 +75,8 @@ class DataSpec(_Table):
     positive: Text | None = _key("The positive class of a two-class target")
     drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
     predictions: Texts = _key("Columns that hold predictions made elsewhere", ())
+    reverse: Texts = _key("Supplied scores where lower means the positive class", ())
+    protected: Texts = _key("Columns between whose groups treatment is compared", ())
     segments: Texts = _key("Columns whose groups are scored separately", ())
     predict: str | None = _key("A table of new rows to predict", min_length=1, repr=False)
     sep: str | None = _key("The field separator; default: detected")

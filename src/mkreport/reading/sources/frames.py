@@ -36,7 +36,7 @@ class FrameSource(Source):
     def _with_levels(self, spec: Spec, known: Collection[str]) -> Any:
         """A new frame with a plain index, and any index level that is asked for as a column."""
         frame, data, evaluation = self._frame, spec.data, spec.evaluation
-        roles = (data.target, evaluation.time, evaluation.group, *data.segments)
+        roles = (data.target, evaluation.time, evaluation.group, *data.segments, *data.protected)
         wanted = {match_key(name) for name in (*roles, *(data.features or ()), *known) if name}
         wanted -= {match_key(str(name)) for name in frame}
         levels = [name for name in frame.index.names if name and match_key(str(name)) in wanted]

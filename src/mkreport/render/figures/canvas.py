@@ -52,6 +52,8 @@ class Subject:
     results: Results
     words: Vocabulary
     narrow: bool = False
+    # Which one, of a figure that a report may have several of.
+    part: int = 0
 
     @property
     def accent(self) -> str:

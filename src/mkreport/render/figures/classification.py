@@ -73,8 +73,7 @@ def precision_recall(subject: Subject) -> Canvas:
         lambda curve: ((0, *curve.recall), (curve.precision[0], *curve.precision)),
         drawstyle="steps-pre",
     )
-    fit = _fit(subject)
-    share = next(c.rows for c in fit.classes if c.label == shown.label) / fit.rows
+    share = shown.precision[-1]  # where every row is flagged
     plot.curve((0, 1), (share, share), **_CHANCE)
     text = _caption(subject, shown, "AP", shown.average_precision)
     plot.text(plot.right, 5, text, ha="right", weight=600)

@@ -15,6 +15,7 @@ from mkreport.render.figures import (
     decision,
     dots,
     effects,
+    fairness,
     regression,
     stability,
     trees,
@@ -42,6 +43,7 @@ _CHARTS: dict[str, Callable[[Subject], Canvas]] = {
     "residual_histogram": regression.residual_histogram,
     "calibration": classification.calibration,
     "decision_curve": decision.decision_curve,
+    "fairness": fairness.groups,
     "grown": trees.grown,
     "pruned": trees.pruned,
     "pruning": curves.pruning,
@@ -79,7 +81,9 @@ class Gallery:
         return name not in _PANELS
 
     def canvas(self, name: str, narrow: bool) -> Canvas:
-        return (_PANELS | _CHARTS)[name](replace(self._subject, narrow=narrow))
+        """A name such as "fairness:1" is the second figure of its kind."""
+        kind, _, part = name.partition(":")
+        return (_PANELS | _CHARTS)[kind](replace(self._subject, narrow=narrow, part=int(part or 0)))
 
     def svg(self, name: str, narrow: bool) -> str:
         if (name, narrow) not in self._drawn:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from mkreport.catalog.decision import DEFAULT_THRESHOLD
 from mkreport.findings.calibration import Trust, trust_in
 from mkreport.render import numbers
-from mkreport.render.cells import Estimate, as_percent, hundredths, share_estimate
+from mkreport.render.cells import Estimate, as_percent, hundredths, share_estimate, two_decimals
 from mkreport.results.fit import ClassificationFit, ClassScores, Threshold
 from mkreport.results.report import Results
-from mkreport.results.scores import Score
 
 _MOST_CLASSES_IN_MATRIX = 20
 _MOST_COLUMNS = 10
@@ -111,6 +110,7 @@ class ClassificationView:
     classes: tuple[ClassLine, ...]
     has_undefined: bool
     is_cross_validated: bool
+    is_score: bool
     curve_count: int
     thresholds: Thresholds | None
     calibration: CalibrationView | None
@@ -118,14 +118,14 @@ class ClassificationView:
 
 def view(fit: ClassificationFit, results: Results) -> ClassificationView:
     labels, positive = results.data.classes, results.data.positive
-    mistakes = _mistakes(fit, labels)
+    mistakes = _mistakes(fit, labels) if fit.confusion else []
     calibration = None
     if found := fit.calibration:
         calibration = CalibrationView(
             hundredths(found.mean_gap),
             trust_in(found),
-            _ratio(found.observed_expected),
-            _ratio(found.slope),
+            two_decimals(found.observed_expected),
+            two_decimals(found.slope),
         )
     return ClassificationView(
         rows=fit.rows,
@@ -133,21 +133,15 @@ def view(fit: ClassificationFit, results: Results) -> ClassificationView:
         mistakes=tuple(mistakes[:_MOST_MISTAKES]),
         commonest_is_tied=len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows,
         positive=positive,
-        matrix=_matrix(fit, labels) if len(labels) <= _MOST_CLASSES_IN_MATRIX else None,
+        matrix=_matrix(fit, labels) if 0 < len(fit.confusion) <= _MOST_CLASSES_IN_MATRIX else None,
         classes=tuple(_class_line(scores, positive) for scores in fit.classes),
         has_undefined=any(c.precision is None or c.recall is None for c in fit.classes),
         is_cross_validated=results.headline_stage == "cv",
+        is_score=results.models[results.examined].is_score,
         curve_count=len(fit.curves),
         thresholds=_thresholds(fit, results) if fit.thresholds else None,
         calibration=calibration,
     )
-
-
-def _ratio(score: Score | None) -> Estimate | None:
-    if score is None:
-        return None
-    ends = [numbers.at_place(end, -2) for end in (score.low, score.high) if end is not None]
-    return Estimate(numbers.at_place(score.value, -2), (ends[0], ends[1]) if ends else None)
 
 
 def _mistakes(fit: ClassificationFit, labels: Sequence[str]) -> list[Mistake]:

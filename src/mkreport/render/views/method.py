@@ -7,7 +7,7 @@ from mkreport.catalog.models import BUILT_INS
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.results.scores import Model, Protocol
+from mkreport.results.scores import Model, Protocol, Supplied
 
 _SYMBOLS = {"alpha": "α", "ccp_alpha": "α", "gamma": "γ"}
 _OUTCOMES = ("raised", "passed", "not_applicable")
@@ -35,6 +35,7 @@ class ModelLine:
     is_frozen: bool
     sampled_rows: int | None
     screened_columns: int | None
+    supplied: Supplied | None
 
 
 @dataclass(frozen=True)
@@ -107,4 +108,5 @@ def _line(name: str, model: Model) -> ModelLine:
         model.came_fitted == "frozen",
         model.sampled_rows,
         model.screened_columns,
+        model.supplied,
     )

@@ -45,7 +45,11 @@ class MetricsView:
     has_probabilities: bool
     predictors: int | None
     fits_exactly: bool
-    parts: Parts
+    # None for a score that predicts no class, whose metrics count pairs of rows.
+    parts: Parts | None
+    is_score: bool
+    # For a score, the metrics that it cannot have are only listed.
+    left_out: tuple[str, ...]
     metrics: tuple[WorkedMetric, ...]
 
     def error(self, value: float) -> str:
@@ -57,6 +61,11 @@ def view(results: Results, words: Vocabulary) -> MetricsView:
     worked, shape = results.worked, results.profile.target
     scores = results.scores[results.examined][worked.stage]
     predictors = worked.totals.get("predictors")
+    left_out = [
+        key
+        for key, score in scores.items()
+        if isinstance(score, Undefined) and score.reason in ("only_a_score", "no_cut_off")
+    ]
     return MetricsView(
         is_in_sample=worked.stage == "train",
         rows=round(worked.totals["rows"]),
@@ -65,12 +74,18 @@ def view(results: Results, words: Vocabulary) -> MetricsView:
         predictors=None if predictors is None else round(predictors),
         fits_exactly=words.fits_exactly,
         parts=_error_parts(worked, shape.standard_deviation) if shape else _class_parts(worked),
-        metrics=tuple(_metric(key, score, results, words) for key, score in scores.items()),
+        is_score=results.models[results.examined].is_score,
+        left_out=tuple(METRICS[key].label for key in left_out),
+        metrics=tuple(
+            _metric(k, s, results, words) for k, s in scores.items() if k not in left_out
+        ),
     )
 
 
-def _class_parts(worked: Worked) -> Parts:
+def _class_parts(worked: Worked) -> Parts | None:
     totals = worked.totals
+    if "right" not in totals:
+        return None
     figures = ("chance", "log", "brier") if "brier" in totals else ()
     lines = tuple(
         (

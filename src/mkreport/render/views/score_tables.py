@@ -128,9 +128,9 @@ def _fitted_to_page(widths: dict[str, int]) -> list[dict[str, int]]:
 
 def _undefined(stage: Stage, results: Results, shown: set[str]) -> tuple[UndefinedNote, ...]:
     by_reason: dict[UndefinedReason, dict[str, None]] = {}
-    for stages in results.scores.values():
+    for model, stages in results.scores.items():
         for metric, score in stages.get(stage, {}).items():
-            if isinstance(score, Undefined):
+            if isinstance(score, Undefined) and (model != BASELINE or metric in shown):
                 by_reason.setdefault(score.reason, {})[metric] = None
     notes = (
         UndefinedNote(reason, tuple(METRICS[m].label for m in found), next(iter(found)) in shown)

@@ -7,6 +7,7 @@ from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
 from mkreport.findings.calibration import Trust, calibration_in, trust_in
 from mkreport.findings.ranking import is_judged_by_ranking, sought_class, top_tenth
+from mkreport.findings.validation_rules import misread_models
 from mkreport.findings.verdict import Outcome, Verdict
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
@@ -58,6 +59,7 @@ class Rivals:
     # Those that it beats as the best model, where no rival is tied with it.
     beaten: tuple[str, ...]
     unstable: tuple[str, ...]
+    misread: tuple[str, ...]
     is_alone: bool
     compared_on_training_rows: bool
 
@@ -73,7 +75,8 @@ class Statement:
     ranking_metric: str
     guessing_is_best: bool
     achievement: Achievement | None
-    error: TypicalError
+    # None for a score that predicts no class.
+    error: TypicalError | None
     ranking: Ranking | None
     rivals: Rivals
 
@@ -90,7 +93,9 @@ def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> State
         ranking_metric=METRICS[results.comparison.metric].label,
         guessing_is_best=results.comparison.best == BASELINE,
         achievement=_achievement(results, verdict, words),
-        error=_typical_error(results, verdict, words),
+        error=_typical_error(results, verdict, words)
+        if results.has_labels(verdict.model)
+        else None,
         ranking=_ranking(results, words) if is_judged_by_ranking(results) else None,
         rivals=_rivals(results, verdict),
     )
@@ -177,13 +182,15 @@ def _predicts_positive(
 
 
 def _rivals(results: Results, verdict: Verdict) -> Rivals:
+    misread = tuple(misread_models(results))
     has_tie = bool(verdict.close or verdict.uncertain)
     is_best = verdict.model == results.comparison.deciding.best
     return Rivals(
         close=verdict.close,
         tie_break=_tie_break(results, verdict) if verdict.close else None,
         uncertain=verdict.uncertain,
-        beaten=verdict.beaten if is_best and not has_tie else (),
+        beaten=verdict.beaten if is_best and not (has_tie or misread) else (),
+        misread=misread,
         unstable=verdict.unstable,
         is_alone=not (has_tie or verdict.beaten or verdict.unstable),
         compared_on_training_rows=bool(results.protocol.folds) and results.protocol.has_holdout,
