@@ -63,6 +63,12 @@ def users_files():
     sales = frame.rename(columns={"a": "price", "b": "visitors", "y": "revenue"})
     weeks = pd.date_range("2026-01-05", periods=30, freq="7D").repeat(4)
     sales.assign(week=weeks, store=rows % 4, invoice_total=frame.y + frame.c).to_csv("sales.csv")
+    loans = numbers(300)
+    risk = 1 / (1 + np.exp(-loans.a))
+    loans = pd.DataFrame({"income": loans.b, "debt": loans.a, "defaulted": (loans.y > 21) * 1})
+    loans.assign(age=20 + np.arange(300) % 50, risk=risk, points=700 - 200 * risk).to_csv(
+        "loans.csv"
+    )
     plans = ["basic", "plus", "pro"]
     chances = pd.DataFrame(0.1 + 0.7 * np.eye(3)[rows % 3], columns=plans).add_prefix("guess_")
     chances.assign(plan=np.array(plans)[(rows + (rows % 5 == 0)) % 3]).to_csv("plans.csv")

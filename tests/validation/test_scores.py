@@ -70,6 +70,10 @@ def test_a_score_has_no_metric_that_needs_a_probability_or_a_label(points):
     assert type(results).model_validate_json(results.model_dump_json()) == results
 
 
+def test_the_rows_give_a_score_as_it_was_supplied(points):
+    assert list(points.rows["predicted"]) == list(LOANS["points"])
+
+
 def test_no_sentence_calls_a_score_a_probability(points):
     said = text_of(points).partition("What the checks look for")[0]
     assert "with lower values meaning “y = 1”" in said

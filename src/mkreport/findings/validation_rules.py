@@ -78,7 +78,10 @@ def misread_models(results: Results) -> list[str]:
 
 
 def class_never_seen(results: Results) -> list[found.ClassNeverSeen] | None:
-    columns = _supplied(results, "labels", "probabilities")
+    # One column of probabilities can name no third class.
+    columns = {
+        k: s for k, s in _supplied(results, "labels", "probabilities").items() if s.mean is None
+    }
     if not columns:
         return None
     return [

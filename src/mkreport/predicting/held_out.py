@@ -50,7 +50,12 @@ class HeldOut:
         found = Predictions(scored.predicted, scored.probabilities).take(order)
         ranges = None if dataset.class_count else ranges_from([self.for_ranges])
         outcome = {"actual": target_column(dataset, scored.actual[order])}
-        outcome |= prediction_columns(dataset, found, ranges)
+        if scored.has_labels:
+            outcome |= prediction_columns(dataset, found, ranges)
+        if scored.scores is not None:
+            outcome["score" if scored.has_labels else "predicted"] = pa.array(
+                scored.own_scores[order]
+            )
 
         def named(columns: dict[str, Any]) -> dict[str, Any]:
             return dict(zip(free_names(columns, identifiers), columns.values(), strict=True))

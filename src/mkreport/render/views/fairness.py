@@ -5,7 +5,7 @@ from typing import Literal
 
 from mkreport.findings.validation_rules import LEAST_RATIO, is_large
 from mkreport.render import numbers
-from mkreport.render.cells import Estimate, share_estimate
+from mkreport.render.cells import Estimate, as_percent, share_estimate
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.fairness import (
     FEWEST_ROWS_TO_COMPARE,
@@ -41,7 +41,6 @@ class Shown:
 @dataclass(frozen=True)
 class Side:
     group: str
-    is_a_value: bool
     figure: str
     base_rate: str | None
 
@@ -94,6 +93,8 @@ class ColumnView:
 class FairnessView:
     kind: Kind
     positive: str | None
+    # The probability from which rows are flagged, where no decision was given.
+    usual_threshold: str | None
     is_supplied: bool
     omits_classes: bool
     columns: tuple[ColumnView, ...]
@@ -105,10 +106,11 @@ class FairnessView:
 
 
 def view(results: Results, words: Vocabulary) -> FairnessView:
-    positive = results.data.positive
+    positive, threshold = results.data.positive, results.models[results.examined].threshold
     return FairnessView(
         kind=_kind(results),
         positive=None if positive is None else words.class_name(positive),
+        usual_threshold=as_percent(threshold) if threshold and not results.decision else None,
         is_supplied=results.models[results.examined].kind == "supplied",
         omits_classes=len(results.data.classes) > _MOST_CLASSES_SHOWN,
         columns=tuple(_column(place, results, words) for place in range(len(results.fairness))),
@@ -227,7 +229,7 @@ def difference_of(gap: Gap, fairness: Fairness, results: Results, words: Vocabul
     actual = [group.base_rate.value for group in groups if group.base_rate]
     base_rates = words.risks(*actual) if actual else (None, None)
     lower, higher = (
-        Side(group_name(group, fairness.column, words), group.level.kind == "value", figure, rate)
+        Side(group_name(group, fairness.column, words), figure, rate)
         for group, figure, rate in zip(groups, figures, base_rates, strict=True)
     )
     classes = results.data.classes
