@@ -1,4 +1,4 @@
-"""Write data/churn.csv: invented customers of a subscription, and whether each left."""
+"""Write the churn example: invented past customers, with whether each left, and current ones."""
 
 from pathlib import Path
 
@@ -11,9 +11,9 @@ ROWS = 3_000
 CONTRACTS = {"monthly": (0.5, 1.3), "one year": (0.3, 0.0), "two years": (0.2, -0.9)}
 
 
-def customers() -> pd.DataFrame:
+def customers(seed: int, prefix: str) -> pd.DataFrame:
     # NumPy promises that this older generator keeps its stream.
-    random = np.random.RandomState(7)
+    random = np.random.RandomState(seed)
     shares, effects = map(np.array, zip(*CONTRACTS.values(), strict=True))
     contract = random.choice(len(CONTRACTS), ROWS, p=shares)
     months = np.ceil(random.gamma(1.6, 12 + 6 * contract)).astype(int)
@@ -32,7 +32,7 @@ def customers() -> pd.DataFrame:
     )
     return pd.DataFrame(
         {
-            "customer_id": [f"C{number:05}" for number in random.permutation(20 * ROWS)[:ROWS]],
+            "customer_id": [f"{prefix}{n:05}" for n in random.permutation(20 * ROWS)[:ROWS]],
             "contract": np.array(list(CONTRACTS))[contract],
             "months": months,
             "bill": bill,
@@ -46,5 +46,10 @@ def customers() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    path = Path(__file__).parents[1] / "data/churn.csv"
-    customers().to_csv(path, index=False, float_format="%.2f", lineterminator="\n")
+    tables = {
+        "churn.csv": customers(7, "C"),
+        "churn-current.csv": customers(8, "D").drop(columns="outcome"),
+    }
+    for name, table in tables.items():
+        path = Path(__file__).parents[1] / "data" / name
+        table.to_csv(path, index=False, float_format="%.2f", lineterminator="\n")

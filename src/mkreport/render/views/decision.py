@@ -68,6 +68,7 @@ class Action:
     useful_between: tuple[str, str] | None
     # Models that give no probabilities, so that the rule cannot apply to them.
     keep_own_labels: tuple[str, ...]
+    can_flag_new_rows: bool
 
 
 @dataclass(frozen=True)
@@ -77,10 +78,6 @@ class DecisionView:
     is_endorsed: bool
     gains: Gains | None
     action: Action | None
-
-    @property
-    def leads(self) -> bool:
-        return self.is_endorsed and self.action is not None
 
 
 def view(results: Results, words: Vocabulary) -> DecisionView:
@@ -137,6 +134,7 @@ def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
         recall=_share(decision.recall),
         payoff=payoff_of(decision, words),
         useful_between=_useful_between(decision),
+        can_flag_new_rows=results.models[results.examined].kind != "supplied",
         keep_own_labels=tuple(
             model
             for model in results.scores

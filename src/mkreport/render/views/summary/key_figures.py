@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from mkreport.findings.ranking import is_imbalanced, is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.verdict import Verdict
 from mkreport.render import numbers
+from mkreport.render.views import decision
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.fit import ClassificationFit, RegressionFit
 from mkreport.results.report import Results
@@ -46,6 +47,8 @@ def key_figures_of(results: Results, verdict: Verdict, words: Vocabulary) -> Key
     fit = results.fit
     if isinstance(fit, RegressionFit):
         figures = _of_regression(results, fit, words)
+    elif results.decision:
+        figures = _of_decision(decision.view(results, words))
     elif results.data.positive is not None:
         figures = _of_two_classes(results, results.data.positive, words)
     else:
@@ -74,8 +77,25 @@ def _of_regression(results: Results, fit: RegressionFit, words: Vocabulary) -> l
     return figures
 
 
+def _of_decision(view: decision.DecisionView) -> list[KeyFigure]:
+    """The decision's own counts, which the headline quotes, and not the average over rounds."""
+    assert view.action is not None and view.positive is not None
+    action, name = view.action, shortened(view.positive, _LONGEST_CLASS_NAME)
+    counts = action.counts
+    figures = [KeyFigure("flagged", numbers.count(counts.flagged), rows=counts.rows)]
+    if action.payoff and counts.flagged:
+        net = action.payoff.net
+        figures = [KeyFigure("net_gain", net.figure, net.figure_unit, net.likely)]
+    shares = {"right_flags": action.precision, "reached": action.recall}
+    return figures + [
+        KeyFigure(kind, share.value, likely=_likely([*share.likely]), class_name=name)
+        for kind, share in shares.items()
+        if share
+    ]
+
+
 def _of_two_classes(results: Results, positive: str, words: Vocabulary) -> list[KeyFigure]:
-    if is_judged_by_ranking(results) and not results.decision and (top := top_tenth(results)):
+    if is_judged_by_ranking(results) and (top := top_tenth(results)):
         name = shortened(words.class_name(sought_class(results)), _LONGEST_CLASS_NAME)
         rate, overall = words.risks(top.cases / top.rows, top.all_cases / top.all_rows)
         found = numbers.percent(top.cases / top.all_cases)

@@ -1,0 +1,179 @@
+"""What page one, the terminal and the section say of a decision, and what its figures plot."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+from sklearn.svm import LinearSVC
+
+import mkreport
+from mkreport.render.summary import plain_summary
+from tests.figures import drawn
+from tests.prose import assert_well_formed, without_drawings
+from tests.support import classes, cli, quick, visible_text
+
+PRICES = {"cost": 15, "benefit": 90, "unit": "€"}
+
+
+def bands(*groups):
+    """Each group is a probability, its rows, and how many of those are positive."""
+    rows = [(p, "yes" if i < hits else "no") for p, count, hits in groups for i in range(count)]
+    return pd.DataFrame(rows, columns=["p", "y"]).sample(frac=1, random_state=0)
+
+
+SOUND = ((0.8, 100, 80), (0.4, 100, 40), (0.05, 800, 40))
+
+
+@cache
+def results_of(groups=SOUND, **decision):
+    return quick(bands(*groups), predictions=["p"], decision=decision).results
+
+
+def pages(results):
+    """Page one's verdict as the terminal has it, and the whole report."""
+    summary, text = plain_summary(results), visible_text(without_drawings(mkreport.Report(results)))
+    verdict = " ".join(f"{summary['headline'][0]} {summary['explanation'][0]}".split())
+    assert verdict in text
+    assert_well_formed(text)
+    return verdict, text
+
+
+def test_page_one_says_whom_to_act_on_and_what_that_gains():
+    verdict, text = pages(results_of(**PRICES))
+    assert verdict.startswith(
+        "Act on the 200 rows that “p” ranks highest: 60% of them are “yes” cases, against 16% "
+        "overall. At €15 for each action and €90 for each “yes” case reached, acting on them "
+        "gains about €7,800. Acting on all 1,000 would bring no clear gain or loss."
+    )
+    assert "€7,800 net gain" in text and "120 × €90 − 200 × €15 = €7,800" in text
+    assert "200 picked at random 200 32 −100 Every row 1,000 160 −600" in text
+    assert "from a probability of 16.7%" in text and "commonest class" not in text
+    assert "beats both acting on all and acting on none at thresholds from 6% to 79%" in text
+
+
+@pytest.mark.parametrize(
+    ("decision", "on_page_one", "in_section"),
+    [
+        (
+            {"capacity": 100},
+            "80% of them are “yes” cases, against 16% overall. That reaches 80 of the 160",
+            "Here the capacity is 10% of the list.",
+        ),
+        (
+            {"capacity": "15%", **PRICES},
+            "Act on the 150 rows",
+            "It leaves out 50 rows at or over 16.7%, the cost over the benefit",
+        ),
+        (
+            {"capacity": 50, **PRICES},
+            "With room for 200, the gain would be about €7,800.",
+            "Of 100 rows with the same score at the edge, row order picked 50.",
+        ),
+        ({"capacity": 500, **PRICES}, "Act on the 200 rows", "fit within the capacity of 500."),
+        (
+            {"threshold": 0.3, "cost": 70, "benefit": 90},
+            "at these prices, that loses money. At 70 for each action and 90 for each “yes” case "
+            "reached, acting on them loses about 3,200. Acting pays only where over 77.8% are",
+            "At these prices, acting pays on average from 77.8%.",
+        ),
+        ({"cost": 70, "benefit": 90}, "but it could also lose money.", "100 × 70 = 200 "),
+        ({"cost": 80, "benefit": 90}, "finds none of the rows worth acting on.", "flags none of"),
+        ({"threshold": 0.9}, "No row has a probability of 90% or more.", "threshold that was set"),
+        ({"capacity": "0.01%"}, "The capacity leaves room for none", "flags none of"),
+        ({"capacity": 1}, "flags only one of the rows", "flags 1 of 1,000 rows, and so reaches"),
+        ({"capacity": 5000}, "All 1,000 rows are flagged", "has room for every row."),
+        (
+            {"threshold": 0.7, "cost": 2.5, "benefit": 90},
+            "Acting on all 1,000 would gain more, about 11,900.",
+            "100 × 2.50",
+        ),
+    ],
+)
+def test_each_kind_of_decision_has_its_own_words(decision, on_page_one, in_section):
+    verdict, text = pages(results_of(**decision))
+    assert on_page_one in verdict and in_section in text
+
+
+def test_a_model_that_is_not_recommended_is_not_acted_on_and_its_loss_is_said():
+    verdict, text = pages(results_of(((0.8, 200, 20), (0.1, 800, 80)), **PRICES))
+    assert verdict.startswith("No model was shown to beat guessing.")
+    assert "Acting on the 200 that it flags loses money: about €1,200." in verdict
+    assert "does not recommend this model" in text and "Act on the" not in text
+
+
+def test_flags_that_could_be_luck_are_not_advised():
+    verdict, _ = pages(results_of(((0.9, 4, 1), *SOUND), threshold=0.85))
+    assert verdict.startswith("Do not act on these flags yet. The 4 rows that “p” flags were not")
+
+
+def test_a_poor_model_is_called_poor_even_where_acting_pays():
+    verdict, _ = pages(results_of(((0.55, 1000, 550), (0.4, 1000, 400)), capacity=500, **PRICES))
+    assert verdict.startswith("Act on the 500 rows") and "is a poor model." in verdict
+
+
+def test_the_key_figures_are_the_decisions_own():
+    _, text = pages(results_of(capacity=100))
+    assert (
+        "100 flagged of 1,000 rows 80% of those flagged are “yes” cases likely between 71% and 87% "
+        "50% of all “yes” cases are flagged likely between 42% and 58%"
+    ) in text
+
+
+def test_the_example_runs_from_the_report_to_the_list():
+    done = cli("churn", "-m", "logistic", "--repeats", 1, "-f", "json")
+    results = mkreport.load("reports/churn.json").results
+    assert done.stdout.startswith("Act on the 400 customers")
+    assert "generated data" in results.description and results.data.credit.startswith("Generated")
+    listed = pd.read_csv("reports/churn-predictions.csv")
+    assert listed["flagged"].equals(listed["probability_left"].rank(ascending=False) <= 400)
+
+
+def test_page_one_does_not_credit_the_model_with_the_tables_order():
+    frame = bands(*SOUND).sort_values("y", ascending=False)
+    verdict, _ = pages(quick(frame, predictions=["p"], decision={"capacity": 140}).results)
+    assert verdict.startswith("Do not rely on these flags yet.")
+    assert "about 96 of those flagged would be right, and not 120." in verdict
+
+
+def test_a_model_with_only_labels_is_not_said_to_rank():
+    results = quick(classes(), models={"svc": LinearSVC()}, repeats=1, decision=PRICES).results
+    verdict, text = pages(results)
+    assert "that “svc” flags:" in verdict and "its own labels are the flags" in text
+
+
+def test_with_no_decision_there_are_gains_and_no_advice_to_act():
+    verdict, text = pages(results_of())
+    assert "80% are “yes” cases, against 16% overall. That tenth holds 50% of all" in text
+    assert "Lift 5.0 2.5" in text and "Act on" not in verdict and "decision curve" not in text
+
+
+def test_a_users_unit_stays_text():
+    results = results_of(cost=15, benefit=90, unit="<b>x")
+    assert "<b>x" not in without_drawings(mkreport.Report(results))
+
+
+def test_the_gains_curve_passes_through_the_flagged_rows():
+    figure = drawn(results_of(**PRICES), "gains")
+    assert (figure.x_label, figure.y_label) == ("Rows taken, from the top", "“yes” cases found")
+    expected = np.array([(0, 0), (0.1, 0.5), (0.2, 0.75), (1, 1)])
+    assert figure.curves[0][[0, 10, 20, 100]] == approx(expected, abs=1e-9)
+    assert figure.dots[0][0] == approx([0.2, 0.75])
+
+
+def test_each_tenths_bar_is_its_share_of_cases():
+    figure = drawn(results_of(), "tenths")
+    assert figure.bars[:2] == approx(np.array([(1, 0.8), (2, 0.4)]))
+    assert figure.bars[:, 1].mean() == approx(0.16) == figure.dashed[0][0, 1]
+
+
+@pytest.mark.parametrize("narrow", [False, True])
+def test_the_decision_curve_plots_net_benefit_and_marks_the_threshold(narrow):
+    figure = drawn(results_of(**PRICES), "decision_curve", narrow)
+    assert (figure.x_label, figure.y_label) == ("Threshold", "Net benefit per 100 rows")
+    model, everyone = figure.curves[0], figure.dashed[0]
+    assert model[19] == approx([0.2, (120 - 80 / 4) / 10])
+    assert everyone[9] == approx([0.1, (160 - 840 / 9) / 10])
+    assert np.nanmin(everyone[:, 1]) == approx(-2.4)
+    assert figure.curves[-1][:, 0] == approx(1 / 6)
