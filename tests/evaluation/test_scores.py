@@ -151,7 +151,9 @@ def test_classes_keep_their_own_counts():
     assert [sum(line) for line in results.fit.confusion] == list(counts)
 
 
-@pytest.mark.parametrize("frame", [numbers(), classes(), classes(labels="pqr", cuts=(19, 21))])
+@pytest.mark.parametrize(
+    "frame", [numbers(), classes(cuts=(23,), noise=2), classes(labels="pqr", cuts=(19, 21))]
+)
 def test_the_worked_example_agrees_with_scikit_learn_and_the_score_table(frame):
     results = quick(frame).results
     assert len(results.worked.results) >= 8

@@ -89,6 +89,11 @@ def test_time_order_always_trains_on_the_past():
         assert dataset.time.values[train].max() < dataset.time.values[test].min()
 
 
+def test_a_holdout_in_time_order_is_exactly_the_latest_share():
+    _, _, plan = design(numbers().assign(day=np.arange(200)), time="day", holdout=0.25)
+    assert list(plan.final.test) == list(range(150, 200))
+
+
 @pytest.mark.filterwarnings("ignore:The least populated class")
 def test_a_stratified_holdout_keeps_class_shares_and_every_class_in_training():
     frame = classes().assign(y=["a"] * 150 + ["b"] * 49 + ["c"])

@@ -7,8 +7,9 @@ from sklearn.metrics import brier_score_loss, mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
+from mkreport.models.tree.curve import Curve
 from mkreport.models.tree.estimators import PrunedTreeClassifier, PrunedTreeRegressor
-from tests.support import numbers, quick
+from tests.support import classes, numbers, quick
 
 
 def coarse_table(seed, class_count, levels):
@@ -84,6 +85,20 @@ def test_models_do_not_depend_on_the_scale_of_the_data(factor, offset):
         # Rounding can break a tie between two splits the other way.
         margin = 0.02 if model in ("tree", "boosting") else 1e-4
         assert scaled.score(model, "r2").value == approx(plain.score(model, "r2").value, abs=margin)
+
+
+def test_one_standard_error_reaches_that_far_and_no_further():
+    # Two folds, 1 either side of each mean, give a standard error of 1.
+    errors = np.array([11, 10, 10.9, 11.1, 20]) + np.array([[-1], [1]])
+    curve = Curve(errors, errors)
+    assert (curve.minimum, curve.one_se) == (1, 2)
+
+
+@pytest.mark.parametrize("frame", [classes(), classes(labels="pqr", cuts=(19, 21))])
+def test_the_curves_training_error_is_the_chosen_trees_brier_score(frame):
+    results = quick(frame, models=["tree"], repeats=1).results
+    (chosen,) = (s for s in results.pruning.path if s.leaves == results.pruning.selected_leaves)
+    assert chosen.train_error == approx(results.score("tree", "brier", "train").value, rel=0.02)
 
 
 def test_selection_rules():

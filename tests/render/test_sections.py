@@ -1,5 +1,6 @@
 """What the sections say where the results leave them a choice."""
 
+import re
 from functools import cache
 
 import pytest
@@ -7,6 +8,10 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import mkreport
+from mkreport.findings.changes import changes_since
+from mkreport.render.views.score_tables import score_table
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.findings import FewRows, RareClasses
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, quick, visible_text
 
@@ -55,3 +60,41 @@ def test_a_failure_to_measure_importance_is_said():
     text = said(logistic(), "drivers", drivers=logistic().drivers.model_copy(update=failure))
     assert "importance of each column to logistic regression could not be measured" in text
     assert "ValueError: <no such row>" in text
+
+
+def test_the_grown_and_the_pruned_tree_each_get_their_own_count_on_the_holdout():
+    results = quick(classes(), models=["tree"], holdout=0.25, repeats=1).results
+    right = round(50 * results.score("tree", "accuracy").value)
+    text = said(
+        results, "tree", pruning=results.pruning.model_copy(update={"grown_test_score": 0.1})
+    )
+    assert f"the grown tree gets 5 right and the pruned tree {right}." in text
+
+
+def test_the_best_score_of_each_column_is_the_one_in_bold():
+    bold = {
+        heading.text: [line.model for line in part.lines if line.scores[place].is_best]
+        for part in score_table("cv", logistic(), Vocabulary(logistic())).parts
+        for place, heading in enumerate(part.headings)
+        if heading.text in ("ROC AUC", "Brier score")
+    }
+    assert bold == {"ROC AUC": ["Logistic regression"], "Brier score": ["Logistic regression"]}
+
+
+def test_page_one_gives_the_earlier_score_first():
+    earlier, now = quick(classes(noise=3), repeats=1).results, logistic()
+    before, after = (
+        Vocabulary(now).stated("brier", r.score("logistic", "brier").value) for r in (earlier, now)
+    )
+    text = said(now, "summary", changes=changes_since(earlier, now, []))
+    assert re.search(rf"the score is better \(Brier score {before} on [^,]+, now {after}\)", text)
+
+
+def test_page_one_names_the_warnings_that_it_has_no_room_for():
+    few = FewRows(rows=80, features=5, relative_to_features=False)
+    warnings = (
+        *(few.model_copy(update={"rows": n}) for n in range(4)),
+        RareClasses(classes=("yes",), counts=(3,)),
+    )
+    text = said(logistic(), "summary", findings=warnings)
+    assert "Further warnings concern rare classes." in text
