@@ -7,11 +7,13 @@ from functools import cache
 from pathlib import Path
 
 import jsonschema
+import pandas as pd
 import pytest
 
 import mkreport
 from mkreport.results.report import FORMAT, Results
 from mkreport.results.storage import to_json
+from tests.prose import without_drawings
 from tests.support import ROOT, classes, cli, example, quick
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -72,6 +74,27 @@ def test_stored_specs_build_and_continue_their_history():
     protocol = mkreport.load("reports/classes.json").results.protocol
     given = tomllib.loads(Path("other-keys.toml").read_text())["evaluation"]
     assert (protocol.group, protocol.holdout_column) == (given["group"], given["holdout"]["column"])
+
+
+def test_every_section_of_the_first_release_can_still_be_included_and_added_to():
+    sections = ("changes", "data", "comparison", "fit", "drivers", "tree", "metrics", "method")
+    stored = json.loads(max(FIXTURES.glob("format-1/reports/history/*/*")).read_bytes())
+    own = '{%% include "builtin/sections/%s.html" %%}<p>Ours: {{ results.data.source }}</p>'
+    templates = {f"sections/{key}.html": own % key for key in sections}
+    stored["style"] |= {"templates": templates, "sections": None}
+    Path("old.json").write_text(json.dumps(stored))
+    assert without_drawings(mkreport.load("old.json")).count("Ours: sales.csv") == len(sections)
+
+
+def test_drift_is_measured_against_format_1():
+    reference = max(FIXTURES.glob("format-1/reports/history/*/*"))
+    earlier = mkreport.load(reference).results
+    frame = pd.read_csv(FIXTURES / "format-1/sales.csv")
+    column = next(f.name for f in earlier.data.features if f.kind == "number")
+    frame[column] += 3 * frame[column].std()
+    results = quick(frame, target=earlier.data.target, reference=reference, repeats=1).results
+    assert [found.name for found in results.stability.moved] == [column]
+    assert len(results.stability.columns) > 1
 
 
 def test_the_published_schema_has_the_results_fields():
