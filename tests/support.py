@@ -94,3 +94,9 @@ def visible_text(html):
     html = re.sub(r"<(style|svg|title)\b.*?</\1>", " ", html, flags=re.S)
     html = re.sub(r"</?(?:a|b|i|code|sub|span)\b[^>]*>", "", html)
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
+
+
+def restyled(report, **changes):
+    """The same results in another style, with no fitting."""
+    style = report.results.style.model_copy(update=changes)
+    return mkreport.Report(report.results.model_copy(update={"style": style}))

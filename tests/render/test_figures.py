@@ -1,6 +1,7 @@
 """Every figure, by the data on its axes."""
 
 import math
+import unicodedata
 from datetime import datetime
 from functools import cache
 
@@ -9,6 +10,8 @@ import pytest
 from pytest import approx
 from sklearn import metrics as sk
 
+from mkreport.render.figures.gallery import Gallery
+from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.changes import Changes, TrendPoint
 from mkreport.results.scores import Score
 from tests.figures import drawn, number
@@ -176,3 +179,25 @@ def test_the_trend_has_each_runs_score_over_its_date():
     assert np.vstack(figure.dots) == approx(np.array([(1, 1.0), (2, 1.6), (3, 1.2)]))
     assert figure.curves[-1] == approx(np.array([(3, 1.0), (3, 1.3)]))
     assert (figure.x_label, figure.y_label) == ("Run", "RMSE")
+
+
+@pytest.mark.parametrize("name", ["roc", "precision_recall"])
+def test_a_curves_score_stands_clear_of_the_curve(name):
+    results = quick(classes(noise=6.0), repeats=1).results
+    gallery = Gallery(results, Vocabulary(results))
+    with gallery.open():
+        plot = gallery.canvas(name, narrow=False)
+    (baseline,) = [t.get_position()[1] for t in plot.figure.texts if " = " in t.get_text()]
+    assert 7 < baseline < plot.place(0, 1)[1] - 2
+
+
+@either_width
+def test_a_right_to_left_name_or_unit_does_not_turn_a_condition_round(narrow):
+    frame = numbers().assign(y=lambda table: 9.0 * (table.a > 0)).rename(columns={"a": "גיל"})
+    options = {"columns": {"גיל": {"unit": "שנים"}}, "pruning": {"folds": 3}, "repeats": 1}
+    texts = drawn(quick(frame, models=["tree"], **options).results, "grown", narrow).texts
+    conditions = [text for text in texts if "≤" in text or ">" in text]
+    assert "גיל" in texts and len(conditions) == 2
+    for text in conditions:  # a line runs the way of its first strong character
+        kinds = (unicodedata.bidirectional(character) for character in text)
+        assert next(kind for kind in kinds if kind in ("L", "R")) == "L" and "שנים" in text

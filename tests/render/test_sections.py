@@ -8,12 +8,14 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import mkreport
+from mkreport.catalog.metrics import METRICS
 from mkreport.findings.changes import changes_since
+from mkreport.render import formulas
 from mkreport.render.views.score_tables import score_table
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.findings import FewRows, RareClasses
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, quick, visible_text
+from tests.support import classes, numbers, quick, restyled, visible_text
 
 
 @cache
@@ -98,3 +100,37 @@ def test_page_one_names_the_warnings_that_it_has_no_room_for():
     )
     text = said(logistic(), "summary", findings=warnings)
     assert "Further warnings concern rare classes." in text
+
+
+def order_of(report):
+    html = without_drawings(report)
+    return re.findall(r'<(?:section|h2 class="part") id="([\w-]+)"', html)
+
+
+def test_what_can_be_acted_on_comes_first_and_a_tree_that_lost_is_in_the_appendix():
+    options = {"models": ["ols", "tree"], "repeats": 1, "pruning": {"folds": 3}}
+    front = ["summary", "drivers", "fit", "comparison", "data"]
+    lost = quick(numbers(), **options)
+    assert order_of(lost) == [*front, "appendix", "tree", "metrics", "method"]
+    steps = numbers().assign(y=lambda frame: 9.0 * (frame.a > 0) + frame.y / 99)
+    front.insert(2, "tree")
+    assert order_of(quick(steps, **options)) == [*front, "appendix", "metrics", "method"]
+    asked = restyled(lost, sections=("tree", "fit", "method"))
+    assert order_of(asked) == ["tree", "fit", "appendix", "method"]
+
+
+def test_hundreds_of_features_are_cut_to_the_leading_ones():
+    results = logistic()
+    first = results.data.features[0]
+    extra = tuple(first.model_copy(update={"name": f"x{n}"}) for n in range(300))
+    columns = (*(feature.name for feature in extra), *results.data.columns)
+    update = {"features": extra + results.data.features, "columns": columns}
+    text = said(results, "data", data=results.data.model_copy(update=update))
+    assert "Of 303, only 30 are listed, most important first" in text
+    assert re.search(r"Gaps a .* x0 ", text) and "x299" not in text
+
+
+def test_every_formula_is_typeset_ahead_of_time():
+    """If this fails, run `make formulas`."""
+    wanted = {metric.formula for metric in METRICS.values()} | set(formulas.OF_TREES.values())
+    assert set(formulas.stored()) == wanted

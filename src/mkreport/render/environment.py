@@ -28,6 +28,7 @@ from mkreport.text import reads_right_to_left, shortened
 
 TEMPLATES = str(files("mkreport.templates"))
 _MODEL_METHODS = frozenset(dir(BaseModel))
+_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 # strftime's names follow the locale, and the report is in English.
 _MONTHS = (
@@ -128,7 +129,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
 
 def with_preamble(page: str, stamp: str) -> str:
     """Stands outside the templates, so that no override can let the page load anything."""
-    page = re.sub(r"\n\s+", "\n", page)
+    page = _CONTROLS.sub(" ", re.sub(r"\n\s+", "\n", page))
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
         f'<meta name="generator" content="{stamp}">\n'

@@ -19,6 +19,8 @@ from mkreport.results.report import Results
 
 _MOST_CLASSES_DRAWN = 20
 _MOST_NOTICES = 20
+# A table of more features than the first number lists only the second.
+_MOST_FEATURES, _LEADING_FEATURES = 100, 30
 _MOST_CATEGORIES_UNPOOLED = 30
 # A longer list of names in one cell could not break across pages.
 _NAMES_PER_LINE = 40
@@ -81,6 +83,9 @@ class DataView:
     features: int
     numbers: tuple[FeatureLine, ...]
     categories: tuple[FeatureLine, ...]
+    number_count: int
+    category_count: int
+    ranks_by_importance: bool
     numbers_have_gaps: bool
     categories_have_gaps: bool
     # The count of categories over which rare ones are pooled, if some column has that many.
@@ -98,11 +103,13 @@ def view(results: Results, words: Vocabulary) -> DataView:
     features = sorted(
         data.features, key=lambda feature: places[feature.derived_from or feature.name]
     )
-    numeric = tuple(_line(f, words) for f in features if f.kind == "number")
-    categorical = tuple(_line(f, words) for f in features if f.kind == "category")
+    numeric = [f for f in features if f.kind == "number"]
+    categorical = [f for f in features if f.kind == "category"]
+    importance = results.drivers.importance if results.drivers else None
+    ranked = [column.column for column in importance.columns] if importance else []
     classes = len(data.classes)
     class_target = ClassTarget(classes, min(classes, _MOST_CLASSES_DRAWN), data.positive)
-    is_pooled = any(line.distinct > _MOST_CATEGORIES_UNPOOLED for line in categorical)
+    is_pooled = any(f.distinct > _MOST_CATEGORIES_UNPOOLED for f in categorical)
     return DataView(
         rows_read=data.rows_read,
         rows_used=data.rows_used,
@@ -111,10 +118,13 @@ def view(results: Results, words: Vocabulary) -> DataView:
         number_target=_number_target(shape, words) if shape else None,
         class_target=None if shape else class_target,
         features=len(features),
-        numbers=numeric,
-        categories=categorical,
-        numbers_have_gaps=any(line.gaps for line in numeric),
-        categories_have_gaps=any(line.gaps for line in categorical),
+        numbers=tuple(_line(f, words) for f in _listed(numeric, ranked)),
+        categories=tuple(_line(f, words) for f in _listed(categorical, ranked)),
+        number_count=len(numeric),
+        category_count=len(categorical),
+        ranks_by_importance=bool(ranked),
+        numbers_have_gaps=any(f.missing for f in numeric),
+        categories_have_gaps=any(f.missing for f in categorical),
         pooled_over=_MOST_CATEGORIES_UNPOOLED if is_pooled else None,
         set_aside=_set_aside(data, words) if data.set_aside else None,
         derived=tuple(words.column(f.name) for f in features if f.derived_from),
@@ -122,6 +132,13 @@ def view(results: Results, words: Vocabulary) -> DataView:
         notices=data.notices[:_MOST_NOTICES],
         notices_not_shown=max(len(data.notices) - _MOST_NOTICES, 0),
     )
+
+
+def _listed(features: list[Feature], ranked: list[str]) -> list[Feature]:
+    if len(features) <= _MOST_FEATURES:
+        return features
+    ranks = {name: rank for rank, name in enumerate(ranked)}
+    return sorted(features, key=lambda f: ranks.get(f.name, len(ranks)))[:_LEADING_FEATURES]
 
 
 def _number_target(shape: TargetShape, words: Vocabulary) -> NumberTarget:

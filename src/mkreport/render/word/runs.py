@@ -17,6 +17,9 @@ from mkreport.render.word.xml import characters, field, style_id, w
 _LABEL = re.compile("((Figure|Table)\u00a0)(\\d+)(.*)")
 _OUTWARD = ("https://", "http://", "mailto:")
 _LINE_BREAK = "\n"
+# Word orders the words of Hebrew and Arabic rightly only in a run that is marked for it.
+_LETTERS = r"[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]+"
+_RIGHT_TO_LEFT = re.compile(f"({_LETTERS}(?: {_LETTERS})*)")
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Marks:
     style: str | None = None
     link: str = ""
     keeps_lines: bool = False
+    right_to_left: bool = False
 
 
 _MARKS_OF_TAG: dict[str, dict[str, object]] = {
@@ -101,7 +105,9 @@ class Runs:
 def _pieces(nodes: Sequence[Node], marks: Marks) -> Iterator[_Piece]:
     for node in nodes:
         if isinstance(node, str):
-            yield (node if marks.keeps_lines else collapsed(node)), marks
+            stretches = _RIGHT_TO_LEFT.split(node if marks.keeps_lines else collapsed(node))
+            for index, text in enumerate(stretches):
+                yield text, replace(marks, right_to_left=True) if index % 2 else marks
         elif node.tag == "br":
             yield _LINE_BREAK, marks
         elif node.tag == "img":
@@ -159,10 +165,12 @@ def _run(text: str, marks: Marks) -> Element:
     look = [
         w("rStyle", val=style_id(marks.style)) if marks.style else None,
         w("b") if marks.bold else None,
+        w("bCs") if marks.bold and marks.right_to_left else None,
         w("i") if marks.italic else None,
         w("strike") if marks.struck else None,
         w("color", val=marks.colour) if marks.colour else None,
         w("vertAlign", val=marks.position) if marks.position else None,
+        w("rtl") if marks.right_to_left else None,
     ]
     run = w("r", w("rPr", *look) if any(part is not None for part in look) else None)
     for number, line in enumerate(text.split(_LINE_BREAK)):

@@ -56,6 +56,7 @@ def of_data(
     classes, widths = classes_of(table), _column_widths(rows)
     if "sign-off" in classes and len(widths) == len(_SIGN_OFF_SHARES):
         widths = [share * TEXT_WIDTH for share in _SIGN_OFF_SHARES]
+    around = {name for outer in (table, *table.iterancestors()) for name in classes_of(outer)}
     made = []
     for cells in rows:
         look = w(
@@ -70,11 +71,11 @@ def of_data(
         for cell in cells:
             is_centred = "confusion" in classes and not cell.holds_words
             marks, fill = _look_of(cell, accent, is_centred)
+            fill = SHADE if "commentary" in around else fill
             blocks = content(cell.element, marks)
             row.append(_cell(cell, blocks, widths, fill, is_centred, "sign-off" in classes))
         made.append(row)
-    is_short = any("short" in classes_of(outer) for outer in (table, *table.iterancestors()))
-    for row in made[:-1] if is_short else (*made[:-1][:2], *made[-2:-1]):
+    for row in made[:-1] if "short" in around else (*made[:-1][:2], *made[-2:-1]):
         keep_with_next(row)
     return _table(widths, made)
 

@@ -1,0 +1,119 @@
+"""Page one is one page and the brief is two, by the real layout."""
+
+import io
+from functools import cache
+
+import pdfplumber
+import pytest
+
+import mkreport
+from mkreport.render.document import Document
+from mkreport.render.fitting import split
+from mkreport.render.heights import height_of
+from mkreport.render.markup import parsed
+from mkreport.render.summary import plain_summary
+from mkreport.version import VERSION
+from tests.prose import without_drawings
+from tests.support import numbers, quick, restyled, visible_text
+
+LONG = "_as_it_was_recorded_by_the_regional_office_in_the_spring"
+GATES = ["rows >= 500", "no_warnings", "beats_baseline", "roc_auc > 0.5", "brier < 0.5"]
+
+
+@cache
+def crowded():
+    """A decision, warnings, gates, three drivers and long names."""
+    frame = numbers(90)
+    leaves = frame.a - frame.b + frame.c > 1.5
+    frame["y"] = leaves.map({False: "stayed with the company", True: "left the company"})
+    frame["d"] = numbers(90, seed=1).a.mask(frame.index % 6 == 0, -999)
+    frame = frame.iloc[[*range(90), *range(6)]].reset_index(drop=True)
+    frame = frame.rename(columns={name: name + LONG for name in frame})
+    label = "The regional office’s own logistic regression, second edition"
+    return quick(
+        frame,
+        target="y" + LONG,
+        positive="left the company",
+        models={"office": {"kind": "logistic", "label": label}},
+        decision={"capacity": 20, "cost": 15, "benefit": 90},
+        gates=GATES,
+        repeats=1,
+    )
+
+
+@cache
+def calm():
+    return quick(numbers(), repeats=1)
+
+
+def pages_of(content):
+    with pdfplumber.open(io.BytesIO(content)) as pdf:
+        texts = ["".join(c["text"] for c in page.chars) for page in pdf.pages]
+    return [squeezed(text) for text in texts]
+
+
+def squeezed(text):
+    return "".join(text.split()).replace("ﬁ", "fi").replace("ﬂ", "fl").replace("ﬀ", "ff")
+
+
+def titles(report):
+    warnings = plain_summary(report.results)["warnings"]
+    return [squeezed(warning.split(". ")[0]) for warning in warnings]
+
+
+@pytest.mark.parametrize("paper", ["A4", "Letter"])
+def test_a_crowded_page_one_is_one_page(paper):
+    report = restyled(crowded(), paper=paper, sections=("summary", "comparison"))
+    first, second, *rest = pages_of(report.to_pdf())
+    assert len(titles(report)) >= 3 and titles(report)[0] in first
+    assert all(squeezed(gate) in first for gate in GATES)
+    assert all(name + LONG in first for name in "abc")
+    assert squeezed(plain_summary(report.results)["headline"][0]) in first
+    assert second.startswith("Contents")
+    whole = "".join([first, second, *rest])
+    assert all(title in whole for title in titles(report))
+    assert whole.count("Dotsarescores") == 1  # the chart is moved, and not lost
+
+
+def test_a_calm_page_one_gives_nothing_up():
+    page = visible_text(without_drawings(calm())).partition("Contents")[0]
+    assert "ranks the models" in page and "What it goes by" in page
+
+
+@pytest.mark.parametrize(("source", "paper"), [(crowded, "Letter"), (calm, "A4")])
+def test_a_brief_is_two_pages_of_the_heights_that_were_estimated(source, paper):
+    report = restyled(source(), brief=True, paper=paper, sign_off=("Approved by",))
+    document = Document(report.results)
+    content, page = document.pdf(), parsed(document.markup("print"))
+    is_dense = "dense" in next(page.iter("main")).get("class")
+    with pdfplumber.open(io.BytesIO(content)) as pdf:
+        assert pdf.metadata["Creator"] == f"mkreport {VERSION}"
+        for sheet, blocks in zip(pdf.pages, split(page), strict=True):
+            body = [c for c in sheet.chars if 50 < c["top"] < sheet.height - 50]
+            used = max(c["bottom"] for c in body) - {"A4": 59.5, "Letter": 53.9}[paper]
+            assert -5 < height_of(blocks, is_dense) - used < 40
+    text = "".join(pages_of(content))
+    assert all(title in text for title in titles(report)) and "Approvedby" in text
+    assert list(document.notices()) == []
+
+
+def test_a_brief_has_the_decision_and_the_effects_and_nothing_technical():
+    html = without_drawings(restyled(calm(), brief=True))
+    assert '<section id="drivers">' in html and "<nav" not in html and "appendix" not in html
+    assert '<section id="decision">' in without_drawings(restyled(crowded(), brief=True))
+
+
+def test_a_brief_shortens_warnings_but_drops_none():
+    results = restyled(crowded(), brief=True).results
+    warning = next(f for f in results.findings if f.code == "duplicate_rows")
+    many = [warning.model_copy(update={"rows": 100 + n}) for n in range(20)]
+    report = mkreport.Report(results.model_copy(update={"findings": tuple(many)}))
+    pages = pages_of(report.to_pdf())
+    assert len(pages) == 2 and "".join(pages).count(titles(report)[0]) == 20
+
+
+def test_a_brief_that_cannot_fit_says_so_and_cuts_nothing():
+    report = restyled(calm(), brief=True, commentary={"summary": "A remark.\n\n" * 80})
+    document = Document(report.results)
+    assert document.html().count("A remark.") == 80
+    assert [notice[:29] for notice in document.notices()] == ["the brief runs past two pages"]
