@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test coverage lint bench simulate sample schema formulas libraries clean
+.PHONY: report test coverage lint bench accuracy simulate sample schema formulas libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
@@ -22,6 +22,9 @@ lint: .venv-test/linters
 
 bench: .venv-test/installed .venv-skore/installed libraries
 	.venv-test/bin/python tests/benchmarks/speed.py --skore-python .venv-skore/bin/python
+
+accuracy: .venv-test/installed
+	.venv-test/bin/python -m tests.benchmarks.accuracy $(if $(TABLES),"$(TABLES)")
 
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.simulation

@@ -34,6 +34,11 @@ class Cost:
     seconds: float
     megabytes: float
     output: str = ""
+    # Of a median: the fastest run and the slowest.
+    spread: tuple[float, float] = (0, 0)
+
+    def __str__(self):
+        return f"{self.seconds:.1f} s ({self.spread[0]:.1f} to {self.spread[1]:.1f})"
 
 
 def run_once(command, folder):
@@ -64,6 +69,7 @@ def in_turn(commands, folder, rounds):
         Cost(
             statistics.median(cost.seconds for cost in costs),
             statistics.median(cost.megabytes for cost in costs),
+            spread=tuple(end(cost.seconds for cost in costs) for end in (min, max)),
         )
         for costs in zip(*runs, strict=True)
     ]
@@ -78,6 +84,26 @@ def write_table(path, rows):
     return path
 
 
+def write_shapes(folder):
+    """Tables that are small, but wide or of many classes."""
+    generator = np.random.default_rng(0)
+    x, codes = generator.normal(size=(1000, 1999)), generator.integers(0, 10, (1000, 190))
+    noise, classes = generator.normal(size=1000), generator.integers(0, 100, 3000)
+    weights, effects = np.linspace(1, 0.1, 10), generator.normal(size=(10, 10))
+    words = np.array([f"kind {letter}" for letter in "abcdefghij"])
+    near = generator.normal(size=(100, 20))[classes] + generator.normal(size=(3000, 20))
+    shapes = {
+        "1,000 x 2,000": (x, x[:, :10] @ weights + noise),
+        "1,000 x 190 categories": (words[codes], effects[range(10), codes[:, :10]].sum(1) + noise),
+        "3,000 in 100 classes": (near, [f"class {number}" for number in classes]),
+    }
+    paths = {work: folder / f"shape{number}.csv" for number, work in enumerate(shapes)}
+    for work, (features, y) in shapes.items():
+        frame = pd.concat([pd.DataFrame(features).add_prefix("x"), pd.Series(y, name="y")], axis=1)
+        frame.to_csv(paths[work], index=False, float_format="%.4f")
+    return paths
+
+
 def write_predictions(path, rows):
     actual, first, second = np.random.default_rng(0).normal(size=(3, rows))
     frame = pd.DataFrame({"y": actual, "old": actual + first / 2, "new": actual + second / 3})
@@ -89,18 +115,33 @@ def show(work, measured, target, met):
     print(f"{'met   ' if met else 'MISSED'} {work}: {measured} (target: {target})", flush=True)
 
 
-def against_skore(work, ours, skore, ratio, megabytes):
-    measured = ours.seconds / skore.seconds
-    times = f"{ours.seconds:.1f} s, {measured:.2f} x skore's {skore.seconds:.1f} s"
+def against(work, ours, name, yardstick, ratio, megabytes):
+    measured = ours.seconds / yardstick.seconds
+    times = f"{ours}, {measured:.2f} x {name}'s {yardstick}"
     show(f"{work}, time", times, f"<= {ratio} x", measured <= ratio)
-    memory = f"{ours.megabytes:.0f} MB (skore: {skore.megabytes:.0f} MB)"
+    memory = f"{ours.megabytes:.0f} MB ({name}: {yardstick.megabytes:.0f} MB)"
     show(f"{work}, memory", memory, f"<= {megabytes} MB", ours.megabytes <= megabytes)
 
 
 def small(folder, skore, rounds):
-    commands = [[*MKREPORT, "diabetes"], [*skore, DIABETES, "Y", "skore.html"]]
+    commands = [
+        [*MKREPORT, "diabetes"],
+        [*skore, DIABETES, "Y", "skore.html"],
+        [*MKREPORT, "diabetes", "-f", "html", "-f", "pdf", "-f", "json", "-f", "docx"],
+    ]
     in_turn(commands, folder, 1)  # fills font caches and the disk cache
-    against_skore("diabetes", *in_turn(commands, folder, rounds + 2), 1.5, 450)
+    ours, theirs, with_word = in_turn(commands, folder, rounds + 4)
+    against("diabetes", ours, "skore", theirs, 1.5, 450)
+    ratio = with_word.seconds / ours.seconds
+    show("diabetes with Word", f"{with_word}, {ratio:.2f} x", "<= 1.25 x", ratio <= 1.25)
+
+
+def shapes(folder, skore, rounds):
+    tables = write_shapes(folder)
+    commands = [[*MKREPORT, "diabetes"], *([*MKREPORT, t, "-t", "y"] for t in tables.values())]
+    diabetes, *costs = in_turn(commands, folder, rounds)
+    for work, cost in zip(tables, costs, strict=True):
+        against(work, cost, "diabetes", diabetes, 8, 900)
 
 
 def large(folder, skore, rounds):
@@ -112,14 +153,22 @@ def large(folder, skore, rounds):
         [*MKREPORT, scored, "-t", "y", "-p", "old", "-p", "new"],
     ]
     ours, theirs, supplied = in_turn(commands, folder, rounds)
-    against_skore("100,000 x 20", ours, theirs, 2, 900)
+    against("100,000 x 20", ours, "skore", theirs, 1.5, 900)
     met = supplied.seconds <= ours.seconds
-    show("1,000,000 predictions", f"{supplied.seconds:.1f} s", f"<= {ours.seconds:.1f} s", met)
-    command = [*MKREPORT, write_table(folder / "large.csv", 1_000_000), "-t", "y"]
-    (huge,) = in_turn([command], folder, rounds)
-    ratio = huge.seconds / ours.seconds
-    show("1,000,000 x 20, time", f"{huge.seconds:.0f} s, {ratio:.1f} x", "<= 13 x", ratio <= 13)
-    show("1,000,000 x 20, memory", f"{huge.megabytes:.0f} MB", "<= 3000 MB", huge.megabytes <= 3000)
+    show("1,000,000 supplied predictions", supplied, f"<= {ours.seconds:.1f} s", met)
+
+
+def huge(folder, skore, rounds):
+    table = write_table(folder / "large.csv", 1_000_000)
+    learnt = write_table(folder / "learnt.csv", 20_000)
+    commands = [
+        [*MKREPORT, table, "-t", "y"],
+        [*skore, table, "y", "skore.html"],
+        [*MKREPORT, learnt, "-t", "y", "--predict", table],
+    ]
+    ours, theirs, predicted = in_turn(commands, folder, rounds)
+    against("1,000,000 x 20", ours, "skore", theirs, 1.0, 2000)
+    against("predicting those rows", predicted, "the report", ours, 1.0, round(ours.megabytes))
     for kind in ("html", "pdf"):
         size = (folder / "reports" / f"large.{kind}").stat().st_size / 1e6
         show(f"1,000,000 x 20, {kind}", f"{size:.2f} MB", "< 1.5 MB", size < 1.5)
@@ -153,7 +202,7 @@ def imports(folder, skore, rounds):
 
 
 def main():
-    parts = {part.__name__: part for part in (imports, small, large, pruning)}
+    parts = {part.__name__: part for part in (imports, small, shapes, large, huge, pruning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skore-python", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=3)
