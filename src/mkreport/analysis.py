@@ -81,7 +81,7 @@ def _results(
     stages = evaluation.assessed[examined]
     held_out = evaluation.held_out(examined)
     rows, scored = held_out.sample.rows[0], held_out.scored[0]
-    worked_stage: Stage = "train" if "train" in stages else "test"
+    worked_stage: Stage = "train" if {"train", "cv"} <= set(stages) else "test"
     worked = stages[worked_stage]
     defined = [key for key, e in worked.estimates.items() if isinstance(e.score, Score)]
     fit = fit_of(dataset, evaluation, examined)

@@ -183,6 +183,7 @@ def analyze(
     observations: str | None = None,
     credit: str | None = None,
     metric: str | None = None,
+    use: str | None = None,
     extra_metrics: Sequence[str] | None = None,
     folds: int | None = None,
     repeats: int | None = None,
@@ -239,6 +240,7 @@ def analyze(
         observations: What the rows are, in the plural, such as "patients".
         credit: Where the data comes from.
         metric: The metric that ranks the models. Default: "rmse" or "brier".
+        use: The model to examine, gate and predict with. Default: the recommended one.
         extra_metrics: Metrics that are shown only on request, such as "mape_centered".
         folds: Cross-validation folds. Default: 5.
         repeats: Rounds of folds. Default: 3, and fewer as rows grow.
@@ -258,7 +260,8 @@ def analyze(
         gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.
         reference: Saved results to compare the scores and the columns with.
         models: A list of built-in keys, such as ["ols", "tree"], or a mapping from names to keys
-            and scikit-learn estimators. Estimators are cloned.
+            and scikit-learn estimators. Estimators are cloned and fitted, but one that is wrapped
+            in a `FrozenEstimator` is scored as it is.
         jobs: Cores to use. Default: all available.
 
     Raises:

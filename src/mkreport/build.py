@@ -6,7 +6,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mkreport.catalog.models import BASELINE
 from mkreport.errors import MkreportError
 from mkreport.findings.checks import with_findings
 from mkreport.findings.gates import with_gates
@@ -65,10 +64,11 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     to_predict = _to_predict(job, source)
     sources = _sources(job, source, to_predict)
     digest, *others = (table.digest(job.spec, run.progress) for table in sources)
-    dataset = _read(job, source, run.progress)
+    runnable = _with_fitted_imported(job)
+    dataset = _read(runnable, source, run.progress)
     new = _read_new(job, source, to_predict, dataset, run.progress)
     stamp = _stamp(job, style, [digest or dataset.summary.fingerprint, *others], reference)
-    return _results(job, dataset, new, style, stamp, Past(reference), run)
+    return _results(runnable, dataset, new, style, stamp, Past(reference), run)
 
 
 def build(job: Job, run: Run) -> Built:
@@ -105,12 +105,14 @@ def _build(job: Job, run: Run) -> Built:
     digests = [table.digest(job.spec, run.progress) for table in sources]
     reference = _reference(job)
     stamp = _stamp(job, style, digests, reference)
-    may_skip = run.if_changed and all(digests)
+    # The file that a fitted model is loaded from is not known, and may have changed.
+    may_skip = run.if_changed and all(digests) and not job.spec.has_fitted_models
     if may_skip and (skipped := _unchanged(destination, stamp)):
         return skipped
     run.renderer.warm_up(destination.kinds)
     if keeps_history:  # a build that the system kills cannot say so afterwards
         index.show_failure(run.output, job.name, "unfinished", run.progress)
+    job = _with_fitted_imported(job)
     dataset = _read(job, source, run.progress)
     run.renderer.expect(dataset.task)
     new = _read_new(job, source, to_predict, dataset, run.progress)
@@ -152,7 +154,7 @@ def _reference(job: Job) -> Results | None:
 
 def _to_predict(job: Job, source: Source) -> Source | None:
     found = source_to_predict(job, source)
-    if found is not None and not job.spec.fits_models:
+    if found is not None and not job.spec.uses_features:
         raise MkreportError(
             "--predict needs a model, and columns of predictions cannot predict new rows. Name a "
             "model to fit with --model, or leave out --predict."
@@ -199,6 +201,14 @@ def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
     from mkreport.dataset.loading import load_dataset
 
     return load_dataset(job, progress, source)
+
+
+def _with_fitted_imported(job: Job) -> Job:
+    if not job.spec.has_fitted_models:
+        return job
+    from mkreport.models.own import with_fitted_imported
+
+    return replace(job, spec=with_fitted_imported(job.spec, job.folder if job.spec_file else None))
 
 
 def _read_new(
@@ -251,7 +261,7 @@ def _results(
     results = results.model_copy(update={"style": style, "changes": past.changes_to(results)})
     results = with_gates(with_findings(results), job.spec.gates.require)
     verdict = verdict_of(results)
-    in_doubt = verdict.in_doubt or results.comparison.recommended == BASELINE
+    in_doubt = verdict.in_doubt or not results.comparison.beats_baseline
     return results, Exports(predictor, job.spec, verdict.outcome if in_doubt else None, new)
 
 

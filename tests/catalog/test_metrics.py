@@ -57,6 +57,7 @@ REFERENCES = {
     "medae": plain(sk.median_absolute_error),
     "mape": plain(sk.mean_absolute_percentage_error),
     "mape_centered": lambda s: sk.mean_absolute_percentage_error(s.actual - 0.3, s.predicted - 0.3),
+    "within_10pct": lambda s: np.isclose(s.predicted, s.actual, rtol=0.1, atol=0).mean(),
     "accuracy": plain(sk.accuracy_score),
     "balanced_accuracy": plain(sk.balanced_accuracy_score),
     "precision": partial(on_labels, sk.precision_score),

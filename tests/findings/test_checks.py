@@ -130,6 +130,18 @@ CASES = [
         "round",
         "rbf",
     ),
+    (
+        "not_converged",
+        lambda steps: quick(classes(), models={"logistic": {"params": {"max_iter": steps}}}),
+        2,
+        100,
+    ),
+    (
+        "estimator_refitted",
+        lambda m: quick(numbers(), models={"m": m}),
+        SVR().fit([[0]], [0]),
+        SVR(),
+    ),
     ("systematic_bias", lambda offset: scored(lambda f: truth(f) + offset), 0.6, 0.1),
     (
         "weak_segment",

@@ -114,6 +114,16 @@ def mape_centered(scored: Scored, over: Resamples) -> Array:
     return over.mean(np.abs(ratio(scored.errors, scored.centred)))
 
 
+def is_within_a_tenth(scored: Scored) -> Array:
+    """The slack keeps 110 within a tenth of 100, whatever the rounding."""
+    within: Array = np.abs(scored.errors) <= 0.1 * (1 + 1e-12) * np.abs(scored.actual)
+    return within
+
+
+def within_10pct(scored: Scored, over: Resamples) -> Array:
+    return over.mean(is_within_a_tenth(scored))
+
+
 def _share_explained(squares: Array, scored: Scored, over: Resamples) -> Array:
     # Exact when pooled, and linearised around that for each resample (the delta method):
     # a small fold's own R² is too unstable to measure a spread with.

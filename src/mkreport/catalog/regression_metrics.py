@@ -163,4 +163,20 @@ ENTRIES = (
         on_request=True,
         averages_errors=True,
     ),
+    Metric(
+        key="within_10pct",
+        label="Within 10%",
+        task="regression",
+        higher_is_better=True,
+        formula=rf"W = {_MEAN}\left[\,\left|{_ERROR}\right| \leq 0.1\,\left|y_i\right|\,\right]",
+        measure=measures.within_10pct,
+        worked=Step(
+            lambda t: t["within"] / t["rows"],
+            totals=lambda s: {"within": measures.is_within_a_tenth(s).sum()},
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        on_request=True,
+        trials=measures.all_rows,
+    ),
 )

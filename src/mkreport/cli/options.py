@@ -36,6 +36,7 @@ GROUPS = {
     "Models": [
         _option("-m", "--model", "models", multiple=True, metavar="KEY",
                 help="Compare this model instead of the default set."),
+        _option("--use", metavar="MODEL", help="Examine, gate and predict with this model."),
         _column("-p", "--predictions", multiple=True, help="Score predictions made elsewhere."),
         _column("--reverse", multiple=True, help="In this score, lower means positive."),
     ],

@@ -152,6 +152,7 @@ def _score_table(results: Results) -> str:
         notes = {
             "in doubt" if verdict_of(results).in_doubt else "recommended": model
             == results.comparison.recommended,
+            "asked for": model == results.comparison.in_use,
             "best score": model == comparison.best,
             "tied": model in comparison.tied,
             "unstable": model in comparison.unstable,

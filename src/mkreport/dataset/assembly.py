@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.dataset import roles, second_table
+from mkreport.dataset import own_frames, roles, second_table
 from mkreport.dataset.absent_classes import with_absent_classes
 from mkreport.dataset.dataset import Dataset, Origin, Predictions
 from mkreport.dataset.derived import date_orders
@@ -172,6 +172,8 @@ def _first_rows(
     if frame is not None:
         own = frame_columns(frame, (found.field.name for found in features.own))
         frame = own.iloc[typed.table.lines - 1].reset_index(drop=True)
+    elif spec.has_fitted_models:
+        frame = own_frames.of_file(typed, features.own)
     return _Rows(typed, usable[1], time, target, features, frame)
 
 
@@ -209,7 +211,9 @@ def _with_second(
     shared, expected = rows_in_both(typed, count, target, features)
     own = first.own_frame
     if own is not None:
-        own = second_table.own_frame_with(own, [f.name for f in schema.own_features], second, later)
+        own = own_frames.followed_by(
+            own, [f.name for f in schema.own_features], second.frame, later
+        )
     return _Rows(
         typed=typed,
         dropped=Dropped(**{why: rows + getattr(dropped, why) for why, rows in first.dropped}),

@@ -37,23 +37,25 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
                 f"{name!r} cannot be a feature, as it is the target, the holdout column or a "
                 "column of predictions."
             )
+    needed = _needed_by_fitted(typed.table, spec, roles, excluded)
     chosen: dict[str, TypedColumn] = {}
     reasons: dict[str, SetAsideReason] = {}
     notices: list[Notice] = []
     for cells in typed.table.columns:
         if cells.name in roles and roles[cells.name] is None:
             continue
-        if reason := _reason_for(typed, cells, spec, roles, listed, excluded):
+        is_needed = cells.name in needed
+        if not is_needed and (reason := _reason_for(typed, cells, spec, roles, listed, excluded)):
             reasons[cells.name] = reason
-        elif spec.fits_models and (fault := typed.fault(cells)):
-            if cells.name in listed:
+        elif spec.uses_features and (fault := typed.fault(cells)):
+            if is_needed or cells.name in listed:
                 problems.add(refusal(fault))
             reasons[cells.name] = "unreadable"
             notices.append(fault)
-        elif spec.fits_models:
+        elif spec.uses_features:
             column = typed.column(cells)
             notices += column.notices
-            if _is_constant(column):
+            if _is_constant(column) and not is_needed:
                 reasons[cells.name] = "constant"
             else:
                 chosen[cells.name] = column
@@ -75,11 +77,18 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
     )
     if spec.fits_models and not (chosen or derived or problems):
         problems.add(_none_left(set_aside, notices))
-    own = tuple(chosen[name] for name in listed or chosen if name in chosen)
+    own = tuple(chosen[name] for name in dict.fromkeys([*listed, *chosen]) if name in chosen)
     used = (*own, *derived)
     if not listed:
         used = tuple(sorted(used, key=lambda found: match_key(found.column.name)))
     return Features(used, own, set_aside, (*notices, *about_dates))
+
+
+def _needed_by_fitted(table: Table, spec: Spec, roles: Roles, excluded: list[str]) -> set[str]:
+    """A fitted model gets its columns even where they would be set aside."""
+    found = (table.get(name) for names in spec.fitted_inputs for name in names or ())
+    barred = {*excluded, *(name for name, role in roles.items() if role is None)}
+    return {cells.name for cells in found if cells} - barred
 
 
 def _found(table: Table, names: tuple[str, ...], flag: str, problems: Problems) -> list[str]:
@@ -106,7 +115,7 @@ def _reason_for(
     if cells.name not in listed:
         if cells.name in roles:
             return roles[cells.name]
-        if not spec.fits_models:
+        if not spec.fits_models and None not in spec.fitted_inputs:
             return "not_needed"
         if spec.data.features is not None:
             return "not_listed"

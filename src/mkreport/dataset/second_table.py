@@ -1,11 +1,10 @@
 """A second table as the holdout: read as the first was, and put after its rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from mkreport.dataset.features import Features
 from mkreport.dataset.target import Target, class_index
@@ -13,11 +12,10 @@ from mkreport.errors import MkreportError, listing
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, CycleField
 from mkreport.reading.notices import about_cells
-from mkreport.reading.schema import Schema, frame_columns, require_columns
+from mkreport.reading.schema import Schema, require_columns
 from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Notice, NoticeCode
-from mkreport.text import match_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,30 +76,6 @@ def as_in_first(target: Target, first: Target, table: Table) -> Target:
         )
     positive = known[first.positive]
     return replace(target, positive=positive, positive_is_certain=first.positive_is_certain)
-
-
-def own_frame_with(own: Any, names: Sequence[str], second: SecondTable, later: TypedTable) -> Any:
-    """A caller's own columns, followed by the second table's under the same labels."""
-    if second.frame is not None:
-        rows = frame_columns(second.frame, names).iloc[later.table.lines - 1]
-    else:
-        pairs = zip(names, own.dtypes, strict=True)
-        rows = pd.DataFrame({name: _in_dtype(later, name, dtype) for name, dtype in pairs})
-    both = pd.concat([own, rows.set_axis(own.columns, axis=1)], ignore_index=True)
-    return both.astype(dict.fromkeys(own.select_dtypes("category"), "category"))
-
-
-def _in_dtype(typed: TypedTable, name: str, dtype: Any) -> Any:
-    """A file's column, as near as may be to the way that the caller's frame holds it."""
-    kind = getattr(dtype, "categories", dtype)
-    kind = getattr(kind, "dtype", kind).kind
-    if kind in "iuf":
-        values = typed.numbers[name].values
-        return values.astype(np.int64) if kind != "f" and np.all(values % 1 == 0) else values
-    texts = pd.Series([text or np.nan for text in typed.table.find(name, "a feature").as_typed()])
-    if kind == "b":
-        return texts.map(lambda text: match_key(text) in ("true", "1"), na_action="ignore")
-    return pd.to_datetime(texts, format="ISO8601", errors="coerce") if kind == "M" else texts
 
 
 def holdout_mark(first_rows: int, later_rows: int) -> Column:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BASELINE, BUILT_INS
+from mkreport.catalog.models import BUILT_INS
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.coefficients import coefficients_of, dropped_columns
@@ -30,8 +30,8 @@ _PARTS = 5
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:
-    """Left out where no model beats the baseline: the drivers of a guess would be noise."""
-    if evaluation.comparison.recommended == BASELINE:
+    """Left out unless the model beats the baseline: the drivers of a guess would be noise."""
+    if not evaluation.comparison.beats_baseline:
         return None
     model = evaluation.fits[examined].final.model
     importance, failure = None, None
@@ -79,7 +79,7 @@ def _importance_and_effects(
     if not names:
         return None, ()
     unseen: list[tuple[TableModel, Array]]
-    if model.is_frozen:
+    if model.is_frozen or not evaluation.design.rounds:
         scored = generator.permutation(evaluation.held_out(examined).sample.rows[0])
         unseen = [(model, part) for part in np.array_split(scored, _PARTS)]
     else:

@@ -30,7 +30,7 @@ class Probe:
         encoder, inputs = self._model.encoder_, self._inputs.copy()
         lenders = {name: replace(self._features, rows=rows) for name, rows in donors.items()}
         if encoder is None:
-            labels = dict(zip(self._model.own_names(self._features), inputs.columns, strict=True))
+            labels = dict(zip(self._features.own_names, inputs.columns, strict=True))
             for name, lender in lenders.items():
                 inputs[labels[name]] = lender.frame([name]).iloc[:, 0].array
         else:

@@ -54,7 +54,8 @@ def stability_of(
 def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
     held_out = evaluation.held_out(examined)
     column = _score_column(examined, held_out.scored[0], dataset.summary.classes)
-    is_fixed = evaluation.contenders[examined].column in dataset.supplied
+    contender = evaluation.contenders[examined]
+    is_fixed = contender.model is None or contender.model.is_frozen
     return _Score(column, held_out.sample.rows[0], is_fixed)
 
 

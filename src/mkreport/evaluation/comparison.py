@@ -11,7 +11,7 @@ from mkreport.catalog.models import BASELINE
 from mkreport.errors import MkreportError
 from mkreport.evaluation.scoring import Assessment
 from mkreport.evaluation.uncertainty import holm
-from mkreport.results.scores import Comparison, Score, Shortfall, Standing
+from mkreport.results.scores import Comparison, Score, Shortfall, Standing, Used
 
 SIGNIFICANCE = 0.05
 GAIN_TO_KEEP = 0.95
@@ -127,6 +127,15 @@ def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) ->
     return standing.model_copy(update={"tied": tied, "recommended": next(sound)})
 
 
+def with_used(comparison: Comparison, assessed: Mapping[str, Assessment], key: str) -> Comparison:
+    """That another model beats the baseline says nothing of this one, so it is tested too."""
+    beats = comparison.recommended != BASELINE
+    if beats and key != comparison.recommended:
+        pair = {name: assessed[name] for name in (BASELINE, key)}
+        beats = compare(pair, METRICS[comparison.metric], comparison.stage, 1).beats_baseline
+    return comparison.model_copy(update={"used": Used(model=key, beats_baseline=beats)})
+
+
 def against_last_value(
     comparison: Comparison, model: Assessment, last_value: Assessment
 ) -> Comparison:
@@ -165,9 +174,9 @@ def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment
 
 
 def examined_model(comparison: Comparison) -> str:
-    """The recommended model or, where that is the baseline, the best of the others."""
-    if comparison.recommended != BASELINE:
-        return comparison.recommended
+    """The model in use or, where that is the baseline, the best of the others."""
+    if comparison.in_use != BASELINE:
+        return comparison.in_use
     if comparison.best != BASELINE:
         return comparison.best
     return min(comparison.shortfalls, key=lambda key: comparison.shortfalls[key].value)

@@ -11,7 +11,7 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, listing
 from mkreport.models.constraints import settle_columns
 from mkreport.models.encoder import Encoder
-from mkreport.models.own import takes_frame, user_estimator
+from mkreport.models.own import fitted_estimator, takes_frame, user_estimator
 from mkreport.models.setup import Setup
 from mkreport.models.table_model import TableClassifier, TableModel, TableRegressor
 from mkreport.spec.schema import ModelSpec
@@ -31,6 +31,7 @@ class Contender:
     params: Mapping[str, Any] = field(default_factory=dict)
     # For a user's estimator: its class's name.
     estimator: str | None = None
+    came_fitted: Literal["frozen", "refitted"] | None = None
     # For supplied predictions: their name in the dataset.
     column: str = ""
 
@@ -74,11 +75,19 @@ def _named(
     if kind != ESTIMATOR:
         model = _built_in(BUILT_INS[kind], spec, dataset, setup, budgeted)
         return Contender(key, kind, model, spec.label, scale, spec.params)
-    estimator, encoder = user_estimator(key, spec, dataset, setup.seed, folder), None
+    if spec.fitted:
+        fitted = fitted_estimator(key, spec, dataset)
+        model = _table_model(fitted, None, dataset, setup, foreign=True)
+        name = type(fitted.estimator).__name__
+        return Contender(key, kind, model, spec.label, estimator=name, came_fitted="frozen")
+    estimator, was_fitted = user_estimator(key, spec, dataset, setup.seed, folder)
+    encoder = None
     if not takes_frame(estimator):
         encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
     model = _table_model(estimator, encoder, dataset, setup, foreign=True)
-    return Contender(key, kind, model, spec.label, scale, spec.params, type(estimator).__name__)
+    name = type(estimator).__name__
+    contender = Contender(key, kind, model, spec.label, scale, spec.params, name)
+    return replace(contender, came_fitted="refitted") if was_fitted else contender
 
 
 def _built_in(

@@ -24,6 +24,7 @@ def describe_model(contender: Contender, fits: Fits, dataset: Dataset) -> Model:
         settings={**given, **tuned},
         tuned=tuple(tuned),
         failure=fits.failure,
+        came_fitted=contender.came_fitted,
         sampled_rows=final.rows_ if final and own and final.rows_ < len(own.values) else None,
         screened_columns=len(screened) if screened else None,
         unconverged_fits=sum(not outcome.converged for outcome in fits.outcomes),

@@ -5,9 +5,14 @@ from pathlib import Path
 
 from mkreport.catalog import Stage
 from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE, YARDSTICKS
-from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.dataset import Dataset, Predictions
 from mkreport.errors import MkreportError, suggestion
-from mkreport.evaluation.comparison import against_last_value, checked_on_holdout, compare
+from mkreport.evaluation.comparison import (
+    against_last_value,
+    checked_on_holdout,
+    compare,
+    with_used,
+)
 from mkreport.evaluation.contenders import Contender, contenders_for
 from mkreport.evaluation.default_set import default_set
 from mkreport.evaluation.fitting import Fits, fit_all
@@ -68,31 +73,41 @@ def compare_models(
 ) -> Evaluation:
     """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
     gates = [parse_gate(expression) for expression in spec.gates.require]
-    is_review = any(given.has_ranking for given in dataset.supplied.values())
+    is_review = spec.has_fitted_models or any(
+        given.has_ranking for given in dataset.supplied.values()
+    )
     metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates], is_review)
-    design = design_for(dataset, spec.evaluation, spec.fits_models)
+    design = design_for(dataset, spec.evaluation, spec.fits_models, spec.has_fitted_models)
     models, by_default = spec.models, not (spec.models or dataset.supplied)
     if by_default:
         defaults = default_set(dataset, design.final.train)
         models = dict.fromkeys(defaults.keys, ModelSpec())
         protocol = design.protocol.model_copy(update={"left_out": defaults.left_out})
         design = replace(design, protocol=protocol)
+    use = spec.evaluation.use
+    if use in BUILT_INS and use not in dataset.supplied and spec.fits_models:
+        models = {**models, use: models.get(use, ModelSpec())}
     contenders = contenders_for(models, dataset, setup_for(spec, dataset), folder, by_default)
     keys = [contender.key for contender in contenders]
+    if use is not None and use not in keys:
+        raise MkreportError(f"--use {use!r} names no model of this report. {suggestion(use, keys)}")
     for gate in gates:
         if gate.model is not None and gate.model not in keys:
             raise MkreportError(
                 f"the gate {gate.expression!r} names no model of this report. "
                 f"{suggestion(gate.model, keys)}"
             )
-    check_encoded_size(dataset.features, len(dataset.target))
+    if spec.fits_models:
+        check_encoded_size(dataset.features, len(dataset.target))
     with cluster(scheduler if spec.fits_models else None, dataset):
         fits = fit_all(dataset, contenders, design, progress)
 
     progress.stage("Scoring")
+    if use is not None and (failure := fits[use].failure):
+        raise MkreportError(f"the model {use!r} that --use names failed ({failure}).")
     scorer = Scorer(dataset, design, metrics)
     assessed = {
-        c.key: scorer.assess(fits[c.key], dataset.supplied.get(c.column))
+        c.key: scorer.assess(fits[c.key], _made_elsewhere(c, fits[c.key], dataset, design))
         for c in contenders
         if fits[c.key].failure is None
     }
@@ -109,6 +124,17 @@ def compare_models(
     metric = ranking_metric(spec.evaluation, [s for a in compared.values() for s in a.scored])
     comparison = compare(compared, metric, stage, tries)
     comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
+    if use is not None:
+        comparison = with_used(comparison, compared, use)
     if design.rounds and design.protocol.has_holdout:
         comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in ranked.items()})
     return Evaluation(design, {c.key: c for c in contenders}, fits, assessed, comparison)
+
+
+def _made_elsewhere(
+    contender: Contender, fits: Fits, dataset: Dataset, design: Design
+) -> Predictions | None:
+    """Its predictions of every row. With a holdout, a fitted model needs none."""
+    if contender.came_fitted == "frozen" and not design.protocol.has_holdout:
+        return fits.final.in_sample
+    return dataset.supplied.get(contender.column)

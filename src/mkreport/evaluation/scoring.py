@@ -162,12 +162,10 @@ class Scorer:
     def assess(self, fits: Fits, supplied: Predictions | None = None) -> dict[Stage, Assessment]:
         dataset, final, mean = self._dataset, fits.final, self._final_mean
         stages: dict[Stage, tuple[Sample, list[Scored]]] = {}
+        if self._design.scores_training_rows and final.in_sample is not None and not supplied:
+            scored = dataset.scored(self._train.rows[0], final.in_sample, mean, final.predictors)
+            stages["train"] = self._train, [scored]
         if self._cv is not None:
-            if final.in_sample is not None:
-                scored = dataset.scored(
-                    self._train.rows[0], final.in_sample, mean, final.predictors
-                )
-                stages["train"] = self._train, [scored]
             rounds = zip(self._cv.rows, fits.rounds, self._split_means, strict=True)
             stages["cv"] = (
                 self._cv,

@@ -36,6 +36,7 @@ class Design:
     protocol: Protocol
     # Of all rows; each split takes its part, for the folds that tune a model.
     splitter: Splitter
+    scores_training_rows: bool
 
 
 def scheme_of(dataset: Dataset, evaluation: EvaluationSpec) -> Scheme:
@@ -56,7 +57,10 @@ def splitter_of(dataset: Dataset, evaluation: EvaluationSpec) -> Splitter:
     )
 
 
-def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) -> Design:
+def design_for(
+    dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool, has_fitted: bool = False
+) -> Design:
+    """A model that came fitted may know the training rows, so only a holdout can rank it."""
     everything = np.arange(len(dataset.target))
     if dataset.holdout is not None or evaluation.holdout is not None:
         held = _held_out(dataset, evaluation)
@@ -66,7 +70,7 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
         final = Split(everything, everything[:0] if fits_models else everything)
     splitter = splitter_of(dataset, evaluation)
     rounds: tuple[tuple[Split, ...], ...] = ()
-    if fits_models:
+    if fits_models and not (has_fitted and len(final.test)):
         train = final.train
         _check_folds(dataset, train, evaluation.folds)
         repeats = evaluation.repeats or effort.repeats(
@@ -89,7 +93,9 @@ def design_for(dataset: Dataset, evaluation: EvaluationSpec, fits_models: bool) 
         cv_rows=sum(len(split.test) for split in rounds[0]) if rounds else 0,
         test_rows=len(final.test),
     )
-    return Design(final, rounds, protocol, splitter)
+    return Design(
+        final, rounds, protocol, splitter, fits_models or (has_fitted and protocol.has_holdout)
+    )
 
 
 def _held_out(dataset: Dataset, evaluation: EvaluationSpec) -> Array:

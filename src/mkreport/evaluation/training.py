@@ -27,8 +27,6 @@ class Training:
 
     def fitted(self, model: TableModel, **params: Any) -> TableModel:
         """A fitted copy of the model, within its budget, with `params` set on its estimator."""
-        if model.is_frozen:
-            return model
         copy: TableModel = clone(model)
         if params:
             copy.estimator.set_params(**params)

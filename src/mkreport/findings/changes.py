@@ -20,7 +20,7 @@ _Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
 
 @dataclass(frozen=True)
 class PastRun:
-    """What comparing scores needs of a run: its set-up, and its recommended model's scores."""
+    """What comparing scores needs of a run: its set-up, and the scores of its model in use."""
 
     created: datetime
     set_up: Mapping[_Obstacle, object]
@@ -29,7 +29,7 @@ class PastRun:
 
     @classmethod
     def of(cls, results: Results) -> Self:
-        protocol, model = results.protocol, results.comparison.recommended
+        protocol, model = results.protocol, results.comparison.in_use
         columns = (protocol.group, protocol.time, protocol.holdout_column)
         set_up: dict[_Obstacle, object] = {
             "target": (match_key(results.data.target), results.task),

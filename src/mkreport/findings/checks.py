@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mkreport.catalog import Section
-from mkreport.findings import data_rules, error_rules, score_rules, validation_rules
+from mkreport.findings import data_rules, error_rules, model_rules, score_rules, validation_rules
 from mkreport.results.findings import Check, Finding
 from mkreport.results.report import Results
 
@@ -23,6 +23,7 @@ class CheckEntry:
 
 # Most serious first.
 _ENTRIES = (
+    CheckEntry(model_rules.estimator_refitted, "comparison"),
     CheckEntry(score_rules.suspected_leakage, "comparison"),
     CheckEntry(validation_rules.probability_of_predicted_class, "comparison"),
     CheckEntry(validation_rules.score_reversed, "comparison"),
@@ -34,7 +35,8 @@ _ENTRIES = (
     CheckEntry(score_rules.holdout_disagrees, "comparison"),
     CheckEntry(data_rules.missing_value_code, "data", as_note="page_one_if_calm"),
     CheckEntry(data_rules.groups_ignored, "data", as_note="page_one"),
-    CheckEntry(score_rules.model_failed, "comparison"),
+    CheckEntry(model_rules.model_failed, "comparison"),
+    CheckEntry(model_rules.not_converged, "comparison"),
     CheckEntry(validation_rules.unequal_treatment, "fairness"),
     CheckEntry(validation_rules.class_never_seen, "comparison"),
     CheckEntry(error_rules.systematic_bias, "fit"),
@@ -45,7 +47,7 @@ _ENTRIES = (
     CheckEntry(data_rules.imbalance, "data"),
     CheckEntry(data_rules.rare_classes, "data"),
     CheckEntry(data_rules.duplicate_rows, "data"),
-    CheckEntry(score_rules.unverified_predictions, "comparison", as_note="page_one"),
+    CheckEntry(model_rules.unverified_predictions, "comparison", as_note="page_one"),
     CheckEntry(score_rules.holdout_favours_rival, "comparison", as_note="page_one"),
     CheckEntry(data_rules.positive_class_guessed, "data", as_note="page_one"),
     CheckEntry(data_rules.time_order_ignored, "data", as_note="page_one"),

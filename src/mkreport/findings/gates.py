@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from mkreport.catalog.models import BASELINE
 from mkreport.results.changes import Changes
 from mkreport.results.gates import GateResult, Unjudged
 from mkreport.results.report import Results
@@ -29,7 +28,7 @@ def _holds(gate: Gate, value: float | None) -> bool:
 
 def _threshold(gate: Gate, results: Results) -> GateResult:
     # Where the baseline is recommended, its score alone must not pass a model that is worse.
-    models = [gate.model] if gate.model else [results.comparison.recommended, results.examined]
+    models = [gate.model] if gate.model else [results.comparison.in_use, results.examined]
     judged = []
     for model in models:
         score = results.score(model, gate.metric)
@@ -40,7 +39,7 @@ def _threshold(gate: Gate, results: Results) -> GateResult:
 
 
 def _beats_baseline(gate: Gate, results: Results) -> GateResult:
-    return _outcome(gate, results.comparison.recommended != BASELINE)
+    return _outcome(gate, results.comparison.beats_baseline)
 
 
 def _no_warnings(gate: Gate, results: Results) -> GateResult:

@@ -105,7 +105,7 @@ def near_perfect(results: Results) -> list[found.NearPerfect] | None:
 def no_better_than_baseline(results: Results) -> list[found.NoBetterThanBaseline] | None:
     if results.examined in misread_models(results):
         return None
-    if results.comparison.recommended != BASELINE:
+    if results.comparison.beats_baseline:
         return []
 
     def surely_above(metric: str, floor: float) -> bool:
@@ -154,7 +154,7 @@ def tie(results: Results) -> list[found.Tie] | None:
 
 
 def holdout_disagrees(results: Results) -> list[found.HoldoutDisagrees] | None:
-    model, metric = results.comparison.recommended, METRICS[results.comparison.metric]
+    model, metric = results.comparison.in_use, METRICS[results.comparison.metric]
     cv, test = (results.score(model, metric.key, stage) for stage in ("cv", "test"))
     baseline = results.score(BASELINE, metric.key, "test")
     if model == BASELINE or cv is None or test is None or baseline is None:
@@ -209,7 +209,7 @@ def overfitting(results: Results) -> list[found.Overfitting] | None:
 
 def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
     comparison, model = results.comparison, results.comparison.recommended
-    if model == BASELINE or comparison.by_ranking:
+    if model == BASELINE or model != results.examined or comparison.by_ranking:
         return None
     contending = {comparison.best, *comparison.tied, *comparison.unstable}
     findings = []
@@ -252,18 +252,6 @@ def _disagreement(results: Results, metric: str, preferred: list[str]) -> found.
         cause=cause,
         denominators=heavy if cause == "small_denominators" else None,
     )
-
-
-def model_failed(results: Results) -> list[found.ModelFailed] | None:
-    if not results.protocol.folds:
-        return None
-    failed = {key: model.failure for key, model in results.models.items()}
-    return [found.ModelFailed(model=key, reason=reason) for key, reason in failed.items() if reason]
-
-
-def unverified_predictions(results: Results) -> list[found.UnverifiedPredictions] | None:
-    supplied = tuple(key for key, model in results.models.items() if model.kind == "supplied")
-    return [found.UnverifiedPredictions(models=supplied)] if supplied else None
 
 
 def changed_since_last(results: Results) -> list[found.ChangedSinceLast] | None:

@@ -130,7 +130,7 @@ def _outcome(results: Results) -> Outcome:
         return "distorted"
     if results.examined in misread_models(results):
         return "misread"
-    if results.comparison.recommended == BASELINE:
+    if not results.comparison.beats_baseline:
         return "no_signal"
     if "no_better_than_last_value" in raised:
         return "no_better_than_last_value"

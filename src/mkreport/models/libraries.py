@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import Any
 
+from mkreport.spec.fitted import is_frozen
+
 # Each entry is a value to set, under the first of its names, unless the user gave any of them.
 _Default = tuple[tuple[str, ...], Any]
 _DEFAULTS: dict[str, tuple[_Default, ...]] = {
@@ -21,9 +23,11 @@ _SEED_NAMES = {"catboost": ("random_seed", "random_state")}
 
 
 def parts_of(estimator: Any) -> list[Any]:
-    """The estimator, and those nested in its parameters."""
+    """The estimator, and those nested in its parameters, but for any that is frozen."""
     nested = estimator.get_params(deep=True).values()
-    return [estimator, *(p for p in nested if hasattr(p, "get_params") and not isinstance(p, type))]
+    parts = [p for p in nested if hasattr(p, "get_params") and not isinstance(p, type)]
+    frozen = {id(part.estimator) for part in parts if is_frozen(part)}
+    return [estimator, *(part for part in parts if id(part) not in frozen)]
 
 
 def _library(estimator: Any) -> str:

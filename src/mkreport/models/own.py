@@ -1,4 +1,4 @@
-"""A user's estimator, named in a spec or passed from Python, as an unfitted copy."""
+"""A user's estimator, named in a spec or passed from Python."""
 
 import importlib
 import sys
@@ -9,21 +9,58 @@ from pathlib import Path
 from typing import Any
 
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import check_is_fitted
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of
+from mkreport.models.fitted import AsFitted, as_fitted
 from mkreport.models.libraries import cloneable, parts_of, tame
-from mkreport.spec.schema import ModelSpec
+from mkreport.spec.fitted import is_frozen, unfrozen
+from mkreport.spec.schema import ModelSpec, Spec
 
 _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
 
 
+def with_fitted_imported(spec: Spec, folder: Path | None) -> Spec:
+    """A fitted model says which columns to read, so it is needed before the table."""
+    models = dict(spec.models)
+    for key, model in models.items():
+        if model.fitted and isinstance(model.estimator, str):
+            estimator = _imported(key, model.estimator, folder)
+            models[key] = model.model_copy(update={"estimator": estimator})
+    return spec.model_copy(update={"models": models})
+
+
+def fitted_estimator(key: str, model: ModelSpec, dataset: Dataset) -> AsFitted:
+    estimator = unfrozen(model.estimator)
+    is_usable = hasattr(estimator, "predict") and not isinstance(estimator, type)
+    if not is_usable or (hasattr(estimator, "__sklearn_tags__") and not _is_fitted(estimator)):
+        raise MkreportError(
+            f"the model {key!r} is marked as fitted, but {estimator!r:.80} is not a fitted "
+            "estimator. Name one that is, or leave out fitted = true."
+        )
+    _check_task(key, estimator, dataset)
+    return as_fitted(key, estimator, dataset)
+
+
+def _is_fitted(estimator: Any) -> bool:
+    try:
+        check_is_fitted(estimator)
+    except (NotFittedError, TypeError, AttributeError):
+        return False
+    return True
+
+
 def user_estimator(
     key: str, model: ModelSpec, dataset: Dataset, seed: int, folder: Path | None
-) -> Any:
+) -> tuple[Any, bool]:
+    """An unfitted copy, and whether the estimator had been fitted."""
     given = model.estimator
     found = _imported(key, given, folder) if isinstance(given, str) else given
+    if is_frozen(found):
+        raise MkreportError(f"the model {key!r} is frozen. Set models.{key}.fitted = true.")
     lacking = [name for name in _ESTIMATOR_METHODS if not hasattr(found, name)]
     if lacking:
         raise MkreportError(
@@ -43,7 +80,7 @@ def user_estimator(
         ) from error
     _check_task(key, estimator, dataset)
     tame(estimator, seed)
-    return estimator
+    return estimator, _is_fitted(found)
 
 
 def takes_frame(estimator: Any) -> bool:

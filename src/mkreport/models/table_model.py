@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.frozen import FrozenEstimator
 
 from mkreport.catalog.decision import DecisionRule
 from mkreport.catalog.models import Budget
@@ -14,6 +13,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Predictions
 from mkreport.models.constraints import place_constraints
 from mkreport.models.encoder import Encoder
+from mkreport.models.fitted import AsFitted
 from mkreport.models.folds import Splitter, fit_with
 from mkreport.models.libraries import counts_classes_from_zero, restore_lists
 from mkreport.models.rows import FeatureRows
@@ -34,7 +34,7 @@ class TableModel(BaseEstimator):
     @property
     def is_frozen(self) -> bool:
         """Whether the estimator came fitted, and is used as it is."""
-        return isinstance(self.estimator, FrozenEstimator)
+        return isinstance(self.estimator, AsFitted)
 
     def fit(self, X: Any, y: Any) -> Self:
         encoder = None if self.encoder is None else clone(self.encoder).fit(X)
@@ -47,7 +47,7 @@ class TableModel(BaseEstimator):
         """Fit on what a fitted encoder gave, which several models can then share."""
         self.encoder_, self.rows_ = encoder, len(target)
         taught = self._taught(target)
-        if np.ptp(target) == 0:
+        if np.ptp(target) == 0 and not self.is_frozen:
             self.estimator_ = self._constant().fit(inputs, taught)
             return self
         estimator = clone(self.estimator)
@@ -66,7 +66,9 @@ class TableModel(BaseEstimator):
         return _own_frame(X) if self.encoder_ is None else self.encoder_.transform(X)
 
     def own_names(self, features: FeatureRows) -> Sequence[str]:
-        """The table's columns that an estimator with no encoder is given."""
+        """The table's columns that an estimator with no encoder uses."""
+        if self.is_frozen:
+            return [features.own_names[place] for place in self.estimator.places]
         return features.own_names
 
     def predictions(self, inputs: Any) -> Predictions:
@@ -175,9 +177,10 @@ class TableClassifier(ClassifierMixin, TableModel):
         if not self.foreign:
             return target
         seen, counted = np.unique(target, return_inverse=True)
-        from_zero = counts_classes_from_zero(self.estimator)
-        labels = np.arange(len(seen)) if from_zero else self.classes_[seen]
-        self.indexes_ = dict(zip(labels.tolist(), seen.tolist(), strict=True))
+        labels, known = self.classes_[seen], np.arange(len(self.classes))
+        self.indexes_ = dict(zip(self.classes_.tolist(), known.tolist(), strict=True))
+        if counts_classes_from_zero(self.estimator):
+            labels, self.indexes_ = np.arange(len(seen)), dict(enumerate(seen.tolist()))
         taught: Array = labels[counted]
         return taught
 

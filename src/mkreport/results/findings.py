@@ -185,6 +185,17 @@ class PoorCalibration(_Warning):
     fault: CalibrationFault = "gap"
 
 
+class NotConverged(_Warning):
+    code: Literal["not_converged"] = "not_converged"
+    model: str
+    fits: int
+
+
+class EstimatorRefitted(_Warning):
+    code: Literal["estimator_refitted"] = "estimator_refitted"
+    models: tuple[str, ...]
+
+
 class OrderedTarget(_Note):
     code: Literal["ordered_target"] = "ordered_target"
     lowest: str

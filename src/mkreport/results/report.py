@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AwareDatetime, Field, model_validator
 
 from mkreport.catalog import Section, Stage, Task
-from mkreport.catalog.models import BASELINE
+from mkreport.catalog.models import BASELINE, YARDSTICKS
 from mkreport.results.base import Record
 from mkreport.results.changes import Changes
 from mkreport.results.data import Data, Distribution, Profile
@@ -61,8 +61,8 @@ class Results(Record):
     changes: Changes | None = None
     stability: Stability | None = None
     fairness: tuple[Fairness, ...] = ()
-    # The model behind `fit`, `segments`, `worked` and importance: the recommended one or, when
-    # that is the baseline, its best rival.
+    # The model behind `fit`, `segments`, `worked` and importance: the one in use or, when that is
+    # the baseline, its best rival.
     examined: str
     fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
     decision: Decision | None = None
@@ -93,6 +93,15 @@ class Results(Record):
         """Those that the comparison ranks, simplest first: all but the last value."""
         comparison = self.comparison
         return [key for key in self.scores if key in (comparison.best, *comparison.shortfalls)]
+
+    @property
+    def fitted_here(self) -> list[str]:
+        """The models that learnt from this table, but for the yardsticks."""
+        return [
+            key
+            for key, model in self.models.items()
+            if model.kind not in YARDSTICKS and not model.was_made_elsewhere
+        ]
 
     @property
     def gates_hold(self) -> bool:

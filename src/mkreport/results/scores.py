@@ -6,6 +6,7 @@ from typing import Literal
 
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import Metric, UndefinedReason
+from mkreport.catalog.models import BASELINE
 from mkreport.results.base import Record
 
 
@@ -40,7 +41,7 @@ class Undefined(Record):
 
 class Protocol(Record):
     scheme: Literal["shuffled", "stratified", "grouped", "time"]
-    # Both are 0 when nothing was fitted.
+    # Both are 0 when nothing was cross-validated.
     folds: int
     repeats: int
     seed: int
@@ -114,6 +115,11 @@ class Model(Record):
     def is_reversed_score(self) -> bool:
         return self.is_score and self.supplied is not None and self.supplied.is_reversed
 
+    @property
+    def was_made_elsewhere(self) -> bool:
+        """Whether the rows that it learnt from are unknown."""
+        return self.kind == "supplied" or self.came_fitted == "frozen"
+
 
 class Shortfall(Record):
     """How much worse than the best model: a 95% interval, and the adjusted p-value."""
@@ -137,7 +143,15 @@ class Standing(Record):
     unstable: tuple[str, ...] = ()
 
 
+class Used(Record):
+    """The model that the user asked to examine, gate and predict with."""
+
+    model: str
+    beats_baseline: bool
+
+
 class Comparison(Standing):
+    used: Used | None = None
     # Where only the order of its probabilities shows that a model beats the baseline: the standing
     # on ROC AUC, which then gives the recommendation.
     by_ranking: Standing | None = None
@@ -153,3 +167,12 @@ class Comparison(Standing):
     def deciding(self) -> Standing:
         """The standing that the recommendation comes from."""
         return self.by_ranking or self
+
+    @property
+    def in_use(self) -> str:
+        return self.used.model if self.used else self.recommended
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the model in use was shown to."""
+        return self.used.beats_baseline if self.used else self.recommended != BASELINE

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from mkreport.catalog import Section, Task
+from mkreport.spec.fitted import input_names, is_frozen, unfrozen
 from mkreport.spec.locations import is_url
 from mkreport.text import label_of, tidy
 
@@ -138,6 +139,7 @@ class HoldoutColumn(_Table):
 
 class EvaluationSpec(_Table):
     metric: str | None = _key("The metric that ranks the models; default: rmse or brier")
+    use: Text | None = _key("The model to examine, gate and predict with; default: recommended")
     extra_metrics: Texts = _key("Metrics that are shown only on request", ())
     folds: StrictInt = _key("Cross-validation folds", 5, ge=2, le=100)
     repeats: StrictInt | None = _key("Rounds of folds; default: fewer as rows grow", ge=1, le=100)
@@ -161,12 +163,23 @@ class EvaluationSpec(_Table):
 class ModelSpec(_Table):
     kind: str | None = _key("A built-in model; default: this table's name")
     estimator: Any = _key('A scikit-learn estimator, as "module:Name"')
+    fitted: StrictBool = _key("Score this fitted estimator as it is", False)
     label: Text | None = _key("The model's name in the report")
     scale: Literal["standard", "unit-norm", "none"] | None = _key("How features are scaled")
     params: dict[str, Any] = _key("Parameters of the estimator; a given one is not tuned", {})
 
+    @model_validator(mode="before")
+    @classmethod
+    def _frozen_is_fitted(cls, keys: Any) -> Any:
+        frozen = isinstance(keys, dict) and is_frozen(keys.get("estimator"))
+        return {**keys, "fitted": True} if frozen else keys
+
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
+        if self.fitted and self.estimator is None:
+            raise ValueError('fitted needs an estimator, named as "module:name"')
+        if self.fitted and (self.params or self.scale):
+            raise ValueError("a fitted model is scored as it is, so leave out params and scale")
         if self.kind is not None and self.estimator is not None:
             raise ValueError("give either kind or estimator, not both")
         return self
@@ -291,5 +304,19 @@ class Spec(_Table):
 
     @property
     def fits_models(self) -> bool:
-        """False when the report only scores supplied predictions."""
-        return not self.data.predictions or bool(set(self.models) - {"baseline"})
+        """False when the report only scores what was made elsewhere."""
+        named = [model for key, model in self.models.items() if key != "baseline"]
+        return not all(m.fitted for m in named) if named else not self.data.predictions
+
+    @property
+    def has_fitted_models(self) -> bool:
+        return any(model.fitted for model in self.models.values())
+
+    @property
+    def uses_features(self) -> bool:
+        return self.fits_models or self.has_fitted_models
+
+    @property
+    def fitted_inputs(self) -> list[list[str] | None]:
+        """The columns that each fitted model needs, where it knows their names."""
+        return [input_names(unfrozen(m.estimator)) for m in self.models.values() if m.fitted]

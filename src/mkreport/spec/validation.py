@@ -6,7 +6,7 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS
+from mkreport.catalog.models import BUILT_INS, YARDSTICKS
 from mkreport.errors import MkreportError, suggestion
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import is_database
@@ -37,6 +37,8 @@ def validate(raw: Mapping[str, Any]) -> Spec:
             raise MkreportError(
                 f"there is no built-in model {kind!r}. {suggestion(kind, BUILT_INS)}"
             )
+    if spec.evaluation.use in YARDSTICKS:
+        raise MkreportError(f"--use needs a model, and {spec.evaluation.use!r} is a yardstick.")
     if spec.history is None:
         check_gates_without_past(
             spec, "Add --history or --reference, or a [history] table to the spec."

@@ -110,8 +110,10 @@ def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
         note = {"best": "best score", "worse": ""}.get(place, place)
         if key == chosen or (in_doubt and contending):
             note = "in doubt" if in_doubt else "recommended"
+        if key == results.comparison.in_use != chosen:
+            note = "asked for"
         score = scores[key]
-        colour = subject.accent if key == chosen else GREY
+        colour = subject.accent if key == results.comparison.in_use else GREY
         text = words.score(metric.key, score.value)
         rows.append(
             _Row(

@@ -41,6 +41,8 @@ class ModelLine:
 @dataclass(frozen=True)
 class MethodView:
     was_fitted: bool
+    was_cross_validated: bool
+    has_frozen: bool
     checks_applied: int
     checks_passed: int
     holdout: HoldoutKind | None
@@ -66,7 +68,9 @@ def view(results: Results, words: Vocabulary) -> MethodView:
         for outcome in _OUTCOMES
     }
     return MethodView(
-        was_fitted=protocol.folds > 0,
+        was_fitted=bool(results.fitted_here),
+        was_cross_validated=protocol.folds > 0,
+        has_frozen=any(model.came_fitted == "frozen" for model in results.models.values()),
         checks_applied=len(codes["raised"]) + len(codes["passed"]),
         checks_passed=len(codes["passed"]),
         holdout="second_table" if results.data.holdout_table else _holdout(protocol),

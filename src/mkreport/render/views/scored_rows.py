@@ -22,6 +22,6 @@ def view(results: Results, words: Vocabulary) -> ScoredRows:
 def _kind(results: Results) -> Kind:
     if results.headline_stage != "cv":
         return "holdout" if results.protocol.has_holdout else "all"
-    if results.models[results.examined].kind == "supplied":
+    if results.models[results.examined].was_made_elsewhere:
         return "compared"
     return "first_round" if results.protocol.repeats > 1 else "held_out"

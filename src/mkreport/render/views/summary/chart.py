@@ -47,7 +47,7 @@ def chart_of(results: Results) -> Chart:
         metric=METRICS[comparison.metric],
         best=comparison.best,
         ranks_on_other_rows=comparison.stage != results.headline_stage,
-        has_fitted_models=bool(results.protocol.folds),
+        has_fitted_models=bool(results.data.features),
         explains=explains,
         omits_models=len(results.scores) > _MOST_MODELS_DRAWN,
         has_last_value=results.comparison.last_value is not None,

@@ -8,7 +8,7 @@ from mkreport.catalog.models import BASELINE
 from mkreport.findings.calibration import Trust, calibration_in, trust_in
 from mkreport.findings.ranking import is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.validation_rules import misread_models
-from mkreport.findings.verdict import Outcome, Verdict
+from mkreport.findings.verdict import Outcome, Place, Verdict, place_of
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
@@ -65,6 +65,16 @@ class Rivals:
 
 
 @dataclass(frozen=True)
+class Overruled:
+    """Where the user asked for another model than the comparison would have examined."""
+
+    place: Place
+    best: str
+    # None where no model beats the baseline.
+    recommended: str | None
+
+
+@dataclass(frozen=True)
 class Statement:
     outcome: Outcome
     model: str
@@ -79,6 +89,7 @@ class Statement:
     error: TypicalError | None
     ranking: Ranking | None
     rivals: Rivals
+    overruled: Overruled | None
 
 
 def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> Statement:
@@ -98,7 +109,16 @@ def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> State
         else None,
         ranking=_ranking(results, words) if is_judged_by_ranking(results) else None,
         rivals=_rivals(results, verdict),
+        overruled=_overruled(results),
     )
+
+
+def _overruled(results: Results) -> Overruled | None:
+    standing, model = results.comparison.deciding, results.comparison.in_use
+    if model == standing.recommended:
+        return None
+    recommended = None if standing.recommended == BASELINE else standing.recommended
+    return Overruled(place_of(model, standing), standing.best, recommended)
 
 
 def _score(results: Results, model: str, metric: str) -> Score:
@@ -108,7 +128,7 @@ def _score(results: Results, model: str, metric: str) -> Score:
 
 
 def _tested_on(results: Results, model: str) -> TestedOn:
-    if results.models[model].kind == "supplied":
+    if results.models[model].was_made_elsewhere:
         return "given"
     if results.protocol.time:
         return "later"
