@@ -63,7 +63,7 @@ def study(
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
     with local_workers(cores):
-        evaluation = compare_models(spec, dataset, progress, folder, scheduler)
+        evaluation = compare_models(spec, dataset, progress, folder, scheduler, earlier)
         progress.stage("Diagnosing")
         results = _results(spec, dataset, evaluation, identity, earlier)
     return results, Predictor.of(dataset, evaluation, results.examined, jobs)

@@ -218,8 +218,9 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
     codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(Finding)[0]))
     assert sorted(rule.__name__ for rule in RULES) == codes
     assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
-    # The history's tests cover the last.
-    assert sorted({case[0] for case in CASES} | {"changed_since_last"}) == codes
+    # The tests of the history and of monitoring cover these.
+    elsewhere = {"changed_since_last", "data_changed", "holdout_differs"}
+    assert sorted({case[0] for case in CASES} | elsewhere) == codes
 
 
 @pytest.mark.parametrize("seed", range(6))

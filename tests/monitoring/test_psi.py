@@ -15,7 +15,7 @@ from mkreport.reading.column import GAP, Column
 from tests.benchmarks import drift
 from tests.figures import drawn
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, numbers, quick, visible_text
+from tests.support import classes, finding, numbers, quick, visible_text
 
 
 def compared(before, after, levels=None):
@@ -144,3 +144,34 @@ def test_the_calendar_is_not_drift():
     results = quick(frame, time="day", holdout=0.1, gates=["no_drift"]).results
     assert "day (month)" in [feature.name for feature in results.data.features]
     assert results.gates_hold
+
+
+def test_a_rival_score_is_compared_as_a_score():
+    frame = classes(600).assign(good=lambda f: 600 + 100 * f.a, part=np.repeat(["a", "b"], 300))
+    frame["rival"] = 600 + 30 * frame.c + 30 * (frame.part == "b")
+    holdout = {"column": "part", "value": "b"}
+    stability = quick(frame, predictions=["good", "rival"], holdout=holdout).results.stability
+    assert [column.name for column in stability.moved] == ["rival"]
+    assert stability.moved[0].psi == pytest.approx(
+        by_hand(*np.split(frame.rival.values, 2)), rel=0.1
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "severity"),
+    [
+        (lambda f: f, None),
+        (lambda f: f.assign(c=f.c + 1), "note"),
+        (lambda f: f.assign(c=np.nan), "warning"),
+    ],
+)
+def test_a_test_table_unlike_the_first(change, severity):
+    report = quick(numbers(300), test=change(numbers(300, seed=1)), repeats=1)
+    found = finding(report, "holdout_differs")
+    assert (found and found.severity) == severity
+    if severity == "warning":
+        assert "It has no value at all for c." in visible_text(without_drawings(report))
+
+
+def test_a_fixed_models_score_that_moved_a_lot_is_a_warning():
+    assert finding(later_rows()[1], "holdout_differs").severity == "warning"

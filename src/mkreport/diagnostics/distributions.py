@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from mkreport.catalog.measures import Scored
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
 from mkreport.reading.column import Column
 from mkreport.results.data import Distribution
@@ -10,14 +11,29 @@ _MOST_PARTS = 40
 _MOST_LEVELS_STORED = 30
 
 
-def columns_of(dataset: Dataset) -> list[Column]:
-    """The target, the features, the segments and the supplied predictions, each once."""
+def columns_of(dataset: Dataset, as_labels: bool = False) -> list[Column]:
+    """The target, the features, the segments and the supplied predictions, each once.
+
+    `as_labels` gives supplied probabilities as the classes that they predict, as format 1 did.
+    """
     classes = dataset.summary.classes or None
     target = Column(dataset.summary.target, dataset.target, classes)
-    supplied = [Column(name, found.values, classes) for name, found in dataset.supplied.items()]
+    rows = np.arange(len(dataset.target))
+    supplied = [
+        Column(name, found.values, classes)
+        if as_labels
+        else score_column(name, dataset.scored(rows, found), dataset.summary.classes)
+        for name, found in dataset.supplied.items()
+    ]
     return [
         *{c.name: c for c in (target, *dataset.features, *dataset.segments, *supplied)}.values()
     ]
+
+
+def score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column:
+    if scored.positive is not None and scored.has_ranking:
+        return Column(name, scored.own_scores)
+    return Column(name, scored.predicted, classes or None)
 
 
 def distribution_of(column: Column) -> Distribution:

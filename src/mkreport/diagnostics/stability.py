@@ -1,6 +1,6 @@
 """Compare every column and the score: with an earlier run, and the holdout with training."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,7 +10,7 @@ from mkreport.catalog.measures import Scored
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.derived import cycle_name
-from mkreport.diagnostics.distributions import columns_of, distribution_of
+from mkreport.diagnostics.distributions import columns_of, distribution_of, score_column
 from mkreport.diagnostics.drift import compare_column, judged
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.reading.column import Column
@@ -53,25 +53,19 @@ def stability_of(
 
 def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
     held_out = evaluation.held_out(examined)
-    column = _score_column(examined, held_out.scored[0], dataset.summary.classes)
+    column = score_column(examined, held_out.scored[0], dataset.summary.classes)
     contender = evaluation.contenders[examined]
     is_fixed = contender.model is None or contender.model.is_frozen
     return _Score(column, held_out.sample.rows[0], is_fixed)
-
-
-def _score_column(name: str, scored: Scored, classes: tuple[str, ...]) -> Column:
-    if scored.positive is not None and scored.has_ranking:
-        return Column(name, scored.own_scores)
-    return Column(name, scored.predicted, classes or None)
 
 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
     split, model = evaluation.design.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
     classes = dataset.summary.classes
-    reference = distribution_of(_score_column(model, scored, classes)) if scored else None
-    before = {c.name: distribution_of(c.take(split.train)) for c in columns_of(dataset)}
-    return _stability("holdout", dataset, before, len(split.train), split.test, reference, score)
+    reference = distribution_of(score_column(model, scored, classes)) if scored else None
+    pairs = [(distribution_of(c.take(split.train)), c) for c in columns_of(dataset)]
+    return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
 
 
 def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> Scored | None:
@@ -85,9 +79,8 @@ def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> S
 
 def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
     stored = {match_key(name): found for name, found in earlier.profile.distributions.items()}
-    before = {
-        c.name: stored[key] for c in columns_of(dataset) if (key := match_key(c.name)) in stored
-    }
+    columns = columns_of(dataset, as_labels=earlier.score_distribution is None)
+    pairs = [(stored[key], c) for c in columns if (key := match_key(c.name)) in stored]
     is_same_score = (
         earlier.examined == score.column.name
         and earlier.models[earlier.examined].kind not in _STEPWISE
@@ -96,13 +89,13 @@ def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
     )
     reference = earlier.score_distribution if is_same_score else None
     rows = np.arange(len(dataset.target))
-    return _stability("runs", dataset, before, earlier.data.rows_used, rows, reference, score)
+    return _stability("runs", dataset, pairs, earlier.data.rows_used, rows, reference, score)
 
 
 def _stability(
     between: Literal["runs", "holdout"],
     dataset: Dataset,
-    before: Mapping[str, Distribution],
+    pairs: Sequence[tuple[Distribution, Column]],
     rows_before: int,
     rows: Array,
     score_before: Distribution | None,
@@ -113,9 +106,9 @@ def _stability(
     if score_before and score.column.name in dataset.supplied:
         left_out.add(score.column.name)  # or it would count twice
     compared = [
-        compare_column(before[column.name], column, rows, groups)
-        for column in columns_of(dataset)
-        if column.name in before and column.name not in left_out
+        compare_column(before, column, rows, groups)
+        for before, column in pairs
+        if column.name not in left_out
     ]
     if score_before:
         score_groups = None if groups is None else groups[score.rows]

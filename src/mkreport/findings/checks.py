@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from mkreport.catalog import Section
-from mkreport.findings import data_rules, error_rules, model_rules, score_rules, validation_rules
+from mkreport.findings import (
+    change_rules,
+    data_rules,
+    error_rules,
+    model_rules,
+    score_rules,
+    validation_rules,
+)
 from mkreport.results.findings import Check, Finding
 from mkreport.results.report import Results
 
@@ -30,6 +37,7 @@ _ENTRIES = (
     CheckEntry(score_rules.no_better_than_baseline, "comparison"),
     CheckEntry(score_rules.no_better_than_last_value, "comparison"),
     CheckEntry(error_rules.related_neighbours, "fit"),
+    CheckEntry(change_rules.data_changed, "changes"),
     CheckEntry(score_rules.changed_since_last, "changes"),
     CheckEntry(data_rules.rows_in_both_tables, "data"),
     CheckEntry(score_rules.holdout_disagrees, "comparison"),
@@ -48,6 +56,7 @@ _ENTRIES = (
     CheckEntry(data_rules.rare_classes, "data"),
     CheckEntry(data_rules.duplicate_rows, "data"),
     CheckEntry(model_rules.unverified_predictions, "comparison", as_note="page_one"),
+    CheckEntry(change_rules.holdout_differs, "stability"),
     CheckEntry(score_rules.holdout_favours_rival, "comparison", as_note="page_one"),
     CheckEntry(data_rules.positive_class_guessed, "data", as_note="page_one"),
     CheckEntry(data_rules.time_order_ignored, "data", as_note="page_one"),

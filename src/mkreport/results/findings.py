@@ -83,6 +83,24 @@ class ChangedSinceLast(_Warning):
     shifted: tuple[str, ...]
 
 
+class DataChanged(_Warning):
+    code: Literal["data_changed"] = "data_changed"
+    # Those that the earlier run used, and that are now gone, empty or unusable.
+    columns: tuple[str, ...]
+    rows_fell: bool
+    rows_before: int
+    rows: int
+
+
+class HoldoutDiffers(_Note):
+    code: Literal["holdout_differs"] = "holdout_differs"
+    columns: tuple[str, ...]
+    # Those of them that have no value at all in the holdout.
+    emptied: tuple[str, ...]
+    # None unless the score has moved.
+    score_psi: float | None
+
+
 class HoldoutDisagrees(_Warning):
     code: Literal["holdout_disagrees"] = "holdout_disagrees"
     cv_score: float
