@@ -162,6 +162,13 @@ def test_a_score_without_a_decision_flags_nobody_and_is_not_judged():
     assert "so it flags nobody" in text_of(report)
 
 
+def test_a_model_that_flags_nobody_is_not_said_to_pass():
+    report = quick(FRAME.assign(p=FRAME["p"] / 10), predictions=["p"], protected=["sex"])
+    outcomes = {check.code: check.outcome for check in report.results.checks}
+    assert outcomes["unequal_treatment"] == "not_applicable"
+    assert "predicts the same class for every row" in text_of(report)
+
+
 def test_the_figure_plots_each_rate_with_its_interval(report):
     gallery = Gallery(report.results, Vocabulary(report.results))
     with gallery.open():

@@ -21,6 +21,7 @@ from mkreport.results.scores import Score
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.
 SIGNIFICANCE = 0.02
+_ROUNDING = 1e-10
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +49,8 @@ def fairness_of(
 def _quantities(scored: Scored) -> list[_Quantity]:
     every = np.full(len(scored.actual), True)
     if not scored.class_count:
-        errors = scored.errors
+        # What is left of an exact fit's errors is the computer's rounding.
+        errors = scored.errors * (np.abs(scored.errors) > _ROUNDING * np.ptp(scored.actual))
         return [_Quantity("mean_error", errors, every), _Quantity("mae", np.abs(errors), every)]
     if scored.positive is None:
         return [
@@ -84,6 +86,9 @@ def _study(
     groups = [_group(level, members, scored, quantities, clusters) for level, members in parts]
     gaps: list[Gap] = []
     for quantity in quantities:
+        values = quantity.values[quantity.among]
+        if np.all(values == values[:1]):
+            continue
         samples = {
             place: _sample(quantity, members, clusters)
             for place, (_, members) in enumerate(parts)

@@ -15,6 +15,7 @@ from mkreport.results.fairness import (
     Measure,
     ProtectedGroup,
 )
+from mkreport.results.fit import ClassificationFit
 from mkreport.results.report import Results
 
 Kind = Literal["flags", "no_flags", "classes", "errors"]
@@ -95,6 +96,8 @@ class FairnessView:
     positive: str | None
     # The probability from which rows are flagged, where no decision was given.
     usual_threshold: str | None
+    # The model flags every row or none, or makes no error, so groups cannot differ.
+    is_uniform: bool
     is_supplied: bool
     omits_classes: bool
     columns: tuple[ColumnView, ...]
@@ -111,10 +114,18 @@ def view(results: Results, words: Vocabulary) -> FairnessView:
         kind=_kind(results),
         positive=None if positive is None else words.class_name(positive),
         usual_threshold=as_percent(threshold) if threshold and not results.decision else None,
+        is_uniform=_is_uniform(results),
         is_supplied=results.models[results.examined].kind == "supplied",
         omits_classes=len(results.data.classes) > _MOST_CLASSES_SHOWN,
         columns=tuple(_column(place, results, words) for place in range(len(results.fairness))),
     )
+
+
+def _is_uniform(results: Results) -> bool:
+    fit = results.fit
+    if not isinstance(fit, ClassificationFit):
+        return all(group.mae is None or not group.mae.value for group in results.fairness[0].groups)
+    return len(fit.classes) == 2 and any(scores.predicted == fit.rows for scores in fit.classes)
 
 
 def _kind(results: Results) -> Kind:
@@ -169,7 +180,7 @@ def _column(place: int, results: Results, words: Vocabulary) -> ColumnView:
             for feature in results.data.features
         ),
         shown=shown,
-        with_ratio=with_ratio if fairness.comparisons else (),
+        with_ratio=with_ratio if any(v is not None for values in ratios for v in values) else (),
         has_figures=bool(shown) and len(fairness.groups) > 1,
         lines=tuple(
             GroupLine(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mkreport.render.cells import Estimate, estimate_of
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.findings import WeakSegment
-from mkreport.results.fit import Segment
+from mkreport.results.fit import Segment, SegmentGroup
 from mkreport.results.report import Results
 
 
@@ -27,6 +27,8 @@ class SegmentView:
     weak_groups: int
     was_tested: bool
     tests_probabilities: bool
+    # A score with no labels has only its order to be judged by.
+    tests_ranking: bool
     metric_headings: tuple[str, ...]
     lines: tuple[GroupLine, ...]
 
@@ -39,11 +41,12 @@ def views(results: Results, words: Vocabulary) -> tuple[SegmentView, ...]:
 
 
 def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> SegmentView:
+    tests_ranking = not results.has_labels(results.examined)
     weak = [
         finding.level
         for finding in results.findings
         if isinstance(finding, WeakSegment) and finding.column == segment.column
-        if finding.severity == "warning"
+        if finding.severity == "warning" or tests_ranking
     ]
     lines = tuple(
         GroupLine(
@@ -51,7 +54,7 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
             rows=group.rows,
             scores=tuple(estimate_of(m, score, words) for m, score in group.scores.items()),
             claim=words.risks(group.claim.expected, group.claim.observed) if group.claim else None,
-            p_value=group.claim.p_value if group.claim else group.p_value,
+            p_value=_p_value(group, tests_ranking),
             is_weak=group.level in weak,
         )
         for group in segment.groups
@@ -62,6 +65,12 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         weak_groups=len(weak),
         was_tested=any(line.p_value is not None for line in lines),
         tests_probabilities=any(line.claim for line in lines),
+        tests_ranking=tests_ranking,
         metric_headings=tuple(map(words.metric_heading, segment.groups[0].scores)),
         lines=lines,
     )
+
+
+def _p_value(group: SegmentGroup, tests_ranking: bool) -> float | None:
+    evidence = group.ranking if tests_ranking else group.claim
+    return evidence.p_value if evidence else group.p_value

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from mkreport.findings.calibration import calibration_in
 from mkreport.findings.ranking import is_imbalanced, is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.verdict import Verdict
 from mkreport.render import numbers
+from mkreport.render.cells import two_decimals
 from mkreport.render.views import decision
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.fit import ClassificationFit, RegressionFit
@@ -49,6 +51,8 @@ def key_figures_of(results: Results, verdict: Verdict, words: Vocabulary) -> Key
         figures = _of_regression(results, fit, words)
     elif results.decision:
         figures = _of_decision(decision.view(results, words))
+    elif reviewed := _of_review(results, words):
+        figures = reviewed
     elif results.data.positive is not None:
         figures = _of_two_classes(results, results.data.positive, words)
     else:
@@ -92,6 +96,28 @@ def _of_decision(view: decision.DecisionView) -> list[KeyFigure]:
         for kind, share in shares.items()
         if share
     ]
+
+
+def is_review(results: Results) -> bool:
+    """Whether the key figures are a reviewer's, for a model that was made elsewhere."""
+    model = results.examined
+    has_both = results.score(model, "gini") and results.score(model, "ks")
+    return bool(has_both) and results.models[model].kind == "supplied" and not results.decision
+
+
+def _of_review(results: Results, words: Vocabulary) -> list[KeyFigure]:
+    if not is_review(results):
+        return []
+    calibration = calibration_in(results)
+    scores = {key: results.score(results.examined, key) for key in ("gini", "ks")}
+    scores["observed_expected"] = calibration.observed_expected if calibration else None
+    figures = [
+        KeyFigure(kind, shown.value, likely=_likely(list(shown.interval or ())))
+        for kind, score in scores.items()
+        if (shown := two_decimals(score))
+    ]
+    assert results.data.positive is not None
+    return [*figures, *_of_two_classes(results, results.data.positive, words)[1:]][:3]
 
 
 def _of_two_classes(results: Results, positive: str, words: Vocabulary) -> list[KeyFigure]:
