@@ -1,12 +1,16 @@
 """The checks on supplied columns, and how often the intervals of Gini and KS hold the truth."""
 
 import argparse
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit, ndtr
 
 import mkreport
+from mkreport.catalog.measures import Scored
+from mkreport.catalog.metrics import METRICS
+from mkreport.evaluation.scoring import estimate, scored_once
 
 MOST_FALSE_ALARMS, LEAST_POWER, LEAST_COVERAGE = 0.05, 0.8, 0.92
 ROWS = 200
@@ -55,10 +59,13 @@ def times_covered(rows, share, distance, trials):
     generator = np.random.default_rng(0)
     truth = {"gini": 2 * ndtr(distance / np.sqrt(2)) - 1, "ks": 2 * ndtr(distance / 2) - 1}
     covered = dict.fromkeys(truth, 0)
+    sample = scored_once(SimpleNamespace(time=None, group=None), np.arange(rows), 0)
     for _ in range(trials):
-        results = results_of(*scores(generator, distance, rows, share))
+        actual, values = scores(generator, distance, rows, share)
+        scored = Scored(actual, actual, None, 2, 1, scores=values)
         for key, value in truth.items():
-            covered[key] += results.score("p", key).low <= value <= results.score("p", key).high
+            score = estimate(METRICS[key], [scored], sample).score
+            covered[key] += int(score.low <= value <= score.high)
     return covered
 
 
@@ -66,9 +73,10 @@ def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
     holds = True
     for code, draws in CHECKS.items():
-        alarms, found = (times_raised(code, draw, trials) for draw in draws)
-        holds &= alarms <= MOST_FALSE_ALARMS * trials and found >= LEAST_POWER * trials
-        print(f"{code}: {alarms} false alarms and {found} caught, of {trials}")
+        count = trials // 4  # each is a whole analysis
+        alarms, found = (times_raised(code, draw, count) for draw in draws)
+        holds &= alarms <= MOST_FALSE_ALARMS * count and found >= LEAST_POWER * count
+        print(f"{code}: {alarms} false alarms and {found} caught, of {count}")
     for rows, share, distance in INTERVALS:
         covered = times_covered(rows, share, distance, trials)
         holds &= min(covered.values()) >= LEAST_COVERAGE * trials

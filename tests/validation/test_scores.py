@@ -88,7 +88,9 @@ def test_only_a_review_or_a_request_shows_gini_ks_and_bands():
     assert asked.fit.bands and asked.score("logistic", "ks") and not asked.score("logistic", "gini")
     review = quick(LOANS, predictions=["risk"])
     gini = review.results.score("risk", "gini").value
-    assert f"Its Gini coefficient is {gini:.2f}" in text_of(review)
+    observed = review.results.fit.calibration.observed_expected.value
+    assert f"{gini:.2f} Gini" in text_of(review)
+    assert f"{observed:.2f} cases for each one that it expects" in text_of(review)
     assert review.results.fit.bands[0].predicted > review.results.fit.bands[-1].predicted
 
 
@@ -171,6 +173,20 @@ def test_a_capacity_sets_a_score_beside_a_fitted_model():
     assert results.decision.hits == lowest["y"].sum()
     assert results.decision.threshold == lowest["points"].max()
     assert results.score("logistic", "brier", "cv") and text_of(report)
+
+
+def test_a_segment_of_a_score_is_judged_by_its_ranking():
+    shuffled = np.random.default_rng(0).permutation(LOANS["grade"])
+    frame = LOANS.assign(grade=np.where(LOANS["region"] == "north", shuffled, LOANS["grade"]))
+    report = quick(frame, predictions=["grade"], segments=["region"])
+    assert finding(report, "weak_segment").level.label == "north"
+    assert "Rows are harder to rank where region is “north”" in text_of(report)
+
+
+def test_a_score_that_gives_the_answer_away_gets_a_note(points):
+    report = quick(LOANS.assign(p=100 * LOANS["y"] + LOANS["x"]), predictions=["p"])
+    assert "The ranking is close to perfect" in text_of(report)
+    assert not finding(points, "near_perfect")
 
 
 def test_a_gate_on_a_score_fails_where_its_metric_is_undefined():

@@ -125,7 +125,8 @@ def poor_calibration(results: Results) -> list[found.PoorCalibration] | None:
 
 
 def weak_segment(results: Results) -> list[found.WeakSegment] | None:
-    groups = [(s.column, g) for s in results.segments for g in s.groups if g.p_value is not None]
+    groups = [(s.column, g) for s in results.segments for g in s.groups]
+    groups = [(column, g) for column, g in groups if g.p_value is not None or g.ranking]
     if not groups or (results.task == "regression" and _inexact_regression(results) is None):
         return None
     weak = filter(None, (_weakness(column, group) for column, group in groups))
@@ -133,20 +134,19 @@ def weak_segment(results: Results) -> list[found.WeakSegment] | None:
 
 
 def _weakness(column: str, group: SegmentGroup) -> found.WeakSegment | None:
-    assert group.p_value is not None and group.loss is not None and group.loss_elsewhere is not None
     weak = found.WeakSegment(
         column=column,
         level=group.level,
         rows=group.rows,
         loss=group.loss,
         loss_elsewhere=group.loss_elsewhere,
-        p_value=group.p_value,
+        p_value=1.0 if group.p_value is None else group.p_value,
     )
     claim, ranking = group.claim, group.ranking
-    if claim is None:
+    if claim is None and group.loss is not None and group.loss_elsewhere is not None:
         is_worse = group.loss >= SEGMENT_RATIO * group.loss_elsewhere
-        return weak if is_worse and group.p_value < SEGMENT_P_VALUE else None
-    if claim.p_value < SEGMENT_P_VALUE and _is_off_by_itself(claim):
+        return weak if is_worse and weak.p_value < SEGMENT_P_VALUE else None
+    if claim and claim.p_value < SEGMENT_P_VALUE and _is_off_by_itself(claim):
         return weak.model_copy(update={"claim": claim, "p_value": claim.p_value})
     if (
         ranking

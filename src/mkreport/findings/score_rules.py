@@ -93,9 +93,13 @@ def _class_leak(results: Results) -> list[found.SuspectedLeakage] | None:
 
 
 def near_perfect(results: Results) -> list[found.NearPerfect] | None:
-    if results.score(results.examined, "accuracy") is None or _class_leak(results):
+    if results.task != "classification" or _class_leak(results):
         return None
     model = results.examined
+    if results.models[model].is_score:
+        area = _value(results, model, "roc_auc") or 0
+        near = found.NearPerfect(model=model, accuracy=None, roc_auc=area)
+        return [near] if area >= NEAR_PERFECT_ACCURACY else []
     accuracy, balanced = (_value(results, model, m) or 0 for m in ("accuracy", "balanced_accuracy"))
     if min(accuracy, balanced) < NEAR_PERFECT_ACCURACY:
         return []

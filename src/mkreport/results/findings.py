@@ -134,8 +134,9 @@ class WeakSegment(_Warning):
     column: str
     level: Level
     rows: int
-    loss: float
-    loss_elsewhere: float
+    # None for a score with no labels.
+    loss: float | None
+    loss_elsewhere: float | None
     p_value: float
     # With probabilities, one of these is the evidence: they are off, or (a note) rank less well.
     claim: Claim | None = None
@@ -266,7 +267,9 @@ class TimeOrderIgnored(_Note):
 class NearPerfect(_Note):
     code: Literal["near_perfect"] = "near_perfect"
     model: str
-    accuracy: float
+    # For a score, its ROC AUC stands in.
+    accuracy: float | None
+    roc_auc: float | None = None
 
 
 class Overfitting(_Note):

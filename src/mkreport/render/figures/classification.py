@@ -73,7 +73,10 @@ def precision_recall(subject: Subject) -> Canvas:
         lambda curve: ((0, *curve.recall), (curve.precision[0], *curve.precision)),
         drawstyle="steps-pre",
     )
-    share = shown.precision[-1]  # where every row is flagged
+    fit = _fit(subject)
+    rows = [c.rows for c in fit.classes if c.label == shown.label]
+    # A score with no decision has no counts by class.
+    share = sum(rows or (band.positives for band in fit.bands)) / fit.rows
     plot.curve((0, 1), (share, share), **_CHANCE)
     text = _caption(subject, shown, "AP", shown.average_precision)
     plot.text(plot.right, 5, text, ha="right", weight=600)

@@ -41,6 +41,7 @@ class NumberTarget:
 @dataclass(frozen=True)
 class ClassTarget:
     classes: int
+    absent: int
     classes_drawn: int
     positive: str | None
 
@@ -108,7 +109,9 @@ def view(results: Results, words: Vocabulary) -> DataView:
     importance = results.drivers.importance if results.drivers else None
     ranked = [column.column for column in importance.columns] if importance else []
     classes = len(data.classes)
-    class_target = ClassTarget(classes, min(classes, _MOST_CLASSES_DRAWN), data.positive)
+    class_target = ClassTarget(
+        classes, data.class_counts.count(0), min(classes, _MOST_CLASSES_DRAWN), data.positive
+    )
     is_pooled = any(f.distinct > _MOST_CATEGORIES_UNPOOLED for f in categorical)
     return DataView(
         rows_read=data.rows_read,

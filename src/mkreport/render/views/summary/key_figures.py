@@ -44,6 +44,10 @@ class KeyFigures:
     are_doubtful: bool
     counts_first_round: bool
 
+    @property
+    def show_gini(self) -> bool:
+        return self.figures[0].kind == "gini"
+
 
 def key_figures_of(results: Results, verdict: Verdict, words: Vocabulary) -> KeyFigures:
     fit = results.fit
@@ -98,15 +102,12 @@ def _of_decision(view: decision.DecisionView) -> list[KeyFigure]:
     ]
 
 
-def is_review(results: Results) -> bool:
-    """Whether the key figures are a reviewer's, for a model that was made elsewhere."""
-    model = results.examined
-    has_both = results.score(model, "gini") and results.score(model, "ks")
-    return bool(has_both) and results.models[model].kind == "supplied" and not results.decision
-
-
 def _of_review(results: Results, words: Vocabulary) -> list[KeyFigure]:
-    if not is_review(results):
+    """What the reviewer of a model made elsewhere looks for first."""
+    if not (
+        results.models[results.examined].was_made_elsewhere
+        and results.score(results.examined, "gini")
+    ):
         return []
     calibration = calibration_in(results)
     scores = {key: results.score(results.examined, key) for key in ("gini", "ks")}
