@@ -14,7 +14,7 @@ from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.destination import Destination
 from mkreport.publish.failures import failure_of
-from mkreport.publish.files import locked
+from mkreport.publish.files import Content, locked
 from mkreport.publish.history import History, Past, read_history, read_reference
 from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
@@ -63,12 +63,13 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     source = source_of(job)
     to_predict = _to_predict(job, source)
     sources = _sources(job, source, to_predict)
-    digest, *others = (table.digest(job.spec, run.progress) for table in sources)
+    digest, *others = _digests(job, sources, run.progress)
     runnable = _with_fitted_imported(job)
     dataset = _read(runnable, source, run.progress)
     new = _read_new(job, source, to_predict, dataset, run.progress)
     stamp = _stamp(job, style, [digest or dataset.summary.fingerprint, *others], reference)
-    return _results(runnable, dataset, new, style, stamp, Past(reference), run)
+    results, exports = _results(runnable, dataset, new, style, stamp, Past(reference), run)
+    return results, replace(exports, inputs=[path.absolute() for path in _inputs(job, sources)])
 
 
 def build(job: Job, run: Run) -> Built:
@@ -102,7 +103,7 @@ def _build(job: Job, run: Run) -> Built:
     if keeps_history:
         index.index_in(run.output, inputs).check_replaceable()
     style = load_style(job.spec.style, job.folder)
-    digests = [table.digest(job.spec, run.progress) for table in sources]
+    digests = _digests(job, sources, run.progress)
     reference = _reference(job)
     stamp = _stamp(job, style, digests, reference)
     # The file that a fitted model is loaded from is not known, and may have changed.
@@ -124,7 +125,7 @@ def _build(job: Job, run: Run) -> Built:
         history = _history(run.output, job.name, run.progress) if keeps_history else None
         results, exports = _results(job, dataset, new, style, stamp, Past(reference, history), run)
         files = exports.files(run.rows, run.progress)
-        del dataset, new, exports
+        del dataset, new, exports  # their memory is free for rendering, unless a file needs them
         written = _write(results, files, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
             history.prune(job.spec.history.keep, inputs)
@@ -140,6 +141,7 @@ def save(
 ) -> Built:
     """Write results that exist already. The history is left as it is."""
     files = exports.files(run.rows, run.progress) if exports else {}
+    inputs = [*inputs, *(exports.inputs if exports else ())]
     destination = Destination(run.output, name, [*run.formats, *files], inputs)
     destination.check_replaceable()
     destination, shortfall = _without_pango(destination, run)
@@ -166,6 +168,12 @@ def _sources(job: Job, source: Source, to_predict: Source | None) -> list[Source
     """Each table once, the report's own first."""
     seconds = (second_source(job, "test"), to_predict)
     return [source, *(second for second in seconds if second and second is not source)]
+
+
+def _digests(job: Job, sources: Sequence[Source], progress: Progress) -> list[str]:
+    first, *seconds = sources
+    digest = first.digest(job.spec, progress)
+    return [digest, *(second.digest_as_second(job.spec, progress) for second in seconds)]
 
 
 def _inputs(job: Job, sources: Sequence[Source]) -> list[Path]:
@@ -267,7 +275,7 @@ def _results(
 
 def _write(
     results: Results,
-    unrendered: Mapping[str, bytes],
+    unrendered: Mapping[str, Content],
     destination: Destination,
     history: History | None,
     run: Run,

@@ -10,19 +10,19 @@ from mkreport.catalog.resamples import Array
 from mkreport.predicting.typical import Usual
 from mkreport.reading.schema import NewRows
 
-Cause = Literal["unreadable", "unseen", "far", "missing"]
+Cause = Literal["unreadable", "unseen", "far", "missing", "negative", "capped"]
 
 
 @dataclass(frozen=True, eq=False)
-class OddCells:
-    """`rows` are in order."""
+class OddRows:
+    """`rows` are in order. `column` is the target where the prediction itself is odd."""
 
     column: str
     cause: Cause
     rows: Array
 
 
-def odd_cells(new: NewRows, names: Iterable[str], usual: Mapping[str, Usual]) -> Iterator[OddCells]:
+def odd_cells(new: NewRows, names: Iterable[str], usual: Mapping[str, Usual]) -> Iterator[OddRows]:
     """Among the features of those names. A gap is odd only where training had none."""
     columns = {column.name: column for column in (*new.features, *new.own_features)}
     none = np.zeros(len(new), dtype=bool)
@@ -36,4 +36,4 @@ def odd_cells(new: NewRows, names: Iterable[str], usual: Mapping[str, Usual]) ->
         }
         for cause, marked in causes.items():
             if marked.any():
-                yield OddCells(name, cause, np.flatnonzero(marked))
+                yield OddRows(name, cause, np.flatnonzero(marked))

@@ -11,6 +11,13 @@ from mkreport.predicting.ranges import Ranges
 from mkreport.text import match_key
 
 _SUFFIX = "_mkreport"
+_CELLS_PER_SPAN = 500_000
+
+
+def spans(rows: int, width: int) -> list[slice]:
+    """A long table is worked on in parts, which bounds the memory."""
+    step = _CELLS_PER_SPAN // max(width, 10)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
 def prediction_columns(

@@ -1,7 +1,6 @@
 """Columns to a CSV file that a spreadsheet opens rightly, and runs nothing of."""
 
 import codecs
-import io
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,25 +15,28 @@ _FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]|^[\t\r]"
 _NEGATIVE_NUMBER = r"^-\p{Sc}?\pZ?[.,]?\d[\d.,'\pZ]*(?:[eE][-+]?\d+)?\pZ?[%\p{Sc}]?$"
 # Some locales split at a semicolon or a tab.
 _NEEDS_QUOTES = r'[",;\t\r\n]'
-_CELLS_PER_CHUNK = 500_000
 _LARGEST_WHOLE = 2.0**63
 
 
-def csv_bytes(names: Sequence[str], columns: Sequence[Any]) -> bytes:
-    """A column is an Arrow array, or a source's `Cells`. Excel needs the mark to see UTF-8."""
-    file = io.BytesIO()
-    file.write(codecs.BOM_UTF8)
-    _write_rows(file, [pa.array([name]) for name in names])
-    step = max(_CELLS_PER_CHUNK // len(columns), 1_000)
-    for start in range(0, len(columns[-1]), step):
-        span = slice(start, start + step)
-        _write_rows(file, [typed(c, span) if isinstance(c, Cells) else c[span] for c in columns])
-    return file.getvalue()
+def header_line(names: Sequence[str]) -> bytes:
+    """Excel needs the mark to see UTF-8."""
+    return codecs.BOM_UTF8 + lines([pa.array([name]) for name in names])
+
+
+def lines(columns: Sequence[Any]) -> bytes:
+    """From Arrow arrays of one length."""
+    fields = [_fields(column) for column in columns]
+    fields[-1] = _joined(fields[-1], "\r\n")
+    rows = _joined(*fields, between=",")
+    whole = pa.LargeListArray.from_arrays([0, len(rows)], rows)
+    return bytes(pc.binary_join(whole, pa.scalar("", pa.large_string()))[0].as_buffer())
 
 
 def typed(cells: Cells, span: slice = slice(None)) -> Any:
     """The cells' own text or, where the source stored only a number, that number's."""
     text = cells.text[span].cast(pa.large_string())
+    if cells.declared == "date":  # a spreadsheet shows 10:30:00.000 as 30:00.0
+        text = pc.replace_substring_regex(text, r"(:\d\d)\.0+$", r"\1")
     if cells.native is None:
         return text
     return pc.coalesce(text, _number_text(pa.array(cells.native[span], from_pandas=True)))
@@ -48,19 +50,9 @@ def _number_text(numbers: Any) -> Any:
     return pc.if_else(pa.array(is_whole), wholes, numbers.cast(pa.large_string()))
 
 
-def _write_rows(file: io.BytesIO, columns: Sequence[Any]) -> None:
-    fields = [_fields(column) for column in columns]
-    fields[-1] = _joined(fields[-1], "\r\n")
-    lines = _joined(*fields, between=",")
-    whole = pa.LargeListArray.from_arrays([0, len(lines)], lines)
-    file.write(pc.binary_join(whole, pa.scalar("", pa.large_string()))[0].as_buffer())
-
-
 def _fields(column: Any) -> Any:
-    if isinstance(column, pa.ChunkedArray):
-        column = column.combine_chunks()
     text = column.cast(pa.large_string()).fill_null("")
-    if pa.types.is_primitive(column.type):
+    if pa.types.is_primitive(column.type) or _are_plain_numbers(text):
         return text
     is_formula = pc.match_substring_regex(text, _FORMULA)
     if pc.any(is_formula).as_py():
@@ -71,6 +63,13 @@ def _fields(column: Any) -> Any:
         quoted = _joined('"', pc.replace_substring(text, '"', '""'), '"')
         text = pc.if_else(needs_quotes, quoted, text)
     return text
+
+
+def _are_plain_numbers(text: Any) -> bool:
+    """Most columns are, and this is several times quicker than the patterns."""
+    rest = pc.ascii_rtrim(text, "0123456789.")
+    is_negative = pc.and_(pc.equal(rest, "-"), pc.not_equal(text, "-"))
+    return bool(pc.all(pc.or_(pc.equal(rest, ""), is_negative)).as_py())
 
 
 def _joined(*parts: Any, between: str = "") -> Any:

@@ -1,23 +1,26 @@
 """What a user gets of a predictor: two CSV files, and the same columns as DataFrames."""
 
 import os
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from mkreport.errors import MkreportError
 from mkreport.predicting import sentences
-from mkreport.predicting.columns import free_names
-from mkreport.predicting.csv_file import csv_bytes
+from mkreport.predicting.columns import free_names, spans
+from mkreport.predicting.csv_file import header_line, lines, typed
 from mkreport.predicting.estimator import as_pandas
 from mkreport.predicting.new_table import NewTable, read_new
+from mkreport.predicting.predicted import Predicted
 from mkreport.predicting.predictor import Predictor
 from mkreport.progress import Progress
 from mkreport.reading.sources.opening import open_source
+from mkreport.reading.table import Table
 from mkreport.spec.schema import Spec
 
 
@@ -29,67 +32,88 @@ class Exports:
     doubt: str | None
     # The table that the spec asks to have predicted.
     asked: NewTable | None = None
+    # The files that were read, which nothing may be written over.
+    inputs: Sequence[Path] = ()
 
-    def files(self, with_rows: bool, progress: Progress) -> dict[str, bytes]:
-        """The content of each file that was asked for, by its kind of output."""
+    def files(self, with_rows: bool, progress: Progress) -> dict[str, Iterator[bytes]]:
+        """The parts of each file that was asked for, by its kind of output."""
         files = {}
         if self.asked is not None:
             progress.stage("Predicting")
-            files["predictions"] = self._predictions_csv(self.asked, progress)
+            predicted = self._predicted(self.asked, progress)
+            self._announce(predicted, progress)
+            files["predictions"] = self._predictions_csv(self.asked.table, predicted)
         if with_rows:
-            columns = self.predictor.held_out.columns()
-            files["rows"] = csv_bytes(list(columns), list(columns.values()))
+            files["rows"] = self._rows_csv()
         return files
 
     def predictions(self, new: Any) -> Any:
-        """For a frame, or for what names a table."""
-        if not isinstance(new, str | os.PathLike):
-            return self._predictions_for_frame(as_pandas(new))
-        found = read_new(open_source(new), self.predictor.dataset, self.spec, Progress())
-        added = self.predictor.columns(found.rows, None, self._warning, Progress())
-        names = free_names(added, (cells.name for cells in found.table.columns))
-        return self._frame(dict(zip(names, added.values(), strict=True)), None)
+        """For a frame, row for row even where a row is empty, or for what names a table."""
+        if isinstance(new, str | os.PathLike):
+            found = read_new(open_source(new), self.predictor.dataset, self.spec, Progress())
+            predicted, index = self._predicted(found, Progress()), None
+            taken = [cells.name for cells in found.table.columns]
+        else:
+            frame = as_pandas(new)
+            if not len(frame):
+                raise MkreportError("the frame has no rows to predict.")
+            rows = self.predictor.estimator.schema.read_frame(frame)
+            predicted, index = self.predictor.predict(rows, frame, Progress()), frame.index
+            taken = list(map(str, frame.columns))
+        added = self._frame(predicted.parts(self._warning), index)
+        return added.set_axis(free_names(added, taken), axis=1)
 
     def rows(self, index: Any) -> Any:
         """`index` is that of the caller's frame, if the scored rows came from one."""
         held_out = self.predictor.held_out
-        return self._frame(held_out.columns(), None if index is None else index[held_out.positions])
+        return self._frame(
+            [held_out.columns()], None if index is None else index[held_out.positions]
+        )
 
-    def _predictions_csv(self, new: NewTable, progress: Progress) -> bytes:
-        added = self.predictor.columns(new.rows, new.frame, self._warning, progress)
+    def _predicted(self, new: NewTable, progress: Progress) -> Predicted:
+        rows = self.predictor.dataset.schema.read(new.table)
+        return self.predictor.predict(rows, new.frame, progress)
+
+    def _announce(self, predicted: Predicted, progress: Progress) -> None:
+        rows = len(predicted.new)
         if self._warning:
             progress.notice(f"warning: about the predictions: {self._warning}")
-        if odd := pc.sum(pc.not_equal(added["caution"], self._warning)).as_py():
+        if predicted.flags is not None:
             progress.notice(
-                f"there is cause to doubt {odd:,} of the {len(new.rows):,} predicted rows. The "
-                "file's last column says why."
+                f"predicted rows that are flagged: {predicted.flags.sum():,} of {rows:,}."
             )
-        own = new.table.columns
-        names = [cells.name if cells.named else "" for cells in own]
-        return csv_bytes([*names, *free_names(added, names)], [*own, *added.values()])
+        if doubtful := predicted.doubtful_rows:
+            progress.notice(
+                f"predicted rows with cause for doubt: {doubtful:,} of {rows:,}. The file's last "
+                "column says why."
+            )
 
-    def _predictions_for_frame(self, frame: Any) -> Any:
-        """Row for row, even where a row is empty, and whatever its other columns hold."""
-        if not len(frame):
-            raise MkreportError("the frame has no rows to predict.")
-        rows = self.predictor.estimator.schema.read_frame(frame)
-        added = self.predictor.columns(rows, frame, self._warning, Progress())
-        names = free_names(added, map(str, frame.columns))
-        return self._frame(dict(zip(names, added.values(), strict=True)), frame.index)
+    def _predictions_csv(self, table: Table, predicted: Predicted) -> Iterator[bytes]:
+        names = [cells.name if cells.named else "" for cells in table.columns]
+        for span, added in zip(predicted.spans, predicted.parts(self._warning), strict=True):
+            if span.start == 0:
+                yield header_line([*names, *free_names(added, names)])
+            yield lines([*(typed(cells, span) for cells in table.columns), *added.values()])
+
+    def _rows_csv(self) -> Iterator[bytes]:
+        held_out = self.predictor.held_out
+        columns = held_out.columns()
+        yield header_line(list(columns))
+        for span in spans(len(held_out.positions), len(columns)):
+            yield lines([column[span] for column in columns.values()])
 
     @property
     def _warning(self) -> str:
         return "" if self.doubt is None else sentences.DOUBTS.get(self.doubt, sentences.OTHER_DOUBT)
 
-    def _frame(self, columns: dict[str, Any], index: Any) -> Any:
+    def _frame(self, parts: Iterable[dict[str, Any]], index: Any) -> Any:
         """Classes come in the type that the table had them in."""
         classes = np.array(self.predictor.dataset.class_values)
-        frame = pd.DataFrame(
-            {
-                name: classes[column.indices.to_numpy()]
-                if isinstance(column, pa.DictionaryArray)
-                else column.to_pandas()
-                for name, column in columns.items()
-            }
-        )
+
+        def series(column: Any) -> Any:
+            is_class = isinstance(column, pa.DictionaryArray)
+            return classes[column.indices.to_numpy()] if is_class else column.to_pandas()
+
+        frames = [pd.DataFrame({name: series(c) for name, c in part.items()}) for part in parts]
+        frame = pd.concat(frames, ignore_index=True)
         return frame if index is None else frame.set_axis(index)

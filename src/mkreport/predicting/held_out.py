@@ -1,37 +1,48 @@
 """The rows behind the report's headline figures, each with its held-out prediction."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from scipy.stats import binomtest
 
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset, Predictions
 from mkreport.evaluation.scoring import Assessment
+from mkreport.evaluation.uncertainty import clusters_of, design_effect
 from mkreport.predicting.columns import free_names, prediction_columns, target_column
 from mkreport.predicting.csv_file import typed
-from mkreport.predicting.ranges import Ranges
+from mkreport.predicting.ranges import COVERAGE, Ranges
 
-
-def ranges_from(stages: Iterable[Assessment]) -> Ranges:
-    stages = list(stages)
-    rounds = [scored for stage in stages for scored in stage.scored]
-    return Ranges.learnt(
-        np.concatenate([scored.actual for scored in rounds]),
-        np.concatenate([scored.predicted for scored in rounds]),
-        sum(len(stage.sample.rows[0]) for stage in stages),
-    )
+# How rarely a holdout would by chance stray as far from nine in ten.
+_REFUTED = 0.01
 
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`for_ranges` is cross-validation, if there was any, so that a holdout tests the ranges."""
+    """`shown` is the holdout if there is one, and `folds` cross-validation if there was any."""
 
     dataset: Dataset
     shown: Assessment
-    for_ranges: Assessment
+    folds: Assessment
+
+    @cached_property
+    def ranges(self) -> Ranges | None:
+        """From the folds, which have more rows, unless the holdout that page one quotes differs."""
+        if self.dataset.class_count:
+            return None
+        ranges = _ranges_from(self.folds)
+        if self.shown is self.folds:
+            return ranges
+        scored = self.shown.scored[0]
+        low, high = ranges.around(scored.predicted)
+        covered = (low <= scored.actual) & (scored.actual <= high)
+        clusters = clusters_of(self.dataset, self.shown.sample.rows[0])
+        rows = round(len(covered) / design_effect(covered * 1.0, clusters))
+        test = binomtest(round(covered.mean() * rows), rows, COVERAGE)
+        return _ranges_from(self.shown) if test.pvalue < _REFUTED else ranges
 
     @property
     def positions(self) -> Array:
@@ -48,10 +59,9 @@ class HeldOut:
             places = {"file": pa.array(table.files).take(table.file_of_row), **places}
         identifiers = {cells.name: typed(cells) for cells in table.columns}
         found = Predictions(scored.predicted, scored.probabilities).take(order)
-        ranges = None if dataset.class_count else ranges_from([self.for_ranges])
         outcome = {"actual": target_column(dataset, scored.actual[order])}
         if scored.has_labels:
-            outcome |= prediction_columns(dataset, found, ranges)
+            outcome |= prediction_columns(dataset, found, self.ranges)
         if scored.scores is not None:
             outcome["score" if scored.has_labels else "predicted"] = pa.array(
                 scored.own_scores[order]
@@ -67,3 +77,11 @@ class HeldOut:
         table, rows = self.dataset.origin.table, self.shown.sample.rows[0]
         files = np.zeros(len(rows)) if table.file_of_row is None else table.file_of_row[rows]
         return np.lexsort((table.lines[rows], files))
+
+
+def _ranges_from(stage: Assessment) -> Ranges:
+    return Ranges.learnt(
+        np.concatenate([scored.actual for scored in stage.scored]),
+        np.concatenate([scored.predicted for scored in stage.scored]),
+        len(stage.sample.rows[0]),
+    )

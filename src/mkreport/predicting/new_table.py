@@ -8,7 +8,7 @@ import numpy as np
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
-from mkreport.reading.schema import NewRows
+from mkreport.reading.schema import require_columns
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
 from mkreport.reading.typed import type_table
@@ -19,7 +19,6 @@ from mkreport.spec.schema import Spec
 class NewTable:
     # Every column, as typed.
     table: Table
-    rows: NewRows
     # The caller's own rows, one for one, if they came as a frame.
     frame: Any = None
 
@@ -33,22 +32,37 @@ def read_new(
             table = _without_target(source, dataset, spec)
         else:
             table = source.read(spec, progress, dataset.summary.columns)
-        rows, frame = dataset.schema.read(table), source.frame(spec)
-        if not len(rows):
+            if not spec.data.header and table.from_text:
+                _check_places(table, dataset)
+        require_columns(dataset.schema.columns, [cells.name for cells in table.columns])
+        if not len(table):
             raise MkreportError("it has no rows. Check that the export worked.")
     except MkreportError as error:
         called = "the frame" if source.name is None else repr(source.name)
         raise MkreportError(f"cannot predict {called}: {error}") from error
-    return NewTable(table, rows, None if frame is None else frame.iloc[table.lines - 1])
+    frame = source.frame(spec)
+    return NewTable(table, None if frame is None else frame.iloc[table.lines - 1])
+
+
+def _check_places(table: Table, dataset: Dataset) -> None:
+    """Without names, a column that is left out would shift the later ones unnoticed."""
+    first, last = dataset.summary.columns, table.columns[-1].name
+    expected = [first[-1], *first[-2:-1] * (first[-1] == dataset.summary.target)]
+    if last not in expected and len(table.columns) < len(first):
+        raise MkreportError(
+            f"with --no-header its columns must stand where the first table has them, and it "
+            f"ends at {last} where that ends at {first[-1]}. Keep an empty column for the target."
+        )
 
 
 def _without_target(source: Source, dataset: Dataset, spec: Spec) -> Table:
-    if not dataset.summary.dropped.no_target:
+    table = source.read(spec, Progress())  # what there is to say of it has been said
+    target = replace(table, columns=(table.find(spec.data.target, "the target"),))
+    typed = type_table(target, spec.data, {})
+    rows = np.flatnonzero(typed.gaps(typed.table.columns[0]))
+    if not len(rows):
         raise MkreportError(
             f"it is the report's own table, and no row lacks its {dataset.summary.target!r}. For "
             "the held-out predictions of those rows, use --rows."
         )
-    table = source.read(spec, Progress())  # what there is to say of it has been said
-    target = replace(table, columns=(table.find(spec.data.target, "the target"),))
-    typed = type_table(target, spec.data, {})
-    return table.take(np.flatnonzero(typed.gaps(typed.table.columns[0])))
+    return table.take(rows)

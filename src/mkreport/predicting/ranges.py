@@ -17,13 +17,20 @@ _LEAST_SIZE = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class _Curve:
-    """Straight lines between the middles of bands of predicted value, and level beyond them."""
+    """Straight lines between the middles of bands of predicted value.
+
+    Beyond them it is level, but goes on at `slope` on the side where that makes it rise, until
+    it has tripled.
+    """
 
     middles: Array
     heights: Array
+    slope: float = 0.0
 
     def at(self, predicted: Array) -> Array:
+        beyond = predicted - predicted.clip(self.middles[0], self.middles[-1])
         heights: Array = np.interp(predicted, self.middles, self.heights)
+        heights += np.clip(self.slope * beyond, 0, 2 * np.abs(heights))
         return heights
 
 
@@ -44,9 +51,11 @@ class Ranges:
     def learnt(cls, actual: Array, predicted: Array, rows: int) -> Self:
         """`rows` counts each row once, however many rounds of folds predicted it."""
         errors = actual - predicted
-        middles, bands = _bands(predicted, rows // _ROWS_PER_SIZE_BAND)
+        middles, bands = _bands(predicted, max(rows // _ROWS_PER_SIZE_BAND, 2))
         sizes = np.array([np.abs(errors[band]).mean() for band in bands])
-        size = _Curve(middles, np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0))
+        sizes = np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0)
+        # The highest predictions lie far beyond their band's middle, and may err the most.
+        size = _Curve(middles, sizes, (sizes[-1] - sizes[0]) / (np.ptp(middles) or 1.0))
         scaled = errors / size.at(predicted)
         middles, bands = _bands(predicted, rows // _ROWS_PER_TAIL_BAND)
         tails = np.array([_tails(scaled[band], rows * len(band) / len(errors)) for band in bands])

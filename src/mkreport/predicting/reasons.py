@@ -1,6 +1,6 @@
 """A row's reasons: how far its prediction would move if one column held its typical value."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,35 +9,42 @@ import numpy as np
 import pandas as pd
 
 from mkreport.catalog.resamples import Array
+from mkreport.dataset.dataset import Predictions
+from mkreport.models.log_linear import LogLinear
 from mkreport.models.rows import FeatureRows
 from mkreport.models.table_model import TableClassifier, TableModel
 from mkreport.predicting.typical import Usual
 from mkreport.reading.column import Column
 
 REASONS = 3
+LOG_LINEAR = "log_linear"
 # Each column that is tried costs one more prediction of every row. Within these budgets all are
 # tried; beyond them, each row's likeliest few.
-_MOST_PREDICTIONS, _MOST_CELLS, _FEWEST_TRIED = 500_000, 100_000_000, 4
+_MOST_PREDICTIONS, _MOST_CELLS, _FEWEST_TRIED = 1_000_000, 100_000_000, 3
 _CELLS_PER_CALL = 1_000_000
 _SAMPLE_ROWS, _BACKGROUND_ROWS, _MOST_GRID_LEVELS = 2_000, 24, 40
 _GRID = (0, 0.005, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.995, 1)
 # A smaller move, beside the spread of the predictions, is no reason.
 _NEGLIGIBLE = 1e-3
-_SUMS_OF_TERMS = ("ols", "ridge", "lasso", "logistic")
+_SUMS_OF_TERMS = ("ols", "ridge", "lasso", "logistic", LOG_LINEAR)
 # A tree's probability can be 0, which has no log odds.
 _ON_LOG_ODDS = ("logistic", "additive", "boosting", "kernel")
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """One row each, largest first: a place in `Explainer.names` (-1 for none), and its move."""
+    """One row each, largest first: a place in `names` (-1 for none), and its move."""
 
+    names: Sequence[str]
     columns: Array
     moves: Array
+    # For classes: the one whose probability each row's reasons are about.
+    classes: Array | None
+    in_logs: bool
 
 
 class Explainer:
-    """Moves are in the target's units or, for a class, in log odds or probability."""
+    """Moves are in the target's units or its logarithm; for a class, in log odds or probability."""
 
     def __init__(
         self, model: TableModel, kind: str, training: FeatureRows, usual: Mapping[str, Usual]
@@ -52,9 +59,15 @@ class Explainer:
         self._sample = training.take(spaced)
         self._sample_inputs = model.prepared(self._sample)
         self.width: int = self._sample_inputs.shape[1]
-        self._sample_classes = self.explained(model.predictions(self._sample_inputs).values)
-        scores = self._scores(self._sample_inputs, self._sample_classes)
+        found = model.predictions(self._sample_inputs)
+        self._sample_classes = self.explained(found.values)
+        scores = self._scores_of(found, self._sample_classes)
+        scores = np.log(scores) if self.in_logs else scores
         self._negligible = _NEGLIGIBLE * scores.std() + 1e-12 * np.abs(scores).max()
+
+    @property
+    def in_logs(self) -> bool:
+        return self._kind == LOG_LINEAR and self._weights is not None
 
     def columns_tried(self, rows: int) -> int:
         """How many columns are tried for each row of a table of that length."""
@@ -66,17 +79,19 @@ class Explainer:
             _ = self._curves  # once, before the threads ask
         return tried
 
-    def reasons(self, features: FeatureRows, classes: Array | None, tried: int) -> Reasons:
-        """`classes` are those that are `explained`."""
+    def reasons(self, features: FeatureRows, found: Predictions, tried: int) -> Reasons:
+        """`found` is what the model predicts for those rows."""
         inputs = self._model.prepared(features)
         if self._weights is None:
-            moves = self._moves(features, inputs, classes, tried)
+            moves = self._moves(features, inputs, found, tried)
         else:
             moves = self._terms(inputs, self._weights)
+            moves[is_capped(self._model, found.values)] = 0
         moves = np.pad(np.nan_to_num(moves), ((0, 0), (0, max(REASONS - len(self.names), 0))))
         columns = np.argsort(-np.abs(moves), axis=1, kind="stable")[:, :REASONS]
         moves = np.take_along_axis(moves, columns, axis=1)
-        return Reasons(np.where(np.abs(moves) > self._negligible, columns, -1), moves)
+        columns = np.where(np.abs(moves) > self._negligible, columns, -1)
+        return Reasons(self.names, columns, moves, self.explained(found.values), self.in_logs)
 
     def explained(self, predicted: Array) -> Array | None:
         """Whose probability each row's reasons are about."""
@@ -86,7 +101,9 @@ class Explainer:
         return predicted if model.positive is None else np.full(len(predicted), model.positive)
 
     def _scores(self, inputs: Any, classes: Array | None) -> Array:
-        found = self._model.predictions(inputs)
+        return self._scores_of(self._model.predictions(inputs), classes)
+
+    def _scores_of(self, found: Predictions, classes: Array | None) -> Array:
         if classes is None:
             return found.values
         if found.probabilities is None:
@@ -117,9 +134,7 @@ class Explainer:
         ]
         return np.column_stack(terms)
 
-    def _moves(
-        self, features: FeatureRows, inputs: Any, classes: Array | None, tried: int
-    ) -> Array:
+    def _moves(self, features: FeatureRows, inputs: Any, found: Predictions, tried: int) -> Array:
         columns = [features[name] for name in self.names]
         moves = np.zeros((len(features), len(columns)))
         if not columns:
@@ -131,8 +146,10 @@ class Explainer:
             expected = np.column_stack([curve.at(column) for curve, column in curves]) * wanted
             likeliest = np.argsort(-expected, axis=1, kind="stable")[:, :tried]
             wanted &= _marked(likeliest, len(columns))
-        scores = self._scores(inputs, classes)
-        all_places, all_rows = np.nonzero(wanted.T)
+        classes = self.explained(found.values)
+        scores = self._scores_of(found, classes)
+        # A row's variants lie together, which makes trees a fifth quicker.
+        all_rows, all_places = np.nonzero(wanted)
         step = max(_CELLS_PER_CALL // self.width, 1)
         for start in range(0, len(all_rows), step):
             places, rows = all_places[start : start + step], all_rows[start : start + step]
@@ -212,6 +229,12 @@ def _grid_rows(column: Column) -> Array:
     grid = np.quantile(present, _GRID, method="lower") if len(present) else present
     chosen: Array = rows[np.isin(values, grid) | np.isnan(values)]
     return chosen
+
+
+def is_capped(model: TableModel, predicted: Array) -> Array:
+    """The log-linear model stops at the highest target that it saw. Its terms then say nothing."""
+    is_log_linear = isinstance(model.estimator_, LogLinear)
+    return predicted >= (np.exp(model.estimator_.highest_) if is_log_linear else np.inf)
 
 
 def _marked(places: Array, width: int) -> Array:

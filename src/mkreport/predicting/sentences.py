@@ -8,18 +8,20 @@ MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label
 UP, DOWN = "raises", "lowers"
 NO_REASON = "No single column moves this prediction from that of a typical row"
 
-CELL_CAUTIONS = {
+CAUTIONS = {
     "unreadable": "{column} holds “{value}”, which could not be read and counts as missing.",
     "unseen": "{column} is “{value}”, which no training row has.",
     "far": "{column} is {value}, far outside the training range of {lowest} to {highest}.",
     "missing": "{column} is missing, which it never is in the training rows.",
+    "negative": "The prediction is below zero, and {column} never is in the training rows.",
+    "capped": "The prediction is held at the highest {column} in the training rows, and may be "
+    "too low.",
 }
 MORE_CAUTIONS = "There are {count} more such cautions."
-NEGATIVE = "The prediction is below zero, and {target} never is in the training rows."
 
 # By the verdict's outcome. They stand on every row, and on the terminal.
 DOUBTS = {
-    "no_signal": "No model clearly beat the baseline, so this may be no better than a guess.",
+    "no_signal": "The model did not clearly beat the baseline: this may be no better than a guess.",
     "leak": "The recommendation is withheld: a column seems to give the answer away.",
     "distorted": "The recommendation is withheld: the target seems to hold codes for gaps.",
     "no_better_than_last_value": "The recommendation is withheld: the model does no better than "

@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 from mkreport.catalog.resamples import Array
 from mkreport.models.rows import FeatureRows
 from mkreport.predicting import sentences
-from mkreport.predicting.cautions import OddCells
+from mkreport.predicting.cautions import OddRows
 from mkreport.predicting.reasons import REASONS, Reasons
 from mkreport.predicting.typical import Usual
 from mkreport.reading.column import Column
+from mkreport.reading.fields import NumberField
 from mkreport.reading.schema import NewRows, Schema
 from mkreport.results.data import Data
 
@@ -33,10 +34,8 @@ class Wording:
     schema: Schema
     usual: Mapping[str, Usual]
 
-    def reasons(
-        self, found: Reasons, names: Sequence[str], features: FeatureRows, explained: Array | None
-    ) -> list[Any]:
-        """One array of text for each rank. `explained` is each row's class, if there are any."""
+    def reasons(self, found: Reasons, features: FeatureRows) -> list[Any]:
+        """One array of text for each rank."""
         texts = [pa.array([sentences.NO_REASON, ""])]
         order = np.ones(found.columns.shape, dtype=int)
         order[:, 0], count = 0, 2
@@ -44,32 +43,29 @@ class Wording:
             rows, ranks = np.nonzero(found.columns == place)
             moves = found.moves[rows, ranks]
             parts = {
-                "fact": self._facts(features.take(rows)[names[place]]),
+                "fact": self._facts(features.take(rows)[found.names[place]]),
                 "direction": pa.array([sentences.DOWN, sentences.UP]).take(1 * (moves > 0)),
             }
-            if explained is None:
-                texts.append(_filled(sentences.MOVES_NUMBER, amount=self._amounts(moves), **parts))
+            if found.classes is None:
+                amounts = self._shares(moves) if found.in_logs else self._amounts(moves)
+                texts.append(_filled(sentences.MOVES_NUMBER, amount=amounts, **parts))
             else:
                 parts |= {"target": self.data.target}
-                labels = pa.array(self.data.classes).take(explained[rows])
+                labels = pa.array(self.data.classes).take(found.classes[rows])
                 texts.append(_filled(sentences.MOVES_CLASS, label=labels, **parts))
             order[rows, ranks] = count + np.arange(len(rows))
             count += len(rows)
         joined = pa.concat_arrays(texts)
         return [joined.take(order[:, rank]) for rank in range(REASONS)]
 
-    def cautions(
-        self, odd: Sequence[OddCells], new: NewRows, span: range, negative: Array, doubt: str
-    ) -> Any:
+    def cautions(self, odd: Sequence[OddRows], new: NewRows, span: slice, doubt: str) -> Any:
         """For the rows in `span`. `doubt` stands first on every one of them."""
         by_row: dict[int, list[str]] = {}
         for cells in odd:
             rows = cells.rows[slice(*np.searchsorted(cells.rows, [span.start, span.stop]))]
             for row, text in zip(rows.tolist(), self._about(cells, rows, new), strict=True):
                 by_row.setdefault(row - span.start, []).append(text)
-        for row in np.flatnonzero(negative).tolist():
-            by_row.setdefault(row, []).append(sentences.NEGATIVE.format(target=self.data.target))
-        texts = [doubt] * len(span)
+        texts = [doubt] * (span.stop - span.start)
         for row, each in by_row.items():
             # The features of one date share its cell, and so its caution.
             found = list(dict.fromkeys(each))
@@ -78,8 +74,11 @@ class Wording:
             texts[row] = " ".join([doubt, *found]).strip()
         return pa.array(texts, pa.string())
 
-    def _about(self, cells: OddCells, rows: Array, new: NewRows) -> list[str]:
-        name, usual, sentence = cells.column, self.usual[cells.column], sentences.CELL_CAUTIONS
+    def _about(self, cells: OddRows, rows: Array, new: NewRows) -> list[str]:
+        name, sentence = cells.column, sentences.CAUTIONS[cells.cause]
+        if cells.cause in ("negative", "capped"):
+            return [sentence.format(column=name)] * len(rows)
+        usual = self.usual[name]
         parts: dict[str, str] = {}
         column = next(c for c in (*new.features, *new.own_features) if c.name == name)
         if cells.cause == "far":
@@ -93,7 +92,7 @@ class Wording:
             name = next(field.source for field in fields if field.name == name)
             values = new.table.find(name, "a feature").take(rows).as_typed()
         parts["column"] = self._column(name)
-        return [sentence[cells.cause].format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
+        return [sentence.format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
 
     def _facts(self, column: Column) -> Any:
         typical = self.usual[column.name].typical
@@ -114,16 +113,23 @@ class Wording:
 
     def _values(self, name: str, values: Array) -> Any:
         """To three digits of the column's spread, and every digit before the decimal point."""
-        usual = self.usual[name]
+        usual, field = self.usual[name], next(f for f in self.schema.features if f.name == name)
+        time = field.format.time if isinstance(field, NumberField) else None
+        if time and time.kind == "time_of_day":
+            minutes = (values / time.from_seconds(np.array(60.0))).round().astype(int)
+            distinct, places = np.unique(minutes, return_inverse=True)
+            return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(places)
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
         rounded = np.where(np.abs(values) < 1e15, values.round(decimals), values)
         return self._numbers(rounded, name, "" if are_years else ",")
 
     def _amounts(self, moves: Array) -> Any:
-        """To two digits: a reason is a guide, and no account."""
-        steps = 10.0 ** (np.floor(np.log10(np.abs(moves))) - 1)
-        return self._numbers(np.round(np.abs(moves) / steps) * steps, self.data.target, ",")
+        return self._numbers(_two_digits(np.abs(moves)), self.data.target, ",")
+
+    def _shares(self, logs: Array) -> Any:
+        distinct, places = np.unique(_two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True)
+        return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(places)
 
     def _numbers(self, values: Array, name: str, thousands: str) -> Any:
         given = self.data.labels.get(name)
@@ -136,6 +142,13 @@ class Wording:
             for value in distinct.tolist()
         ]
         return pa.array(texts, pa.string()).take(places)
+
+
+def _two_digits(sizes: Array) -> Array:
+    """A reason is a guide, and no account."""
+    steps = 10.0 ** (np.floor(np.log10(sizes)) - 1)
+    rounded: Array = np.round(sizes / steps) * steps
+    return rounded
 
 
 def _filled(sentence: str, **parts: Any) -> Any:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mkreport.errors import MkreportError
-from mkreport.publish.files import write_all
-from mkreport.publish.marks import receipt_file, receipt_for
+from mkreport.publish.files import Content, parts_of, write_all
+from mkreport.publish.marks import receipt_file, with_receipt
 from mkreport.publish.outputs import OUTPUTS
 
 
@@ -53,16 +53,16 @@ class Destination:
         return stamp
 
     def write(
-        self, contents: Mapping[str, bytes], stamp: str, first: Mapping[Path, bytes]
+        self, contents: Mapping[str, Content], stamp: str, first: Mapping[Path, bytes]
     ) -> list[Path]:
         """Put every kind's content in place in one step, after the files in `first`."""
         self.check_replaceable()
-        files = dict(first)
+        files: dict[Path, Content] = dict(first)
         for kind, path in self.paths.items():
-            output = OUTPUTS[kind]
+            output, content = OUTPUTS[kind], contents[kind]
             if output.stamp_in is None:
-                receipt = receipt_for(path, contents[kind], stamp, output.stamp_of(path))
-                files[receipt_file(path)] = receipt
-            files[path] = contents[kind]
+                parts, old_stamp = parts_of(content), output.stamp_of(path)
+                content, files[receipt_file(path)] = with_receipt(path, parts, stamp, old_stamp)
+            files[path] = content
         write_all(files)
         return list(self.paths.values())

@@ -1,7 +1,7 @@
 """Put files in place so that a failure at any moment leaves each one whole."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -9,6 +9,9 @@ from filelock import FileLock, Timeout
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
+
+# A large file comes in parts, which are made as they are written.
+Content = bytes | Iterable[bytes]
 
 _LOCK_SECONDS = 3_600
 # Taking the lock needs write access, and another account may share the folder. The file is empty.
@@ -61,16 +64,23 @@ def _make_folder(folder: Path) -> None:
             folder.chmod(folder.parent.stat().st_mode & 0o2777)
 
 
-def write_all(contents: Mapping[Path, bytes]) -> None:
-    """Write every file in full beside its place, and only then move them in. Hold the lock."""
+def parts_of(content: Content) -> Iterable[bytes]:
+    return [content] if isinstance(content, bytes) else content
+
+
+def write_all(contents: Mapping[Path, Content]) -> None:
+    """Write every file in full beside its place, and only then move them in. Hold the lock.
+
+    They are moved in order but written last first, so that a file can vouch for a later one.
+    """
     staged = {path: path.with_name(f".{path.name}.tmp") for path in contents}
     try:
-        for path, temporary in staged.items():
+        for path, temporary in reversed(staged.items()):
             with _as_write_error(path):
                 _make_folder(path.parent)
                 temporary.unlink(missing_ok=True)
                 with temporary.open("xb") as file:
-                    file.write(contents[path])
+                    file.writelines(parts_of(contents[path]))
                     file.flush()
                     os.fsync(file.fileno())
                     if path.exists():  # a report that was made private stays private

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 _STAMP = rb"(mkreport-[\w-]+)"
@@ -63,10 +63,26 @@ def on_receipt(path: Path) -> str | None:
     return found[1].decode() if found else None
 
 
-def receipt_for(path: Path, content: bytes, stamp: str, old_stamp: str | None) -> bytes:
-    """It also vouches for the file being replaced, in case the build dies between the two."""
-    receipt = f"{hashlib.sha256(content).hexdigest()} {stamp}\n"
-    return (receipt + (f"{_digest(path)} {old_stamp}\n" if old_stamp else "")).encode()
+def with_receipt(
+    path: Path, parts: Iterable[bytes], stamp: str, old_stamp: str | None
+) -> tuple[Iterator[bytes], Iterator[bytes]]:
+    """The parts, and a receipt that is to be read after them.
+
+    It also vouches for the file being replaced, in case the build dies between the two.
+    """
+    digest = hashlib.sha256()
+
+    def digested() -> Iterator[bytes]:
+        for part in parts:
+            digest.update(part)
+            yield part
+
+    def receipt() -> Iterator[bytes]:
+        yield f"{digest.hexdigest()} {stamp}\n".encode()
+        if old_stamp:
+            yield f"{_digest(path)} {old_stamp}\n".encode()
+
+    return digested(), receipt()
 
 
 def ends_with(ending: bytes) -> Callable[[Path], bool]:

@@ -72,6 +72,8 @@ def _separator_of(head: list[str], request: Request) -> str:
     `csv.Sniffer` is misled by title rows and by decimal commas.
     """
     spec = request.spec
+    if request.is_lone_header(head[0]):
+        return "\t"
 
     def fit(separator: str) -> tuple[bool, ...]:
         try:

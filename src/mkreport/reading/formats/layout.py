@@ -57,7 +57,7 @@ def assemble(
     questions = body[0][1] if extra else []
     skipped += [line for line, _ in body[:extra]]
     body = body[extra:]
-    header, width = _width(header, body, reading)
+    header, width = _width(header, body, reading, request)
     texts, lines = _columns(chain(body, kept), partial(_fitted, width, reading, request), width)
     columns = []
     for place, text in enumerate(texts):
@@ -143,7 +143,9 @@ def _check_is_header(row: Row, body: list[Row], request: Request) -> None:
         )
 
 
-def _width(header: list[str], body: list[Row], reading: Reading) -> tuple[list[str], int]:
+def _width(
+    header: list[str], body: list[Row], reading: Reading, request: Request
+) -> tuple[list[str], int]:
     spans = [_span(fields) for _, fields in body]
     lengths = Counter(len(fields) for _, fields in body)
     usual_length = lengths.most_common(1)[0][0] if body else len(header)
@@ -153,7 +155,7 @@ def _width(header: list[str], body: list[Row], reading: Reading) -> tuple[list[s
     room = min(len(header), usual_length) if header else usual_length
     width = max(_span(header), room)
     check_columns(max([_span(header), *spans]))
-    if max([_span(header), *spans]) < 2:
+    if max([_span(header), *spans]) < 2 and not request.is_lone_header("".join(header)):
         raise MkreportError(
             "only one column was found, and a report needs a target and something to predict it "
             "from. If the columns are there, name their separator with --sep."

@@ -37,5 +37,9 @@ class Request:
         """Whether a table with these columns is the one asked for."""
         return any(match_key(name) in self.wanted for name in names)
 
+    def is_lone_header(self, line: str) -> bool:
+        """Rows to predict need no target, so they may be a single column."""
+        return bool(self.known) and self.is_met_by([line.strip().strip('"')])
+
     def is_header(self, fields: Sequence[str]) -> bool:
         return sum(1 for field in fields if field.strip()) > 1 and self.is_met_by(fields)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from mkreport.progress import Progress
 from mkreport.reading.formats.request import Request
+from mkreport.reading.sources.files import file_digest
 from mkreport.reading.sources.remarks import with_remarks
 from mkreport.reading.sources.source import Source
 from mkreport.spec.locations import database_name, expanded, sqlite_path
@@ -58,6 +59,12 @@ class DatabaseSource(Source):
         progress.stage("Querying the database")
         self._digested = self._fetch(Request(spec.data, progress))
         return rows_digest(self._digested)
+
+    def digest_as_second(self, spec: Spec, progress: Progress) -> str:
+        """Its table is only known once the first is read, so a file counts as a whole."""
+        if not isinstance(self._where, Path) or not (digest := file_digest(self._where)):
+            return ""
+        return digest + file_digest(Path(f"{self._where}-wal"))
 
     def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
         table, self._digested = self._digested, None

@@ -31,6 +31,10 @@ class Source(ABC):
         """Changes when the table may have. Empty if unknown; `read` then gives any cause."""
         return ""
 
+    def digest_as_second(self, spec: Spec, progress: Progress) -> str:
+        """The same for a second table, of which the spec's query says nothing."""
+        return self.digest(spec, progress)
+
     @abstractmethod
     def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
         """For a second table, which may lack the target, `known` names the first's columns."""

@@ -1,0 +1,57 @@
+"""The ranges hold nine values in ten, and agree with what the report says of the errors."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mkreport.predicting.ranges import Ranges
+from tests.benchmarks.ranges import NOISES, coverage, table, trial
+from tests.support import numbers, quick
+
+
+@pytest.mark.parametrize("noise", NOISES)
+def test_each_third_of_new_rows_is_covered(noise):
+    assert trial(np.random.default_rng(0), 2_000, noise)[:3] == pytest.approx(0.9, abs=0.05)
+
+
+@pytest.mark.parametrize("rows", [40, 100, 400])
+def test_a_small_table_covers_its_highest_predictions_too(rows):
+    generator = np.random.default_rng(0)
+
+    def drawn(count):
+        frame = table(generator, count, "lognormal")
+        return frame.y.to_numpy(), np.exp((10 + 60 * frame.a + 30 * frame.b) / 25).to_numpy()
+
+    (actual, predicted), shares = drawn(5_000), []
+    for _ in range(60):
+        low, high = Ranges.learnt(*drawn(rows), rows).around(predicted)
+        found = pd.DataFrame({"predicted": predicted, "low": low, "high": high})
+        shares.append(coverage(actual, found))
+    assert np.mean(shares, axis=0) == pytest.approx(0.9, abs=0.04)
+
+
+def test_predictions_that_barely_differ_do_not_stretch_a_range():
+    generator = np.random.default_rng(0)
+    predicted = np.repeat([5.0, 5.001], 100)
+    errors = generator.normal(size=200) * np.repeat([1, 1.2], 100)
+    low, high = Ranges.learnt(predicted + errors, predicted, 200).around(np.array([5.0, 9.0]))
+    assert high[1] - low[1] < 4 * (high[0] - low[0])
+
+
+def test_a_target_that_is_never_negative_has_no_negative_range():
+    frame = numbers().assign(y=lambda f: (f.y - 19).clip(lower=0))
+    found = quick(frame).predict(numbers(seed=1))
+    assert (found.low[found.predicted >= 0] >= 0).all() and (found.low == 0).any()
+    assert found.caution.str.contains("below zero").equals(found.predicted < 0)
+    assert ((found.low <= found.predicted) & (found.predicted <= found.high)).all()
+
+
+@pytest.mark.parametrize("later_noise", [None, 0.3, 1.0, 4.0])
+def test_even_errors_give_the_margin_that_page_one_quotes(later_noise):
+    """Even where the holdout, which page one quotes, errs far more or less than the folds."""
+    later = {} if later_noise is None else {"test": numbers(400, seed=1, noise=later_noise)}
+    report = quick(numbers(400), **later)
+    found, rows = report.predict(numbers(seed=2)), report.rows
+    margin = ((found.high - found.low) / 2).mean()
+    assert margin == pytest.approx(report.results.fit.error_bound, rel=0.15)
+    assert rows.actual.between(rows.low, rows.high).mean() == pytest.approx(0.9, abs=0.04)
