@@ -1,164 +1,121 @@
-"""How often the verdict and the intervals are right, where the truth is known.
+"""How often the verdict, the intervals and the checks are right, where the truth is known.
 
-`make simulate` runs this. Every trial is seeded, and goes through the product's own reading,
-splitting, fitting, scoring and comparison.
+`make simulate` runs this, and it prints the tables of docs/methods.md. Every trial is seeded, and
+goes through the product's own reading, splitting, fitting, scoring and comparison.
 """
 
 import argparse
 import sys
 import warnings
-from functools import partial
+from collections import defaultdict
+from contextlib import contextmanager
+from itertools import chain
 
 import joblib
 import numpy as np
-import pandas as pd
-from scipy import special
-from sklearn.base import BaseEstimator, RegressorMixin
 
 from mkreport.evaluation.workers import local_workers
-from tests.support import contest
+from mkreport.findings.checks import CHECKS
+from tests.benchmarks.checks import (
+    CLEAN,
+    DETECTIONS,
+    LEAST_FOUND,
+    MOST_FALSE_ALARMS,
+    clean_trials,
+)
+from tests.benchmarks.verdicts import EXPERIMENTS
 
-NAMES = [f"x{number}" for number in range(10)]
-# Two normal classes this far either side of zero follow a logistic model, and can be told apart
-# about 80% and 99% of the time.
-SEPARATIONS = {80: 0.87, 99: 2.4}
-
-
-class LeastSquaresOn(RegressorMixin, BaseEstimator):
-    def __init__(self, first=0):
-        self.first = first
-
-    def _design(self, x):
-        return np.column_stack([np.ones(len(x)), x[:, self.first : self.first + 5]])
-
-    def fit(self, x, y):
-        self.coefficients_ = np.linalg.lstsq(self._design(x), y)[0]
-        return self
-
-    def predict(self, x):
-        return self._design(x) @ self.coefficients_
+TRIALS = {"verdicts": 400, "clean": 200, "faults": 100}
+MISSED = "**missed**"
 
 
-def table(x, y):
-    return pd.DataFrame(x, columns=NAMES[: x.shape[1]]).assign(y=y)
-
-
-def is_worse(comparison, model):
-    return model != comparison.best and model not in comparison.tied
-
-
-def two_models(generator, second_coefficient):
-    x = generator.normal(size=(200, 10))
-    y = x @ np.repeat([0.4, second_coefficient], 5) + generator.normal(size=200)
-    models = {"first": LeastSquaresOn(0), "second": LeastSquaresOn(5)}
-    return contest(table(x, y), models=models).comparison
-
-
-def false_winner(generator):
-    comparison = two_models(generator, 0.4)
-    return is_worse(comparison, "first") or is_worse(comparison, "second")
-
-
-def better_model_found(generator):
-    comparison = two_models(generator, 0.25)
-    return comparison.best == "first" and is_worse(comparison, "second")
-
-
-def false_winner_among_supplied(generator):
-    y, first, second = generator.normal(size=(3, 200))
-    frame = pd.DataFrame({"y": y, "a": y + first / 2, "b": y + second / 2})
-    comparison = contest(frame, predictions=["a", "b"]).comparison
-    return is_worse(comparison, "a") or is_worse(comparison, "b")
-
-
-def model_recommended_on_noise(generator, classes=False, **options):
-    x, y = generator.normal(size=(100, 5)), generator.normal(size=100)
-    frame = table(x, y > 0 if classes else y)
-    return contest(frame, **options).comparison.recommended != "baseline"
-
-
-def covers(found, model, metric, truth):
-    score = found.assessed[model]["cv"].estimates[metric].score
-    return score.low <= truth <= score.high
-
-
-def predicted(found, model, x):
-    """By the model that was fitted to the whole sample."""
-    return found.fits[model].final.model.predict(pd.DataFrame(x, columns=NAMES[: x.shape[1]]))
-
-
-def rmse_covered(generator, rows):
-    """The truth is the error, on new rows, of the model fitted to the whole sample."""
-    x, slopes = generator.normal(size=(rows, 5)), np.full(5, 0.5)
-    found = contest(table(x, x @ slopes + generator.normal(size=rows)), models=["ols"])
-    intercept, *ends = predicted(found, "ols", np.eye(6, 5, -1))
-    fitted = np.array(ends) - intercept
-    return covers(found, "ols", "rmse", np.sqrt(1 + ((fitted - slopes) ** 2).sum() + intercept**2))
-
-
-def accuracy_covered(generator, rows, level):
-    def draw(count):
-        x = generator.normal(size=(count, 3))
-        x[:, 0] += generator.choice([-1, 1], count) * SEPARATIONS[level]
-        return x, special.expit(2 * SEPARATIONS[level] * x[:, 0])
-
-    x, chances = draw(rows)
-    found = contest(table(x, (generator.random(rows) < chances) * 1), models=["logistic"])
-    x, chances = draw(100_000)
-    truth = np.where(predicted(found, "logistic", x) == 1, chances, 1 - chances).mean()
-    return covers(found, "logistic", "accuracy", truth)
-
-
-# Each experiment's trial, and the range that its rate must lie in.
-EXPERIMENTS = {
-    "A winner between two equal models": (false_winner, 0, 0.05),
-    "The better of two models is found": (better_model_found, 0.55, 1),
-    "A winner between equal supplied predictions": (false_winner_among_supplied, 0, 0.06),
-    "A model recommended on noise, regression": (model_recommended_on_noise, 0, 0.05),
-    "A model recommended on noise, classes": (
-        partial(model_recommended_on_noise, classes=True),
-        0,
-        0.05,
-    ),
-    **{
-        f"RMSE covered, {rows} rows": (partial(rmse_covered, rows=rows), 0.92, 1)
-        for rows in (100, 1000)
-    },
-    **{
-        f"Accuracy near {level}% covered, {rows} rows": (
-            partial(accuracy_covered, rows=rows, level=level),
-            0.92,
-            1,
-        )
-        for level in SEPARATIONS
-        for rows in (100, 1000)
-    },
-}
-
-
-def outcome(trial, seed):
+@contextmanager
+def _quietly():
     with warnings.catch_warnings(), local_workers(1):
         warnings.simplefilter("ignore")
-        return bool(trial(np.random.default_rng(seed)))
+        yield
+
+
+def outcomes_of(trial, trials):
+    with _quietly():
+        return [bool(trial(np.random.default_rng(seed))) for seed in range(trials)]
+
+
+def false_alarms(kind, trials):
+    """For each check that applies to a kind of clean table, whether it fired in each trial."""
+    fired = defaultdict(list)
+    with _quietly():
+        for outcomes in clean_trials(kind, map(np.random.default_rng, range(trials))):
+            for code, raised in outcomes.items():
+                fired[code].append(raised)
+    return fired
+
+
+def _count(outcomes, least=0, most=1):
+    text = f"{sum(outcomes):,} of {len(outcomes):,}"
+    return text if least <= np.mean(outcomes) <= most else f"{text}, {MISSED}"
+
+
+def verdict_table(outcomes):
+    yield from (("Experiment", "Rate", "Trials", "Target"), ("---",) * 4)
+    for name, found in outcomes.items():
+        _, least, most, _ = EXPERIMENTS[name]
+        target = f"At least {least:.0%}" if least else f"At most {most:.0%}"
+        yield name, f"{np.mean(found):.1%}", _count(found, least, most), target
+
+
+def check_table(alarms, detections):
+    """`alarms` are by the kind of table and then the check, and `detections` by check and fault."""
+    yield from (("Check", "False alarms", "On the worst kind", "Faults found"), ("---",) * 4)
+    for code in CHECKS:
+        kinds = {kind: fired[code] for kind, fired in alarms.items() if code in fired}
+        faults = {fault: found for (own, fault), found in detections.items() if own == code}
+        pooled, worst = list(chain(*kinds.values())), ""
+        if any(pooled):
+            kind = max(kinds, key=lambda kind: np.mean(kinds[kind]))
+            worst = f"{kind}: {_count(kinds[kind], most=MOST_FALSE_ALARMS)}"
+        if pooled or faults:
+            found = "; ".join(f"{name}: {_count(faults[name], LEAST_FOUND)}" for name in faults)
+            yield (
+                f"`{code}`",
+                _count(pooled, most=MOST_FALSE_ALARMS) if pooled else "",
+                worst,
+                found,
+            )
+
+
+def markdown(table):
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=400)
+    parser.add_argument("--part", choices=TRIALS, action="append", help="default: all")
+    parser.add_argument("--trials", type=int, help=f"default: {TRIALS}")
     parser.add_argument("--jobs", type=int, default=-1)
     parser.add_argument("--only", default="", help="run the experiments whose name holds this")
     arguments = parser.parse_args()
-    missed = False
-    for name, (trial, least, most) in EXPERIMENTS.items():
-        if arguments.only not in name:
-            continue
-        calls = (joblib.delayed(outcome)(trial, seed) for seed in range(arguments.trials))
-        rate = np.mean(joblib.Parallel(arguments.jobs)(calls))
-        met = least <= rate <= most
-        missed |= not met
-        target = f"at least {least:.0%}" if least else f"at most {most:.0%}"
-        print(f"{'met   ' if met else 'MISSED'} {name}: {rate:.2%} ({target})", flush=True)
-    sys.exit(missed)
+
+    def run(part, function, experiments):
+        """Each experiment is the function's first argument, and its cost."""
+        if part not in (arguments.part or TRIALS):
+            return {}
+        trials = arguments.trials or TRIALS[part]
+        calls = {
+            name: joblib.delayed(function)(first, max(trials // cost, 1))
+            for name, (first, cost) in experiments.items()
+            if arguments.only in str(name)
+        }
+        return dict(
+            zip(calls, joblib.Parallel(arguments.jobs, verbose=1)(calls.values()), strict=True)
+        )
+
+    verdicts = run("verdicts", outcomes_of, {n: (e.trial, e.cost) for n, e in EXPERIMENTS.items()})
+    alarms = run("clean", false_alarms, {kind: (kind, c.cost) for kind, c in CLEAN.items()})
+    detections = run("faults", outcomes_of, {key: (trial, 1) for key, trial in DETECTIONS.items()})
+    text = f"{markdown(verdict_table(verdicts))}\n\n{markdown(check_table(alarms, detections))}"
+    print(text)
+    sys.exit(MISSED in text)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,6 @@ from sklearn.model_selection import KFold, RepeatedKFold
 from mkreport import MkreportError
 from mkreport.evaluation.uncertainty import holm, wilson
 from mkreport.models.penalties import lasso_alpha, ridge_alpha
-from tests.benchmarks.simulation import EXPERIMENTS, outcome
 from tests.support import classes, numbers, quick
 
 
@@ -37,6 +36,13 @@ def test_cv_score_interval_and_paired_test_by_hand():
     )
 
 
+def test_a_brier_interval_allows_for_the_luck_of_the_class_shares():
+    frame = numbers(1000).assign(y=lambda f: (f.index < 150) * 1)
+    score = quick(frame).results.score("baseline", "brier")
+    shares = np.array(stats.binomtest(150, 1000).proportion_ci())
+    assert (score.low, score.high) == approx(tuple(shares * (1 - shares)), abs=0.006)
+
+
 def test_time_order_tests_ten_consecutive_blocks():
     frame = numbers(noise=3).assign(t=np.arange(200), p=lambda f: 20 + f.a, q=lambda f: 20 - f.b)
     comparison = quick(frame, predictions=["p", "q"], time="t").results.comparison
@@ -45,7 +51,7 @@ def test_time_order_tests_ten_consecutive_blocks():
 
 
 def test_groups_widen_a_bootstrap_interval():
-    frame = pd.concat([numbers(40).assign(g=range(40), p=20.0)] * 9)
+    frame = pd.concat([numbers(150).assign(g=range(150), p=20.0)] * 9)
     by_row, by_group = (
         quick(frame, predictions="p", group=g).results.score("p", "mae") for g in (None, "g")
     )
@@ -160,16 +166,6 @@ def test_the_worked_example_agrees_with_scikit_learn_and_the_score_table(frame):
     for key, result in results.worked.results.items():
         assert result.from_totals == approx(result.scikit_learn)
         assert result.from_totals == approx(results.score(results.examined, key, "train").value)
-
-
-@pytest.mark.parametrize("name", EXPERIMENTS)
-def test_a_small_simulation_is_consistent_with_its_target(name):
-    """`make simulate` holds the rates to their targets; few trials can only refute them."""
-    trial, least, most = EXPERIMENTS[name]
-    trials = 4 if "noise" in name else 25
-    hits = sum(outcome(trial, seed) for seed in range(trials))
-    assert stats.binom.cdf(hits, trials, least) > 0.01
-    assert stats.binom.sf(hits - 1, trials, most) > 0.01
 
 
 def test_the_tests_on_residuals_are_scipys():

@@ -155,6 +155,7 @@ def test_a_one_leaf_tree():
         (written.exact(12_500.0), "12,500"),
         (written.percent(0.9996), "99.96%"),
         (written.percent(1.0), "100%"),
+        (written.percent(1 - 1e-15), "100%"),
         (written.percent(1e-6), "under 0.01%"),
         (written.p_value(0.0497), "0.049"),
     ],

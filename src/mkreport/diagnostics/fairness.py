@@ -153,7 +153,7 @@ def _mean(quantity: _Quantity, members: Array, clusters: Array | None) -> Score:
     margin = stdtrit(sample.rows - 1, 0.975) * sample.spread / np.sqrt(sample.independent)
     low, high = sample.mean - margin, sample.mean + margin
     if quantity.measure == "mae":
-        low, high = skewed_interval(sample.mean, margin, 0.0)
+        low, high = skewed_interval(sample.mean, margin)
         low = max(low, 0.0)
     return Score(value=sample.mean, low=low, high=high)
 

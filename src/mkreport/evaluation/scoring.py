@@ -98,14 +98,14 @@ def _error_interval(
     metric: Metric, value: float, margin: float, rounds: Sequence[Scored], units: Units | None
 ) -> tuple[float, float]:
     """A share such as R² is taken as the share that is left, which is an average error too."""
-    upper_margin = 0.0
+    bootstrap = 0.0, 0.0
     if units is not None:
         means = [metric.measure(s, over)[1:] for s, over in zip(rounds, units.rounds, strict=True)]
         mean = np.mean(np.power(means, 2 if metric.root else 1), axis=0)
-        upper_margin = units.upper_margin(-mean if metric.higher_is_better else mean)
+        bootstrap = units.margins(-mean if metric.higher_is_better else mean)
     if not metric.higher_is_better:
-        return skewed_interval(value, margin, upper_margin)
-    low, high = skewed_interval(1 - value, margin, upper_margin)
+        return skewed_interval(value, margin, bootstrap)
+    low, high = skewed_interval(1 - value, margin, bootstrap)
     return 1 - high, 1 - low
 
 

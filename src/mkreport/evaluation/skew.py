@@ -17,6 +17,7 @@ _MOST_UNITS = 200
 _FEWEST_UNITS = 5
 # Half of 5% would do if the bootstrap could draw larger errors than the sample holds.
 _UPPER_TAIL = 0.01
+_LOWER_TAIL = 0.025
 _MOST_STANDARD_ERRORS = 15
 _LARGEST_FACTOR = 100
 
@@ -45,25 +46,34 @@ class Units:
             bootstrap_weights(count, generator),
         )
 
-    def upper_margin(self, means: Array) -> float:
-        """How far above the pooled mean the truth may lie, by a studentised bootstrap."""
+    def margins(self, means: Array) -> tuple[float, float]:
+        """How far below and above the pooled mean the truth may lie, by a studentised bootstrap.
+
+        Stratified folds all have the same class shares, so their spread leaves out the luck of
+        those shares. These margins include it.
+        """
         sizes = self.rounds[0].rows[1:]
         deviations = sizes * (means - np.average(means, weights=sizes))
         scale = float(np.abs(deviations).max())
         if not 0 < scale < np.inf:
-            return 0.0
+            return 0.0, 0.0
         deviations = deviations / scale
         terms = np.column_stack([deviations, sizes, deviations**2, deviations * sizes, sizes**2])
         total, rows, squares, products, weights = (self.draws @ terms).T
         shift = total / rows
         spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * weights, 1e-24))
-        reach = min(-np.quantile(total / spread, _UPPER_TAIL), _MOST_STANDARD_ERRORS)
-        return float(reach * np.sqrt(deviations @ deviations) * scale / sizes.sum())
+        ends = np.quantile(total / spread, [1 - _LOWER_TAIL, _UPPER_TAIL]) * [1, -1]
+        error = np.sqrt(deviations @ deviations) * scale / sizes.sum()
+        below, above = np.minimum(ends, _MOST_STANDARD_ERRORS) * error
+        return float(below), float(above)
 
 
-def skewed_interval(error: float, margin: float, upper_margin: float) -> tuple[float, float]:
-    """The t interval of this margin on the log scale, raised to the bootstrap's upper end."""
+def skewed_interval(
+    error: float, margin: float, bootstrap: tuple[float, float] = (0.0, 0.0)
+) -> tuple[float, float]:
+    """The t interval of this margin on the log scale, widened to the bootstrap's margins."""
     if error <= 0:
         return 0.0, margin
     factor = float(np.exp(min(margin / error, np.log(_LARGEST_FACTOR))))
-    return error / factor, max(error * factor, error + max(margin, upper_margin))
+    low = max(min(error / factor, error - bootstrap[0]), error / _LARGEST_FACTOR)
+    return low, max(error * factor, error + max(margin, bootstrap[1]))

@@ -92,6 +92,7 @@ def design_for(
         training_rows=len(final.train),
         cv_rows=sum(len(split.test) for split in rounds[0]) if rounds else 0,
         test_rows=len(final.test),
+        allows_for_skew=True,
     )
     return Design(
         final, rounds, protocol, splitter, fits_models or (has_fitted and protocol.has_holdout)

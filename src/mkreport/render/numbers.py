@@ -95,9 +95,10 @@ def count(value: float) -> str:
 
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounds to 0% or 100% what is not exactly that."""
+    share = 1.0 if abs(share - 1) <= 1e-12 else share
     while decimals < 2 and round(100 * share, decimals) in (0, 100) and share not in (0, 1):
         decimals += 1
-    if 0 < share < 1 and round(100 * share, decimals) in (0, 100) and 1e-12 < share < 1 - 1e-12:
+    if 0 < share < 1 and round(100 * share, decimals) in (0, 100) and share > 1e-12:
         return "under 0.01%" if share < 0.5 else "over 99.99%"
     return at_place(100 * share, -decimals) + "%"
 

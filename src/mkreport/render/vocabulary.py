@@ -195,7 +195,7 @@ class Vocabulary:
     def share(self, score: Score, value: float | None = None) -> str:
         """A proportion for a sentence, with a decimal only where the interval supports one."""
         margin = _margin(score)
-        return numbers.percent(score.value if value is None else value, int(0 < margin < 0.01))
+        return numbers.percent(score.value if value is None else value, int(1e-12 < margin < 0.01))
 
 
 def _margin(score: Score) -> float:

@@ -52,6 +52,8 @@ class Protocol(Record):
     training_rows: int
     cv_rows: int
     test_rows: int
+    # Whether the intervals of average errors do. In format 1 they are symmetric.
+    allows_for_skew: bool = False
     # Default models that did not run, because the table has too many of these.
     left_out: Mapping[str, Literal["rows", "classes"]] = {}
 
