@@ -199,6 +199,9 @@ def analyze(
     pruning: Mapping[str, Any] | None = None,
     decision: Mapping[str, float | str] | None = None,
     style: Mapping[str, Any] | None = None,
+    brief: bool | None = None,
+    sign_off: Sequence[str] | None = None,
+    commentary: Mapping[str, str | Mapping[str, str | os.PathLike[str]]] | None = None,
     gates: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     reference: str | os.PathLike[str] | None = None,
     models: Sequence[str] | Mapping[str, Any] | None = None,
@@ -257,6 +260,10 @@ def analyze(
         decision: Whom to flag, for two classes: a "threshold", a "capacity" such as 500 or "10%",
             or a "cost" and a "benefit" with their "unit".
         style: The report's look, as in {"paper": "Letter", "accent": "#1f5c8b"}.
+        brief: At most two pages, for stakeholders. Default: False.
+        sign_off: Roles that sign the report, such as ["Prepared by", "Approved by"].
+        commentary: Markdown for the head of a section, as in {"fit": "We accept this."} or
+            {"fit": {"path": "notes.md"}}.
         gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.
         reference: Saved results to compare the scores and the columns with.
         models: A list of built-in keys, such as ["ols", "tree"], or a mapping from names to keys

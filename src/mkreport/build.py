@@ -58,7 +58,7 @@ class Built:
 
 def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     """The analysis alone, with nothing read from the output folder or written to it."""
-    style = load_style(job.spec.style, job.folder)
+    style = load_style(job.spec, job.folder)
     reference = _reference(job)
     source = source_of(job)
     to_predict = _to_predict(job, source)
@@ -102,7 +102,7 @@ def _build(job: Job, run: Run) -> Built:
     destination.check_replaceable()
     if keeps_history:
         index.index_in(run.output, inputs).check_replaceable()
-    style = load_style(job.spec.style, job.folder)
+    style = load_style(job.spec, job.folder)
     digests = _digests(job, sources, run.progress)
     reference = _reference(job)
     stamp = _stamp(job, style, digests, reference)
@@ -115,7 +115,6 @@ def _build(job: Job, run: Run) -> Built:
         index.show_failure(run.output, job.name, "unfinished", run.progress)
     job = _with_fitted_imported(job)
     dataset = _read(job, source, run.progress)
-    run.renderer.expect(dataset.task)
     new = _read_new(job, source, to_predict, dataset, run.progress)
     _load_analysis(run.progress)
     destination, shortfall = _without_pango(destination, run)

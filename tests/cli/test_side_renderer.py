@@ -23,7 +23,7 @@ def test_rendering_compiles_no_template_that_the_warm_up_has_compiled(monkeypatc
 
     monkeypatch.setattr(Environment, "compile", counted)
     _shared_environment.cache_clear()
-    list(_preparations("regression"))
+    list(_preparations())
     assert "report.html" in compiled
     compiled.clear()
     report.to_html()
@@ -36,7 +36,6 @@ def test_the_first_process_renders_if_the_second_dies():
         renderer.warm_up(["html"])
         (worker,) = renderer._workers
         worker.kill()
-        renderer.expect("regression")
         assert renderer.render(results, ["json"], Progress()) == {"json": to_json(results)}
 
 

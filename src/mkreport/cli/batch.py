@@ -23,7 +23,7 @@ from mkreport.progress import library_warnings_to
 from mkreport.publish import index
 from mkreport.publish.outputs import DEFAULT_FORMATS
 from mkreport.publish.renderer import Renderer
-from mkreport.publish.stamps import retitled
+from mkreport.publish.stamps import restyled
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import default_name, in_command, is_results, shown
@@ -35,7 +35,7 @@ from mkreport.text import match_key, tidy
 FAILED, GATE_FAILED = 1, 3
 _HOW_TO_RUN = ("output", "formats", "rows", "if_changed", "jobs", "scheduler", "quiet", "verbose")
 _NOT_IN_SPEC = (*_HOW_TO_RUN, "print_spec")
-_FOR_SAVED_RESULTS = ("name", "title", "history")
+_FOR_SAVED_RESULTS = ("name", "title", "brief", "history")
 
 
 def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
@@ -141,8 +141,8 @@ def _plan(source: str, given: Mapping[str, Any], run: Run) -> tuple[str, Callabl
         job = replace(job_for(source, _overrides(given)), command=_command(source, given))
         return job.name, partial(build, job, run)
     results = read_results(Path(source))
-    if "title" in given:
-        results = retitled(results, tidy(given["title"]))
+    title = tidy(given["title"]) if "title" in given else results.title
+    results = restyled(results, title, "brief" in given or results.style.brief)
     name = report_name(given.get("name") or default_name(source))
     pages = replace(run, formats=[kind for kind in run.formats if kind != "json"])
     return name, partial(save, results, name, pages, [Path(source)])

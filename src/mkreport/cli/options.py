@@ -85,6 +85,7 @@ GROUPS = {
                 default="reports", metavar="DIR", help="Where to write. Default: reports."),
         _option("-f", "--format", "formats", type=click.Choice(formats()),
                 multiple=True, help=f"Default: {', '.join(DEFAULT_FORMATS)}."),
+        _flag("--brief", help="At most two pages, for stakeholders."),
         _option("--name", metavar="NAME", help="The files' name. Default: the source's."),
         _option("--title", metavar="TEXT", help="The report's title."),
     ],

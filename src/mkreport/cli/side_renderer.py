@@ -14,7 +14,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_bool
 from multiprocessing.process import BaseProcess
 
-from mkreport.catalog import Task
 from mkreport.progress import Progress, library_warnings_to
 from mkreport.publish.renderer import Renderer, needs_document
 from mkreport.render import fonts
@@ -46,14 +45,10 @@ class SideRenderer(Renderer):
                 self._executor = ProcessPoolExecutor(1, context, _start_worker, arguments)
                 with _interrupts_held():
                     self._obstacle = self._executor.submit(pdf_obstacle)
+                    self._executor.submit(_prepare)
                     self._workers = {*multiprocessing.active_children()} - {*others}
-        except (OSError, NotImplementedError):
+        except (OSError, NotImplementedError, BrokenExecutor):
             self.close()
-
-    def expect(self, task: Task) -> None:
-        if self._executor is not None:
-            with suppress(BrokenExecutor):
-                self._executor.submit(_prepare, task)
 
     def close(self) -> None:
         executor, workers = self._executor, self._workers
@@ -123,13 +118,13 @@ def _exit_with_parent() -> None:
         os._exit(0)
 
 
-def _prepare(task: Task) -> None:
-    for _ in _preparations(task):
+def _prepare() -> None:
+    for _ in _preparations():
         if _results_waiting.value:
             return
 
 
-def _preparations(task: Task) -> Iterator[object]:
+def _preparations() -> Iterator[object]:
     from mkreport.render import document
 
     yield document

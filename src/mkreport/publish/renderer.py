@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from mkreport.catalog import Task
 from mkreport.progress import Progress
 from mkreport.publish.outputs import OUTPUTS
 from mkreport.render.pdf import pdf_obstacle
@@ -16,9 +15,6 @@ def needs_document(kinds: Collection[str]) -> bool:
 class Renderer:
     def warm_up(self, kinds: Collection[str]) -> None:
         """A build has begun that will ask for these outputs."""
-
-    def expect(self, task: Task) -> None:
-        """The table has been read, and calls for this task."""
 
     def close(self) -> None:
         """No more will be asked."""

@@ -22,7 +22,7 @@ _FILE_KEYS = {
 
 def stamp_for(name: str, spec: Spec, folder: Path, style: Style, *file_digests: str) -> str:
     """Files count by their content and not by their place. Gates set the last word later."""
-    settings = spec.model_dump(exclude={**_FILE_KEYS, "models": True})
+    settings = spec.model_dump(exclude={**_FILE_KEYS, "models": True, "commentary": True})
     models = {
         key: [model.kind, model.label, model.scale, model.params, model.estimator]
         if isinstance(model.estimator, str | None)
@@ -42,13 +42,14 @@ def same_inputs(stamp: str, other: str) -> bool:
     return stamp.rpartition("-")[0] == other.rpartition("-")[0]
 
 
-def retitled(results: Results, title: str) -> Results:
+def restyled(results: Results, title: str | None, brief: bool) -> Results:
     """With a stamp of its own, since no build of the inputs gives these pages."""
-    if title == results.title:
+    if (title, brief) == (results.title, results.style.brief):
         return results
-    digest = hashlib.sha256(ascii((results.stamp, title)).encode()).hexdigest()[:32]
+    digest = hashlib.sha256(ascii((results.stamp, title, brief)).encode()).hexdigest()[:32]
     stamp = f"mkreport-{digest}-{results.stamp.rpartition('-')[2]}"
-    return results.model_copy(update={"title": title, "stamp": stamp})
+    style = results.style.model_copy(update={"brief": brief})
+    return results.model_copy(update={"title": title, "style": style, "stamp": stamp})
 
 
 def _own_modules(spec: Spec, folder: Path) -> list[Path]:

@@ -1,6 +1,7 @@
-"""Read the team's logo, stylesheet and templates into the results."""
+"""Read the team's logo, stylesheet and templates, and the author's commentary, into the results."""
 
 import base64
+import textwrap
 from pathlib import Path
 
 from jinja2 import TemplateSyntaxError
@@ -8,13 +9,17 @@ from jinja2 import TemplateSyntaxError
 from mkreport.errors import MkreportError, cause_of
 from mkreport.render.environment import environment
 from mkreport.results.report import Style
-from mkreport.spec.schema import StyleSpec
+from mkreport.spec.schema import CommentaryFile, Spec
+from mkreport.text import printable
 
 _LOGO_TYPES = {".svg": "svg+xml", ".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}
 _MOST_BYTES = 300_000
+_LONGEST_COMMENTARY = 20_000
 
 
-def load_style(spec: StyleSpec, folder: Path) -> Style:
+def load_style(whole: Spec, folder: Path) -> Style:
+    spec = whole.style
+    notes = {key: _commentary(note, key, folder) for key, note in whole.commentary.items()}
     return Style(
         paper=spec.paper,
         logo=_logo(folder / spec.logo) if spec.logo else None,
@@ -23,7 +28,20 @@ def load_style(spec: StyleSpec, folder: Path) -> Style:
         css=_text(folder / spec.css, "style.css") if spec.css else None,
         templates=_templates(folder / spec.templates) if spec.templates else {},
         sections=spec.sections,
+        brief=spec.brief,
+        sign_off=spec.sign_off,
+        commentary={key: text for key, text in notes.items() if text},
     )
+
+
+def _commentary(note: str | CommentaryFile, section: str, folder: Path) -> str:
+    key = f"commentary.{section}"
+    text = note if isinstance(note, str) else _text(folder / note.path, key)
+    if len(text) > _LONGEST_COMMENTARY:
+        raise MkreportError(f"{key} is over the limit of {_LONGEST_COMMENTARY:,} characters.")
+    lines = (printable(line.expandtabs(4)) for line in text.splitlines())
+    # Indented with the spec or the program around it, Markdown would be read as code.
+    return textwrap.dedent("\n".join(lines)).strip("\n")
 
 
 def _bytes(path: Path, key: str) -> bytes:

@@ -27,6 +27,7 @@ def spec_text(job: Job) -> str:
     for heading, table in tables:
         only = tuple(table.model_fields_set) if "." in heading else None
         lines += ["", f"[{heading}]", *_keys(table, job.folder, only)]
+    lines += ["", "[commentary]", *_commentary(job)]
     lines += ["", "[history]" if spec.history else "# [history]"]
     lines += _keys(spec.history or HistorySpec(), job.folder)
     return "\n".join(lines) + "\n"
@@ -52,6 +53,15 @@ def _keys(table: BaseModel, folder: Path, only: tuple[str, ...] | None = None) -
         prefix = "" if key in table.model_fields_set else "# "
         lines.append(f"{prefix}{key} = {text}  # {field.description}")
     return lines
+
+
+def _commentary(job: Job) -> list[str]:
+    notes = {
+        section: note if isinstance(note, str) else {"path": (job.folder / note.path).as_posix()}
+        for section, note in job.spec.commentary.items()
+    }
+    lines = [f"{section} = {_value(note)}" for section, note in notes.items()]
+    return lines or ['# summary: Markdown for the head of that section, or { path = "notes.md" }']
 
 
 def _database(key: str, url: str, folder: Path) -> list[str]:

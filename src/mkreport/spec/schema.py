@@ -271,6 +271,10 @@ class StyleSpec(_Table):
     css: str | None = _key("A stylesheet applied after the built-in one")
     templates: str | None = _key("A folder of templates that replace or extend the built-ins")
     sections: tuple[Section, ...] | None = _key("The sections to show, in order", min_length=1)
+    brief: StrictBool = _key("At most two pages, for stakeholders", False)
+    sign_off: Annotated[
+        tuple[Annotated[Text, Field(min_length=1, max_length=80)], ...], BeforeValidator(_as_list)
+    ] = _key('Roles that sign the report, such as "Approved by"', (), max_length=6)
 
     @field_validator("logo", "css", "templates", mode="before")
     @classmethod
@@ -284,6 +288,21 @@ class StyleSpec(_Table):
         if len(digits) not in (3, 6) or digits.strip("0123456789abcdef"):
             raise ValueError('must be a colour such as "#1f5c8b"')
         return "#" + (digits if len(digits) == 6 else "".join(digit * 2 for digit in digits))
+
+
+class CommentaryFile(_Table):
+    path: str
+
+
+def _text_or_file(note: object) -> object:
+    if isinstance(note, str | CommentaryFile):
+        return note
+    if hasattr(note, "__fspath__"):
+        return CommentaryFile(path=str(note))
+    path = note.get("path") if isinstance(note, dict) and len(note) == 1 else None
+    if isinstance(path, str) or hasattr(path, "__fspath__"):
+        return CommentaryFile(path=str(path))
+    raise ValueError('must be Markdown text, or a file of it, as { path = "notes.md" }')
 
 
 class Spec(_Table):
@@ -301,6 +320,9 @@ class Spec(_Table):
     gates: GatesSpec = GatesSpec()
     history: HistorySpec | None = None
     style: StyleSpec = StyleSpec()
+    commentary: dict[Section, Annotated[str | CommentaryFile, BeforeValidator(_text_or_file)]] = (
+        Field(default_factory=dict)
+    )
 
     @property
     def fits_models(self) -> bool:

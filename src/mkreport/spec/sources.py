@@ -49,7 +49,8 @@ class Job:
     @property
     def input_files(self) -> list[Path]:
         """All but the table's, which its source knows."""
-        assets = (self.spec.style.logo, self.spec.style.css)
+        notes = (note.path for note in self.spec.commentary.values() if not isinstance(note, str))
+        assets = (self.spec.style.logo, self.spec.style.css, *notes)
         paths = (self.spec_file, self.reference_file, *(self.folder / a for a in assets if a))
         return [path for path in paths if path is not None]
 
