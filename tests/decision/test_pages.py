@@ -49,7 +49,7 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
     )
     assert "€7,800 net gain" in text and "120 × €90 − 200 × €15 = €7,800" in text
     assert "200 picked at random 200 32 −100 Every row 1,000 160 −600" in text
-    assert "from a probability of 16.7%" in text and "commonest class" not in text
+    assert "with a probability of 16.7% or more" in text and "commonest class" not in text
     assert "beats both acting on all and acting on none at thresholds from 6% to 79%" in text
 
 
@@ -64,7 +64,7 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
         (
             {"capacity": "15%", **PRICES},
             "Act on the 150 rows",
-            "It leaves out 50 rows at or over 16.7%, the cost over the benefit",
+            "from 16.7%, the cost over the benefit, so the capacity leaves out 50 rows",
         ),
         (
             {"capacity": 50, **PRICES},
@@ -135,6 +135,39 @@ def test_page_one_does_not_credit_the_model_with_the_tables_order():
     verdict, _ = pages(quick(frame, predictions=["p"], decision={"capacity": 140}).results)
     assert verdict.startswith("Do not rely on these flags yet.")
     assert "about 96 of those flagged would be right, and not 120." in verdict
+
+
+def test_under_a_capacity_the_table_of_thresholds_marks_where_the_flags_end():
+    _, text = pages(results_of(capacity=200))
+    assert "40% 120 40 80 75.0 60.0" in text and "The one in use is shaded." in text
+    assert "rule of its own" not in text
+
+
+@pytest.mark.parametrize(
+    ("sign", "decision", "expected"),
+    [
+        (1, {"threshold": 400}, "The rule is to act on a score of 400 or more."),
+        (-1, {"threshold": -400, **PRICES}, "flagged with a score of −400 or less, the threshold"),
+        (
+            -1,
+            {"capacity": 200, **PRICES},
+            "In effect, a row needs a score of −400 or less.",
+        ),
+        (1, {"threshold": 50, "capacity": 200}, "leaves out 800 rows with a score of 50 or more"),
+    ],
+)
+def test_a_score_is_cut_in_its_own_units_and_never_called_a_probability(sign, decision, expected):
+    frame = bands(*SOUND).assign(p=lambda f: sign * 1000 * f["p"])
+    options = {"predictions": ["p"], "reverse": ["p"] if sign < 0 else [], "decision": decision}
+    verdict, text = pages(quick(frame, **options).results)
+    assert verdict.startswith("Act on the 200 rows that “p” ranks highest: 60% of them")
+    assert expected in text and "a probability of" not in text and "acting pays" not in text
+
+
+def test_reversed_probabilities_are_cut_as_those_of_the_positive_class():
+    frame = bands(*SOUND).assign(p=lambda f: 1 - f["p"])
+    verdict, _ = pages(quick(frame, predictions=["p"], reverse=["p"], decision=PRICES).results)
+    assert verdict == pages(results_of(**PRICES))[0]
 
 
 def test_a_model_with_only_labels_is_not_said_to_rank():

@@ -76,15 +76,23 @@ class DecisionView:
     positive: str | None
     # Whether the verdict stands behind the model, so that page one can open with the decision.
     is_endorsed: bool
+    measure: Literal["probability", "score", "reversed_score"]
+    # False where the report cannot know what the model learnt from.
+    is_held_out: bool
     gains: Gains | None
     action: Action | None
 
 
 def view(results: Results, words: Vocabulary) -> DecisionView:
-    fit, positive = results.fit, results.data.positive
+    fit, positive, model = results.fit, results.data.positive, results.models[results.examined]
+    score: Literal["score", "reversed_score"] = (
+        "reversed_score" if model.is_reversed_score else "score"
+    )
     return DecisionView(
         positive=None if positive is None else words.class_name(positive),
         is_endorsed=verdict_of(results).outcome in ("use", "poor"),
+        measure=score if model.is_score else "probability",
+        is_held_out=model.kind != "supplied" and model.came_fitted != "frozen",
         gains=_gains(fit) if isinstance(fit, ClassificationFit) and fit.gains else None,
         action=_action(results.decision, results, words) if results.decision else None,
     )
@@ -119,15 +127,16 @@ def _share(score: Score | None) -> Share | None:
 def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
     settings, looser = decision.settings, decision.settings.least_score
     share, uncapped = settings.capacity_share, decision.uncapped
+    written = _as_score if results.models[results.examined].is_score else as_percent
     return Action(
         counts=decision,
         advice=_advice(decision),
         limit=_limit(decision, results),
-        threshold=None if decision.threshold is None else as_percent(decision.threshold),
+        threshold=None if decision.threshold is None else written(decision.threshold),
         capacity_rows=settings.capacity_rows,
         capacity_share=None if share is None else as_percent(share),
         flagged_share=_rate(decision.flagged / decision.rows),
-        looser_threshold=as_percent(looser) if looser and uncapped else None,
+        looser_threshold=written(looser) if looser is not None and uncapped else None,
         left_out=uncapped.flagged - decision.flagged if uncapped else 0,
         overall_rate=_rate(decision.positives / decision.rows),
         precision=_share(decision.precision),
@@ -141,6 +150,10 @@ def _action(decision: Decision, results: Results, words: Vocabulary) -> Action:
             if model != results.examined and _gives_only_labels(model, results)
         ),
     )
+
+
+def _as_score(value: float) -> str:
+    return numbers.exact(value, 6)
 
 
 def _useful_between(decision: Decision) -> tuple[str, str] | None:
@@ -184,6 +197,8 @@ def _limit(decision: Decision, results: Results) -> Limit:
         return "labels"
     if decision.uncapped:
         return "capacity"
-    if decision.settings.least_score is None:
+    # Prices set a threshold only on a probability.
+    settings, is_score = decision.settings, results.models[results.examined].is_score
+    if (settings.threshold if is_score else settings.least_score) is None:
         return "capacity" if decision.flagged < decision.rows else "none"
-    return "prices" if decision.settings.threshold is None else "threshold"
+    return "prices" if settings.threshold is None else "threshold"

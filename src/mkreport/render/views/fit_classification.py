@@ -189,7 +189,8 @@ def _class_line(scores: ClassScores, positive: str | None) -> ClassLine:
 
 
 def _thresholds(fit: ClassificationFit, results: Results) -> Thresholds:
-    threshold = results.models[results.examined].threshold
+    # Under a full capacity, only the decision knows where its flags end.
+    threshold = (results.decision or results.models[results.examined]).threshold
     if threshold is None:
         return Thresholds(None, False, None, tuple(_line(row, False) for row in fit.thresholds))
     scores = next(c for c in fit.classes if c.label == results.data.positive)

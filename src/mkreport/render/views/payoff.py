@@ -109,9 +109,11 @@ def _lines(decision: Decision, net: Score, of_all: Score) -> tuple[PayoffLine, .
         ways["random"] = decision.flagged, round(share * decision.positives), at_random
     ways["all"] = decision.rows, decision.positives, of_all
     ways["none"] = 0, 0, Score(value=0)
-    place = _place(net if decision.flagged else of_all)
+    common = _place(net if decision.flagged else of_all)
 
     def shown(score: Score) -> Estimate:
+        # Rounded as in the sentences, unless that would give a column unequal decimals.
+        place = max(_place(score), 0) if common >= 0 and score.low is not None else common
         ends = [numbers.at_place(end, place) for end in (score.low, score.high) if end is not None]
         interval = (ends[0], ends[1]) if len(set(ends)) == 2 else None
         return Estimate(numbers.at_place(score.value, place), interval)
