@@ -58,10 +58,23 @@ def test_prose_that_spans_lines_may_look_like_rows_by_chance():
     assert len(table_in(write(csv_of(numbers(ROWS).assign(text=prose)[["text", "y"]])))) == ROWS
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "12, rue Hugo, Apt 3\n75001, Paris, France",
+        "pen, 2, 0.50\nink, 1, 3.25\npad, 4, 1.10",
+        '{\n "a": 1,\n "b": [1,2,3,4]\n}',
+    ],
+)
+def test_values_that_span_lines_are_no_rows_even_in_a_narrow_table(text):
+    assert len(table_in(write(csv_of(numbers(ROWS).assign(text=text)[["a", "text", "y"]])))) == ROWS
+
+
 def disturbed(seed):
     """A table of any shape with a few marks put in below its header, often near each other."""
     draw = random.Random(seed)
-    separator, end = draw.choice(",;\t|"), draw.choice(["\n", "\r\n"])
+    separator = draw.choice([",", ", ", ";", "\t", "|"])
+    end = draw.choice(["\n", "\r\n"])
     makers = [
         lambda: f"{draw.gauss(0, 9):.2f}",
         lambda: draw.choice(["1", "25", "", "NA"]),

@@ -96,10 +96,12 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     line, width = 1, 0
     try:
         for fields in reader:
-            if reader.line_num == line:
-                next(as_written)
-            else:
+            if reader.line_num > line:
                 watch.see(line, list(islice(as_written, reader.line_num - line + 1)), fields, width)
+            elif line <= HEAD_ROWS:
+                watch.see_plain(next(as_written))
+            else:
+                next(as_written)
             yield line, fields
             line, width = reader.line_num + 1, len(fields) or width
     except csv.Error as error:

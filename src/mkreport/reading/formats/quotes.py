@@ -8,6 +8,8 @@ from mkreport.errors import MkreportError
 
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
 _GAP = re.compile(r"|[-?.]|N/?A|NaN|NULL", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"')
+_QUOTE_IN_A_VALUE = re.compile(r'""\w[\w ]*""')
 # Among values that do span lines, this share may look like two rows by chance.
 _BY_CHANCE = 0.2
 # With no more values than this that span lines, nothing shows that the table has such values.
@@ -22,6 +24,11 @@ class QuoteWatch:
         self._doubtful: list[int] = []
         self._row_sized: list[int] = []
         self._seen = 0
+        self._is_padded = False
+
+    def see_plain(self, text: str) -> None:
+        """A record on one line shows whether this table puts a space after its separators."""
+        self._is_padded |= self._separator + " " in _QUOTED.sub("", text)
 
     def see(self, line: int, lines: Sequence[str], fields: Sequence[str], width: int) -> None:
         """`width` is the number of fields in the record before."""
@@ -46,19 +53,24 @@ class QuoteWatch:
 
     def _is_row(self, text: str, width: int, numbers: int) -> bool:
         """Whether the line would be a row of this table but for its quotes."""
+        if _QUOTE_IN_A_VALUE.search(text):
+            return False
         text = text.replace('"', "")
-        parts = text.split() if self._separator == " " else text.split(self._separator)
-        cells = [part.strip() for part in parts]
+        cells = [part.strip() for part in self._split(text)]
         found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
         gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells)
         return any(cells) and len(cells) >= max(width, 2) and found + gaps >= numbers
 
     def _could_hold_a_row(self, field: str, width: int) -> bool:
-        """Prose has a space after its commas, and JSON has quotes."""
         if len(field.splitlines()) < 2 or '"' in field or self._separator == " ":
             return False
-        unspaced = field.count(self._separator) - field.count(self._separator + " ")
-        return unspaced >= max(width - 1, 2)
+        return len(self._split(field)) >= max(width, 3)
+
+    def _split(self, text: str) -> list[str]:
+        """Prose has a space after its commas, and most tables have none."""
+        if self._separator == " ":
+            return text.split()
+        return re.split(re.escape(self._separator) + ("" if self._is_padded else "(?! )"), text)
 
     def _is_closed_rightly(self, lines: Sequence[str]) -> bool:
         padding = re.compile(rf'" +(?={re.escape(self._separator)}|\s*$)')
