@@ -25,6 +25,7 @@ from mkreport.cli.options import GROUPS
 from mkreport.findings.checks import RULES
 from mkreport.results.report import Results
 from mkreport.spec import schema
+from tests.reading.savers import csv_of, folder_of, sqlite_of
 from tests.support import ROOT, cli, numbers
 
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
@@ -63,6 +64,8 @@ def users_files():
     sales = frame.rename(columns={"a": "price", "b": "visitors", "y": "revenue"})
     weeks = pd.date_range("2026-01-05", periods=30, freq="7D").repeat(4)
     sales.assign(week=weeks, store=rows % 4, invoice_total=frame.y + frame.c).to_csv("sales.csv")
+    folder_of({"2026-01.csv": csv_of(sales[:60]), "2026-02.csv": csv_of(sales[60:])})
+    sqlite_of("shop.db", sales=sales.assign(id=rows))
     loans = numbers(300)
     risk = 1 / (1 + np.exp(-loans.a))
     loans = pd.DataFrame({"income": loans.b, "debt": loans.a, "defaulted": (loans.y > 21) * 1})
