@@ -37,8 +37,8 @@ def test_three_weeks():
 
     degraded = numbers(400, seed=3, noise=2).assign(b=lambda f: f.b + 2).rename(columns={"c": "d"})
     third, results = week(degraded, *options)
-    assert (third.exit_code, codes(results)) == (3, ["changed_since_last"])
-    assert results["findings"][0]["shifted"][0] == "b"
+    assert (third.exit_code, codes(results)) == (3, ["data_changed", "changed_since_last"])
+    assert results["findings"][1]["shifted"][0] == "b"
     assert (results["changes"]["columns_added"], results["changes"]["columns_lost"]) == (
         ["d"],
         ["c"],
