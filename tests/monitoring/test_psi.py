@@ -7,6 +7,8 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2_contingency
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression
 
 import mkreport
 from mkreport.diagnostics.distributions import distribution_of
@@ -175,3 +177,23 @@ def test_a_test_table_unlike_the_first(change, severity):
 
 def test_a_fixed_models_score_that_moved_a_lot_is_a_warning():
     assert finding(later_rows()[1], "holdout_differs").severity == "warning"
+
+
+@pytest.mark.parametrize("shift", [0, 1.5])
+def test_a_fitted_models_score_on_a_test_table(shift):
+    first, later = (numbers(1_000, seed).drop(columns="region") for seed in (0, 1))
+    later["a"] += shift
+    model = LinearRegression().fit(first[["a", "b", "c"]], first.y)
+    report = quick(first, test=later, models={"mine": FrozenEstimator(model)})
+    expected = by_hand(*(model.predict(frame[["a", "b", "c"]]) for frame in (first, later)))
+    assert report.results.stability.score_psi == pytest.approx(expected, rel=0.05, abs=0.002)
+    found = finding(report, "holdout_differs")
+    assert (found and found.severity) == ("warning" if shift else None)
+
+
+def test_a_fitted_model_that_knows_the_first_table_by_heart_is_not_drift():
+    first, later = (classes(500, seed, noise=3).drop(columns="region") for seed in (0, 1))
+    model = RandomForestClassifier(30, random_state=0).fit(first.drop(columns="y"), first.y)
+    report = quick(first, test=later, models={"mine": FrozenEstimator(model)}, gates=["no_drift"])
+    assert report.results.stability.score_psi > 0.25
+    assert report.results.gates_hold and not finding(report, "holdout_differs")

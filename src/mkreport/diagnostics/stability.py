@@ -1,7 +1,7 @@
 """Compare every column and the score: with an earlier run, and the holdout with training."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -64,6 +64,8 @@ def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stab
     scored = _on_training_rows(dataset, evaluation, model)
     classes = dataset.summary.classes
     reference = distribution_of(score_column(model, scored, classes)) if scored else None
+    if evaluation.contenders[model].model is not None:  # a fitted one may have learnt from these
+        score = replace(score, is_fixed=False)
     pairs = [(distribution_of(c.take(split.train)), c) for c in columns_of(dataset)]
     return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
 
@@ -73,8 +75,10 @@ def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> S
     if supplied := dataset.supplied.get(contender.column):
         return dataset.scored(rows, supplied.take(rows))
     # A flexible model is surer of the rows that it learnt from, and that is not drift.
-    found = evaluation.assessed[model].get("train" if contender.kind in _STEPWISE else "cv")
-    return found.scored[0] if found else None
+    if "cv" in evaluation.assessed[model] and contender.kind not in _STEPWISE:
+        return evaluation.assessed[model]["cv"].scored[0]
+    in_sample = evaluation.fits[model].final.in_sample
+    return dataset.scored(rows, in_sample) if in_sample else None
 
 
 def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:

@@ -38,7 +38,8 @@ def holdout_differs(results: Results) -> list[found.HoldoutDiffers] | None:
         for column in stability.columns
         if any(part.kind == "gap" and part.after == 1 for part in column.bins)
     )
-    is_grave = emptied or (stability.score_is_fixed and (score_psi or 0) >= LARGE_PSI)
+    is_fixed = results.models[results.examined].was_made_elsewhere
+    is_grave = emptied or (is_fixed and (score_psi or 0) >= LARGE_PSI)
     return [
         found.HoldoutDiffers(
             severity="warning" if is_grave else "note",
