@@ -83,6 +83,13 @@ def test_each_shape_has_its_sentence_and_page_one_has_three():
     assert [name in page_one for name in ("step", "line", "bowl", "kind")] == [True] * 3 + [False]
 
 
+def test_the_sentence_of_a_category_passes_over_a_rare_level_that_adds_little():
+    kind = np.repeat(["plain", "gold", "odd"], [250, 240, 10])
+    y = 30 * (kind == "gold") + 36 * (kind == "odd") + numbers(500).a
+    text = text_of(quick(pd.DataFrame({"kind": kind, "y": y}), repeats=1))
+    assert "Where kind is gold rather than plain, the prediction is about 30 higher." in text
+
+
 def test_the_effect_plot_draws_the_stored_points():
     results = quick(numbers()[["a", "y"]], repeats=1).results
     (effect,) = results.drivers.effects

@@ -187,7 +187,7 @@ def within(monkeypatch, **budgets):
 
 
 def test_what_is_sampled_screened_or_left_out_is_said_and_every_row_is_scored(monkeypatch):
-    within(monkeypatch, tree=Budget(150), additive=Budget(None, 6), kernel=Budget(most_rows=100))
+    within(monkeypatch, tree=Budget(150), additive=Budget(None, 12), kernel=Budget(most_rows=100))
     noise = pd.DataFrame(normal(300, 30, 5)).add_prefix("noise")
     frame = pd.concat([numbers(300), noise], axis=1)
     report = analyze(frame, target="y", repeats=1)
@@ -205,6 +205,6 @@ def test_what_is_sampled_screened_or_left_out_is_said_and_every_row_is_scored(mo
 
 def test_columns_are_screened_inside_each_split(monkeypatch):
     """Screening all rows first would find a signal in 400 columns of noise."""
-    within(monkeypatch, additive=Budget(None, 10))
+    within(monkeypatch, additive=Budget(None, 20))
     frame = pd.DataFrame(normal(80, 400)).add_prefix("x").assign(y=normal(80, 1, 1))
     assert analyze(frame, target="y", repeats=1).results.score("additive", "r2").value < 0.03

@@ -75,7 +75,9 @@ def _importance_and_effects(
     rows = generator.permutation(evaluation.design.final.train)[:_SAMPLED_ROWS]
     sample = FeatureRows.of_dataset(dataset, rows)
     used = columns_used(model, sample)
-    names = _worth_testing(used, model, sample, dataset.class_count)
+    related = _by_relation(used, model, sample, dataset.class_count)
+    # Each column costs a prediction per split, so of very many only the likeliest are tested.
+    names = used if len(used) <= _MOST_COLUMNS_TESTED else related[:_MOST_COLUMNS_TESTED]
     if not names:
         return None, ()
     unseen: list[tuple[TableModel, Array]]
@@ -88,21 +90,19 @@ def _importance_and_effects(
     ranking = METRICS[evaluation.comparison.metric]
     importance = importance_of(dataset, unseen, Dependence(sample, names), names, ranking, seed)
     finder = EffectFinder(model, sample, dataset.summary.classes, dataset.positive, seed)
-    effects = (finder.effect(family[0], family[1:]) for family in _leading(importance))
+    families = (sorted(family, key=related.index) for family in _leading(importance))
+    effects = (finder.effect(family[0], family[1:]) for family in families)
     untested = {"untested": len(used) - len(names)}
     return importance.model_copy(update=untested), tuple(filter(None, effects))
 
 
-def _worth_testing(
+def _by_relation(
     names: list[str], model: TableModel, sample: FeatureRows, class_count: int
 ) -> list[str]:
-    """Each column costs a prediction per split, so of very many only the likeliest are tested."""
-    if len(names) <= _MOST_COLUMNS_TESTED:
-        return names
+    """First the columns that go most closely with the model's predictions."""
     outputs = outputs_of(Probe(model, sample).predictions({}), class_count)
     many = class_count > 2
-    ranked = ranked_columns(sample, names, outputs.argmax(axis=1) if many else outputs[:, 0], many)
-    return ranked[:_MOST_COLUMNS_TESTED]
+    return ranked_columns(sample, names, outputs.argmax(axis=1) if many else outputs[:, 0], many)
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:

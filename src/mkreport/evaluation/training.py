@@ -66,7 +66,7 @@ class Training:
         return self._prepared[settings]
 
     def _leading(self, width: int, model: TableModel) -> tuple[str, ...] | None:
-        """The columns most tied to the target that fit in that width; None if all do."""
+        """None if all columns fit in that width, or else half as many, most tied to the target."""
         columns = self.features.columns
         if encoded_width(list(columns.values())) <= width:
             return None
@@ -80,5 +80,5 @@ class Training:
                 is_classifier(model),
             )
         widths = np.cumsum([encoded_width([columns[name]]) for name in self._ranked])
-        kept = set(self._ranked[: int((widths <= width).sum())])
+        kept = set(self._ranked[: int((widths <= width / 2).sum())])
         return tuple(name for name in columns if name in kept)

@@ -77,8 +77,9 @@ def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
     if abs(gap) > _GAP_LEADS * height:
         shape, change = "gap", gap
     elif effect.points[0].level is not None:
-        lowest, highest = (pick(effect.points, key=lambda p: p.effect) for pick in (min, max))
-        shape, change = "levels", height
+        # A rare level is named only where its effect makes up for its few rows.
+        lowest, *_, highest = sorted(effect.points, key=lambda p: p.effect * p.rows**0.5)
+        shape, change = "levels", highest.effect - lowest.effect
         first, second = (words.level(p.level, effect.column) for p in (highest, lowest) if p.level)
     else:
         values = [point.value or 0.0 for point in effect.points]
