@@ -83,7 +83,8 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
         ({"threshold": 0.9}, "No row has a probability of 90% or more.", "threshold that was set"),
         ({"capacity": "0.01%"}, "The capacity leaves room for none", "flags none of"),
         ({"capacity": 1}, "flags only one of the rows", "flags 1 of 1,000 rows, and so reaches"),
-        ({"capacity": 5000}, "All 1,000 rows are flagged", "has room for every row."),
+        ({"capacity": 5000}, "give the capacity as a share", "All 1,000 rows are flagged"),
+        ({"threshold": 0.7, "cost": 74, "benefit": 90}, "probably loses money", "loses about 200"),
         (
             {"threshold": 0.7, "cost": 2.5, "benefit": 90},
             "Acting on all 1,000 would gain more, about 11,900.",
@@ -111,6 +112,14 @@ def test_flags_that_could_be_luck_are_not_advised():
 def test_a_poor_model_is_called_poor_even_where_acting_pays():
     verdict, _ = pages(results_of(((0.55, 1000, 550), (0.4, 1000, 400)), capacity=500, **PRICES))
     assert verdict.startswith("Act on the 500 rows") and "is a poor model." in verdict
+
+
+def test_a_model_that_was_asked_for_is_not_passed_off_as_the_best():
+    frame = bands(*SOUND).assign(blunt=lambda f: f["p"].clip(upper=0.3))
+    results = quick(frame, predictions=["p", "blunt"], use="blunt", decision=PRICES).results
+    verdict, _ = pages(results)
+    assert verdict.startswith("Act on the 200 rows that “blunt” ranks highest")
+    assert "“p” beats it by more than chance would explain." in verdict
 
 
 def test_the_key_figures_are_the_decisions_own():

@@ -92,7 +92,7 @@ def view(results: Results, words: Vocabulary) -> DecisionView:
         positive=None if positive is None else words.class_name(positive),
         is_endorsed=verdict_of(results).outcome in ("use", "poor"),
         measure=score if model.is_score else "probability",
-        is_held_out=model.kind != "supplied" and model.came_fitted != "frozen",
+        is_held_out=not model.was_made_elsewhere,
         gains=_gains(fit) if isinstance(fit, ClassificationFit) and fit.gains else None,
         action=_action(results.decision, results, words) if results.decision else None,
     )
