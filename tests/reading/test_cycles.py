@@ -32,6 +32,7 @@ def values(features, name):
     "dates",
     [
         MOMENTS,
+        MOMENTS.tz_localize("Asia/Tokyo"),
         MOMENTS.strftime("%Y-%m-%dT%H:%M:%S+09:00"),
         MOMENTS.strftime("%d/%m/%Y %H:%M").str.removesuffix(" 00:00"),
         MOMENTS.strftime("%m/%d/%y %I:%M:%S %p"),

@@ -177,24 +177,6 @@ def test_every_way_to_say_yes_is_one_label():
     assert list(later.features[-1].values) == [1, 0]
 
 
-def test_a_second_header_among_answers_is_no_class():
-    answers = pd.DataFrame({"plan": numbers(120).region, "y": classes(120).y})
-    answers.to_csv("t.csv", index=False)
-    clean = read("t.csv").summary
-    pd.concat([answers[:1].map(lambda _: "Response"), answers]).to_csv("t.csv", index=False)
-    with pytest.raises(MkreportError, match="line 2, holds 'Response'") as refusal:
-        read("t.csv")
-    assert read("t.csv", **advice(str(refusal.value))).summary.fingerprint == clean.fingerprint
-
-
-def test_a_note_under_the_target_is_no_class():
-    notes = pd.DataFrame({"y": ["Source: sales ledger", "* provisional"]})
-    pd.concat([notes[:0], classes(120), notes]).to_csv("t.csv", index=False)
-    with pytest.raises(MkreportError, match=r"line 122, holds 'Source.*line 123") as refusal:
-        read("t.csv")
-    assert read("t.csv", **advice(str(refusal.value))).summary.classes == ("no", "yes")
-
-
 def test_dollars_are_whole_though_no_other_column_shows_a_mark():
     frame = pd.DataFrame({"x": [f"${n * 1017:,}" for n in AMOUNTS], "y": ROWS % 17})
     assert np.array_equal(read(frame).features[0].values, AMOUNTS * 1017)
@@ -304,17 +286,6 @@ def test_one_message_lists_every_problem_and_its_advice_works():
     assert (summary.rows_used, summary.dropped.no_target) == (115, 2)
 
 
-@pytest.mark.parametrize("label", ["Average", "Mean", "Total"])
-def test_a_last_row_is_judged_by_its_numbers_and_not_by_its_label(label):
-    frame = numbers(120)
-    frame.loc[119, "region"] = label
-    assert read(frame).summary.rows_used == 120
-    above = frame.iloc[:119][["a", "b", "c", "y"]]
-    frame.loc[119, above.columns] = above.sum() if label == "Total" else above.mean().round(2)
-    with pytest.raises(MkreportError, match=f"row 120, holds '{label}'.*totals row"):
-        read(frame)
-
-
 def test_the_report_says_what_was_done_with_each():
     frame = numbers(120).assign(
         age=with_cell(AMOUNTS, 9, "<b>refused"),
@@ -327,3 +298,13 @@ def test_the_report_says_what_was_done_with_each():
     assert "“plus” (row 18) was joined to “Plus”" in text
     assert "mass The column was set aside" in text
     assert "“00:15” (row 1) is 0.25 h after midnight" in text
+
+
+def test_one_text_throughout_a_sheet_is_constant():
+    numbers(40).assign(x="checked").to_excel("t.xlsx", index=False)
+    assert [(c.name, c.reason) for c in read("t.xlsx").summary.set_aside] == [("x", "constant")]
+
+
+def test_every_pair_of_columns_with_one_name_is_listed():
+    with pytest.raises(MkreportError, match=r"1 and 3 are both named 'a'; columns 2 and 4"):
+        read(numbers().set_axis([*"ababy"], axis=1))

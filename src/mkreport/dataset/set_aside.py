@@ -68,7 +68,7 @@ def _reason_for_text(cells: Cells, numbers: Numbers) -> SetAsideReason | None:
     if holds_dates(cells):
         return "date"
     _, texts = cells.codes
-    if len(texts) == 1 and cells.filled.all() and cells.native is None:
+    if len(texts) == 1 and cells.filled.all() and len(cells.labels.levels or ()) == 1:
         return "constant"
     if numbers.unread.any() and is_numeric(cells, numbers):
         words = pc.count_distinct(cells.text.filter(numbers.unread & ~numbers.measured)).as_py()

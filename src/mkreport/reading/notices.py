@@ -42,7 +42,7 @@ def about_numbers(table: Table, cells: Cells, numbers: Numbers) -> tuple[Notice,
     found = []
     time = numbers.format.time
     if time and cells.declared != "duration":
-        row = int(np.isfinite(numbers.values).argmax())
+        row = int(np.argmax(np.isfinite(numbers.values).astype(int) + (numbers.values > 0)))
         cell = quoted(table, row, cells.shown(row), f"{numbers.values[row]:.4g} {time.unit}")
         code: NoticeCode = "duration_assumed" if time.assumed else time.kind
         found.append(Notice(code=code, column=cells.name, rows=numbers.count, cells=(cell,)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 import numpy as np
 import pyarrow.compute as pc
@@ -9,6 +10,7 @@ import pyarrow.compute as pc
 from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
+from mkreport.reading.cells.summary_rows import chance_of_match, summary_rows
 from mkreport.reading.table import Cells, Table
 
 # Some rows, and what to tell the user about them.
@@ -19,6 +21,9 @@ _SUMMARY_LABEL = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean|avg):?", re.I
 _TOTAL_LABEL = rf"(?i)^(?:.* )?(?:{_TOTAL})(?:[ :].*)?$"
 _FEWEST_SUMMED = 5
 _LAST_ROWS = 3
+_FIRST_ROWS = 3
+_FEWEST_NUMBERED = 4
+_UNLIKELY = 0.11
 _FEW_ANSWERS = 12
 _MOST_FOOTNOTES = 12
 
@@ -28,9 +33,10 @@ def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> lis
         return []
     numeric = [c for c in table.columns if numbers[c.name].count > numbers[c.name].unread.sum()]
     complaints = [*_repeated_headers(table), *_units_row(table, numeric, numbers)]
-    complaints += _footnotes(table, table.find(target, "the target"))
+    target_cells = table.find(target, "the target")
+    complaints += _footnotes(table, target_cells)
     totals: dict[int, Cells] = {}
-    for row, cells in _totals(table, numeric, numbers) if numeric else ():
+    for row, cells in _totals(table, numeric, numbers, target_cells) if numeric else ():
         totals.setdefault(row, cells)
     for rows, _ in complaints:
         for row in rows:
@@ -78,28 +84,42 @@ def _repeated_headers(table: Table) -> Iterator[Complaint]:
 def _units_row(
     table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
 ) -> Iterator[Complaint]:
-    if any(np.isfinite(numbers[cells.name].values[0]) for cells in numeric):
-        return
-    worded = [cells for cells in numeric if numbers[cells.name].unread[0]]
-    only_there = [cells for cells in worded if _occurs_once(cells, 0)] or _subheadings(table)
-    if only_there:
+    def signs(row: int) -> list[Cells]:
+        if any(np.isfinite(numbers[cells.name].values[row]) for cells in numeric):
+            return _numbered(table, numeric, row)
+        worded = (c for c in numeric if numbers[c.name].unread[row] and _occurs_once(c, row))
+        return list(worded) or _subheadings(table, row)
+
+    found = list(takewhile(bool, map(signs, range(_FIRST_ROWS))))
+    if found:
+        rows = list(range(len(found)))
         complaint = (
-            f"{table.cell(only_there[0], 0)}, in what looks like a row of units or names "
-            f"rather than data. If so, {table.skip_advice(0)}."
+            f"{table.cell(found[0][0], 0)}, in what looks like a row of units or names rather "
+            f"than data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}."
         )
-        yield [0], complaint
+        yield rows, complaint
 
 
-def _subheadings(table: Table) -> list[Cells]:
-    """The columns of a few answers, if each starts with a text that it never holds again.
+def _numbered(table: Table, numeric: list[Cells], row: int) -> list[Cells]:
+    """The columns of text, if the row numbers them all, as official tables do: (1), (2), (3)."""
+    shown = enumerate((cells.shown(row) for cells in table.columns), 1)
+    # A spreadsheet takes (1) for a negative.
+    counts_up = all(text.strip("()-") == str(place) for place, text in shown)
+    if len(table.columns) < _FEWEST_NUMBERED or not counts_up:
+        return []
+    return [cells for cells in table.columns if cells not in numeric]
+
+
+def _subheadings(table: Table, row: int) -> list[Cells]:
+    """The columns of a few answers, if each has a text in that row that it never holds again.
 
     Survey tools write a second header, of the questions or of "Response".
     """
     most = min(_FEW_ANSWERS, len(table) // _FEWEST_SUMMED)
     found = []
     for cells in table.columns if table.from_text else ():
-        if cells.filled[0] and len(cells.codes[1]) <= most:
-            if not _occurs_once(cells, 0):
+        if cells.filled[row] and len(cells.codes[1]) <= most:
+            if not _occurs_once(cells, row):
                 return []
             found.append(cells)
     return found if len(found) > 1 else []
@@ -125,7 +145,7 @@ def _footnotes(table: Table, target: Cells) -> Iterator[Complaint]:
 
 
 def _totals(
-    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
+    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers], target: Cells
 ) -> Iterator[tuple[int, Cells]]:
     """Each row of totals or averages, with a column that shows it."""
     values = [numbers[cells.name].values for cells in numeric]
@@ -140,7 +160,8 @@ def _totals(
     ]
     above = slice(0, min((row for row, _, _ in labelled_last), default=last))
     for row, cells, is_total in labelled_last:
-        if cells in numeric or _sums_up(values, row, above, is_total) or _is_bare(worded, row):
+        is_bare = (is_total or table.from_text) and _is_bare(worded, row)
+        if cells in numeric or is_bare or _sums_up(values, row, above, is_total):
             yield row, cells
     for cells in worded:
         codes, texts = cells.codes
@@ -149,10 +170,15 @@ def _totals(
             others = slice(1, None) if rows[0] == 0 else slice(0, rows[0])
             if _sums(values, rows[0], others, fewest=2):
                 yield from ((row, cells) for row in rows)
-    summed = _sums(values, last, slice(0, last), _FEWEST_SUMMED)
-    filled = sum(bool(np.isfinite(column[last])) for column in values)
-    if summed and 2 * len(summed) >= filled:
-        yield last, numeric[summed[0]]
+    # In the first row, one column that adds up is too often an opening balance.
+    for row, others, fewest in ((last, slice(0, last), 1), (0, slice(1, None), 2)):
+        summed = _sums(values, row, others, _FEWEST_SUMMED)
+        filled = sum(bool(np.isfinite(column[row])) for column in values)
+        if len(summed) >= max(filled / 2, min(fewest, filled), 1):
+            yield row, numeric[summed[0]]
+    first = sorted(numeric, key=lambda cells: cells is not target)
+    for row in summary_rows([numbers[cells.name].values for cells in first]):
+        yield row, next(cells for cells in (*worded, *first) if cells.filled[row])
 
 
 def _occurs_once(cells: Cells, row: int) -> bool:
@@ -173,15 +199,9 @@ def _sums_up(columns: list[Array], row: int, others: slice, is_total: bool) -> b
     ]
     if is_total and any(not np.nanmin(rest) <= value <= np.nanmax(rest) for value, rest in pairs):
         return True
-    means = sum(_is_mean(value, rest) for value, rest in pairs)
-    return 2 * means >= len(pairs)
-
-
-def _is_mean(value: float, others: Array) -> bool:
-    """To the digits that it shows, where those are enough to tell."""
-    decimals = next((places for places in range(9) if round(value, places) == value), 9)
-    rounding = min(0.51 * 10.0**-decimals, 0.1 * float(np.nanstd(others)))
-    return bool(np.isclose(value, np.nanmean(others), rtol=1e-6, atol=rounding))
+    chances = (chance_of_match(value, rest, np.mean) for value, rest in pairs)
+    means = [chance for chance in chances if chance is not None]
+    return not pairs or (2 * len(means) >= len(pairs) and bool(np.prod(means) < _UNLIKELY))
 
 
 def _sums(columns: list[Array], row: int, others: slice, fewest: int) -> list[int]:

@@ -20,6 +20,7 @@ from mkreport.text import label_of, match_key, tidy
 Key = TypeVar("Key", bound=Hashable)
 
 _LONGEST_LABEL = 120
+_MOST_CLASHES = 20
 
 
 def column_name(name: object, place: int) -> str:
@@ -56,13 +57,16 @@ def with_text_codes(columns: Sequence[Cells], target: str) -> list[Cells]:
 def _without_twins(columns: Iterable[Cells]) -> list[Cells]:
     """A join repeats its key. Two columns with one name and the same values are one."""
     firsts: dict[str, tuple[int, Cells]] = {}
+    clashes = []
     for place, cells in enumerate(columns, 1):
         first_place, first = firsts.setdefault(match_key(cells.name), (place, cells))
         if first_place != place and not _same_values(first, cells):
-            raise MkreportError(
-                f"columns {first_place} and {place} are both named {cells.name!r}, and their "
-                "values differ. Rename one of them."
-            )
+            clashes.append(f"columns {first_place} and {place} are both named {cells.name!r}")
+    if clashes:
+        which = "one of them" if len(clashes) == 1 else f"one of each of the {len(clashes):,} pairs"
+        raise MkreportError(
+            f"{'; '.join(clashes[:_MOST_CLASHES])}, and their values differ. Rename {which}."
+        )
     return [cells for _, cells in firsts.values()]
 
 

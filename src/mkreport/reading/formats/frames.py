@@ -36,6 +36,9 @@ def series_cells(name: str, series: Any) -> Cells:
         return Cells.of_numbers(name, seconds, declared="duration")
     if kind == "M":
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None)
+        if zone := getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None):
+            # With its offset, a time keeps both its order and the hour on its own clock.
+            moments = moments.dt.tz_localize("UTC").dt.tz_convert(zone)
         return Cells(name, pa.array(moments).cast(pa.large_string()), declared="date")
     try:
         codes, distinct = pd.factorize(series)
