@@ -28,6 +28,9 @@ accuracy: .venv-test/installed
 
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.simulation
+	.venv-test/bin/python -m tests.benchmarks.drift
+	.venv-test/bin/python -m tests.benchmarks.fairness
+	.venv-test/bin/python -m tests.benchmarks.supplied
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py

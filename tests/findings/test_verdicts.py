@@ -8,11 +8,14 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logit
 
+from mkreport.findings.checks import with_findings
 from mkreport.findings.verdict import verdict_of
 from mkreport.render.summary import plain_summary
+from mkreport.render.views.summary.chart import models_drawn
+from mkreport.results.scores import Score
 from tests.benchmarks import faults, tables
 from tests.prose import without_drawings
-from tests.support import finding, quick, visible_text
+from tests.support import classes, finding, numbers, quick, visible_text
 
 
 def report_on(make, seed=0, **more):
@@ -90,3 +93,43 @@ def test_bias_in_time_order_is_tested_by_blocks():
     blocks = (frame.y - frame.p).to_numpy().reshape(10, -1).mean(axis=1)
     p_value = quick(frame, **options).results.fit.mean_residual_p_value
     assert np.log(p_value) == approx(np.log(stats.ttest_1samp(blocks, 0).pvalue), rel=0.01)
+
+
+def test_page_one_is_no_leaderboard():
+    generator, frame = np.random.default_rng(0), numbers()
+    shared = frame.y + generator.normal(size=200)
+    columns = {f"near{n}": shared + generator.normal(size=200) / 50 for n in range(3)}
+    columns |= {f"wild{n}": shared.mask(frame.index == n, 60) for n in range(2)}
+    columns |= {f"far{n}": shared + generator.normal(size=200) for n in range(3)}
+    report = quick(frame.assign(**columns), predictions=list(columns))
+    verdict, drawn = verdict_of(report.results), models_drawn(report.results)
+    assert (len(verdict.close), len(verdict.unstable)) == (2, 2)
+    assert sum(name in words_of(report) for name in columns) == 3
+    assert len(drawn) == 6
+    assert {"baseline", verdict.model} <= set(drawn)
+
+
+def test_rare_classes_among_several_keep_accuracy_out_of_the_headline():
+    report = quick(classes(600, labels="pqr", cuts=(16, 25)), repeats=1)
+    share = report.results.score("logistic", "balanced_accuracy").value
+    assert plain_summary(report.results)["headline"][0].endswith(
+        f"It finds {share:.0%} of each class, on average."
+    )
+
+
+def test_a_useful_order_is_not_called_guessing():
+    report = report_on(tables.supplied_risks, metric="accuracy")
+    assert report.results.comparison.recommended == "baseline"
+    assert words_of(report).startswith("“p” ranks the rows better than chance, but was not shown")
+
+
+@pytest.mark.parametrize(
+    ("model", "low", "leaks"), [("tree", 0.97, 0), ("tree", 0.985, 1), ("ols", 0.97, 1)]
+)
+def test_a_flexible_model_must_be_surely_near_perfect_to_suggest_a_leak(model, low, leaks):
+    results = quick(numbers(), models=[model], repeats=1).results
+    stages = {"cv": {**results.scores[model]["cv"], "r2": Score(value=0.991, low=low, high=0.995)}}
+    results = with_findings(
+        results.model_copy(update={"scores": {**results.scores, model: stages}})
+    )
+    assert [f.code for f in results.findings].count("suspected_leakage") == leaks

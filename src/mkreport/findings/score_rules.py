@@ -4,14 +4,14 @@ from typing import Literal
 
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BASELINE, LAST_VALUE
+from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE
 from mkreport.findings.ranking import is_judged_by_ranking
 from mkreport.findings.validation_rules import misread_models
 from mkreport.results import findings as found
 from mkreport.results.report import Results
 from mkreport.results.scores import change_between
 
-NEAR_PERFECT_R2 = 0.99
+NEAR_PERFECT_R2, SURELY_NEAR_PERFECT_R2 = 0.99, 0.98
 NEAR_PERFECT_ACCURACY = 0.99
 LEAK_ACCURACY = 0.97
 # Of the most important column's importance.
@@ -57,10 +57,10 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
 def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
     if results.task == "classification":
         return _class_leak(results)
-    scores = {model: _value(results, model, "r2") or 0.0 for model in results.ranked_models}
-    model = max(scores, key=lambda key: (scores[key] >= NEAR_PERFECT_R2, key == results.examined))
-    if scores[model] < NEAR_PERFECT_R2:
+    scores = {m: r2 for m in results.ranked_models if (r2 := _near_perfect_r2(results, m))}
+    if not scores:
         return []
+    model = results.examined if results.examined in scores else next(iter(scores))
     importance = results.drivers.importance if results.drivers else None
     ranked = importance.ranked if importance and model == results.examined else []
     leading = [entry for entry in ranked if entry.mean >= LEAK_IMPORTANCE * ranked[0].mean]
@@ -73,6 +73,16 @@ def suspected_leakage(results: Results) -> list[found.SuspectedLeakage] | None:
             score=scores[model],
         )
     ]
+
+
+def _near_perfect_r2(results: Results, model: str) -> float | None:
+    """On a smooth problem, one of several flexible models can reach the mark by luck."""
+    r2 = results.score(model, "r2", results.comparison.stage)
+    if r2 is None or r2.value < NEAR_PERFECT_R2:
+        return None
+    built_in = BUILT_INS.get(results.models[model].kind)
+    is_unsure = r2.low is not None and r2.low < SURELY_NEAR_PERFECT_R2
+    return None if built_in and not built_in.linear and is_unsure else r2.value
 
 
 def _class_leak(results: Results) -> list[found.SuspectedLeakage] | None:

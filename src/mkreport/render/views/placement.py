@@ -9,7 +9,7 @@ from mkreport.findings.checks import CHECKS
 from mkreport.render.views.outline import sections_of
 from mkreport.render.views.room import Room
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.findings import Finding
+from mkreport.results.findings import Finding, RelatedNeighbours
 from mkreport.results.report import Results
 
 
@@ -57,5 +57,7 @@ def urgent(results: Results) -> list[Finding]:
     """What page one writes out if it has the room."""
     warnings = [finding for finding in results.findings if finding.severity == "warning"]
     notes = [finding for finding in results.findings if finding.severity == "note"]
+    if any(isinstance(f, RelatedNeighbours) and f.column for f in warnings):
+        notes = [note for note in notes if note.code != "time_order_ignored"]  # the same advice
     first = warnings + [note for note in notes if CHECKS[note.code].as_note == "page_one"]
     return first or [note for note in notes if CHECKS[note.code].as_note == "page_one_if_calm"]

@@ -6,15 +6,17 @@ from typing import Literal
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
 from mkreport.findings.calibration import Trust, calibration_in, trust_in
-from mkreport.findings.ranking import is_judged_by_ranking, sought_class, top_tenth
+from mkreport.findings.ranking import is_imbalanced, is_judged_by_ranking, sought_class, top_tenth
 from mkreport.findings.validation_rules import misread_models
 from mkreport.findings.verdict import Outcome, Place, Verdict, place_of
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.findings import NoBetterThanBaseline
 from mkreport.results.report import Results
 from mkreport.results.scores import Score
 
 _USERS_KINDS = ("supplied", "estimator")
+_MOST_RIVALS_NAMED = 2
 
 TestedOn = Literal["given", "later", "new_groups", "unseen"]
 TieBreak = Literal["kept", "score", "listed_first", "built_in", "simpler", "simplest"]
@@ -22,7 +24,7 @@ TieBreak = Literal["kept", "score", "listed_first", "built_in", "simpler", "simp
 
 @dataclass(frozen=True)
 class Achievement:
-    kind: Literal["explained", "vaguely_explained", "recall", "accuracy"]
+    kind: Literal["explained", "vaguely_explained", "recall", "balanced_accuracy", "accuracy"]
     # A percentage or, for what is explained, a name from `findings.verdict` where one fits.
     share: str
 
@@ -60,6 +62,8 @@ class Rivals:
     beaten: tuple[str, ...]
     unstable: tuple[str, ...]
     misread: tuple[str, ...]
+    # The rest are only counted.
+    named: tuple[str, ...]
     is_alone: bool
     compared_on_training_rows: bool
 
@@ -84,6 +88,8 @@ class Statement:
     tested_on: TestedOn
     ranking_metric: str
     guessing_is_best: bool
+    # Although it does not beat the baseline on the ranking metric.
+    ranks_better_than_chance: bool
     achievement: Achievement | None
     # None for a score that predicts no class.
     error: TypicalError | None
@@ -103,6 +109,9 @@ def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> State
         tested_on=_tested_on(results, verdict.model),
         ranking_metric=METRICS[results.comparison.metric].label,
         guessing_is_best=results.comparison.best == BASELINE,
+        ranks_better_than_chance=any(
+            isinstance(f, NoBetterThanBaseline) and f.merit == "ordering" for f in results.findings
+        ),
         achievement=_achievement(results, verdict, words),
         error=_typical_error(results, verdict, words)
         if results.has_labels(verdict.model)
@@ -135,10 +144,12 @@ def _tested_on(results: Results, model: str) -> TestedOn:
     return "new_groups" if results.protocol.group else "unseen"
 
 
-def _headline_recall(results: Results, model: str) -> Score | None:
-    """With a rare class, the headline is about finding it."""
-    is_rare = any(finding.code == "imbalance" for finding in results.findings)
-    return results.score(model, "recall") if is_rare and results.data.positive is not None else None
+def _headline_metric(results: Results) -> Literal["recall", "balanced_accuracy", "accuracy"]:
+    """With rare classes, the headline is about finding them."""
+    if not is_imbalanced(results):
+        return "accuracy"
+    positive = results.data.positive
+    return "recall" if positive and sought_class(results) == positive else "balanced_accuracy"
 
 
 def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achievement | None:
@@ -148,11 +159,9 @@ def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achie
         if share == "figure":
             share = words.share(_score(results, verdict.model, "r2"))
         return Achievement("vaguely_explained" if vague else "explained", share)
-    if recall := _headline_recall(results, verdict.model):
-        return Achievement("recall", words.share(recall))
-    if accuracy := results.score(verdict.model, "accuracy"):
-        return Achievement("accuracy", words.share(accuracy))
-    return None
+    metric = _headline_metric(results)
+    score = results.score(verdict.model, metric)
+    return Achievement(metric, words.share(score)) if score else None
 
 
 def _ranking(results: Results, words: Vocabulary) -> Ranking:
@@ -182,7 +191,7 @@ def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> Typ
     if own.value <= baseline.value and ranking.key != "accuracy":
         advantage = "probabilities" if ranking.needs else "smaller_classes"
     return TypicalError(
-        "accuracy" if _headline_recall(results, model) else "baseline_accuracy",
+        "accuracy" if is_imbalanced(results) else "baseline_accuracy",
         *shares,
         advantage=advantage,
         predicts_positive=_predicts_positive(results, model),
@@ -205,11 +214,17 @@ def _rivals(results: Results, verdict: Verdict) -> Rivals:
     misread = tuple(misread_models(results))
     has_tie = bool(verdict.close or verdict.uncertain)
     is_best = verdict.model == results.comparison.deciding.best
+    beaten = verdict.beaten if is_best and not (has_tie or misread) else ()
+    named = (*misread, *(beaten if len(beaten) == 1 else ()))
+    for models in (verdict.close, verdict.uncertain, verdict.unstable):
+        if len(named) + len(models) <= _MOST_RIVALS_NAMED:
+            named += models
     return Rivals(
         close=verdict.close,
         tie_break=_tie_break(results, verdict) if verdict.close else None,
         uncertain=verdict.uncertain,
-        beaten=verdict.beaten if is_best and not (has_tie or misread) else (),
+        beaten=beaten,
+        named=named,
         misread=misread,
         unstable=verdict.unstable,
         is_alone=not (has_tie or verdict.beaten or verdict.unstable),
