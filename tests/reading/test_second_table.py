@@ -128,3 +128,9 @@ def test_copied_rows_are_counted_but_not_coarse_rows_that_agree_by_chance():
     report = quick(frame[:300], test=frame[300:], folds=2, repeats=1)
     assert report.results.data.holdout_table.rows_in_both > 5
     assert finding(report, "rows_in_both_tables") is None
+
+
+def test_copied_rows_are_found_where_nothing_is_fitted():
+    first, second = (classes(150, seed).assign(p=0.4) for seed in (0, 1))
+    report = quick(first, test=pd.concat([second, first[:3]]), predictions=["p"])
+    assert finding(report, "rows_in_both_tables").rows == 3

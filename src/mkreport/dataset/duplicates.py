@@ -12,7 +12,7 @@ from mkreport.results.data import RARE_BY_CHANCE, Duplicates
 
 # Two rows agree in a coarse column at least this often.
 _COARSE = 0.05
-_TELLING = ("identifier", "free_text", "date", "time", "group")
+_TELLING = ("identifier", "free_text", "date", "time", "group", "not_needed")
 
 
 def count_duplicates(typed: TypedTable) -> Duplicates:

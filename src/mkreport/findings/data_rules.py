@@ -74,7 +74,7 @@ def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
 
 def rows_in_both_tables(results: Results) -> list[found.RowsInBothTables] | None:
     second = results.data.holdout_table
-    if second is None or not results.protocol.folds:
+    if second is None:
         return None
     rows, expected, allowed = second.rows_used, second.expected_in_both, 0.0
     if expected >= RARE_BY_CHANCE:
