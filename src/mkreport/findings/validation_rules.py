@@ -39,8 +39,8 @@ def _supplied(results: Results, *holds: str) -> dict[str, Supplied]:
 
 
 def score_reversed(results: Results) -> list[found.ScoreReversed] | None:
-    columns = _supplied(results, "scores", "probabilities")
-    areas = {key: area for key in columns if (area := results.score(key, "roc_auc"))}
+    elsewhere = (key for key, model in results.models.items() if model.was_made_elsewhere)
+    areas = {key: area for key in elsewhere if (area := results.score(key, "roc_auc"))}
     if not areas or results.data.positive is None:
         return None
     explained = {finding.model for finding in probability_of_predicted_class(results) or ()}

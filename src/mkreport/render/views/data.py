@@ -112,7 +112,9 @@ def view(results: Results, words: Vocabulary) -> DataView:
     class_target = ClassTarget(
         classes, data.class_counts.count(0), min(classes, _MOST_CLASSES_DRAWN), data.positive
     )
-    is_pooled = any(f.distinct > _MOST_CATEGORIES_UNPOOLED for f in categorical)
+    # A model that came fitted prepares its columns in its own way.
+    prepares = bool(results.fitted_here)
+    is_pooled = prepares and any(f.distinct > _MOST_CATEGORIES_UNPOOLED for f in categorical)
     return DataView(
         rows_read=data.rows_read,
         rows_used=data.rows_used,
@@ -126,8 +128,8 @@ def view(results: Results, words: Vocabulary) -> DataView:
         number_count=len(numeric),
         category_count=len(categorical),
         ranks_by_importance=bool(ranked),
-        numbers_have_gaps=any(f.missing for f in numeric),
-        categories_have_gaps=any(f.missing for f in categorical),
+        numbers_have_gaps=prepares and any(f.missing for f in numeric),
+        categories_have_gaps=prepares and any(f.missing for f in categorical),
         pooled_over=_MOST_CATEGORIES_UNPOOLED if is_pooled else None,
         set_aside=_set_aside(data, words) if data.set_aside else None,
         derived=tuple(words.column(f.name) for f in features if f.derived_from),

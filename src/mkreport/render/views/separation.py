@@ -36,6 +36,8 @@ class SeparationView:
     positive: str
     gini: Estimate | None
     ks: Estimate | None
+    # On the rows outside the holdout, which the model may have been built on.
+    gini_elsewhere: str | None
     # None for probabilities.
     score: ScoreRange | None
     is_reversed: bool
@@ -53,6 +55,11 @@ def view(results: Results, words: Vocabulary) -> SeparationView | None:
         return None
     bands, given = fit.bands, model.supplied
     reversals = [(a.rate, b.rate) for a, b in pairwise(bands) if b.rate.value > a.rate.value]
+    built_on = (
+        results.score(results.examined, "gini", "train")
+        if model.came_fitted == "frozen" and results.protocol.has_holdout
+        else None
+    )
     score = None
     if model.is_score and given and given.lowest is not None and given.highest is not None:
         lowest, highest = (numbers.exact(end, 6) for end in (given.lowest, given.highest))
@@ -61,6 +68,7 @@ def view(results: Results, words: Vocabulary) -> SeparationView | None:
         positive=words.class_name(results.data.positive),
         gini=two_decimals(results.score(results.examined, "gini")),
         ks=two_decimals(results.score(results.examined, "ks")),
+        gini_elsewhere=numbers.at_place(built_on.value, -2) if built_on else None,
         score=score,
         is_reversed=bool(given and given.is_reversed),
         ends=words.risks(bands[0].rate.value, bands[-1].rate.value),
