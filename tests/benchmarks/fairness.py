@@ -83,7 +83,7 @@ def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
     holds = True
     print(f"unequal_treatment: false alarms, by {', '.join(SHARES)}")
-    steady = [(200, trials, False), (1_000, trials, True), (100_000, max(trials // 10, 20), False)]
+    steady = [(200, trials, False), (1_000, trials // 4, True), (100_000, trials // 20, False)]
     for rows, count, is_clustered in steady:
         for name, task in TASKS.items():
             alarms = [

@@ -3,7 +3,6 @@
 import pandas as pd
 import pytest
 from pytest import approx
-
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score

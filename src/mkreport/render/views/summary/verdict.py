@@ -18,7 +18,7 @@ from mkreport.results.scores import Score
 _USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
 
-TestedOn = Literal["given", "later", "new_groups", "unseen"]
+TestedOn = Literal["given", "holdout", "later", "new_groups", "unseen"]
 TieBreak = Literal["kept", "score", "listed_first", "built_in", "simpler", "simplest"]
 
 
@@ -138,7 +138,7 @@ def _score(results: Results, model: str, metric: str) -> Score:
 
 def _tested_on(results: Results, model: str) -> TestedOn:
     if results.models[model].was_made_elsewhere:
-        return "given"
+        return "holdout" if results.protocol.has_holdout else "given"
     if results.protocol.time:
         return "later"
     return "new_groups" if results.protocol.group else "unseen"
@@ -190,8 +190,11 @@ def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> Typ
     advantage: Literal["probabilities", "smaller_classes"] | None = None
     if own.value <= baseline.value and ranking.key != "accuracy":
         advantage = "probabilities" if ranking.needs else "smaller_classes"
+    overruled = _overruled(results)
+    # A headline about another model does not give this one's accuracy.
+    is_displaced = overruled is not None and overruled.place in ("worse", "unstable")
     return TypicalError(
-        "accuracy" if is_imbalanced(results) else "baseline_accuracy",
+        "accuracy" if is_imbalanced(results) or is_displaced else "baseline_accuracy",
         *shares,
         advantage=advantage,
         predicts_positive=_predicts_positive(results, model),
