@@ -156,6 +156,9 @@ def test_a_threshold_is_in_the_scores_own_units(column, reverse, threshold, flag
     assert counts.net.value == 4 * hits - flagged.sum() and not counts.curve
     assert report.results.gates[0].value == approx(hits / BAD.sum())
     assert report.results.fit.confusion[1][1] == hits
+    said = text_of(report)
+    assert f"a score of {threshold} or {'less' if reverse else 'more'}" in said
+    assert "a probability of" not in said and "The model’s Gini is" in said
 
 
 def test_a_capacity_sets_a_score_beside_a_fitted_model():
