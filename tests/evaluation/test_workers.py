@@ -15,6 +15,13 @@ from tests.support import classes, cli, numbers
 pytestmark = pytest.mark.filterwarnings(
     "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
 )
+# Free ports on this machine alone, and no dashboard.
+LOCAL = {
+    "host": "127.0.0.1",
+    "scheduler_port": 0,
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 SPEC = """
 [data]
 path = "sales.csv"
@@ -76,8 +83,7 @@ def fixed_time(monkeypatch):
 @pytest.fixture(scope="module")
 def lone_worker():
     """A real cluster of one process with one thread, which its nanny restarts if it dies."""
-    local = {"host": "127.0.0.1", "dashboard_address": None, "worker_dashboard_address": None}
-    with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_port=0, **local) as cluster:
+    with LocalCluster(n_workers=1, threads_per_worker=1, **LOCAL) as cluster:
         yield cluster
 
 
@@ -118,8 +124,7 @@ def test_an_unreachable_scheduler_is_named(sales, monkeypatch):
 
 def test_a_cluster_with_no_worker_is_named(sales, monkeypatch):
     monkeypatch.setattr(workers, "_CONNECT_SECONDS", 1)
-    local = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_port": 0}
-    with LocalCluster(n_workers=0, **local) as empty:
+    with LocalCluster(n_workers=0, **LOCAL) as empty:
         outcome = cli(sales, "-t", "y", "-f", "json", "--scheduler", empty.scheduler_address)
     assert (outcome.exit_code, "it had no worker for" in outcome.stderr) == (1, True)
 
