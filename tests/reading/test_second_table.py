@@ -121,7 +121,9 @@ def test_it_is_an_input_of_the_build_wherever_the_spec_lies():
 
 def test_copied_rows_are_counted_but_not_coarse_rows_that_agree_by_chance():
     report = quick(FIRST, test=pd.concat([SECOND, FIRST[:4]]), repeats=1)
-    assert "In the second table, 4 rows repeat a row of the first" in visible_text(report.to_html())
+    text = visible_text(report.to_html())
+    assert "In the second table, 4 rows repeat a row of the first" in text
+    assert "rows it has not seen" not in text
     generator = np.random.default_rng(0)
     answers = generator.normal(size=(450, 25)) + generator.normal(size=(450, 1)) > 0
     frame = pd.DataFrame(1 * answers).add_prefix("x").rename(columns={"x0": "y"})

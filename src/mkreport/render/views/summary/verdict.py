@@ -139,6 +139,8 @@ def _score(results: Results, model: str, metric: str) -> Score:
 def _tested_on(results: Results, model: str) -> TestedOn:
     if results.models[model].was_made_elsewhere:
         return "holdout" if results.protocol.has_holdout else "given"
+    if any(finding.code == "rows_in_both_tables" for finding in results.findings):
+        return "holdout"
     if results.protocol.time:
         return "later"
     return "new_groups" if results.protocol.group else "unseen"
