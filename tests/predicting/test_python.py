@@ -11,6 +11,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone, is_classifier
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -205,6 +206,16 @@ def test_rows_of_a_second_table_are_on_its_own_index():
     later = numbers(40, seed=1).set_axis(NEW.index)
     later.loc[900, "y"] = np.nan
     assert quick(numbers(), test=later).rows.actual.equals(later.y.dropna().rename("actual"))
+
+
+def test_a_model_that_came_fitted_predicts_as_it_is():
+    earlier = numbers(seed=7)
+    fitted = LinearRegression().fit(earlier[["b", "a"]], earlier.y)
+    report = quick(numbers(), models={"ols": "ols", "old": FrozenEstimator(fitted)}, use="old")
+    new = NEW.assign(a=NEW.a + 30)
+    found = report.predict(new)
+    assert found.predicted.to_numpy() == pytest.approx(fitted.predict(new[["b", "a"]]))
+    assert found.caution.str.contains("far outside the validation range").all()
 
 
 def test_supplied_predictions_have_rows_and_no_model():

@@ -138,4 +138,7 @@ def as_pandas(X: Any) -> Any:
         return X
     if hasattr(X, "to_pandas") and hasattr(X, "columns"):
         return X.to_pandas()
-    raise MkreportError(f"new rows must be a pandas or Polars DataFrame, not {type(X).__name__}.")
+    raise MkreportError(
+        f"new rows must be a pandas or Polars DataFrame, not {type(X).__name__}. For a single "
+        "row, give pandas.DataFrame([row])."
+    )

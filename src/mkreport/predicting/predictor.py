@@ -88,7 +88,8 @@ class Predictor:
             reasons = self._reasons(features, found, parts, progress)
         names = [c.name for c in model.encoder_.codings_] if model.encoder_ else features.own_names
         odd = [*odd_cells(new, names, self._usual), *self._odd_predictions(found.values)]
-        wording = Wording(self.dataset.summary, self.dataset.schema, self._usual)
+        came_fitted = self.contender.came_fitted == "frozen"
+        wording = Wording(self.dataset.summary, self.dataset.schema, self._usual, came_fitted)
         ranges = self.held_out.ranges
         return Predicted(self.dataset, new, features, parts, found, ranges, reasons, odd, wording)
 

@@ -27,8 +27,6 @@ _GRID = (0, 0.005, 0.02, 0.05, *np.arange(1, 10) / 10, 0.95, 0.98, 0.995, 1)
 # A smaller move, beside the spread of the predictions, is no reason.
 _NEGLIGIBLE = 1e-3
 _SUMS_OF_TERMS = ("ols", "ridge", "lasso", "logistic", LOG_LINEAR)
-# A tree's probability can be 0, which has no log odds.
-_ON_LOG_ODDS = ("logistic", "additive", "boosting", "kernel")
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +58,8 @@ class Explainer:
         self._sample_inputs = model.prepared(self._sample)
         self.width: int = self._sample_inputs.shape[1]
         found = model.predictions(self._sample_inputs)
+        # Log odds still move where a probability is near 1, but a tree's 0 has none.
+        self._on_log_odds = found.probabilities is not None and found.probabilities.min() > 0
         self._sample_classes = self.explained(found.values)
         scores = self._scores_of(found, self._sample_classes)
         scores = np.log(scores) if self.in_logs else scores
@@ -110,7 +110,7 @@ class Explainer:
             return np.where(found.values == classes, 1.0, 0.0)
         is_own = classes[:, None] == np.arange(found.probabilities.shape[1])
         own: Array = found.probabilities[is_own]
-        if self._kind not in _ON_LOG_ODDS:
+        if not self._on_log_odds:
             return own
         others = found.probabilities.sum(axis=1, where=~is_own)
         log_odds: Array = np.log(own + 1e-300) - np.log(others + 1e-300)

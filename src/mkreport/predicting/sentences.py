@@ -8,13 +8,15 @@ MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label
 UP, DOWN = "raises", "lowers"
 NO_REASON = "No single column moves this prediction from that of a typical row"
 
+# The rows that are known. Those on which a model was fitted elsewhere are not.
+TRAINING, VALIDATION = "training", "validation"
 CAUTIONS = {
     "unreadable": "{column} holds “{value}”, which could not be read and counts as missing.",
-    "unseen": "{column} is “{value}”, which no training row has.",
-    "far": "{column} is {value}, far outside the training range of {lowest} to {highest}.",
-    "missing": "{column} is missing, which it never is in the training rows.",
-    "negative": "The prediction is below zero, and {column} never is in the training rows.",
-    "capped": "The prediction is held at the highest {column} in the training rows, and may be "
+    "unseen": "{column} is “{value}”, which no {known} row has.",
+    "far": "{column} is {value}, far outside the {known} range of {lowest} to {highest}.",
+    "missing": "{column} is missing, which it never is in the {known} rows.",
+    "negative": "The prediction is below zero, and {column} never is in the {known} rows.",
+    "capped": "The prediction is held at the highest {column} in the {known} rows, and may be "
     "too low.",
 }
 MORE_CAUTIONS = "There are {count} more such cautions."

@@ -33,6 +33,7 @@ class Wording:
     data: Data
     schema: Schema
     usual: Mapping[str, Usual]
+    came_fitted: bool
 
     def reasons(self, found: Reasons, features: FeatureRows) -> list[Any]:
         """One array of text for each rank."""
@@ -76,14 +77,14 @@ class Wording:
 
     def _about(self, cells: OddRows, rows: Array, new: NewRows) -> list[str]:
         name, sentence = cells.column, sentences.CAUTIONS[cells.cause]
+        parts = {"known": sentences.VALIDATION if self.came_fitted else sentences.TRAINING}
         if cells.cause in ("negative", "capped"):
-            return [sentence.format(column=name)] * len(rows)
+            return [sentence.format(column=name, **parts)] * len(rows)
         usual = self.usual[name]
-        parts: dict[str, str] = {}
         column = next(c for c in (*new.features, *new.own_features) if c.name == name)
         if cells.cause == "far":
             ends = self._values(name, np.array([usual.lowest, usual.highest])).to_pylist()
-            parts = dict(zip(("lowest", "highest"), ends, strict=True))
+            parts |= dict(zip(("lowest", "highest"), ends, strict=True))
             values = self._values(name, column.values[rows]).to_pylist()
         elif cells.cause == "unseen":
             values = [(column.levels or ())[code] for code in column.values[rows]]
