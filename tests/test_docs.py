@@ -66,6 +66,7 @@ def users_files():
     sales.assign(week=weeks, store=rows % 4, invoice_total=frame.y + frame.c).to_csv("sales.csv")
     folder_of({"2026-01.csv": csv_of(sales[:60]), "2026-02.csv": csv_of(sales[60:])})
     sqlite_of("shop.db", sales=sales.assign(id=rows))
+    sales.drop(columns="revenue").assign(week="2026-08-03", store=0)[:8].to_csv("next_week.csv")
     loans = numbers(300)
     risk = 1 / (1 + np.exp(-loans.a))
     loans = pd.DataFrame({"income": loans.b, "debt": loans.a, "defaulted": (loans.y > 21) * 1})
