@@ -38,6 +38,25 @@ def test_predictions_that_barely_differ_do_not_stretch_a_range():
     assert high[1] - low[1] < 4 * (high[0] - low[0])
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("signal", [0, 1.5])
+def test_a_pile_of_values_at_one_end_is_not_just_missed(signal, sign):
+    """Such as claims, many of which are zero. With no signal, each fold predicts its own mean."""
+    generator = np.random.default_rng(0)
+
+    def drawn(rows):
+        chance = 1 / (1 + np.exp(-signal * generator.normal(size=rows)))
+        actual = (generator.random(rows) < chance) * generator.lognormal(size=rows)
+        return sign * actual, sign * (1.65 * chance + generator.integers(5, size=rows) / 50)
+
+    (actual, predicted), shares = drawn(5_000), []
+    for _ in range(20):
+        low, high = Ranges.learnt(*drawn(500), 500).around(predicted)
+        found = pd.DataFrame({"predicted": predicted, "low": low, "high": high})
+        shares.append(coverage(actual, found)[:3])
+    assert np.mean(shares, axis=0) == pytest.approx(0.9, abs=0.03)
+
+
 def test_a_target_that_is_never_negative_has_no_negative_range():
     frame = numbers().assign(y=lambda f: (f.y - 19).clip(lower=0))
     found = quick(frame).predict(numbers(seed=1))

@@ -8,7 +8,9 @@ import numpy as np
 from mkreport.catalog.resamples import Array
 
 COVERAGE = 0.9
+_TAIL = 0.05
 _MOST_BANDS = 10
+_FEWEST_IN_PILE = 3
 # A mean error settles on fewer rows than a 5% tail does.
 _ROWS_PER_SIZE_BAND, _ROWS_PER_TAIL_BAND = 30, 100
 # Of the mean error over all rows, for a band that is predicted perfectly.
@@ -35,6 +37,24 @@ class _Curve:
 
 
 @dataclass(frozen=True, eq=False)
+class _Side:
+    """One end of the ranges.
+
+    Values may pile up at the target's own `end`, such as at zero. A range that stopped just short
+    of it would miss them all, so it goes right to it where `piled` is nearer 1 than 0.
+    """
+
+    tail: _Curve
+    piled: _Curve
+    end: float
+
+    def at(self, predicted: Array, size: Array) -> Array:
+        usual = predicted + size * self.tail.at(predicted)
+        limits: Array = np.where(self.piled.at(predicted) >= 0.5, self.end, usual)
+        return limits
+
+
+@dataclass(frozen=True, eq=False)
 class Ranges:
     """Errors are divided by their usual size at that prediction, and the tails taken of those.
 
@@ -42,8 +62,8 @@ class Ranges:
     """
 
     size: _Curve
-    below: _Curve
-    above: _Curve
+    below: _Side
+    above: _Side
     # 0 for a target that is never negative.
     floor: float
 
@@ -56,17 +76,25 @@ class Ranges:
         sizes = np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0)
         # The highest predictions lie far beyond their band's middle, and may err the most.
         size = _Curve(middles, sizes, (sizes[-1] - sizes[0]) / (np.ptp(middles) or 1.0))
-        scaled = errors / size.at(predicted)
+        scaled, ends = errors / size.at(predicted), np.array([actual.min(), actual.max()])
         middles, bands = _bands(predicted, rows // _ROWS_PER_TAIL_BAND)
-        tails = np.array([_tails(scaled[band], rows * len(band) / len(errors)) for band in bands])
-        floor = 0.0 if actual.min() >= 0 else -np.inf
-        return cls(size, _Curve(middles, tails[:, 0]), _Curve(middles, tails[:, 1]), floor)
+        tails, piles = np.empty((2, len(bands), 2))
+        for place, band in enumerate(bands):
+            count = rows * len(band) / len(errors)
+            shares = (actual[band, None] == ends).mean(axis=0)
+            piles[place] = (shares >= _TAIL) & (shares * count >= _FEWEST_IN_PILE)
+            # Nothing lies beyond a pile, so the other tail may leave out twice as much.
+            tails[place] = _tails(scaled[band], count, _TAIL * (1 + piles[place, ::-1]))
+        below, above = (
+            _Side(_Curve(middles, tails[:, side]), _Curve(middles, piles[:, side]), ends[side])
+            for side in (0, 1)
+        )
+        return cls(size, below, above, 0.0 if ends[0] >= 0 else -np.inf)
 
     def around(self, predicted: Array) -> tuple[Array, Array]:
         """Each range holds its own prediction, even where the model errs to one side."""
         size = self.size.at(predicted)
-        low = np.maximum(predicted + size * self.below.at(predicted), self.floor)
-        high = np.maximum(predicted + size * self.above.at(predicted), self.floor)
+        low, high = (side.at(predicted, size).clip(self.floor) for side in (self.below, self.above))
         return np.minimum(low, predicted), np.maximum(high, predicted)
 
 
@@ -84,9 +112,8 @@ def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:
     return np.array([np.median(predicted[band]) for band in bands]), bands
 
 
-def _tails(errors: Array, rows: float) -> Array:
+def _tails(errors: Array, rows: float, left_out: Array) -> Array:
     """A new error falls below the k-th smallest of n with probability k / (n + 1)."""
-    rank = (1 - COVERAGE) / 2 * (rows + 1)
-    share = max(rank - 1, 0) / max(rows - 1, 1)
-    tails: Array = np.quantile(errors, [share, 1 - share])
+    low, high = np.maximum(left_out * (rows + 1) - 1, 0) / max(rows - 1, 1)
+    tails: Array = np.quantile(errors, [low, 1 - high])
     return tails
