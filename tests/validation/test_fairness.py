@@ -137,7 +137,7 @@ def test_regression_compares_mean_errors_and_their_size():
     assert (mean.value, groups[0].mae.value) == approx((youngest.mean(), abs(youngest).mean()))
     gaps = finding(report, "unequal_treatment").gaps
     assert [(gap.measure, gap.higher) for gap in gaps] == [("mean_error", 0), ("mae", 3)]
-    assert text_of(report)
+    assert f"too low in the group “up to {groups[0].level.up_to:g}”" in text_of(report)
 
 
 def test_many_classes_compare_accuracy_and_each_predicted_class():

@@ -42,7 +42,9 @@ class Shown:
 @dataclass(frozen=True)
 class Side:
     group: str
+    # Without its sign.
     figure: str
+    is_negative: bool
     base_rate: str | None
 
 
@@ -234,14 +236,14 @@ def difference_of(gap: Gap, fairness: Fairness, results: Results, words: Vocabul
     low, high = fairness.values_of(gap)
     groups = [fairness.groups[place] for place in gap.places]
     if gap.measure in ("mean_error", "mae"):
-        figures = words.apart("mae", low, high)
+        figures = words.apart("mae", abs(low), abs(high))
     else:
         figures = _shares_apart(low, high, words)
     actual = [group.base_rate.value for group in groups if group.base_rate]
     base_rates = words.risks(*actual) if actual else (None, None)
     lower, higher = (
-        Side(group_name(group, fairness.column, words), figure, rate)
-        for group, figure, rate in zip(groups, figures, base_rates, strict=True)
+        Side(group_name(group, fairness.column, words), figure, value < 0, rate)
+        for group, figure, value, rate in zip(groups, figures, (low, high), base_rates, strict=True)
     )
     classes = results.data.classes
     return Difference(
