@@ -31,6 +31,7 @@ simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
 	.venv-test/bin/python -m tests.benchmarks.fairness
 	.venv-test/bin/python -m tests.benchmarks.supplied
+	.venv-test/bin/python -m tests.benchmarks.ranges
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py
