@@ -99,7 +99,7 @@ def disturbed(seed):
 
 def test_no_row_is_lost_unseen():
     outcomes = []
-    for seed in range(1_500):
+    for seed in (*range(1_500), 11_862, 37_247):  # the last two each lost a row once
         try:
             table = table_in(write(disturbed(seed)))
         except MkreportError:

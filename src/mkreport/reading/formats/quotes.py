@@ -64,7 +64,7 @@ class QuoteWatch:
     def _could_hold_a_row(self, field: str, width: int) -> bool:
         if len(field.splitlines()) < 2 or '"' in field or self._separator == " ":
             return False
-        return len(self._split(field)) >= max(width, 3)
+        return len(self._split(field)) >= max(width, 2)
 
     def _split(self, text: str) -> list[str]:
         """Prose has a space after its commas, and most tables have none."""
