@@ -5,6 +5,8 @@ from functools import partial
 from typing import NamedTuple
 from unittest.mock import patch
 
+import numpy as np
+
 import mkreport
 from mkreport.findings.changes import changes_since
 from mkreport.findings.checks import with_findings
@@ -34,7 +36,10 @@ CLEAN = {
     "two classes": Clean(tables.two_classes),
     "classes sorted by the target": Clean(tables.sorted_classes),
     "three classes": Clean(tables.three_classes),
-    "coarse columns and `--test`": Clean(tables.two_tables, ("changed_since_last", "data_changed")),
+    # Each table has other columns, and with 25 of them the model is truly too sure of itself.
+    "coarse columns and `--test`": Clean(
+        tables.two_tables, ("changed_since_last", "data_changed", "poor_calibration", "overfitting")
+    ),
     "2% events": Clean(tables.rare_events, ("imbalance",)),
     "true risks": Clean(
         partial(tables.supplied_risks, rows=1000, base=-0.3), ("unverified_predictions",)
@@ -68,10 +73,11 @@ def outcomes(results):
     return {c.code: c.outcome == "raised" for c in results.checks if c.outcome != "not_applicable"}
 
 
-def clean_trials(kind, generators):
+def clean_trials(kind, seeds):
     """Each table but the first is also compared with the one before it, as a week's report is."""
     earlier = None
-    for generator in generators:
+    for seed in seeds:
+        generator = np.random.default_rng([seed, *kind.encode()])
         results = results_of(*CLEAN[kind].make(generator))
         found = outcomes(after(earlier, results) if earlier else results)
         yield {code: raised for code, raised in found.items() if code not in CLEAN[kind].has}

@@ -45,7 +45,7 @@ def false_alarms(kind, trials):
     """For each check that applies to a kind of clean table, whether it fired in each trial."""
     fired = defaultdict(list)
     with _quietly():
-        for outcomes in clean_trials(kind, map(np.random.default_rng, range(trials))):
+        for outcomes in clean_trials(kind, range(trials)):
             for code, raised in outcomes.items():
                 fired[code].append(raised)
     return fired

@@ -263,6 +263,15 @@ def test_rows_of_coarse_columns_may_repeat():
     assert finding(quick(frame), "duplicate_rows") is None
 
 
+def test_answers_that_go_together_recur_by_chance_but_copies_of_them_are_found():
+    generator = np.random.default_rng(0)
+    answers = generator.normal(size=(300, 25)) + generator.normal(size=(300, 1)) > 0
+    frame = pd.DataFrame(answers * 1).add_prefix("q").rename(columns={"q0": "y"})
+    assert frame.duplicated().sum() > 10
+    assert finding(quick(frame, repeats=1), "duplicate_rows") is None
+    assert finding(quick(pd.concat([frame, frame[:150]]), repeats=1), "duplicate_rows")
+
+
 def test_warnings_come_first_and_checks_that_do_not_apply_are_kept_apart():
     results = quick(numbers(60, noise=0.01).eval("c = a + c / 9")).results
     assert [f.code for f in results.findings] == [

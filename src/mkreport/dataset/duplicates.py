@@ -29,7 +29,29 @@ def count_duplicates(typed: TypedTable) -> Duplicates:
         if len(candidates) == 0:
             return Duplicates(rows=0, expected_by_chance=0)
     expected = rows * (1 - (1 - _chance_alike(columns)) ** ((rows - 1) / 2))
-    return Duplicates(rows=len(candidates) - len(np.unique(groups)), expected_by_chance=expected)
+    is_coarse = rows * (rows - 1) / 2 * _chance_alike_in_detail(columns) > 1
+    return Duplicates(
+        rows=len(candidates) - len(np.unique(groups)),
+        expected_by_chance=expected,
+        of_usual_rows=_copies_of_usual_rows(columns) if is_coarse else 0,
+    )
+
+
+def _copies_of_usual_rows(columns: list[Array]) -> int:
+    """A row is usual if another differs from it in one column alone.
+
+    Coarse columns that go together, as in a questionnaire, crowd the rows around a few patterns.
+    Those recur by chance, while a fault copies unusual rows too.
+    """
+    weights = np.random.default_rng(0).integers(2**64, size=len(columns), dtype=np.uint64)
+    hashes = np.zeros(len(columns[0]), dtype=np.uint64)
+    for codes, weight in zip(columns, weights, strict=True):
+        hashes += codes.astype(np.uint64) * weight
+    hashes, first, counts = np.unique(hashes, return_index=True, return_counts=True)
+    is_usual = np.zeros(len(first), dtype=bool)
+    for codes, weight in zip(columns, weights, strict=True):
+        is_usual |= pd.Index(hashes - codes[first].astype(np.uint64) * weight).duplicated(False)
+    return int((counts[is_usual] - 1).sum())
 
 
 def rows_in_both(

@@ -10,6 +10,7 @@ FEWEST_ROWS_PER_FEATURE = 5
 RARE_CLASS_ROWS = 20
 DUPLICATE_SHARE = 0.01
 DUPLICATES_OVER_CHANCE = 3
+USUAL_DUPLICATES = 0.5
 REPEATED_ID_SHARE = 1 / 3
 ALIKE_WITHIN_ID, SAME_WITHIN_ID = 0.5, 0.9
 CODE_SHARE = 0.01
@@ -67,7 +68,8 @@ def duplicate_rows(results: Results) -> list[found.DuplicateRows] | None:
     second = results.data.holdout_table
     share = duplicates.rows / (results.data.rows_used - (second.rows_used if second else 0))
     beyond_chance = duplicates.rows > DUPLICATES_OVER_CHANCE * duplicates.expected_by_chance + 1
-    if share >= DUPLICATE_SHARE and beyond_chance:
+    are_usual = duplicates.of_usual_rows > USUAL_DUPLICATES * duplicates.rows
+    if share >= DUPLICATE_SHARE and beyond_chance and not are_usual:
         return [found.DuplicateRows(rows=duplicates.rows, share=share)]
     return []
 

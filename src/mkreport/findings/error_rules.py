@@ -15,7 +15,8 @@ BIAS_SHARE = 0.05
 GROWTH_RATIO = 1.5
 SEGMENT_P_VALUE = 0.025
 SEGMENT_RATIO = 1.2
-SEGMENT_AREA_GAP = 0.1
+# A second test of the same groups, so it is the stricter.
+SEGMENT_AREA_GAP, SEGMENT_AREA_P_VALUE = 0.1, 0.005
 NEIGHBOUR_CORRELATION = 0.3
 # On few rows, chance alone gives such a correlation: it must also be this many standard errors.
 NEIGHBOUR_STANDARD_ERRORS = 3
@@ -150,7 +151,7 @@ def _weakness(column: str, group: SegmentGroup) -> found.WeakSegment | None:
         return weak.model_copy(update={"claim": claim, "p_value": claim.p_value})
     if (
         ranking
-        and ranking.p_value < SEGMENT_P_VALUE
+        and ranking.p_value < SEGMENT_AREA_P_VALUE
         and ranking.roc_auc <= ranking.roc_auc_elsewhere - SEGMENT_AREA_GAP
     ):
         update = {"severity": "note", "ranking": ranking, "p_value": ranking.p_value}

@@ -237,6 +237,10 @@ def metrics_disagree(results: Results) -> list[found.MetricsDisagree] | None:
         if model not in losses or min(losses, key=losses.__getitem__) in contending:
             continue
         ahead = losses[model] - max(DISAGREEMENT_MARGIN * abs(losses[model]), _noise(results, key))
+        score = results.score(model, key, comparison.stage)
+        if _CAUSES.get(key) == "threshold" and score and score.high is not None:
+            # A few rows either side of the threshold move these by more than the margin.
+            ahead = min(ahead, METRICS[key].loss(score.high))
         preferred = [m for m in losses if m not in contending and losses[m] < ahead]
         if preferred:
             findings.append(_disagreement(results, key, sorted(preferred, key=losses.__getitem__)))

@@ -189,6 +189,8 @@ class PredictiveColumn(Record):
 class Duplicates(Record):
     rows: int
     expected_by_chance: float
+    # Among coarse columns: the copies of a row from which another differs in one column alone.
+    of_usual_rows: int = 0
 
 
 class RepeatedId(Record):
