@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from docx.oxml.ns import qn
+from docx.shared import Pt
 
 from mkreport.render.markup import Element, Node, blocks_in, classes_of, nodes_in, text_of
 from mkreport.render.word import tables
 from mkreport.render.word.package import WordFile
 from mkreport.render.word.runs import PLAIN, Marks, Runs, bookmark_name
+from mkreport.render.word.styles import indent_of
 from mkreport.render.word.xml import (
     GREY,
     characters,
@@ -68,7 +70,8 @@ class Blocks:
             if made and child.get("id") and child.tag != "figure" and made[0].tag == qn("w:p"):
                 made[0][1:1] = self._runs.bookmarked(child.get("id"), [])
             if made and _follows_page_one(child):
-                next(made[0].iter(qn("w:p"))).pPr.pageBreakBefore_val = True
+                opening = next(made[0].iter(qn("w:p"))).pPr
+                opening.pageBreakBefore_val, opening.spacing_before = True, Pt(0)
             blocks += made
         return blocks
 
@@ -125,7 +128,8 @@ class Blocks:
         inner = replace(setting, style=style, list_depth=setting.list_depth + 1)
         start = element.get("start", "")
         first = (int(start) if start.isdecimal() else 1) if element.tag == "ol" else None
-        number = None if is_plain else self._file.new_list(setting.list_depth, first)
+        margin = indent_of(style)
+        number = None if is_plain else self._file.new_list(setting.list_depth, first, margin)
         for item in element:
             blocks = self.within(item, inner)
             if number and blocks and blocks[0].tag == qn("w:p") and blocks[0].pPr.numPr is None:

@@ -29,7 +29,7 @@ _EMBEDDED_FACES = {"embedRegular": "Regular", "embedBold": "Bold", "embedItalic"
 _FONT_TYPE = "application/vnd.openxmlformats-officedocument.obfuscatedFont"
 _FONT_KEY = uuid.uuid5(uuid.NAMESPACE_OID, "mkreport")
 _LARGEST_LOGO = (110.0, 32.0)
-_LIST_INDENT = 14
+_LIST_INDENT = 12
 
 
 class WordFile:
@@ -64,7 +64,7 @@ class WordFile:
     def note_contents(self) -> None:
         self._has_contents = True
 
-    def new_list(self, depth: int, start: int | None) -> int:
+    def new_list(self, depth: int, start: int | None, margin: float) -> int:
         """The number by which a list's items refer to it. It has bullets unless it has a start."""
         self._lists += 1
         indent = twips(_LIST_INDENT)
@@ -73,7 +73,7 @@ class WordFile:
             w("start", val=start or 1),
             w("numFmt", val="bullet" if start is None else "decimal"),
             w("lvlText", val="•" if start is None else "%1."),
-            w("pPr", w("ind", left=indent * (depth + 1) + twips(9), hanging=indent)),
+            w("pPr", w("ind", left=indent * (depth + 1) + twips(margin), hanging=indent)),
             ilvl=0,
         )
         numbering = self.document.part.numbering_part.element

@@ -83,6 +83,10 @@ _PARAGRAPHS = {
 }
 
 
+def indent_of(style: str) -> float:
+    return _PARAGRAPHS[style].indent
+
+
 def styles(accent: str) -> list[Element]:
     defaults = w(
         "docDefaults",
