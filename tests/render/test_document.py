@@ -133,9 +133,11 @@ def test_the_contents_give_the_right_pages(name):
 
 @each_report
 def test_the_words_are_well_formed(name):
-    text = visible_text(printed(name)[0])
-    assert_well_formed(text)
-    assert repeated_sentences(text) == []
+    html = printed(name)[0]
+    assert_well_formed(visible_text(html))
+    # Page one quotes the first three sentences of the effects.
+    once = re.sub(r'<ul class="drivers">.*?</ul>', "", html, count=1, flags=re.S)
+    assert repeated_sentences(visible_text(once)) == []
 
 
 @each_report
