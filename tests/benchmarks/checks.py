@@ -24,7 +24,8 @@ class Clean(NamedTuple):
     cost: int = 1
 
 
-# Among the default models, some do tie.
+# Some of the default models do tie, and the flexible ones do fit their own rows better.
+_OF_DEFAULTS = ("tie", "overfitting")
 CLEAN = {
     "normal errors": Clean(tables.normal),
     "a skewed target": Clean(tables.skewed_target),
@@ -48,10 +49,12 @@ CLEAN = {
         tables.supplied_risks, ("imbalance", "unverified_predictions")
     ),
     "supplied labels": Clean(tables.supplied_labels, ("unverified_predictions",)),
-    "default models, numbers": Clean(tables.with_default_models(tables.normal), ("tie",), 5),
-    "default models, classes": Clean(tables.with_default_models(tables.two_classes), ("tie",), 5),
+    "default models, numbers": Clean(tables.with_default_models(tables.normal), _OF_DEFAULTS, 5),
+    "default models, classes": Clean(
+        tables.with_default_models(tables.two_classes), _OF_DEFAULTS, 5
+    ),
     "default models, 2% events": Clean(
-        tables.with_default_models(tables.rare_events), ("imbalance", "tie"), 5
+        tables.with_default_models(tables.rare_events), ("imbalance", *_OF_DEFAULTS), 5
     ),
 }
 

@@ -133,3 +133,13 @@ def test_a_flexible_model_must_be_surely_near_perfect_to_suggest_a_leak(model, l
         results.model_copy(update={"scores": {**results.scores, model: stages}})
     )
     assert [f.code for f in results.findings].count("suspected_leakage") == leaks
+
+
+def test_a_few_huge_targets_do_not_hide_a_large_gain():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame({"a": np.append(generator.lognormal(size=199), 100)})
+    frame["y"] = frame.a + generator.normal(size=200)
+    comparison = quick(frame).results.comparison
+    gain = comparison.shortfalls["baseline"]
+    assert comparison.recommended == "ols"
+    assert 0 < gain.low < gain.value < gain.high

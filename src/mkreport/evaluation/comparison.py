@@ -20,6 +20,8 @@ _NEGLIGIBLE = 1e-9
 # An unstable model's score varies this many times as much as the best one's, and could be worse by
 # this share of the best one's gain over the baseline.
 _UNSTABLE_SPREAD, _UNSTABLE_LOSS = 3, 0.25
+# Of the baseline's error. A model of noise never comes near it.
+_LITTLE_LEFT = 0.5
 _SCORES_OF_PROBABILITIES = ("brier", "log_loss")
 
 _UNDEFINED = {
@@ -62,6 +64,9 @@ def _standing(
     rivals = [key for key in shortfalls if key != BASELINE]
     adjusted = dict(zip(rivals, holm([shortfalls[key].p_value for key in rivals]), strict=True))
     if BASELINE in shortfalls:
+        if (plain := shortfalls[BASELINE]).p_value >= SIGNIFICANCE:
+            by_share = _by_share(assessed[BASELINE], assessed[best], metric, plain.value)
+            shortfalls[BASELINE] = by_share or plain
         # Whether anything beats guessing is a question of its own, and a one-sided one. The
         # two-sided p-value already allows for two tries at it; more tries raise it in step.
         adjusted[BASELINE] = min(shortfalls[BASELINE].p_value * max(tries / 2, 1), 1.0)
@@ -94,6 +99,28 @@ def _standing(
     )
 
 
+def _by_share(
+    baseline: Assessment, best: Assessment, metric: Metric, gap: float
+) -> Shortfall | None:
+    """With a skewed target, a few rows make a large gain vary so much that it seems to be chance.
+
+    The share of the baseline's error that is removed varies far less.
+    """
+    tested, variation = METRICS[metric.compared_as or metric.key], best.sample.variation
+    if not tested.averages_errors or tested.higher_is_better or variation is None:
+        return None
+    guessed, own = (a.estimates[tested.key].replicates for a in (baseline, best))
+    if not np.all(guessed > 0):
+        return None
+    left = (_value("", best, tested) / _value("", baseline, tested)) ** (2 if tested.root else 1)
+    share = 1 - max(left, float(np.mean(own / guessed)))
+    spread = variation.margin_and_error(own / guessed)
+    if left > _LITTLE_LEFT or spread is None or share <= spread[0]:
+        return None
+    low, high = gap * (1 - spread[0] / share), gap * min(1 + spread[0] / share, 1 / (1 - left))
+    return Shortfall(value=gap, low=low, high=high, p_value=variation.p_value(share, spread[1]))
+
+
 def _swings_more(model: Assessment, best: Assessment, metric: Metric) -> bool:
     """Only an error can be wild: a share or an area has a ceiling."""
     if not metric.averages_errors:
@@ -110,8 +137,8 @@ def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) ->
     areas = {key: area for key, area in found.items() if isinstance(area, Score)}
     if assessed[BASELINE].scored[0].positive is None or len(areas) < len(found):
         return None
-    # Each further try widens the interval that must clear one half.
-    widening = ndtri(SIGNIFICANCE / 2 / tries) / ndtri(SIGNIFICANCE / 2)
+    # Each model is a try: on a few events, even the built-ins learn different accidents.
+    widening = ndtri(SIGNIFICANCE / 2 / (len(areas) - 1)) / ndtri(SIGNIFICANCE / 2)
     ranks = [
         key
         for key, area in areas.items()
