@@ -41,7 +41,8 @@ CLEAN = {
     "coarse columns and `--test`": Clean(
         tables.two_tables, ("changed_since_last", "data_changed", "poor_calibration", "overfitting")
     ),
-    "2% events": Clean(tables.rare_events, ("imbalance",)),
+    # Sixty events cannot always tell the rival from the right model, which is all that a tie says.
+    "2% events": Clean(tables.rare_events, ("imbalance", "tie")),
     "true risks": Clean(
         partial(tables.supplied_risks, rows=1000, base=-0.3), ("unverified_predictions",)
     ),

@@ -218,8 +218,9 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
     codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(Finding)[0]))
     assert sorted(rule.__name__ for rule in RULES) == codes
     assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
-    # The tests of the history and of monitoring cover these.
-    elsewhere = {"changed_since_last", "data_changed", "holdout_differs"}
+    # The tests of the history, of monitoring and of validation cover these.
+    elsewhere = {"changed_since_last", "data_changed", "holdout_differs", "unequal_treatment"}
+    elsewhere |= {"score_reversed", "probability_of_predicted_class", "class_never_seen"}
     assert sorted({case[0] for case in CASES} | elsewhere) == codes
 
 
