@@ -167,7 +167,10 @@ def test_sqlite_text_need_not_be_unicode():
     assert table_in(sqlite_of(sales=numbers(40)), query=query).get("town").shown(0) == "Z\ufffdr"
 
 
-def test_an_endless_query_can_be_stopped():
+def test_an_endless_query_can_be_stopped(request):
+    # A shell starts a job in the background with this signal ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     source = sqlite_of(sales=numbers(40))
     endless = "WITH RECURSIVE n(y) AS (VALUES (1) UNION ALL SELECT y FROM n) SELECT sum(y) FROM n"
 

@@ -76,6 +76,15 @@ def test_stored_specs_build_and_continue_their_history():
     assert (protocol.group, protocol.holdout_column) == (given["group"], given["holdout"]["column"])
 
 
+def test_specs_of_format_2_build_and_continue_their_history():
+    shutil.copytree(FIXTURES / "format-2", ".", dirs_exist_ok=True)
+    done = cli("campaign.toml", "review.toml", "prices.toml", "-f", "json")
+    assert done.exit_code == 0, done.output
+    results = mkreport.load("reports/campaign.json").results
+    assert (len(results.changes.trend), results.changes.same_data) == (3, True)
+    assert (results.examined, results.decision.flagged) == ("additive", 40)
+
+
 def test_every_section_of_the_first_release_can_still_be_included_and_added_to():
     sections = ("changes", "data", "comparison", "fit", "drivers", "tree", "metrics", "method")
     stored = json.loads(max(FIXTURES.glob("format-1/reports/history/*/*")).read_bytes())
