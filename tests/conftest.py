@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from threadpoolctl import threadpool_limits
 
 from tests.support import numbers
 
@@ -23,3 +24,10 @@ def empty_working_folder(tmp_path, monkeypatch):
 def sales(tmp_path):
     numbers().to_csv(tmp_path / "sales.csv", index=False)
     return "sales.csv"
+
+
+@pytest.fixture
+def one_thread():
+    """For a test that fits boosting by itself: its threads would spin beside the other tests."""
+    with threadpool_limits(1):
+        yield

@@ -96,7 +96,10 @@ def save_named_blocks(page):
 
 def run_command(line):
     command, _, redirected = line.partition(" > ")
-    done = cli(*shlex.split(command, comments=True)[1:])
+    words = shlex.split(command, comments=True)[1:]
+    # A PDF is most of a build's time, so one is made only where the example is about it.
+    is_plain = not {"-f", "--brief", "--print-spec"} & set(words)
+    done = cli(*words, *["-f", "html", "-f", "json"] * is_plain)
     assert done.exit_code == 0, f"{line}\n{done.output}"
     if redirected:
         Path(redirected).write_bytes(done.stdout_bytes)

@@ -67,6 +67,8 @@ def test_paths_are_relative_to_the_spec_and_flags_override_it():
 def test_a_printed_spec_reads_back_the_same(name):
     found = job_for(name, {})
     again = validate(tomllib.loads(spec_text(found)))
-    assert Path(again.data.path) == found.folder / found.spec.data.path
-    without_path = {"data": {"path"}}
+    paths = {key for key in ("path", "predict") if getattr(found.spec.data, key)}
+    for key in paths:
+        assert Path(getattr(again.data, key)) == found.folder / getattr(found.spec.data, key)
+    without_path = {"data": paths}
     assert again.model_dump(exclude=without_path) == found.spec.model_dump(exclude=without_path)
