@@ -64,6 +64,11 @@ def test_text_stays_inside_the_margins_and_above_seven_points(name):
 
 
 @each_report
+def test_the_slow_way_of_breaking_words_is_kept_for_long_names(name):
+    assert ('<body class="long-words"' in printed(name)[0]) == (name == "wide")
+
+
+@each_report
 def test_no_page_is_near_empty(name):
     for _, height, chars in printed(name)[2][:-1]:
         assert max(c["bottom"] for c in chars if c["bottom"] < height - 48) > 0.55 * height

@@ -60,4 +60,5 @@ def as_percent(threshold: float) -> str:
 def has_long_words(results: Results) -> bool:
     """Whether some name is too long for a table's cell unless it may break anywhere."""
     hidden: dict[str, Any] = {"data": {"fingerprint": True}, "style": True, "stamp": True}
+    hidden |= {"checks": True, "findings": {"__all__": {"code"}}}
     return _LONG_WORD.search(results.model_dump_json(exclude=hidden)) is not None
