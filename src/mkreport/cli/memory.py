@@ -69,7 +69,6 @@ def _limits() -> dict[int, int]:
 
 def _reserve_little() -> None:
     """Left alone, the libraries reserve over a gigabyte of addresses that they never use."""
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with suppress(AttributeError):  # glibc alone has it
         ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

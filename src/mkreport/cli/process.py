@@ -34,6 +34,8 @@ def run() -> None:
     # A notebook's shell names a backend that may be missing here, and a user's estimator may
     # import matplotlib before the figures do.
     os.environ.pop("MPLBACKEND", None)
+    # Arrow's own allocator reserves far more than it uses, and keeps what it has used.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         watched(_main)
     except _Stopped as stopped:

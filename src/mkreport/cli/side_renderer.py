@@ -12,13 +12,15 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_bool
+from importlib import import_module
 from multiprocessing.process import BaseProcess
+from pkgutil import walk_packages
 
 from mkreport.progress import Progress, library_warnings_to
 from mkreport.publish.renderer import Renderer, needs_document
 from mkreport.render import fonts
 from mkreport.render.environment import environment
-from mkreport.render.pdf import pdf_obstacle
+from mkreport.render.pdf import load_layout_engine, pdf_obstacle
 from mkreport.results.report import Results
 
 # In the worker: set once results are waiting, so that it stops preparing for them.
@@ -41,7 +43,7 @@ class SideRenderer(Renderer):
         try:
             with _working_folder_off_the_path():
                 self._results_waiting = context.RawValue(c_bool)
-                arguments = (self._results_waiting, gc.get_threshold())
+                arguments = (self._results_waiting,)
                 self._executor = ProcessPoolExecutor(1, context, _start_worker, arguments)
                 with _interrupts_held():
                     self._obstacle = self._executor.submit(pdf_obstacle)
@@ -100,12 +102,13 @@ def _interrupts_held() -> Iterator[None]:
         yield
 
 
-def _start_worker(results_waiting: c_bool, collection_thresholds: tuple[int, int, int]) -> None:
+def _start_worker(results_waiting: c_bool) -> None:
     global _results_waiting  # noqa: PLW0603 (an executor has no other place for a worker's state)
     _results_waiting = results_waiting
     if os.name == "posix":
         os.setsid()  # on a busy machine, Linux gives each session its own share of the cores
-    gc.set_threshold(*collection_thresholds)
+    # Layout leaves cycles behind: rarer collections cost memory, and more frequent ones time.
+    gc.set_threshold(100_000, 20, 100)
     nowhere = os.open(os.devnull, os.O_WRONLY)
     for descriptor in (1, 2):
         os.dup2(nowhere, descriptor)
@@ -125,7 +128,7 @@ def _prepare() -> None:
 
 
 def _preparations() -> Iterator[object]:
-    from mkreport.render import document
+    from mkreport.render import document, views
 
     yield document
     yield Results.model_rebuild()
@@ -133,6 +136,11 @@ def _preparations() -> Iterator[object]:
     for name in sorted(environment().list_templates(("html", "css")), reverse=True):
         if not name.startswith("builtin/"):
             yield environment().get_template(name)
+    for module in walk_packages(views.__path__, f"{views.__name__}."):
+        yield import_module(module.name)
+    load_layout_engine()
+    gc.collect()
+    gc.freeze()  # what is loaded now stays, so no later collection need look at it
 
 
 class _Recorder(Progress):

@@ -35,12 +35,12 @@ def _between(rows: int, sizes: tuple[int, ...], values: tuple[float, ...]) -> fl
 def boosting_settings(rows: int, width: int, trees_per_round: int) -> dict[str, Any]:
     """With more than two classes each round grows a tree per class, so it takes larger steps."""
     haste = min(trees_per_round**0.5, 2.5)
-    rate = _between(rows, (300, 1_000, 10_000, 70_000), (0.12, 0.1, 0.1, 0.22))
+    rate = _between(rows, (350, 600, 10_000, 70_000), (0.2, 0.1, 0.1, 0.22))
     rounds = _between(rows, (300, 1_000, 10_000, 70_000), (250, 400, 300, 70))
     return {
         "learning_rate": min(rate * haste, 0.3),
         "max_iter": round(rounds / haste),
-        "n_iter_no_change": round(_between(rows, (300, 1_000, 10_000, 70_000), (15, 20, 15, 5))),
+        "n_iter_no_change": round(_between(rows, (350, 600, 10_000, 70_000), (10, 20, 15, 5))),
         "max_leaf_nodes": int(np.clip(rows**0.5 / 2.5, 4, 31)),
         "min_samples_leaf": round(_between(rows, (20, 200, 2_000, 70_000), (2, 5, 8, 20))),
         "max_features": _between(rows, (10_000, 70_000), (0.4, 1.0)),

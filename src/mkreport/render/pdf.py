@@ -50,6 +50,12 @@ def pdf_obstacle() -> str | None:
     return f"a PDF needs the Pango library, which is not installed. Install it with: {command}"
 
 
+def load_layout_engine() -> None:
+    """WeasyPrint's first page is its slowest, whatever is on it."""
+    if weasyprint := _weasyprint():
+        weasyprint.HTML(string="<table><td>1").write_pdf(pdf_tags=True)
+
+
 def to_pdf(html: str, results: Results) -> bytes:
     if obstacle := pdf_obstacle():
         raise MkreportError(obstacle)
