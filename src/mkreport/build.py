@@ -207,7 +207,17 @@ def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
     progress.stage("Reading the table")
     from mkreport.dataset.loading import load_dataset
 
-    return load_dataset(job, progress, source)
+    dataset = load_dataset(job, progress, source)
+    _give_back_memory()
+    return dataset
+
+
+def _give_back_memory() -> None:
+    """The allocator would keep what the cells' text took, which is most of a large build's peak."""
+    import pyarrow
+
+    for pool in (pyarrow.default_memory_pool(), pyarrow.system_memory_pool()):
+        pool.release_unused()
 
 
 def _with_fitted_imported(job: Job) -> Job:
