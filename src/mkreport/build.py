@@ -125,6 +125,7 @@ def _build(job: Job, run: Run) -> Built:
         results, exports = _results(job, dataset, new, style, stamp, Past(reference, history), run)
         files = exports.files(run.rows, run.progress)
         del dataset, new, exports  # their memory is free for rendering, unless a file needs them
+        _give_back_memory()
         written = _write(results, files, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
             history.prune(job.spec.history.keep, inputs)
