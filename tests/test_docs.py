@@ -26,7 +26,7 @@ from mkreport.findings.checks import RULES
 from mkreport.results.report import Results
 from mkreport.spec import schema
 from tests.reading.savers import csv_of, folder_of, sqlite_of
-from tests.support import ROOT, cli, numbers
+from tests.support import ROOT, cli, numbers, process
 
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 FENCED = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
@@ -169,6 +169,13 @@ def test_every_flag_is_documented_and_no_other():
     assert set(re.findall(r"`(--?[a-z][a-z-]*)`", text_of("spec.md"))) == flags
     for page in PAGES:
         assert set(re.findall(r"`(--[a-z-]+)", text_of(page))) <= flags
+
+
+def test_help_gives_each_option_one_line_of_a_narrow_terminal():
+    lines = process("--help", env={"COLUMNS": "80"}).stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    for option in (option for options in GROUPS.values() for option in options):
+        assert any(option.opts[-1] in line and option.help in line for line in lines), option.name
 
 
 def test_the_catalogs_are_documented():

@@ -8,19 +8,19 @@ from mkreport.cli.options import GROUPS
 from mkreport.cli.streams import OutputLost, echo
 from mkreport.version import VERSION
 
-_HELP = """Turn a table into a model report, as HTML, PDF and JSON.
+_HELP = """Turn a table into a model report, as HTML, PDF, Word and JSON.
 
 \b
-Examples:
-  mkreport diabetes                              a bundled example
-  mkreport sales.csv --target revenue            your own table
-  mkreport scored.csv -t actual -p old -p new    predictions made elsewhere
-  mkreport sales.csv -t revenue --print-spec > weekly.toml
-  mkreport weekly.toml --history --quiet         on a schedule
-  mkreport reports/weekly.json -f pdf            render again, with no fitting
+Try       mkreport diabetes
+Compare   mkreport sales.csv --target revenue
+Predict   mkreport sales.csv -t revenue --predict next_week.csv
+Decide    mkreport churn --capacity 10% --cost 20 --benefit 150
+Validate  mkreport loans.csv -t defaulted -p risk --protected age
+Schedule  mkreport weekly.toml --history --quiet
+Share     mkreport reports/sales.json --brief -f docx
 
-A SOURCE is an example's name, a .toml spec, a .json results file, a table, a folder or quoted
-pattern of tables, or a database URL. A flag overrides the spec. Options marked * can be repeated.
+A SOURCE is a table, a folder or quoted pattern of tables, a database URL, an example's name, a
+.toml spec or a report's .json. A flag overrides the spec. Options marked * can be repeated.
 """
 _EXIT_CODES = """\b
 Exit codes:
@@ -31,11 +31,12 @@ Exit codes:
 
 class _GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        names = {o: record[0] for o in self.params if (record := o.get_help_record(ctx))}
+        # One width for all groups, so that the eye runs down one column.
+        width = max(map(len, names.values()))
         for title, options in GROUPS.items():
             with formatter.section(title):
-                names = [option.get_help_record(ctx) or ("", "") for option in options]
-                rows = [(n[0], o.help or "") for n, o in zip(names, options, strict=True)]
-                formatter.write_dl(rows)
+                formatter.write_dl([(names[o].ljust(width), o.help or "") for o in options])
 
 
 def _check_usage(sources: tuple[str, ...], options: dict[str, Any]) -> None:

@@ -7,6 +7,8 @@ import click
 
 from mkreport.publish.outputs import DEFAULT_FORMATS, formats
 
+_EXTRAS = ", ".join(kind for kind in formats() if kind not in DEFAULT_FORMATS)
+
 
 def _option(*names: str, help: str, **settings: Any) -> click.Option:
     star = " *" if settings.get("multiple") else ""
@@ -30,72 +32,74 @@ GROUPS = {
         _option("--task", type=click.Choice(["regression", "classification"]), metavar="TASK",
                 help="regression or classification. Default: inferred."),
         _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
-        _column("--segment", "segments", multiple=True, help="Score each group of this column."),
-        _column("--protected", multiple=True, help="Compare how its groups are treated."),
     ],
-    "Models": [
+    "Compare models": [
         _option("-m", "--model", "models", multiple=True, metavar="KEY",
-                help="Compare this model instead of the default set."),
-        _option("--use", metavar="MODEL", help="Examine, gate and predict with this model."),
-        _column("-p", "--predictions", multiple=True, help="Score predictions made elsewhere."),
-        _column("--reverse", multiple=True, help="In this score, lower means positive."),
-    ],
-    "Evaluation": [
+                help="Compare these, and not the default set."),
         _option("--metric", metavar="KEY", help="Rank by this. Default: rmse or brier."),
-        _option("--folds", type=click.IntRange(2, 100), metavar="N", help="Folds. Default: 5."),
-        _option("--repeats", type=click.IntRange(1, 100), metavar="N",
-                help="Rounds of folds. Default: 3, fewer as rows grow."),
+        _option("--use", metavar="MODEL", help="Examine, gate and predict with this model."),
+        _column("--group", help="Keep each group on one side of every split."),
+        _column("--time", help="Train on the past and score the future."),
         _option("--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
                 metavar="FRACTION", help="Keep this share of rows back, and score it once."),
         _option("--test", metavar="TABLE", help="Score this second table once, as the holdout."),
-        _column("--group", help="Keep each group on one side of every split."),
-        _column("--time", help="Train on the past and score the future."),
+        _column("--segment", "segments", multiple=True, help="Score each group of this column."),
+        _option("--folds", type=click.IntRange(2, 100), metavar="N",
+                help="Cross-validation folds. Default: 5."),
+        _option("--repeats", type=click.IntRange(1, 100), metavar="N",
+                help="Rounds of folds. Default: 3, fewer on big tables."),
         _option("--seed", type=click.IntRange(0, 2**31 - 1), metavar="N",
-                help="Fixes every random choice. Default: 0."),
+                help="Fix every random choice. Default: 0."),
     ],
-    "Using the model": [
-        _option("--predict", metavar="TABLE", help="Write these rows with their predictions."),
+    "Predict": [
+        _option("--predict", metavar="TABLE", help="Write these new rows with their predictions."),
         _flag("--rows", help="Write each scored row's held-out prediction."),
     ],
-    "Deciding (two classes)": [
+    "Decide whom to act on (two classes)": [
         _option("--threshold", type=float, metavar="X",
-                help="Flag from this probability or score. Default: 0.5."),
+                help="Flag rows from this probability or score."),
         _option("--capacity", metavar="N", help="Flag at most N rows, or a share such as 10%."),
         _option("--cost", type=float, metavar="C", help="The cost of acting on one row."),
         _option("--benefit", type=float, metavar="B", help="The gain when that row is positive."),
     ],
+    "Validate a model": [
+        _column("-p", "--predictions", multiple=True, help="Score predictions made elsewhere."),
+        _column("--reverse", multiple=True, help="In this score, lower means positive."),
+        _column("--protected", multiple=True, help="Compare how its groups are treated."),
+    ],
+    "Schedule": [
+        _option("--gate", "gates", multiple=True, metavar="EXPR",
+                help="Exit 3 unless this holds, such as 'r2 >= 0.4'."),
+        _flag("--history", help="Keep every run, and say what changed."),
+        _option("--reference", metavar="FILE",
+                help="Compare with this saved JSON, not the last run."),
+        _flag("--if-changed", help="Skip a report whose inputs are unchanged."),
+        _flag("--print-spec", help="Print a spec that rebuilds this report."),
+    ],
+    "Share": [
+        _option("-o", "--output", type=click.Path(path_type=Path, readable=False),
+                default="reports", metavar="DIR", help="Where to write. Default: reports."),
+        _option("-f", "--format", "formats", type=click.Choice(formats()), multiple=True,
+                metavar="FORMAT", help=f"Default: {', '.join(DEFAULT_FORMATS)}. Also: {_EXTRAS}."),
+        _flag("--brief", help="At most two pages, for stakeholders."),
+        _option("--name", metavar="NAME", help="The files' name. Default: the source's."),
+        _option("--title", metavar="TEXT", help="The report's title."),
+    ],
     "Reading": [
         _option("--query", metavar="SQL", help="The rows to read from a database."),
+        _option("--sheet", metavar="NAME", help="The sheet's name or number, or a zip's file."),
+        _option("--na", multiple=True, metavar="VALUE", help="Read this value as missing."),
         _option("--sep", metavar="CHAR", help="The separator, or 'tab' or 'space'."),
         _option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         _option("--thousands", metavar="CHAR", help="The thousands mark."),
+        _option("--date-format", metavar="FORMAT", help="The dates' format, such as %d/%m/%Y."),
         _option("--encoding", metavar="NAME", help="Needed unless UTF-8, UTF-16 or cp1252."),
         _option("--skip-rows", type=click.IntRange(0), metavar="N",
                 help="The number of lines above the header."),
         _option("--skip-line", "skip_lines", type=int, multiple=True, metavar="N",
                 help="Ignore this line; -1 is the last."),
         _flag("--no-header", help="Name the columns column_1, column_2 and so on."),
-        _option("--sheet", metavar="NAME", help="The sheet's name or number, or a zip's file."),
-        _option("--na", multiple=True, metavar="VALUE", help="Read this value as a gap."),
-        _option("--date-format", metavar="FORMAT", help="The dates' format, as %d/%m/%Y."),
         _flag("--merge-labels", help='Join spellings even where kind = "category".'),
-    ],
-    "Output": [
-        _option("-o", "--output", type=click.Path(path_type=Path, readable=False),
-                default="reports", metavar="DIR", help="Where to write. Default: reports."),
-        _option("-f", "--format", "formats", type=click.Choice(formats()),
-                multiple=True, help=f"Default: {', '.join(DEFAULT_FORMATS)}."),
-        _flag("--brief", help="At most two pages, for stakeholders."),
-        _option("--name", metavar="NAME", help="The files' name. Default: the source's."),
-        _option("--title", metavar="TEXT", help="The report's title."),
-    ],
-    "Scheduling": [
-        _option("--gate", "gates", multiple=True, metavar="EXPR",
-                help="Exit 3 unless this holds, such as 'r2 >= 0.4'."),
-        _flag("--history", help="Keep every run, and say what changed."),
-        _option("--reference", metavar="FILE",
-                help="Compare with these saved results, and not with the last run."),
-        _flag("--if-changed", help="Skip a report whose inputs are unchanged."),
     ],
     "Running": [
         _option("-j", "--jobs", type=click.IntRange(1), metavar="N",
@@ -103,10 +107,7 @@ GROUPS = {
         _option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster."),
         _flag("-q", "--quiet", help="Print nothing on success."),
         _flag("-v", "--verbose", help="Show stage times, warnings and tracebacks."),
-    ],
-    "Information": [
         _flag("--list", "show_list", help="List the examples, models and metrics."),
-        _flag("--print-spec", help="Print a spec that rebuilds this report."),
         _flag("--version", help="Show the version."),
         _flag("-h", "--help", "show_help", help="Show this help."),
     ],
