@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon, Rectangle
+from matplotlib.patches import Rectangle
 
 from mkreport.render.figures.canvas import FAINT, PALE
 from mkreport.render.figures.gallery import Gallery
@@ -16,7 +16,7 @@ def drawn(results, name, narrow=False, x=None):
     """`x` turns a label of the horizontal axis into a number, where that axis is not linear."""
     gallery = Gallery(results, Vocabulary(results))
     with gallery.open():
-        return Drawing(gallery.canvas(name, narrow).figure, x or number)
+        return Drawing(gallery.canvas(name, narrow), x or number)
 
 
 def number(label):
@@ -39,11 +39,12 @@ class Row:
 class Drawing:
     """`dots`, `curves`, `dashed` and `areas` are lists of arrays of (x, y), in drawing order."""
 
-    def __init__(self, figure, read_x):
-        self._texts = [(*t.get_position(), t.get_text(), t.get_rotation()) for t in figure.texts]
-        self._boxes = [a for a in figure.artists if isinstance(a, Rectangle)]
-        self._areas = [a.get_xy() for a in figure.artists if isinstance(a, Polygon)]
-        lines = [a for a in figure.artists if isinstance(a, Line2D)]
+    def __init__(self, canvas, read_x):
+        self._texts = [(t.x, t.y, t.text, t.rotation) for t in canvas.labels]
+        outlines = [np.array(shape.corners) for shape in canvas.shapes]
+        self._boxes = [Rectangle(c[0], *(c[2] - c[0])) for c in outlines if _is_box(c)]
+        self._areas = [np.vstack([c, c[0]]) for c in outlines if not _is_box(c)]
+        lines = [Line2D(line.xs, line.ys, **line.style) for line in canvas.lines]
         frame = [a for a in lines if a.get_color() in (FAINT, PALE) and a.get_linewidth() == 0.6]
         self._marks = [line for line in lines if line not in frame]
         ticks = [a.get_xydata()[0] for a in frame if np.ptp(a.get_xdata()) == 0]
@@ -113,6 +114,10 @@ class Drawing:
             is_filled=dot and dot.get_markerfacecolor() != "white",
             bar_length=box and box.get_width(),
         )
+
+
+def _is_box(corners):
+    return len(corners) == 4 and corners[0, 1] == corners[1, 1] and corners[1, 0] == corners[2, 0]
 
 
 def _is_dot(line):

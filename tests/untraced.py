@@ -9,10 +9,8 @@ import pytest
 SLOW_CALLS = (
     "jinja2:Environment.compile",
     "matplotlib.figure:Figure.savefig",
-    "matplotlib.figure:Figure.draw_without_rendering",
-    "matplotlib.figure:Figure.add_axes",
-    "matplotlib.figure:Figure.add_subplot",
-    "weasyprint:HTML.write_pdf",
+    "weasyprint:HTML.render",
+    "weasyprint:Document.write_pdf",
     "ziamath:Latex.__init__",
     "ziamath:Latex.svg",
     "fontTools.ttLib:TTFont.save",

@@ -187,7 +187,7 @@ def test_a_curves_score_stands_clear_of_the_curve(name):
     gallery = Gallery(results, Vocabulary(results))
     with gallery.open():
         plot = gallery.canvas(name, narrow=False)
-    (baseline,) = [t.get_position()[1] for t in plot.figure.texts if " = " in t.get_text()]
+    (baseline,) = [label.y for label in plot.labels if " = " in label.text]
     assert 7 < baseline < plot.place(0, 1)[1] - 2
 
 

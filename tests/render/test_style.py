@@ -32,7 +32,7 @@ def test_the_teams_look_is_applied_and_travels_with_the_results():
     html = report.to_html()
     assert html.index('id="metrics"') < html.index('id="summary"') and 'id="data"' not in html
     assert "Draft for report. Use linear regression." in visible_text(html)
-    assert "stroke: #aa0033" in html and "#1f5c8b" not in html
+    assert 'stroke="#aa0033"' in html and "#1f5c8b" not in html
     assert "color: teal" in html and "</style><b>" not in html
     assert 'src="data:image/svg+xml' in html
     (saved,) = report.save(formats=["json"])

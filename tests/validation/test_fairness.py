@@ -172,13 +172,13 @@ def test_a_model_that_flags_nobody_is_not_said_to_pass():
 def test_the_figure_plots_each_rate_with_its_interval(report):
     gallery = Gallery(report.results, Vocabulary(report.results))
     with gallery.open():
-        figure = gallery.canvas("fairness:0", narrow=True).figure
-    height = (figure.get_figheight() * 72 + 6) / len(RATES)
+        canvas = gallery.canvas("fairness:0", narrow=True)
+    height = (canvas.height + 6) / len(RATES)
     titles = ("Flagged", "Cases found", "Others flagged", "Flags that are right")
     for place, (name, title) in enumerate(zip(RATES, titles, strict=True)):
-        texts = [t for t in figure.texts if t.get_position()[1] // height == place]
-        lines = [a for a in figure.artists if a.get_ydata()[0] // height == place]
-        panel = Drawing(SimpleNamespace(texts=texts, artists=lines), number)
+        labels = [label for label in canvas.labels if label.y // height == place]
+        lines = [line for line in canvas.lines if line.ys[0] // height == place]
+        panel = Drawing(SimpleNamespace(labels=labels, lines=lines, shapes=[]), number)
         assert title in panel.texts
         for group in report.results.fairness[0].groups:
             row, rate = panel.row(group.level.label), getattr(group, name)

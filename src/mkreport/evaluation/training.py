@@ -15,6 +15,8 @@ from mkreport.models.table_model import TableModel
 
 # The share of the rows that screening does not see.
 _VALIDATION_SHARE = 0.2
+# Of a larger table, only the latest matrix is worth its memory.
+_CELLS_WORTH_KEEPING = 50_000
 
 
 @dataclass(eq=False)
@@ -59,8 +61,8 @@ class Training:
             return None, self.features.frame()
         settings = tuple(encoder.get_params().values())
         if settings not in self._prepared:
-            # Models that share a matrix are fitted in turn, so only the latest is worth its memory.
-            self._prepared.clear()
+            if len(self.features) * len(self.features.columns) > _CELLS_WORTH_KEEPING:
+                self._prepared.clear()
             fitted = clone(encoder).fit(self.features)
             self._prepared[settings] = fitted, fitted.transform(self.features)
         return self._prepared[settings]

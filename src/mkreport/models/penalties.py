@@ -7,6 +7,7 @@ scikit-learn's own searches refit Ridge per penalty when the folds are grouped o
 from collections.abc import Callable
 
 import numpy as np
+from sklearn import config_context
 from sklearn.linear_model import lasso_path
 
 from mkreport.catalog.resamples import Array
@@ -65,4 +66,5 @@ def lasso_alpha(matrix: Array, target: Array, folds: list[Fold]) -> float:
         )[1]
         return coefficients
 
-    return _best(matrix, target, folds, alphas, path)
+    with config_context(skip_parameter_validation=True):  # none of them is the user's
+        return _best(matrix, target, folds, alphas, path)

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from contextlib import ExitStack
 from functools import cache
 from importlib.resources import files
@@ -16,6 +15,8 @@ OF_TREES = {
 STORED = files("mkreport.templates") / "formulas.json"
 _POINTS = 10.5
 _PIXELS_PER_POINT = 4 / 3
+_TOLERANCE_PIXELS = 0.04
+_INK = "#1d2329"
 
 
 def drawing_of(tex: str) -> str:
@@ -39,5 +40,16 @@ def typeset(tex: str) -> str:
         restore.callback(setattr, ziamath.config, "svg2", ziamath.config.svg2)
         # Plain paths in place of <symbol> and <use>, which would repeat ids across formulas.
         ziamath.config.svg2 = False
-        svg: str = ziamath.Latex(tex, size=_POINTS * _PIXELS_PER_POINT, color="#1d2329").svg()
-    return re.sub(r"(\.\d\d)\d+", r"\1", svg)
+        svg: str = ziamath.Latex(tex, size=_POINTS * _PIXELS_PER_POINT, color=_INK).svg()
+    return _as_one_path(svg)
+
+
+def _as_one_path(svg: str) -> str:
+    """With cubic curves, of which a letter needs fewer: each costs the PDF renderer time."""
+    from fontTools.pens.qu2cuPen import Qu2CuPen
+    from fontTools.pens.svgPathPen import SVGPathPen
+    from fontTools.svgLib.path import SVGPath
+
+    path = SVGPathPen(None, ntos=lambda number: f"{number:.2f}")
+    SVGPath.fromstring(svg).draw(Qu2CuPen(path, _TOLERANCE_PIXELS, all_cubic=True))
+    return f'{svg[: svg.index(">")]}><path d="{path.getCommands()}" fill="{_INK}"/></svg>'

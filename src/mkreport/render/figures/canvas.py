@@ -1,26 +1,19 @@
-"""What all figures share: sizes, colours, text measurement, axes and SVG output.
+"""What all figures share: sizes, colours, text measurement, marks and axes.
 
 Margins are measured from the text rather than left to a layout engine, which would draw each
 figure twice. Lengths are in points.
 """
 
-import io
 import re
-import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import matplotlib
-from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.patches import Polygon, Rectangle
-from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
-from matplotlib.transforms import Affine2D
 
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
@@ -34,12 +27,10 @@ LINE = 10.0
 INK, GREY, PALE, FAINT = "#1d2329", "#5d6770", "#b4bcc4", "#e6e9ec"
 
 SETTINGS: dict[Any, Any] = {
-    "svg.fonttype": "none",
+    "svg.fonttype": "path",
     "svg.hashsalt": "mkreport",
     "text.parse_math": False,
     "text.hinting": "no_hinting",
-    "font.size": TEXT,
-    "text.color": INK,
     "lines.linewidth": 1.2,
     "lines.solid_capstyle": "butt",
 }
@@ -102,16 +93,43 @@ def left_to_right(phrase: str) -> str:
     return "\N{LEFT-TO-RIGHT MARK}" + phrase if reads_right_to_left(phrase) else phrase
 
 
+@dataclass(frozen=True)
+class Label:
+    """One line of text. `y` is its baseline, and `ha` says which part of it stands at `x`."""
+
+    x: float
+    y: float
+    text: str
+    size: float
+    ha: str = "left"
+    color: str = INK
+    weight: int = 400
+    rotation: int = 0
+
+
+@dataclass(frozen=True)
+class Line:
+    """`style` holds the arguments of matplotlib's Line2D."""
+
+    xs: Sequence[float]
+    ys: Sequence[float]
+    style: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Shape:
+    corners: Sequence[tuple[float, float]]
+    colour: str
+
+
 class Canvas:
-    """A figure to draw on in points, from its top left corner."""
+    """The marks of a figure, placed in points from its top left corner."""
 
     def __init__(self, width: float, height: float) -> None:
         self.width, self.height = width, height
-        self.figure = Figure(figsize=(width / 72, height / 72), dpi=72)
-        self.points = (
-            Affine2D().scale(1 / 72, -1 / 72).translate(0, height / 72)
-            + self.figure.dpi_scale_trans
-        )
+        self.labels: list[Label] = []
+        self.lines: list[Line] = []
+        self.shapes: list[Shape] = []
 
     def text(self, x: float, y: float, text: str, size: float = TEXT, **style: Any) -> None:
         """Each line is centred on its own baseline, so rows line up whatever their letters."""
@@ -119,31 +137,14 @@ class Canvas:
         for index, line in enumerate(lines):
             offset = (index - (len(lines) - 1) / 2) * LINE + size * 0.33
             at = (x + offset, y) if style.get("rotation") else (x, y + offset)
-            self.figure.text(
-                *at, line, size=size, transform=self.points, rotation_mode="anchor", **style
-            )
+            self.labels.append(Label(*at, line, size, **style))
 
     def line(self, xs: Sequence[float], ys: Sequence[float], **style: Any) -> None:
-        self.figure.add_artist(Line2D(xs, ys, transform=self.points, **style))
+        self.lines.append(Line(xs, ys, style))
 
     def box(self, x: float, y: float, width: float, height: float, colour: str) -> None:
-        shape = Rectangle((x, y), width, height, lw=0, facecolor=colour)
-        shape.set_transform(self.points)
-        self.figure.add_artist(shape)
-
-    def svg(self) -> str:
-        # WeasyPrint sets SVG text letter by letter, which breaks joined and right-to-left scripts.
-        labels = "".join(text.get_text() for text in self.figure.findobj(Text))
-        has_marks = any(unicodedata.category(character) in ("Mn", "Mc") for character in labels)
-        shaped = has_marks or reads_right_to_left(labels)
-        out = io.StringIO()
-        with matplotlib.rc_context({"svg.fonttype": "path" if shaped else "none"}):
-            metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
-            self.figure.savefig(out, format="svg", dpi=200, metadata=metadata, transparent=True)
-        svg = out.getvalue()
-        svg = re.sub(r"<style.*?</style>|<!--.*?-->", "", svg[svg.index("<svg") :], flags=re.S)
-        svg = re.sub(r'<g id="[a-z0-9]+_\d+">', "<g>", svg)
-        return re.sub(r">\s+<", "><", svg).replace("<svg ", '<svg stroke-linejoin="round" ', 1)
+        right, bottom = x + width, y + height
+        self.shapes.append(Shape(((x, y), (right, y), (right, bottom), (x, bottom)), colour))
 
 
 @dataclass(frozen=True)
@@ -235,8 +236,7 @@ class Plot(Canvas):
         self.line([point[0] for point in placed], [point[1] for point in placed], **style)
 
     def area(self, xs: Sequence[float], ys: Sequence[float], colour: str) -> None:
-        corners = [self.place(x, y) for x, y in zip(xs, ys, strict=True)]
-        self.figure.add_artist(Polygon(corners, lw=0, facecolor=colour, transform=self.points))
+        self.shapes.append(Shape([self.place(x, y) for x, y in zip(xs, ys, strict=True)], colour))
 
     def bar(self, start: float, stop: float, height: float, colour: str) -> None:
         (left, top), (right, bottom) = self.place(start, height), self.place(stop, 0)

@@ -21,6 +21,7 @@ from mkreport.render.figures import (
     trees,
 )
 from mkreport.render.figures.canvas import SETTINGS, Canvas, Subject
+from mkreport.render.figures.svg import svg_of
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 
@@ -87,5 +88,5 @@ class Gallery:
 
     def svg(self, name: str, narrow: bool) -> str:
         if (name, narrow) not in self._drawn:
-            self._drawn[name, narrow] = self.canvas(name, narrow).svg()
+            self._drawn[name, narrow] = svg_of(self.canvas(name, narrow))
         return self._drawn[name, narrow]
