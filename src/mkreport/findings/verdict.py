@@ -1,4 +1,4 @@
-"""Which of the possible verdicts the results support. The words are in `summary/verdict.html`."""
+"""Which of the possible verdicts the results support. The words are in `templates/summary/`."""
 
 from dataclasses import dataclass
 from typing import Literal
