@@ -14,6 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
+import mkreport
 from tests.figures import drawn
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, example, numbers, quick, visible_text
@@ -179,7 +180,35 @@ def test_twins_are_scored_and_moved_together(twins):
         assert np.ptp([point.effect for point in drivers.effects[0].points]) == approx(
             11.5, abs=0.4
         )
-    assert "that they are shuffled together" in text_of(report)
+    assert "Columns that go closely together are shuffled as one" in text_of(report)
+
+
+def test_twins_have_one_name_in_the_text_the_figure_and_the_effects():
+    frame = numbers(400)
+    results = quick(frame.assign(p=frame.a * 3), models=["ridge"], repeats=1).results
+    importance, described = results.drivers.importance, results.drivers.effects[0].column
+    (other,) = {"a", "p"} - {described}
+    # Which twin matters more alone is luck, and so is whether the pair counts as steady.
+    columns = sorted(importance.columns, key=lambda found: found.column != other)
+    columns = tuple(c.model_copy(update={"steady": c.column == "b"}) for c in columns)
+    for steady in (True, False):
+        twins = tuple(twins.model_copy(update={"steady": steady}) for twins in importance.twins)
+        altered = importance.model_copy(update={"columns": columns, "twins": twins})
+        drivers = results.drivers.model_copy(update={"importance": altered})
+        report = mkreport.Report(results.model_copy(update={"drivers": drivers}))
+        row = drawn(report.results, "importance").row(f"{described} + 1")
+        assert (row.value, row.is_filled) == (approx(twins[0].mean, abs=0.02), steady)
+        assert f"shuffled as one: {described} with {other}." in text_of(report)
+
+
+def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
+    frame = numbers(400)
+    # A fall is the larger in logs, and the smaller in per cent.
+    frame["y"] = np.exp(0.45 * frame.a / frame.a.std() - 0.5 * frame.b / frame.b.std())
+    text = text_of(quick(frame[["a", "b", "y"]], models=["log_linear"], repeats=1))
+    rows = re.search(r"Per standard deviation (\w) \S+ (\S+) (\w) \S+ −(\S+)", text)
+    assert (rows[1], rows[3]) == ("a", "b")
+    assert [float(rows[2]), float(rows[4])] == approx([56.8, 39.3], abs=0.5)
 
 
 def test_diabetes_is_led_by_body_mass():

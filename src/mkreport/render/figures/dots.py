@@ -6,6 +6,7 @@ from typing import Any
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BASELINE
+from mkreport.findings.importance import ranked_entries
 from mkreport.findings.verdict import place_of, verdict_of
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
@@ -136,7 +137,7 @@ def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
 def importance(subject: Subject) -> Canvas:
     drivers, words = subject.results.drivers, subject.words
     assert drivers is not None and drivers.importance is not None
-    metric, columns = METRICS[drivers.importance.metric], drivers.importance.ranked[:MOST_COLUMNS]
+    metric, columns = METRICS[drivers.importance.metric], ranked_entries(drivers)[:MOST_COLUMNS]
     factor = 100 if metric.unit == "percent" else 1
     place = numbers.magnitude(max(abs(column.high) for column in columns) * factor) - 2
     rows = [

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from math import expm1
 
+from mkreport.findings.importance import ranked_entries
 from mkreport.render import numbers
 from mkreport.render.figures.dots import MOST_COLUMNS
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.drivers import Coefficients, Importance, Term
+from mkreport.results.drivers import Coefficients, Drivers, Term
 from mkreport.results.report import Results
 
 _MOST_TERMS = 20
@@ -93,7 +94,7 @@ def view(results: Results, words: Vocabulary) -> DriversView:
     coefficients = drivers.coefficients if len(results.data.classes) <= _MOST_CLASSES else None
     features = [feature.name for feature in results.data.features]
     return DriversView(
-        importance=_importance(drivers.importance, words) if drivers.importance else None,
+        importance=_importance(drivers, words),
         importance_failure=drivers.importance_failure,
         coefficients=_coefficients(coefficients, results, words) if coefficients else None,
         lassos=tuple(
@@ -108,8 +109,10 @@ def view(results: Results, words: Vocabulary) -> DriversView:
     )
 
 
-def _importance(importance: Importance, words: Vocabulary) -> ImportanceView:
-    ranked = importance.ranked
+def _importance(drivers: Drivers, words: Vocabulary) -> ImportanceView | None:
+    importance, ranked = drivers.importance, ranked_entries(drivers)
+    if importance is None:
+        return None
     drawn, steady = ranked[:MOST_COLUMNS], [entry for entry in ranked if entry.steady]
     leading = [e for e in steady[:_MOST_LEADING] if e.mean >= _LEADING_SHARE * steady[0].mean]
     return ImportanceView(
@@ -128,12 +131,15 @@ def _importance(importance: Importance, words: Vocabulary) -> ImportanceView:
 
 def _coefficients(found: Coefficients, results: Results, words: Vocabulary) -> CoefficientsView:
     classes, shape = results.data.classes, results.profile.target
-    terms = sorted(found.terms, key=lambda t: -max(map(abs, t.values)) * t.standard_deviation)
-    terms = terms[:_MOST_TERMS]
+    positive = results.data.positive
 
     def shown(value: float) -> float:
         return 100 * expm1(min(value, _LARGEST_LOG)) if found.logs_target else value
 
+    def size(term: Term) -> float:
+        return max(abs(shown(value * term.standard_deviation)) for value in term.values)
+
+    terms = sorted(found.terms, key=size, reverse=True)[:_MOST_TERMS]
     place = numbers.common_place(shown(term.values[0] * term.standard_deviation) for term in terms)
     spread = shape.standard_deviation if shape and not found.logs_target else 1
 
@@ -162,7 +168,7 @@ def _coefficients(found: Coefficients, results: Results, words: Vocabulary) -> C
         if found.penalised is None
         else found.penalised,
         logs_target=found.logs_target,
-        positive=results.data.positive,
+        positive=None if positive is None else words.class_name(positive),
         classes=classes if len(classes) > 2 else (),
         has_categories=any(term.reference for term in terms),
         has_intervals=any(term.low is not None for term in terms),
