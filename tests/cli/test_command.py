@@ -50,7 +50,10 @@ def test_information_imports_no_scientific_library(flag):
 def test_help_and_list():
     text = cli("--help").stdout
     assert text.index("mkreport diabetes") < text.index("What to predict:") < text.index("Reading:")
-    assert {"penguins-species", "forest", "mape_centered"} <= set(cli("--list").stdout.split())
+    lines = {line.split()[0]: line for line in cli("--list").stdout.splitlines() if line}
+    assert {"penguins-species", "mape_centered"} <= set(lines)
+    assert "only by name" in lines["forest"]
+    assert "added by --time" in lines["last_value"]
 
 
 @pytest.mark.parametrize(

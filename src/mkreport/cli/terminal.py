@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS
+from mkreport.catalog.models import BUILT_INS, LAST_VALUE
 from mkreport.cli.streams import OutputLost, echo
 from mkreport.findings.verdict import verdict_of
 from mkreport.progress import Progress
@@ -177,7 +177,8 @@ def print_catalog() -> None:
         echo(f"  {name:20}{job_for(str(path), {}).spec.title}")
     echo("\nModels")
     for model in BUILT_INS.values():
-        use = " and ".join(model.tasks) + ("" if model.default else "; only by name")
+        when = "; added by --time" if model.key == LAST_VALUE else "; only by name"
+        use = " and ".join(model.tasks) + ("" if model.default else when)
         echo(f"  {model.key:20}{model.label} ({use})")
     echo("\nMetrics")
     for metric in METRICS.values():
