@@ -31,7 +31,9 @@ simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
 	.venv-test/bin/python -m tests.benchmarks.fairness
 	.venv-test/bin/python -m tests.benchmarks.supplied
+	.venv-test/bin/python -m tests.benchmarks.net_gain
 	.venv-test/bin/python -m tests.benchmarks.ranges
+	.venv-test/bin/python -m tests.benchmarks.reasons
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py

@@ -75,12 +75,16 @@ def in_turn(commands, folder, rounds):
     ]
 
 
-def write_table(path, rows):
+def large_table(rows):
     generator = np.random.default_rng(0)
     x = generator.normal(size=(rows, 20))
     y = x[:, :10] @ np.linspace(1, 0.1, 10) + np.sin(2 * x[:, 10]) + x[:, 11] * x[:, 12]
     frame = pd.DataFrame(x, columns=[f"x{number:02}" for number in range(20)])
-    frame.assign(y=y + generator.normal(size=rows)).to_csv(path, index=False, float_format="%.5f")
+    return frame.assign(y=y + generator.normal(size=rows))
+
+
+def write_table(path, rows):
+    large_table(rows).to_csv(path, index=False, float_format="%.5f")
     return path
 
 
