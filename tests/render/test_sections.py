@@ -134,3 +134,15 @@ def test_every_formula_is_typeset_ahead_of_time():
     """If this fails, run `make formulas`."""
     wanted = {metric.formula for metric in METRICS.values()} | set(formulas.OF_TREES.values())
     assert set(formulas.stored()) == wanted
+
+
+@pytest.mark.parametrize(("p_value", "is_explained"), [(0.03, True), (0.3, False)])
+def test_a_segments_small_p_value_that_marks_no_group_is_explained(p_value, is_explained):
+    results = quick(numbers(), segments=["region"], repeats=1).results
+    (segment,) = results.segments
+    groups = tuple(group.model_copy(update={"p_value": p_value}) for group in segment.groups)
+    segments = (segment.model_copy(update={"groups": groups}),)
+    report = mkreport.Report(results.model_copy(update={"segments": segments}))
+    text = visible_text(without_drawings(report))
+    assert "No group by region does clearly worse" in text
+    assert ("only for a large gap with a p-value under 0.01." in text) == is_explained

@@ -57,6 +57,28 @@ def test_each_outcome_has_its_verdict(frame, options, expected):
 
 
 @pytest.mark.parametrize(
+    ("best", "reason"),
+    [
+        ("ridge", "the recommendation goes by the better score"),
+        ("lasso", "the simplest of those nearest the best score is recommended"),
+    ],
+)
+def test_only_the_best_model_is_said_to_win_a_tie_by_its_score(best, reason):
+    results = quick(numbers(), models=["ols", "ridge", "lasso"]).results
+    rivals = [key for key in ("ols", "ridge", "lasso") if key != best]
+    gap = Shortfall(value=0.001, low=-0.01, high=0.01, p_value=0.8)
+    shortfalls = {
+        "baseline": results.comparison.shortfalls["baseline"],
+        **dict.fromkeys(rivals, gap),
+    }
+    standing = {"best": best, "recommended": "ridge", "tied": rivals, "shortfalls": shortfalls}
+    comparison = results.comparison.model_copy(update=standing)
+    said = verdict(results.model_copy(update={"comparison": comparison, "examined": "ridge"}))
+    assert said.startswith("Use Ridge.")
+    assert reason in said
+
+
+@pytest.mark.parametrize(
     ("r2", "words"),
     [
         (-0.2, "none"),

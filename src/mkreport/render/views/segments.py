@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from mkreport.findings.error_rules import SEGMENT_AREA_P_VALUE, SEGMENT_P_VALUE
 from mkreport.render.cells import Estimate, estimate_of
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.findings import WeakSegment
 from mkreport.results.fit import Segment, SegmentGroup
 from mkreport.results.report import Results
+
+_LOOKS_SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class SegmentView:
     tests_probabilities: bool
     # A score with no labels has only its order to be judged by.
     tests_ranking: bool
+    # Only where a group that is not called weak has a p-value that looks significant.
+    p_value_needed: float | None
     metric_headings: tuple[str, ...]
     lines: tuple[GroupLine, ...]
 
@@ -59,6 +64,8 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         )
         for group in segment.groups
     )
+    unmarked = [line.p_value for line in lines if line.p_value is not None and not line.is_weak]
+    needed = SEGMENT_AREA_P_VALUE if tests_ranking else SEGMENT_P_VALUE
     return SegmentView(
         key=key,
         column=words.column(segment.column),
@@ -66,6 +73,7 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         was_tested=any(line.p_value is not None for line in lines),
         tests_probabilities=any(line.claim for line in lines),
         tests_ranking=tests_ranking,
+        p_value_needed=needed if min(unmarked, default=1) < _LOOKS_SIGNIFICANT else None,
         metric_headings=tuple(map(words.metric_heading, segment.groups[0].scores)),
         lines=lines,
     )

@@ -19,7 +19,16 @@ _USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
 
 TestedOn = Literal["given", "holdout", "later", "new_groups", "unseen"]
-TieBreak = Literal["kept", "score", "listed_first", "built_in", "simpler", "simplest"]
+TieBreak = Literal[
+    "kept",
+    "score",
+    "listed_first",
+    "built_in",
+    "simpler",
+    "simplest",
+    "simplest_near",
+    "first_near",
+]
 
 
 @dataclass(frozen=True)
@@ -240,8 +249,11 @@ def _rivals(results: Results, verdict: Verdict) -> Rivals:
 def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
     if results.comparison.kept_instead_of:
         return "kept"
-    if not verdict.is_simplest:
+    best = results.comparison.deciding.best
+    if not verdict.is_simplest and verdict.model == best:
         return "score"
+    if not verdict.is_simplest:
+        return "first_near" if results.models[best].kind in _USERS_KINDS else "simplest_near"
     if results.models[verdict.model].kind in _USERS_KINDS:
         return "listed_first"
     if results.models[verdict.close[0]].kind in _USERS_KINDS:
