@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
+from sklearn.linear_model import LogisticRegression
 
 import mkreport
 from mkreport.cli import main
@@ -36,6 +37,13 @@ def numbers(rows=200, seed=0, noise=1.0):
 def classes(rows=200, seed=0, labels=("no", "yes"), cuts=(20.5,), noise=1.0):
     frame = numbers(rows, seed, noise)
     return frame.assign(y=np.array(list(labels))[np.searchsorted(cuts, frame["y"])])
+
+
+def logistic_regression(penalty, **settings):
+    """scikit-learn takes the penalty's strength from 1.10 on, and its inverse before."""
+    if hasattr(LogisticRegression(), "alpha"):
+        return LogisticRegression(alpha=penalty, **settings)
+    return LogisticRegression(C=1 / penalty if penalty else np.inf, **settings)
 
 
 def job_of(source, **options):

@@ -11,7 +11,6 @@ from pytest import approx
 from scipy.special import logit
 from scipy.stats import ks_2samp
 from sklearn import metrics as sk
-from sklearn.linear_model import LogisticRegression
 
 from mkreport import Report
 from mkreport.catalog.measures import Scored
@@ -22,7 +21,7 @@ from mkreport.render.environment import environment
 from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
 from tests.prose import without_drawings
-from tests.support import numbers, quick, visible_text
+from tests.support import logistic_regression, numbers, quick, visible_text
 
 
 def on_labels(function, scored):
@@ -41,7 +40,7 @@ def plain(function):
 
 def calibration_slope(scored):
     log_odds = logit(np.clip(scored.probabilities[:, [1]], 0.005, 0.995))
-    model = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-14)
+    model = logistic_regression(0, solver="newton-cholesky", tol=1e-14)
     return model.fit(log_odds, scored.actual).coef_[0, 0]
 
 

@@ -210,3 +210,22 @@ def test_columns_are_screened_inside_each_split(monkeypatch):
     within(monkeypatch, additive=Budget(None, 20))
     frame = pd.DataFrame(normal(80, 400)).add_prefix("x").assign(y=normal(80, 1, 1))
     assert analyze(frame, target="y", repeats=1).results.score("additive", "r2").value < 0.03
+
+
+# From scikit-learn 1.8 until it is removed in 1.10, `penalty` itself brings warnings.
+@pytest.mark.filterwarnings("ignore:.*penalty")
+@pytest.mark.parametrize("penalty", ["l2", "l1"])
+def test_a_stored_specs_logistic_penalty_means_the_same_in_every_scikit_learn(penalty):
+    frame = classes(400, noise=3)[["a", "b", "c", "y"]]
+    params = {"C": 0.05, "penalty": penalty, "solver": "saga", "tol": 1e-9}
+    report = quick(frame, models={"logistic": {"params": params}}, positive="yes", repeats=1)
+    found = report.results.drivers.coefficients
+    x = frame[[term.column for term in found.terms]].to_numpy()
+    weights = np.array([term.values[0] for term in found.terms])
+    errors = (frame.y == "yes").to_numpy() - expit(found.intercepts[0] + x @ weights)
+    # At the optimum, the likelihood pulls on each standardised weight as hard as the penalty does.
+    pull, weights = 0.05 * errors @ x / x.std(axis=0), weights * x.std(axis=0)
+    kept = weights != 0
+    assert kept.tolist() == [True, True, penalty == "l2"]
+    assert pull[kept] == approx((weights if penalty == "l2" else np.sign(weights))[kept], abs=1e-4)
+    assert (found.penalised, found.terms[0].low is None) == (True, penalty == "l1")

@@ -16,14 +16,14 @@ from sklearn.preprocessing import OneHotEncoder
 import mkreport
 from mkreport import MkreportError
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, cli, finding, numbers, quick, visible_text
+from tests.support import classes, cli, finding, logistic_regression, numbers, quick, visible_text
 
 PAST = classes(300, seed=1)
 
 
 def pipeline(frame=PAST, target=None, last=None):
     columns = make_column_transformer(("passthrough", ["b", "a"]), (OneHotEncoder(), ["region"]))
-    steps = make_pipeline(columns, last or LogisticRegression(C=0.02))
+    steps = make_pipeline(columns, last or logistic_regression(50))
     return steps.fit(frame, frame.y if target is None else target)
 
 

@@ -18,9 +18,9 @@ from mkreport.results.fit import Level
 
 _CHUNK_ROWS = 50_000
 # These leave the fit a maximum of the likelihood under an L2 penalty, so Wald's intervals hold.
-_PLAIN_LOGISTIC = {"C", "max_iter", "tol", "solver", "penalty", "random_state"}
-# From this C on, the penalty moves no coefficient visibly.
-_NO_PENALTY = 1e6
+_PLAIN_LOGISTIC = {"C", "alpha", "max_iter", "tol", "solver", "penalty", "random_state"}
+# Up to this strength, the penalty moves no coefficient visibly.
+_NO_PENALTY = 1e-6
 
 
 class _Name(NamedTuple):
@@ -110,13 +110,14 @@ def _term_names(encoder: Encoder) -> list[_Name]:
 
 
 def _penalty(logistic: Any) -> float:
-    unpenalised = getattr(logistic, "penalty", "l2") is None or logistic.C >= _NO_PENALTY
-    return 0.0 if unpenalised else float(1 / logistic.C)
+    strength = float(logistic.alpha if hasattr(logistic, "alpha") else 1 / logistic.C)
+    unpenalised = getattr(logistic, "penalty", "l2") is None or strength <= _NO_PENALTY
+    return 0.0 if unpenalised else strength
 
 
 def _wald_margins(logistic: Any, matrix: Array) -> Array | None:
     """Half-widths of 95% intervals, from the curvature of the penalised likelihood."""
-    if getattr(logistic, "penalty", "l2") in ("l1", "elasticnet"):
+    if getattr(logistic, "penalty", "l2") in ("l1", "elasticnet") or logistic.l1_ratio:
         return None
     information = np.diag([0.0, *[_penalty(logistic)] * matrix.shape[1]])
     for start in range(0, len(matrix), _CHUNK_ROWS):

@@ -1,5 +1,6 @@
 """Least squares, Ridge, Lasso and logistic regression."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 from sklearn.base import BaseEstimator, RegressorMixin, clone
@@ -9,6 +10,13 @@ from mkreport.catalog.resamples import Array
 from mkreport.models.folds import Splitter
 from mkreport.models.penalties import lasso_alpha, ridge_alpha
 from mkreport.models.setup import Setup
+
+_PENALTIES: dict[str | None, dict[str, float]] = {
+    "l2": {"l1_ratio": 0.0},
+    "l1": {"l1_ratio": 1.0},
+    "elasticnet": {},
+    None: {"alpha": 0.0},
+}
 
 
 class TunedPenalty(RegressorMixin, BaseEstimator):
@@ -47,4 +55,18 @@ def lasso(setup: Setup) -> Any:
 
 
 def logistic(setup: Setup) -> Any:
-    return setup.configured(LogisticRegression(max_iter=1_000))
+    estimator = LogisticRegression(max_iter=1_000)
+    if hasattr(estimator, "alpha"):
+        setup = _with_renamed_penalty(setup)
+    return setup.configured(estimator)
+
+
+def _with_renamed_penalty(setup: Setup) -> Setup:
+    """Stored specs say `C` and `penalty`, where scikit-learn 1.10 says `alpha` and `l1_ratio`."""
+    setup.check_positive("C")
+    params = dict(setup.params)
+    if "C" in params and "alpha" not in params:
+        params["alpha"] = 1 / params.pop("C")
+    if "penalty" in params and params["penalty"] in tuple(_PENALTIES):
+        params |= _PENALTIES[params.pop("penalty")]
+    return replace(setup, params=params)
