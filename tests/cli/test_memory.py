@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from mkreport.cli import memory
 from tests.support import process
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
@@ -62,3 +63,10 @@ def test_a_build_that_spins_or_aborts_is_ended_with_a_message(fate, code, messag
             build.send_signal(signal.SIGTERM)
         assert message in build.communicate(timeout=60)[1]
     assert build.returncode == code
+
+
+@pytest.mark.parametrize("limits", [{}, {0: 10**8}])
+def test_pythons_own_failure_is_blamed_on_memory_only_under_a_limit(monkeypatch, limits):
+    monkeypatch.setattr(memory, "_limits", lambda: limits)
+    error = SystemError("error return without exception set")
+    assert memory.is_out_of_memory(error) == bool(limits)

@@ -33,6 +33,8 @@ _LIMITS = {0: "RLIMIT_AS", 5: "RLIMIT_DATA"}
 
 
 def is_out_of_memory(error: BaseException) -> bool:
+    if isinstance(error, SystemError):  # how Python's own compiler and importer fail at the limit
+        return bool(_limits())
     return isinstance(error, MemoryError) or (
         isinstance(error, ImportError | OSError | RuntimeError) and bool(_SIGNS.search(str(error)))
     )
