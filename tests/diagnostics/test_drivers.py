@@ -199,6 +199,7 @@ def test_twins_have_one_name_in_the_text_the_figure_and_the_effects():
         row = drawn(report.results, "importance").row(f"{described} + 1")
         assert (row.value, row.is_filled) == (approx(twins[0].mean, abs=0.02), steady)
         assert f"shuffled as one: {described} with {other}." in text_of(report)
+        assert (f"{described} stands for a group of columns" in text_of(report)) == steady
 
 
 def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
@@ -264,3 +265,12 @@ def test_a_logged_models_coefficients_are_read_in_per_cent():
     text = text_of(quick(frame[["a", "b", "y"]], models=["log_linear"], repeats=1))
     assert "in per cent, for one more unit" in text
     assert " b −50.0 " in text and " a 25.0 " in text
+
+
+@pytest.mark.parametrize("role", ["time", "group"])
+def test_a_column_that_is_constant_within_each_scored_part_still_counts(role):
+    frame = numbers(600)[["a", "y"]].assign(part=np.arange(600) // 100)
+    frame = frame.assign(price=frame.part.map(dict(enumerate([0, 9, 2, 8, 1, 7]))))
+    frame = frame.assign(y=frame.y + frame.price)[: 600 if role == "time" else 500]
+    drivers = quick(frame, features=["a", "price"], **{role: "part"}).results.drivers
+    assert [effect.column for effect in drivers.effects] == ["price", "a"]

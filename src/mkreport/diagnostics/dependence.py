@@ -153,7 +153,7 @@ class Shuffler:
         self._blocks, self._predictors, self._weights = blocks, predictors, weights
 
     def donors(self, features: FeatureRows, shuffled: Array) -> dict[str, Array]:
-        """`shuffled` holds the same rows of the table as `features`, in another order."""
+        """`shuffled` holds, for each row of `features`, the row of the table that lends to it."""
         if not self._predictors:
             return dict.fromkeys(self._blocks, shuffled)
         lenders = replace(features, rows=shuffled)

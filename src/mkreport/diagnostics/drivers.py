@@ -6,12 +6,11 @@ import numpy as np
 
 from mkreport.catalog.metrics import METRICS
 from mkreport.catalog.models import BUILT_INS
-from mkreport.catalog.resamples import Array
 from mkreport.dataset.dataset import Dataset
 from mkreport.diagnostics.coefficients import coefficients_of, dropped_columns
 from mkreport.diagnostics.dependence import Dependence
 from mkreport.diagnostics.effects import EffectFinder
-from mkreport.diagnostics.importance import importance_of
+from mkreport.diagnostics.importance import Unseen, importance_of
 from mkreport.diagnostics.probe import Probe, columns_used, outputs_of
 from mkreport.evaluation.comparison import simplest_sound
 from mkreport.evaluation.evaluate import Evaluation
@@ -80,13 +79,18 @@ def _importance_and_effects(
     names = used if len(used) <= _MOST_COLUMNS_TESTED else related[:_MOST_COLUMNS_TESTED]
     if not names:
         return None, ()
-    unseen: list[tuple[TableModel, Array]]
     if model.is_frozen or not evaluation.design.rounds:
         scored = generator.permutation(evaluation.held_out(examined).sample.rows[0])
-        unseen = [(model, part) for part in np.array_split(scored, _PARTS)]
+        unseen = [Unseen(model, part) for part in np.array_split(scored, _PARTS)]
     else:
         pairs = zip(evaluation.fits[examined].rounds[0], evaluation.design.rounds[0], strict=True)
-        unseen = [(outcome.model, split.test) for outcome, split in pairs if outcome.model]
+        # Within one stretch of time, or a few groups, a column that matters may hardly vary.
+        is_narrow = dataset.time is not None or dataset.group is not None
+        unseen = [
+            Unseen(fit.model, split.test, np.append(split.train, split.test) if is_narrow else None)
+            for fit, split in pairs
+            if fit.model
+        ]
     ranking = METRICS[evaluation.comparison.metric]
     importance = importance_of(dataset, unseen, Dependence(sample, names), names, ranking, seed)
     finder = EffectFinder(model, sample, dataset.summary.classes, dataset.positive, seed)
@@ -107,7 +111,8 @@ def _by_relation(
 
 def _leading(importance: Importance) -> list[Sequence[str]]:
     steady = [entry for entry in importance.ranked if entry.steady][:_MOST_EFFECTS]
-    return [entry.columns for entry in steady if entry.mean >= _LEAST_IMPORTANCE * steady[0].mean]
+    least = _LEAST_IMPORTANCE * importance.ranked[0].mean
+    return [entry.columns for entry in steady if entry.mean >= least]
 
 
 def _coefficients(

@@ -1,7 +1,7 @@
 """Conditional permutation importance of each original column, on rows that the model never saw."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
@@ -23,23 +23,30 @@ _MOST_SHUFFLES = 10
 _STEADY_CONFIDENCE = 0.95
 
 
+class Unseen(NamedTuple):
+    """One split's model, and its held-out rows."""
+
+    model: TableModel
+    rows: Array
+    # The rows that lend their values to a shuffle, if not the held-out ones themselves.
+    lenders: Array | None = None
+
+
 def importance_of(
     dataset: Dataset,
-    unseen: Sequence[tuple[TableModel, Array]],
+    unseen: Sequence[Unseen],
     dependence: Dependence,
     names: Sequence[str],
     ranking: Metric,
     seed: int,
 ) -> Importance:
-    """`unseen` pairs each split's model with its held-out rows."""
     # On one fold, only a mean of per-row losses is sure to be defined.
     metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
-    metric = metric or _plain_metric(dataset, *unseen[0])
+    metric = metric or _plain_metric(dataset, unseen[0].model, unseen[0].rows)
     sets = [*((name,) for name in names), *dependence.twins]
     shufflers = [dependence.shuffler(columns) for columns in sets]
     tasks = [
-        (dataset, model, rows, shufflers, metric, (seed, number))
-        for number, (model, rows) in enumerate(unseen)
+        (dataset, split, shufflers, metric, (seed, number)) for number, split in enumerate(unseen)
     ]
     losses = np.array(list(each(_losses_when_shuffled, tasks)))
     if not np.isfinite(losses).all():
@@ -50,7 +57,7 @@ def importance_of(
         TwinsImportance(columns=family, **found)
         for family, found in zip(dependence.twins, figures[len(names) :], strict=True)
     ]
-    sizes = [len(rows) for _, rows in unseen]
+    sizes = [len(split.rows) for split in unseen]
     return Importance(
         metric=metric.key,
         method="conditional",
@@ -83,17 +90,20 @@ def _figures(losses: Array) -> dict[str, Any]:
 
 def _losses_when_shuffled(
     dataset: Dataset,
-    model: TableModel,
-    rows: Array,
+    unseen: Unseen,
     shufflers: Sequence[Shuffler],
     metric: Metric,
     seed: tuple[int, int],
 ) -> list[float]:
+    model, rows, lenders = unseen
     generator = np.random.default_rng(seed)
     rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
     room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
     shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
-    shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
+    if lenders is None:
+        shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
+    else:
+        shuffled = generator.choice(lenders, shuffles * len(rows))
     features = FeatureRows.of_dataset(dataset, np.tile(rows, shuffles))
     probe, whole = Probe(model, features), Resamples.whole(len(features))
     used = set(columns_used(model, features))

@@ -25,6 +25,8 @@ _LARGEST_LOG = 600.0
 @dataclass(frozen=True)
 class ImportanceView:
     leading: tuple[str, ...]
+    # Those of them that name a group of twins.
+    leading_twins: tuple[str, ...]
     # Whether a column that matters more on average is passed over for being unsteady.
     passes_over_a_column: bool
     is_conditional: bool
@@ -117,6 +119,7 @@ def _importance(drivers: Drivers, words: Vocabulary) -> ImportanceView | None:
     leading = [e for e in steady[:_MOST_LEADING] if e.mean >= _LEADING_SHARE * steady[0].mean]
     return ImportanceView(
         leading=tuple(entry.columns[0] for entry in leading),
+        leading_twins=tuple(entry.columns[0] for entry in leading if entry.columns[1:]),
         passes_over_a_column=leading != ranked[: len(leading)],
         is_conditional=importance.method == "conditional",
         twins=tuple((e.columns[0], e.columns[1:]) for e in drawn if e.columns[1:]),
