@@ -174,3 +174,13 @@ def test_the_tests_on_residuals_are_scipys():
     assert fit.mean_residual_p_value == approx(stats.ttest_1samp(errors, 0).pvalue)
     expected = stats.spearmanr(frame.p, errors.abs())
     assert (fit.growth.correlation, fit.growth.p_value) == approx(tuple(expected))
+
+
+def test_a_drifting_targets_intervals_hold_no_impossible_r2():
+    frame = numbers(500).assign(day=np.arange(500))
+    frame["y"] += 12 * np.sin(frame.day / 45) + frame.day / 30
+    results = quick(frame, time="day", holdout=0.2).results
+    assert results.score("baseline", "r2", "test").high <= 0
+    for stage in ("cv", "test"):
+        r2, mse = (results.score("ols", key, stage) for key in ("r2", "mse"))
+        assert mse.low > mse.value / 10 and 1 - r2.high > (1 - r2.value) / 10

@@ -114,3 +114,8 @@ def test_a_stratified_holdout_keeps_class_shares_and_every_class_in_training():
 def test_impossible_splits_are_refused(options, message):
     with pytest.raises(MkreportError, match=message):
         design(numbers().assign(g=np.arange(200) % 10), **options)
+
+
+def test_too_few_groups_beside_a_holdout_get_advice_that_can_work():
+    with pytest.raises(MkreportError, match=r"there is 1\. Hold out less, or use more data\."):
+        quick(numbers(), group="region", holdout=0.6)

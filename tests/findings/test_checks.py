@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 
 from mkreport.findings.checks import RULES
+from mkreport.findings.error_rules import systematic_bias
 from mkreport.render.environment import TEMPLATES
 from mkreport.results.findings import Finding
 from tests.prose import assert_well_formed, without_drawings
@@ -318,3 +319,12 @@ def test_copies_within_groups_add_no_evidence():
     )
     assert finding(quick(offset, predictions="p"), "systematic_bias")
     assert finding(quick(offset, predictions="p", group="g"), "systematic_bias") is None
+
+
+@pytest.mark.parametrize(
+    ("share", "p_value", "fires"), [(0.44, 0.002, 1), (0.1, 0.002, 0), (0.44, 0.02, 0)]
+)
+def test_a_large_bias_needs_less_evidence_than_a_slight_one(share, p_value, fires):
+    results = quick(numbers(), repeats=1).results
+    fit = results.fit.model_copy(update={"bias_share": share, "mean_residual_p_value": p_value})
+    assert len(systematic_bias(results.model_copy(update={"fit": fit}))) == fires

@@ -82,6 +82,8 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
     floor, ceiling = metric.bounds
     if metric.key == "brier" and first.class_count == 2:
         ceiling /= 2
+    if metric.key == "r2" and np.ptp(first.predicted) == 0:
+        ceiling = 0.0  # no constant beats the mean
     low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)
     if metric.trials:
         width = ceiling - floor

@@ -74,6 +74,10 @@ def skewed_interval(
     """The t interval of this margin on the log scale, widened to the bootstrap's margins."""
     if error <= 0:
         return 0.0, margin
-    factor = float(np.exp(min(margin / error, np.log(_LARGEST_FACTOR))))
-    low = max(min(error / factor, error - bootstrap[0]), error / _LARGEST_FACTOR)
-    return low, max(error * factor, error + max(margin, bootstrap[1]))
+
+    def factor(size: float) -> float:
+        return float(np.exp(min(size / error, np.log(_LARGEST_FACTOR))))
+
+    # Taken off the error itself, a wide margin would reach a perfect score.
+    low = error / factor(max(margin, bootstrap[0]))
+    return low, max(error * factor(margin), error + max(margin, bootstrap[1]))

@@ -160,9 +160,12 @@ def _check_folds(dataset: Dataset, train: Array, folds: int) -> None:
         needs.append((moments, folds + 1, f"different values of {dataset.time.name!r}"))
     for count, needed, what in needs:
         if count < needed:
+            remedies = ["lower --folds"] if count > 1 else []
+            remedies += ["hold out less"] if len(train) < len(dataset.target) else []
+            advice = ", or ".join([*remedies, "use more data"]).capitalize()
             raise MkreportError(
                 f"{folds} folds need at least {needed} {what} to train on, and there "
-                f"{'is' if count == 1 else 'are'} {count}. Lower --folds, or use more data."
+                f"{'is' if count == 1 else 'are'} {count}. {advice}."
             )
     if np.ptp(dataset.target[train]) == 0:
         raise MkreportError("the target is constant on the training rows. Change the holdout.")

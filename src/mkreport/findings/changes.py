@@ -13,6 +13,8 @@ from mkreport.results.scores import Score, change_between
 from mkreport.text import match_key
 
 TREND_RUNS = 52
+# From 95% to about 97.5%: this is asked on every run, and intervals in time order run a bit narrow.
+_WIDENING = 1.15
 _ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
 _UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date", "unreadable")
 _Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
@@ -114,5 +116,5 @@ def _used(results: Results) -> set[str]:
 
 
 def _score_change(metric: str, before: Score, after: Score) -> ScoreChange:
-    direction = change_between(before, after, METRICS[metric])
+    direction = change_between(before, after, METRICS[metric], _WIDENING)
     return ScoreChange(metric=metric, before=before, after=after, direction=direction)

@@ -12,6 +12,8 @@ STRICT_P_VALUE = 0.001
 CONCENTRATED_SHARE = 1 / 3
 FEWEST_ROWS_FOR_CONCENTRATION = 30
 BIAS_SHARE = 0.05
+# Ten blocks of related rows can seldom give the strict p-value, even for a bias this large.
+LARGE_BIAS_SHARE, LARGE_BIAS_P_VALUE = 0.25, 0.01
 GROWTH_RATIO = 1.5
 SEGMENT_P_VALUE = 0.01
 SEGMENT_RATIO = 1.2
@@ -48,7 +50,8 @@ def systematic_bias(results: Results) -> list[found.SystematicBias] | None:
     fit = _inexact_regression(results)
     if fit is None:
         return None
-    if fit.bias_share < BIAS_SHARE or fit.mean_residual_p_value >= STRICT_P_VALUE:
+    needed = LARGE_BIAS_P_VALUE if fit.bias_share >= LARGE_BIAS_SHARE else STRICT_P_VALUE
+    if fit.bias_share < BIAS_SHARE or fit.mean_residual_p_value >= needed:
         return []
     return [
         found.SystematicBias(

@@ -21,7 +21,7 @@ class Score(Record):
 Direction = Literal["better", "worse", "noise"]
 
 
-def change_between(before: Score, after: Score, metric: Metric) -> Direction:
+def change_between(before: Score, after: Score, metric: Metric, widening: float = 1) -> Direction:
     """Whether two independent scores differ beyond noise, judged from their intervals.
 
     The margins that face each other add in squares (Zou and Donner's method).
@@ -29,7 +29,8 @@ def change_between(before: Score, after: Score, metric: Metric) -> Direction:
     lower, upper = sorted((before, after), key=lambda score: score.value)
     if lower.high is None or upper.low is None:
         return "noise"
-    if upper.value - lower.value <= hypot(lower.high - lower.value, upper.value - upper.low):
+    margin = hypot(lower.high - lower.value, upper.value - upper.low)
+    if upper.value - lower.value <= widening * margin:
         return "noise"
     return "worse" if metric.loss(after.value) > metric.loss(before.value) else "better"
 
