@@ -219,3 +219,31 @@ def test_the_decision_curve_plots_net_benefit_and_marks_the_threshold(narrow):
     assert everyone[9] == approx([0.1, (160 - 840 / 9) / 10])
     assert np.nanmin(everyone[:, 1]) == approx(-2.4)
     assert figure.curves[-1][:, 0] == approx(1 / 6)
+
+
+def test_where_no_model_is_recommended_a_gain_that_needs_none_is_still_said():
+    verdict, _ = pages(results_of(((0.8, 200, 100), (0.3, 800, 400)), **PRICES))
+    assert verdict.startswith("No model was shown to beat guessing.")
+    assert "Acting on all 1,000, which needs no model, would gain about €30,000." in verdict
+    assert "Do not act" not in verdict
+
+
+def test_a_capacity_that_ends_in_a_tie_is_not_passed_off_as_a_threshold():
+    results = results_of(capacity=150)
+    _, text = pages(results)
+    assert f"The top 150 {results.decision.hits} " in text
+    assert "no threshold flags just the top 150" in text and "the threshold from" not in text
+
+
+def test_a_gate_on_several_rounds_says_so_beside_the_first_rounds_figures():
+    options = {"gates": ["precision > 0.1"], "repeats": 2}
+    assert (
+        "on average over 2 rounds" in pages(quick(classes(), decision=PRICES, **options).results)[1]
+    )
+    assert "on average over 2 rounds" not in pages(quick(classes(), **options).results)[1]
+
+
+def test_under_a_capacity_the_grown_and_pruned_trees_are_not_compared_by_different_rules():
+    for decision, is_compared in (({"threshold": 0.4}, True), ({"capacity": 9}, False)):
+        report = quick(classes(), models=["tree"], holdout=0.25, repeats=1, decision=decision)
+        assert ("the grown tree gets" in pages(report.results)[1]) == is_compared

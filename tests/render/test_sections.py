@@ -11,6 +11,7 @@ import mkreport
 from mkreport.catalog.metrics import METRICS
 from mkreport.findings.changes import changes_since
 from mkreport.render import formulas
+from mkreport.render.views import segments
 from mkreport.render.views.score_tables import score_table
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.findings import FewRows, RareClasses
@@ -141,8 +142,28 @@ def test_a_segments_small_p_value_that_marks_no_group_is_explained(p_value, is_e
     results = quick(numbers(), segments=["region"], repeats=1).results
     (segment,) = results.segments
     groups = tuple(group.model_copy(update={"p_value": p_value}) for group in segment.groups)
-    segments = (segment.model_copy(update={"groups": groups}),)
-    report = mkreport.Report(results.model_copy(update={"segments": segments}))
+    altered = (segment.model_copy(update={"groups": groups}),)
+    report = mkreport.Report(results.model_copy(update={"segments": altered}))
     text = visible_text(without_drawings(report))
     assert "No group by region does clearly worse" in text
     assert ("only for a large gap with a p-value under 0.01." in text) == is_explained
+
+
+def test_a_segment_of_a_few_rows_gets_no_interval():
+    frame = numbers()
+    frame.loc[:1, "region"] = "east"
+    results = quick(frame, segments=["region"], repeats=1).results
+    (segment,) = segments.views(results, Vocabulary(results))
+    has_interval = {line.rows > 2: line.scores[0].interval is not None for line in segment.lines}
+    assert has_interval == {True: True, False: False}
+
+
+def test_the_rows_needed_to_split_allow_for_two_leaves():
+    results = quick(numbers(), models=["tree"], repeats=1).results
+    pruning = results.pruning.model_copy(update={"min_samples_leaf": 21})
+    assert "A node needs 42 rows to be split" in said(results, "tree", pruning=pruning)
+
+
+def test_a_small_error_beside_wide_intervals_is_not_printed_as_none():
+    results = quick(numbers().assign(y=lambda f: 1e4 * f.y), repeats=1).results
+    assert Vocabulary(results).score("mse", 38_316) == "40,000"

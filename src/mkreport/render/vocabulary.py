@@ -110,8 +110,9 @@ class Vocabulary:
     def score(self, key: str, value: float) -> str:
         """A score for a table: as many decimals as intervals support, the same for all models."""
         shown = value * (100 if METRICS[key].unit == "percent" else 1)
-        # One wild model must not fill a table with digits.
-        return numbers.at_place(shown, max(self._place(key), numbers.magnitude(shown) - 6))
+        size = numbers.magnitude(shown)
+        # A small error must not be rounded to none, nor one wild model fill a table with digits.
+        return numbers.at_place(shown, max(min(self._place(key), max(size, 0)), size - 6))
 
     def stated(self, key: str, value: float) -> str:
         """A score as in the tables, with its unit."""

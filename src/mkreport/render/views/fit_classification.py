@@ -87,6 +87,8 @@ class Thresholds:
     own_is_usual: bool
     lowering: Lowering | None
     lines: tuple[ThresholdLine, ...]
+    # The rows flagged, where a capacity ends among equal probabilities and so at no threshold.
+    top: int | None = None
 
 
 @dataclass(frozen=True)
@@ -109,7 +111,6 @@ class ClassificationView:
     matrix: Matrix | None
     classes: tuple[ClassLine, ...]
     has_undefined: bool
-    is_cross_validated: bool
     is_score: bool
     curve_count: int
     thresholds: Thresholds | None
@@ -136,7 +137,6 @@ def view(fit: ClassificationFit, results: Results) -> ClassificationView:
         matrix=_matrix(fit, labels) if 0 < len(fit.confusion) <= _MOST_CLASSES_IN_MATRIX else None,
         classes=tuple(_class_line(scores, positive) for scores in fit.classes),
         has_undefined=any(c.precision is None or c.recall is None for c in fit.classes),
-        is_cross_validated=results.headline_stage == "cv",
         is_score=results.models[results.examined].is_score,
         curve_count=len(fit.curves),
         thresholds=_thresholds(fit, results) if fit.thresholds else None,
@@ -212,7 +212,8 @@ def _thresholds(fit: ClassificationFit, results: Results) -> Thresholds:
         )
     rows = sorted([own, *others], key=lambda row: row.threshold)
     lines = tuple(_line(row, row is own) for row in rows)
-    return Thresholds(name, threshold == DEFAULT_THRESHOLD, lowering, lines)
+    top = results.decision.flagged if results.decision and results.decision.tie else None
+    return Thresholds(name, threshold == DEFAULT_THRESHOLD and not top, lowering, lines, top)
 
 
 def _line(row: Threshold, is_own: bool) -> ThresholdLine:

@@ -24,6 +24,10 @@ class Amount:
     likely: tuple[str, str]
     sign_is_uncertain: bool
 
+    @property
+    def is_clear_gain(self) -> bool:
+        return not (self.is_loss or self.sign_is_uncertain)
+
 
 @dataclass(frozen=True)
 class PayoffLine:

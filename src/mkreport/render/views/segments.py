@@ -10,6 +10,7 @@ from mkreport.results.fit import Segment, SegmentGroup
 from mkreport.results.report import Results
 
 _LOOKS_SIGNIFICANT = 0.05
+_FEWEST_ROWS_FOR_INTERVAL = 5
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         GroupLine(
             name=words.level(group.level, segment.column),
             rows=group.rows,
-            scores=tuple(estimate_of(m, score, words) for m, score in group.scores.items()),
+            scores=_scores(group, words),
             claim=words.risks(group.claim.expected, group.claim.observed) if group.claim else None,
             p_value=_p_value(group, tests_ranking),
             is_weak=group.level in weak,
@@ -77,6 +78,13 @@ def _view(key: str, segment: Segment, results: Results, words: Vocabulary) -> Se
         metric_headings=tuple(map(words.metric_heading, segment.groups[0].scores)),
         lines=lines,
     )
+
+
+def _scores(group: SegmentGroup, words: Vocabulary) -> tuple[Estimate | None, ...]:
+    found = (estimate_of(key, score, words) for key, score in group.scores.items())
+    if group.rows < _FEWEST_ROWS_FOR_INTERVAL:
+        return tuple(estimate and Estimate(estimate.value) for estimate in found)
+    return tuple(found)
 
 
 def _p_value(group: SegmentGroup, tests_ranking: bool) -> float | None:

@@ -66,6 +66,7 @@ class TreeView:
     first_column: str | None
     is_beaten: bool
     may_be_noise: bool
+    rows_to_split: int
     least_gain: str | None
     grown_folding: Folding
     # None where the grown tree's figure already shows the pruned one.
@@ -98,6 +99,7 @@ def view(results: Results, words: Vocabulary) -> TreeView:
         first_column=words.column(question.column) if question else None,
         is_beaten=pruning.model in verdict.beaten,
         may_be_noise=verdict.outcome == "no_signal",
+        rows_to_split=max(pruning.min_samples_split, 2 * pruning.min_samples_leaf),
         least_gain=numbers.exact(100 * pruning.min_deviance, 4) if pruning.min_deviance else None,
         grown_folding=Folding(grown.folded_leaves, grown.node.leaves),
         pruned_folding=Folding(pruned.folded_leaves, pruned.node.leaves) if differs else None,
@@ -133,6 +135,9 @@ def _on_holdout(pruning: Pruning, results: Results, words: Vocabulary) -> OnHold
     before, after = pruning.grown_test_score, results.score(pruning.model, metric, "test")
     if before is None or after is None or pruning.selected_leaves == pruning.grown_leaves:
         return None
+    settings = results.decision.settings if results.decision else None
+    if settings and (settings.capacity_rows or settings.capacity_share):
+        return None  # the pruned tree then fills the capacity, and the grown one keeps to a cut
     if metric == "mse":
         return OnHoldout(words.stated(metric, before), words.stated(metric, after.value))
     rows = results.protocol.test_rows
