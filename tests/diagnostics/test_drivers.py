@@ -274,3 +274,11 @@ def test_a_column_that_is_constant_within_each_scored_part_still_counts(role):
     frame = frame.assign(y=frame.y + frame.price)[: 600 if role == "time" else 500]
     drivers = quick(frame, features=["a", "price"], **{role: "part"}).results.drivers
     assert [effect.column for effect in drivers.effects] == ["price", "a"]
+
+
+def test_page_one_names_a_leading_column_that_only_later_splits_could_learn():
+    frame = numbers(600).assign(day=np.arange(600), launched=np.arange(600) // 370)
+    frame["y"] += 9 * frame.launched + 2 * frame.a
+    text = text_of(quick(frame, features=["a", "b", "launched"], time="day"))
+    assert "It also leans on launched, but not steadily from test to test." in text
+    assert "It also leans on" not in text_of(quick(frame, features=["a", "b", "launched"]))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from math import expm1
 
 from mkreport.findings.importance import ranked_entries
+from mkreport.findings.verdict import LEADING_IMPORTANCE
 from mkreport.render import numbers
 from mkreport.render.figures.dots import MOST_COLUMNS
 from mkreport.render.vocabulary import Vocabulary
@@ -12,8 +13,6 @@ from mkreport.results.report import Results
 
 _MOST_TERMS = 20
 _MOST_LEADING = 3
-# Of the most important column's importance.
-_LEADING_SHARE = 0.25
 # A column of coefficients for each of more classes would not fit the page.
 _MOST_CLASSES = 6
 # Beside the target's spread, an effect this small is the computer's rounding.
@@ -116,7 +115,7 @@ def _importance(drivers: Drivers, words: Vocabulary) -> ImportanceView | None:
     if importance is None:
         return None
     drawn, steady = ranked[:MOST_COLUMNS], [entry for entry in ranked if entry.steady]
-    leading = [e for e in steady[:_MOST_LEADING] if e.mean >= _LEADING_SHARE * steady[0].mean]
+    leading = [e for e in steady[:_MOST_LEADING] if e.mean >= LEADING_IMPORTANCE * steady[0].mean]
     return ImportanceView(
         leading=tuple(entry.columns[0] for entry in leading),
         leading_twins=tuple(entry.columns[0] for entry in leading if entry.columns[1:]),
