@@ -27,13 +27,13 @@ accuracy: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.accuracy $(if $(TABLES),"$(TABLES)")
 
 simulate: .venv-test/installed
-	.venv-test/bin/python -m tests.benchmarks.simulation
 	.venv-test/bin/python -m tests.benchmarks.drift
 	.venv-test/bin/python -m tests.benchmarks.fairness
 	.venv-test/bin/python -m tests.benchmarks.supplied
 	.venv-test/bin/python -m tests.benchmarks.net_gain
 	.venv-test/bin/python -m tests.benchmarks.ranges
 	.venv-test/bin/python -m tests.benchmarks.reasons
+	.venv-test/bin/python -m tests.benchmarks.simulation
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py
