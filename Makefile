@@ -26,6 +26,7 @@ bench: .venv-test/installed .venv-skore/installed libraries
 accuracy: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.accuracy $(if $(TABLES),"$(TABLES)")
 
+# The main simulation is last, since it fails on a missed target and make would stop there.
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
 	.venv-test/bin/python -m tests.benchmarks.fairness
