@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from mkreport.catalog.metrics import METRICS
+from mkreport.metrics import METRICS
 from mkreport.render.formulas import OF_TREES, STORED, typeset
 
 formulas = [*(metric.formula for metric in METRICS.values()), *OF_TREES.values()]

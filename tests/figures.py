@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from mkreport.document.page import Gallery
 from mkreport.render.figures.canvas import FAINT, PALE
-from mkreport.render.figures.gallery import Gallery
 from mkreport.render.vocabulary import Vocabulary
 
 

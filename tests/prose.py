@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from unittest import mock
 
-from mkreport.catalog.metrics import METRICS
-from mkreport.findings.checks import RULES
-from mkreport.render.figures.gallery import Gallery
+from mkreport.document.page import Gallery
+from mkreport.metrics import METRICS
+from mkreport.sections.checks import all_checks
 
-_RAW_KEYS = [key for key in (*METRICS, *(rule.__name__ for rule in RULES)) if "_" in key]
+_RAW_KEYS = [key for key in (*METRICS, *all_checks()) if "_" in key]
 _FAULTS = {
     "a value that is not a number": r"\b(nan|inf|None\b(?! of))\b",
     "a negative zero": r"[−-]0(\.0+)?(?![\d.,])",

@@ -18,12 +18,12 @@ import pytest
 from aiosmtpd.controller import Controller
 
 import mkreport
-from mkreport.catalog import Section
-from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS
+from mkreport.catalog import BUILT_INS
 from mkreport.cli.options import GROUPS
-from mkreport.findings.checks import RULES
+from mkreport.metrics import METRICS
 from mkreport.results.report import Results
+from mkreport.sections import Section
+from mkreport.sections.checks import all_checks
 from mkreport.spec import schema
 from tests.reading.savers import csv_of, folder_of, sqlite_of
 from tests.support import ROOT, cli, numbers, process
@@ -179,7 +179,7 @@ def test_help_gives_each_option_one_line_of_a_narrow_terminal():
 
 
 def test_the_catalogs_are_documented():
-    assert first_column("methods.md", "Checks") == [rule.__name__ for rule in RULES]
+    assert first_column("methods.md", "Checks") == list(all_checks())
     assert first_column("methods.md", "Models") == list(BUILT_INS)
     assert all(f"`{key}`" in text_of("methods.md") for key in METRICS)
     assert first_column("styling.md", "Sections") == list(get_args(Section))

@@ -16,7 +16,7 @@ from mkreport.publish import outputs
 if TYPE_CHECKING:
     import pandas as pd
 
-    from mkreport.predicting.exports import Exports
+    from mkreport.predict.exports import Exports
     from mkreport.results.report import Results
 
 __all__ = ["Report", "analyze", "load"]

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError
-from mkreport.findings.checks import with_findings
-from mkreport.findings.gates import with_gates
-from mkreport.findings.verdict import verdict_of
 from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.destination import Destination
@@ -23,12 +20,15 @@ from mkreport.publish.style import load_style
 from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
+from mkreport.sections.checks import with_findings
+from mkreport.sections.summary.gates import with_gates
+from mkreport.sections.summary.verdict import verdict_of
 from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
     from mkreport.dataset.dataset import Dataset
-    from mkreport.predicting.exports import Exports
-    from mkreport.predicting.new_table import NewTable
+    from mkreport.predict.exports import Exports
+    from mkreport.predict.new_table import NewTable
 
 
 @dataclass(frozen=True)
@@ -224,7 +224,7 @@ def _give_back_memory() -> None:
 def _with_fitted_imported(job: Job) -> Job:
     if not job.spec.has_fitted_models:
         return job
-    from mkreport.models.own import with_fitted_imported
+    from mkreport.models.external.loading import with_fitted_imported
 
     return replace(job, spec=with_fitted_imported(job.spec, job.folder if job.spec_file else None))
 
@@ -236,7 +236,7 @@ def _read_new(
     if to_predict is None:
         return None
     progress.stage("Reading the rows to predict")
-    from mkreport.predicting.new_table import read_new
+    from mkreport.predict.new_table import read_new
 
     return read_new(to_predict, dataset, job.spec, progress, is_own=to_predict is source)
 
@@ -244,7 +244,7 @@ def _read_new(
 def _load_analysis(progress: Progress) -> None:
     """Done before the renderer is first asked anything, so that the two load side by side."""
     progress.stage("Loading scikit-learn")
-    import_module("mkreport.analysis")
+    import_module("mkreport.pipeline")
 
 
 def _history(output: Path, name: str, progress: Progress) -> History:
@@ -263,8 +263,8 @@ def _results(
     past: Past,
     run: Run,
 ) -> tuple[Results, "Exports"]:
-    from mkreport.analysis import Identity, study
-    from mkreport.predicting.exports import Exports
+    from mkreport.pipeline import Identity, study
+    from mkreport.predict.exports import Exports
 
     results, predictor = study(
         job.spec,

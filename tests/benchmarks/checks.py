@@ -8,8 +8,8 @@ from unittest.mock import patch
 import numpy as np
 
 import mkreport
-from mkreport.findings.changes import changes_since
-from mkreport.findings.checks import with_findings
+from mkreport.sections.changes.history import changes_since
+from mkreport.sections.checks import with_findings
 from tests.benchmarks import tables
 from tests.benchmarks.faults import BRIEFLY, FAULTS, OLS
 
@@ -62,7 +62,9 @@ CLEAN = {
 
 def results_of(frame, options):
     """Importance and effects take a fifth of the time, and decide no check."""
-    with patch("mkreport.diagnostics.drivers._importance_and_effects", return_value=(None, ())):
+    with patch(
+        "mkreport.sections.drivers.compute._importance_and_effects", return_value=(None, ())
+    ):
         return mkreport.analyze(frame, target="y", **options).results
 
 

@@ -7,9 +7,8 @@ import argparse
 
 import numpy as np
 
-from mkreport.diagnostics.distributions import distribution_of
-from mkreport.diagnostics.drift import compare_column, judged
 from mkreport.reading.column import GAP, Column
+from mkreport.sections.stability.drift import compare_column, distribution_of, judged
 
 COLUMNS = 20
 ROWS_PER_GROUP = 10

@@ -9,10 +9,10 @@ from functools import partial
 import numpy as np
 from scipy.special import expit
 
-from mkreport.catalog.measures import Scored
-from mkreport.diagnostics.fairness import fairness_of
-from mkreport.findings.validation_rules import is_large
 from mkreport.reading.column import Column
+from mkreport.sections.fairness.checks import is_large
+from mkreport.sections.fairness.compute import fairness_of
+from mkreport.tasks.task import Predictions
 
 MOST_FALSE_ALARMS, LEAST_POWER = 0.05, 0.8
 ROWS_PER_CLUSTER = 10
@@ -28,19 +28,19 @@ def flags(generator, noise, fault, offset=-0.8, threshold=0.5):
     """The fault takes one from the second group's predicted log-odds."""
     log_odds = offset + 1.5 * noise()
     actual = generator.random(len(log_odds)) < expit(log_odds + 0.5 * noise())
-    return Scored(actual * 1, (expit(log_odds - fault) >= threshold) * 1, None, 2, 1)
+    return Predictions(actual * 1, (expit(log_odds - fault) >= threshold) * 1, None, 2, 1)
 
 
 def classes(generator, noise, fault):
     """The fault doubles the noise in the second group's predictions."""
     signal, cuts = noise(), [-0.6, 0.3, 1.2]
     predicted = signal + 0.5 * (1 + fault) * noise()
-    return Scored(np.searchsorted(cuts, signal), np.searchsorted(cuts, predicted), None, 4)
+    return Predictions(np.searchsorted(cuts, signal), np.searchsorted(cuts, predicted), None, 4)
 
 
 def errors(generator, noise, fault, sigma=0.0, shift=0.0, stretch=0.0):
     drawn = np.exp(sigma * noise()) - np.exp(sigma**2 / 2) if sigma else noise()
-    return Scored(drawn * (1 + stretch * fault) + shift * fault, np.zeros(len(drawn)))
+    return Predictions(drawn * (1 + stretch * fault) + shift * fault, np.zeros(len(drawn)))
 
 
 TASKS = {

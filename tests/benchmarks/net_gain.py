@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mkreport.diagnostics.decision import decision_of
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.workers import local_workers
 from mkreport.progress import Progress
+from mkreport.sections.decision.compute import decision_of
 from tests.support import job_of, read
 
 COST, BENEFIT = 15, 90

@@ -14,8 +14,8 @@ from mkreport.dataset.loading import load_dataset
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
 from mkreport.models.encoder import Encoder
-from mkreport.models.rows import FeatureRows
-from mkreport.models.tree.estimators import PrunedTreeRegressor
+from mkreport.models.estimators.tree import PrunedTreeRegressor
+from mkreport.models.features import FeatureRows
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
 

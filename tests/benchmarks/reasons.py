@@ -17,7 +17,7 @@ def main():
     frame = large_table(LEARNT_ROWS + NEW_ROWS)
     report = mkreport.analyze(frame[:LEARNT_ROWS], target="y", models=["boosting"])
     full = reason_columns(report, frame[LEARNT_ROWS:])
-    with patch("mkreport.predicting.reasons._MOST_PREDICTIONS", 0):
+    with patch("mkreport.predict.reasons._MOST_PREDICTIONS", 0):
         shortened = reason_columns(report, frame[LEARNT_ROWS:])
     for place, share in enumerate((full == shortened).mean(axis=0), 1):
         print(f"reason {place} is that of the full search in {share:.0%} of {NEW_ROWS:,} rows")

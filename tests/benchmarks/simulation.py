@@ -15,7 +15,7 @@ import joblib
 import numpy as np
 
 from mkreport.evaluation.workers import local_workers
-from mkreport.findings.checks import CHECKS
+from mkreport.sections.checks import all_checks
 from tests.benchmarks.checks import (
     CLEAN,
     DETECTIONS,
@@ -67,7 +67,7 @@ def verdict_table(outcomes):
 def check_table(alarms, detections):
     """`alarms` are by the kind of table and then the check, and `detections` by check and fault."""
     yield from (("Check", "False alarms", "On the worst kind", "Faults found"), ("---",) * 4)
-    for code in CHECKS:
+    for code in all_checks():
         kinds = {kind: fired[code] for kind, fired in alarms.items() if code in fired}
         faults = {fault: found for (own, fault), found in detections.items() if own == code}
         pooled, worst = list(chain(*kinds.values())), ""

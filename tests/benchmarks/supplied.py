@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import expit, ndtr
 
 import mkreport
-from mkreport.catalog.measures import Scored
-from mkreport.catalog.metrics import METRICS
 from mkreport.evaluation.scoring import estimate, scored_once
+from mkreport.metrics import METRICS
+from mkreport.sections.checks import all_checks
+from mkreport.tasks.task import Predictions
 
 MOST_FALSE_ALARMS, LEAST_POWER, LEAST_COVERAGE = 0.05, 0.8, 0.92
 ROWS = 200
@@ -62,7 +63,7 @@ def times_covered(rows, share, distance, trials):
     sample = scored_once(SimpleNamespace(time=None, group=None), np.arange(rows), 0)
     for _ in range(trials):
         actual, values = scores(generator, distance, rows, share)
-        scored = Scored(actual, actual, None, 2, 1, scores=values)
+        scored = Predictions(actual, actual, None, 2, 1, scores=values)
         for key, value in truth.items():
             score = estimate(METRICS[key], [scored], sample).score
             covered[key] += int(score.low <= value <= score.high)
@@ -72,7 +73,7 @@ def times_covered(rows, share, distance, trials):
 def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
     holds = True
-    for code, draws in CHECKS.items():
+    for code, draws in all_checks().items():
         count = trials // 4  # each is a whole analysis
         alarms, found = (times_raised(code, draw, count) for draw in draws)
         holds &= alarms <= MOST_FALSE_ALARMS * count and found >= LEAST_POWER * count

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mkreport.findings.verdict import verdict_of
+from mkreport.sections.summary.verdict import verdict_of
 from tests.benchmarks import tables
 from tests.benchmarks.checks import results_of
 from tests.benchmarks.tables import LeastSquaresOn

@@ -13,13 +13,13 @@ from scipy.stats import ks_2samp
 from sklearn import metrics as sk
 
 from mkreport import Report
-from mkreport.catalog.measures import Scored
-from mkreport.catalog.metric import Metric, Step
-from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.resamples import Resamples
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import Metric, Step
 from mkreport.render.environment import environment
 from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
+from mkreport.stats.resamples import Resamples
+from mkreport.tasks.task import Predictions
 from tests.prose import without_drawings
 from tests.support import logistic_regression, numbers, quick, visible_text
 
@@ -78,14 +78,14 @@ LINEARISED = ("r2", "adjusted_r2", "explained_variance", "calibration_slope")
 def random_scored(task, generator, class_count, rows=81):
     if task == "regression":
         actual, errors = generator.integers(1, 9, (2, rows)) * 1.0
-        return Scored(actual, actual + errors - 4, training_mean=0.3, predictors=2)
+        return Predictions(actual, actual + errors - 4, training_mean=0.3, predictors=2)
     weights = (
         generator.integers(0, 5, (rows, class_count))
         + np.eye(class_count)[np.arange(rows) % class_count]
     )
     chances = weights / weights.sum(axis=1, keepdims=True)
     actual = generator.permutation(rows) % class_count
-    return Scored(
+    return Predictions(
         actual, chances.argmax(axis=1), chances, class_count, 1 if class_count == 2 else None
     )
 
@@ -118,7 +118,7 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
     if metric.ideal is not None:
         # Probabilities of 0.2 and 0.8 that come true exactly that often.
         risks, actual = np.repeat([0.2, 0.8], 5), np.array([1, 0, 0, 0, 0, 0, 1, 1, 1, 1])
-        perfect = Scored(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
+        perfect = Predictions(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
         scored = replace(perfect, probabilities=np.column_stack([1 - risks / 2, risks / 2]))
         assert metric.measure(perfect, Resamples.whole(10))[0] == approx(metric.ideal)
     whole = Resamples.whole(len(scored.actual))
@@ -169,7 +169,7 @@ def test_merging_levels_barely_changes_a_bootstraps_spread(key):
     generator = np.random.default_rng(0)
     actual, chance = generator.integers(2, size=6000), generator.random(6000)
     chance = (chance + 0.3 * actual) / 1.3
-    scored = Scored(actual, chance, np.column_stack([1 - chance, chance]), 2, 1)
+    scored = Predictions(actual, chance, np.column_stack([1 - chance, chance]), 2, 1)
     units, weights = np.arange(6000) % 300, generator.poisson(size=(300, 300)) * 1.0
     merged = METRICS[key].measure(scored, Resamples(units, weights))
     exact = METRICS[key].measure(scored, Resamples(units, weights[:150]))

@@ -14,10 +14,10 @@ from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.svm import LinearSVC
 
 import mkreport
-from mkreport.catalog.decision import DecisionRule
-from mkreport.diagnostics.decision import decision_curve, net_gain, rate_at_edge
-from mkreport.findings.changes import changes_since
+from mkreport.sections.changes.history import changes_since
+from mkreport.sections.decision.compute import decision_curve, net_gain, rate_at_edge
 from mkreport.spec.schema import DecisionSpec
+from mkreport.tasks.decision_rule import DecisionRule
 from tests.support import classes, cli, contest, quick
 
 PRICES = {"cost": 15, "benefit": 90}

@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn.svm import LinearSVC
 
 import mkreport
-from mkreport.render.summary import plain_summary
+from mkreport.document.context import plain_summary
 from tests.figures import drawn
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, cli, quick, visible_text

@@ -7,7 +7,7 @@ from pytest import approx
 from sklearn.datasets import load_diabetes
 
 from mkreport.dataset.loading import load_dataset
-from mkreport.evaluation.splits import design_for
+from mkreport.plan.splits import design_for
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
 from tests.support import ROOT, example, finding, visible_text

@@ -6,11 +6,11 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from mkreport import MkreportError
-from mkreport.catalog.models import BUILT_INS, LAST_VALUE
-from mkreport.evaluation.contenders import contenders_for
+from mkreport.catalog import BUILT_INS, LAST_VALUE
+from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
-from mkreport.evaluation.splits import design_for, splitter_of
+from mkreport.plan.splits import design_for, splitter_of
 from tests.support import classes, job_of, numbers, quick, read
 
 
@@ -38,7 +38,7 @@ def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
     dataset, spec, plan = design(
         frame, models=models | ({"own": Ridge()} if task == "regression" else {})
     )
-    contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), None)
+    contenders = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
     for split in plan.rounds[0][:2]:
         target = dataset.target.copy()
         target[split.test] = (target[split.test] + 1) % 3

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from mkreport.catalog.models import BUILT_INS, YARDSTICKS
+from mkreport.catalog import BASELINES, BUILT_INS
 from mkreport.evaluation import workers
 from tests.support import classes, cli, numbers
 
@@ -89,7 +89,7 @@ def lone_worker():
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_every_model_gives_the_same_results_on_threads_and_on_a_lone_worker(task, lone_worker):
-    models = [k for k, m in BUILT_INS.items() if task in m.tasks and k not in YARDSTICKS]
+    models = [k for k, m in BUILT_INS.items() if task in m.tasks and k not in BASELINES]
     write_spec(task, models)
     threaded = built("--jobs", 2)
     assert {"own", *models} <= threaded["scores"].keys()

@@ -2,9 +2,9 @@
 
 import pytest
 
-from mkreport.findings.calibration import fault_of
-from mkreport.results.fit import Calibration, CalibrationBin
-from mkreport.results.scores import Score
+from mkreport.record import Score
+from mkreport.sections.fit.checks import fault_of
+from mkreport.sections.fit.record import Calibration, CalibrationBin
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from sklearn.dummy import DummyRegressor
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 
-from mkreport.findings.checks import RULES
-from mkreport.findings.error_rules import systematic_bias
 from mkreport.render.environment import TEMPLATES
-from mkreport.results.findings import Finding
+from mkreport.results.report import AnyFinding
+from mkreport.sections.checks import all_checks
+from mkreport.sections.fit.checks import systematic_bias
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, finding, numbers, quick, visible_text
 
@@ -216,8 +216,8 @@ def test_a_check_fires_and_a_near_case_does_not(code, make, fires, near):
 
 
 def test_codes_rules_templates_and_cases_match_one_to_one():
-    codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(Finding)[0]))
-    assert sorted(rule.__name__ for rule in RULES) == codes
+    codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(AnyFinding)[0]))
+    assert sorted(all_checks()) == codes
     assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
     # The tests of the history, of monitoring and of validation cover these.
     elsewhere = {"changed_since_last", "data_changed", "holdout_differs", "unequal_treatment"}

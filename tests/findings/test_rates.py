@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from mkreport.findings.checks import CHECKS
+from mkreport.sections.checks import all_checks
 from tests.benchmarks.checks import CLEAN, DETECTIONS, MOST_FALSE_ALARMS
 from tests.benchmarks.simulation import false_alarms, outcomes_of
 from tests.benchmarks.verdicts import EXPERIMENTS
@@ -36,4 +36,4 @@ def test_faults_are_found(key):
 
 
 def test_every_check_has_a_fault_to_find():
-    assert {code for code, _ in DETECTIONS} == set(CHECKS)
+    assert {code for code, _ in DETECTIONS} == set(all_checks())

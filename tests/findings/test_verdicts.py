@@ -8,11 +8,11 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logit
 
-from mkreport.findings.checks import with_findings
-from mkreport.findings.verdict import verdict_of
-from mkreport.render.summary import plain_summary
-from mkreport.render.views.summary.chart import models_drawn
-from mkreport.results.scores import Score
+from mkreport.document.context import plain_summary
+from mkreport.record import Score
+from mkreport.sections.checks import with_findings
+from mkreport.sections.summary.verdict import verdict_of
+from mkreport.sections.summary.view import models_drawn
 from tests.benchmarks import faults, tables
 from tests.prose import without_drawings
 from tests.support import classes, finding, numbers, quick, visible_text

@@ -12,16 +12,14 @@ from sklearn.metrics.pairwise import pairwise_kernels
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 from mkreport import MkreportError, analyze
-from mkreport.catalog.models import BUILT_INS, Budget
-from mkreport.evaluation.default_set import default_set
+from mkreport.catalog import BUILT_INS, Budget
+from mkreport.evaluation.candidates import default_set
 from mkreport.models import effort
-from mkreport.models.additive import AdditiveClassifier, AdditiveRegressor
-from mkreport.models.boosting import BoostingRegressor
-from mkreport.models.folds import Splitter
-from mkreport.models.kernel import KernelRegressor
-from mkreport.models.log_linear import LogLinear
-from mkreport.models.penalties import ridge_alpha
-from mkreport.models.ridge_path import best_ridge
+from mkreport.models.estimators.basis import AdditiveClassifier, AdditiveRegressor, KernelRegressor
+from mkreport.models.estimators.ensembles import BoostingRegressor
+from mkreport.models.estimators.linear import LogLinear
+from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
+from mkreport.plan.validation import Splitter
 from tests.prose import without_drawings
 from tests.support import classes, contest, numbers, quick, read, visible_text
 

@@ -14,8 +14,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from mkreport import MkreportError
-from mkreport.catalog.models import BUILT_INS, LAST_VALUE, YARDSTICKS
-from mkreport.evaluation.contenders import contenders_for
+from mkreport.catalog import BASELINES, BUILT_INS, LAST_VALUE
+from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.models.encoder import Encoder
 from tests.support import classes, contest, job_of, numbers, quick, read
@@ -31,7 +31,7 @@ def unfitted(key, frame):
     options = {"models": [key, "tree"], **({"time": "day"} if key == LAST_VALUE else {})}
     frame = frame.assign(day=np.arange(len(frame))) if key == LAST_VALUE else frame
     dataset, spec = read(frame, **options), job_of(frame, **options).spec
-    contenders = contenders_for(spec.models, dataset, setup_for(spec, dataset), None)
+    contenders = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
     return next(contender.model for contender in contenders if contender.key == key)
 
 
@@ -54,7 +54,7 @@ def test_a_built_in_is_fitted_pickled_and_asked_about_unseen_rows(key, task):
         assert list(revived.classes_[revived.predict_proba(x).argmax(axis=1)]) == list(predicted)
     guessing = 0 if task == "regression" else new.y.value_counts(normalize=True).max()
     learnt = revived.score(x, new.y) > guessing + 0.1
-    assert learnt == (key not in YARDSTICKS)
+    assert learnt == (key not in BASELINES)
 
 
 def test_the_final_fit_is_kept_and_is_the_one_that_was_scored():

@@ -7,8 +7,8 @@ from sklearn.metrics import brier_score_loss, mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from mkreport.models.tree.curve import Curve
-from mkreport.models.tree.estimators import PrunedTreeClassifier, PrunedTreeRegressor
+from mkreport.models.estimators.pruning import Curve
+from mkreport.models.estimators.tree import PrunedTreeClassifier, PrunedTreeRegressor
 from tests.support import classes, numbers, quick
 
 

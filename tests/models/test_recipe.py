@@ -3,7 +3,7 @@
 from sklearn.neighbors import KNeighborsRegressor
 
 from mkreport import analyze
-from mkreport.catalog.models import BUILT_INS, BuiltIn
+from mkreport.catalog import BUILT_INS, BuiltIn
 from tests.prose import without_drawings
 from tests.support import numbers, visible_text
 

@@ -11,9 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression
 
 import mkreport
-from mkreport.diagnostics.distributions import distribution_of
-from mkreport.diagnostics.drift import compare_column, judged
 from mkreport.reading.column import GAP, Column
+from mkreport.sections.stability.drift import compare_column, distribution_of, judged
 from tests.benchmarks import drift
 from tests.figures import drawn
 from tests.prose import assert_well_formed, without_drawings

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import mkreport
-from mkreport.render.summary import plain_summary
+from mkreport.document.context import plain_summary
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import cli, finding, numbers, quick, visible_text
 

@@ -13,9 +13,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mkreport import MkreportError, analysis
-from mkreport.predicting import columns
-from mkreport.predicting.wording import Wording
+from mkreport import MkreportError
+from mkreport.predict.wording import Wording
 from tests.support import classes, cli, numbers, quick
 
 OUT, ROWS = Path("reports/sales-predictions.csv"), Path("reports/sales-rows.csv")
@@ -108,7 +107,7 @@ def test_the_source_itself_gives_its_rows_without_a_target():
 def test_a_table_that_cannot_be_predicted_is_refused_before_fitting(
     sales, monkeypatch, options, message
 ):
-    monkeypatch.delattr(analysis, "compare_models")
+    monkeypatch.delattr("mkreport.pipeline.compare_models")
     NEW.drop(columns="b").to_csv("narrow.csv", index=False)
     NEW.head(0).to_csv("empty.csv", index=False)
     done = build(*options)
@@ -196,7 +195,7 @@ def test_a_failure_half_way_through_the_list_changes_no_file(sales, new, monkeyp
             raise OSError(28, "No space left on device")
         return cautions(self, odd, rows, span, doubt)
 
-    monkeypatch.setattr(columns, "_CELLS_PER_SPAN", 100)
+    monkeypatch.setattr("mkreport.predict.csv_file._CELLS_PER_SPAN", 100)
     monkeypatch.setattr(Wording, "cautions", failing)
     assert "No space left" in build("--predict", new, "--seed", "1").stderr
     assert {path: path.read_bytes() for path in Path("reports").iterdir()} == before

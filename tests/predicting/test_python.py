@@ -18,7 +18,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import mkreport
 from mkreport import MkreportError
-from mkreport.predicting import columns, reasons
+from mkreport.predict import reasons
 from tests.support import classes, numbers, quick
 
 NEW = numbers(40, seed=1).drop(columns="y").set_axis(range(900, 100, -20))
@@ -98,7 +98,7 @@ def test_a_row_alone_or_in_another_layout_gets_the_same_answer(linear):
 
 
 def test_a_capacity_is_for_the_whole_list_though_it_is_predicted_in_parts(monkeypatch):
-    monkeypatch.setattr(columns, "_CELLS_PER_SPAN", 70)
+    monkeypatch.setattr("mkreport.predict.csv_file._CELLS_PER_SPAN", 70)
     report = quick(classes(), decision={"capacity": 6, "cost": 1, "benefit": 4})
     new = pd.concat([NEW, NEW, NEW, NEW], ignore_index=True)
     found = report.predict(new)

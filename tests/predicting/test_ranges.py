@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mkreport.predicting.ranges import Ranges
+from mkreport.predict.intervals import PredictionIntervals
 from tests.benchmarks.ranges import NOISES, coverage, table, trial
 from tests.support import numbers, quick
 
@@ -24,7 +24,7 @@ def test_a_small_table_covers_its_highest_predictions_too(rows):
 
     (actual, predicted), shares = drawn(5_000), []
     for _ in range(60):
-        low, high = Ranges.learnt(*drawn(rows), rows).around(predicted)
+        low, high = PredictionIntervals.learnt(*drawn(rows), rows).around(predicted)
         found = pd.DataFrame({"predicted": predicted, "low": low, "high": high})
         shares.append(coverage(actual, found))
     assert np.mean(shares, axis=0) == pytest.approx(0.9, abs=0.04)
@@ -34,7 +34,9 @@ def test_predictions_that_barely_differ_do_not_stretch_a_range():
     generator = np.random.default_rng(0)
     predicted = np.repeat([5.0, 5.001], 100)
     errors = generator.normal(size=200) * np.repeat([1, 1.2], 100)
-    low, high = Ranges.learnt(predicted + errors, predicted, 200).around(np.array([5.0, 9.0]))
+    low, high = PredictionIntervals.learnt(predicted + errors, predicted, 200).around(
+        np.array([5.0, 9.0])
+    )
     assert high[1] - low[1] < 4 * (high[0] - low[0])
 
 
@@ -51,7 +53,7 @@ def test_a_pile_of_values_at_one_end_is_not_just_missed(signal, sign):
 
     (actual, predicted), shares = drawn(5_000), []
     for _ in range(20):
-        low, high = Ranges.learnt(*drawn(500), 500).around(predicted)
+        low, high = PredictionIntervals.learnt(*drawn(500), 500).around(predicted)
         found = pd.DataFrame({"predicted": predicted, "low": low, "high": high})
         shares.append(coverage(actual, found)[:3])
     assert np.mean(shares, axis=0) == pytest.approx(0.9, abs=0.03)

@@ -3,7 +3,7 @@ import pytest
 
 from mkreport import MkreportError
 from mkreport.models.encoder import MOST_LEVELS, Encoder
-from mkreport.models.rows import FeatureRows
+from mkreport.models.features import FeatureRows
 from tests.support import classes, numbers, read
 
 ROWS = np.arange(200)

@@ -10,10 +10,10 @@ import pytest
 from pytest import approx
 from sklearn import metrics as sk
 
-from mkreport.render.figures.gallery import Gallery
+from mkreport.document.page import Gallery
+from mkreport.record import Score
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.changes import Changes, TrendPoint
-from mkreport.results.scores import Score
+from mkreport.sections.changes.record import Changes, TrendPoint
 from tests.figures import drawn, number
 from tests.support import classes, numbers, quick
 

@@ -7,11 +7,11 @@ import pdfplumber
 import pytest
 
 import mkreport
-from mkreport.render.document import Document
-from mkreport.render.fitting import split
-from mkreport.render.heights import height_of
+from mkreport.document.context import plain_summary
+from mkreport.document.document import Document
+from mkreport.document.fitting import split
+from mkreport.document.heights import height_of
 from mkreport.render.markup import parsed
-from mkreport.render.summary import plain_summary
 from mkreport.version import VERSION
 from tests.prose import without_drawings
 from tests.support import numbers, quick, restyled, visible_text

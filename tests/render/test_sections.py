@@ -8,13 +8,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier
 
 import mkreport
-from mkreport.catalog.metrics import METRICS
-from mkreport.findings.changes import changes_since
+from mkreport.metrics import METRICS
 from mkreport.render import formulas
-from mkreport.render.views import segments
-from mkreport.render.views.score_tables import score_table
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.findings import FewRows, RareClasses
+from mkreport.sections.changes.history import changes_since
+from mkreport.sections.comparison.view import score_table
+from mkreport.sections.data.record import FewRows, RareClasses
+from mkreport.sections.fit.view import segment_views
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, numbers, quick, restyled, visible_text
 
@@ -153,7 +153,7 @@ def test_a_segment_of_a_few_rows_gets_no_interval():
     frame = numbers()
     frame.loc[:1, "region"] = "east"
     results = quick(frame, segments=["region"], repeats=1).results
-    (segment,) = segments.views(results, Vocabulary(results))
+    (segment,) = segment_views(results, Vocabulary(results))
     has_interval = {line.rows > 2: line.scores[0].interval is not None for line in segment.lines}
     assert has_interval == {True: True, False: False}
 

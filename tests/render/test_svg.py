@@ -8,9 +8,9 @@ import pytest
 import resvg_py
 from PIL import Image
 
+from mkreport.document.page import Gallery
 from mkreport.render import fonts
 from mkreport.render.figures.canvas import Canvas
-from mkreport.render.figures.gallery import Gallery
 from mkreport.render.figures.svg import svg_of
 from mkreport.render.vocabulary import Vocabulary
 from tests.support import numbers, quick

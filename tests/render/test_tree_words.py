@@ -3,8 +3,8 @@ import re
 import numpy as np
 import pytest
 
-from mkreport.render.tree_words import branches
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.sections.tree.rules import branches
 from tests.support import numbers, quick
 
 

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from mkreport.document.context import plain_summary
+from mkreport.record import Score
 from mkreport.render import numbers as written
-from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.scores import Score, Shortfall
+from mkreport.results.scores import Difference
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, numbers, quick, visible_text
 
@@ -66,7 +67,7 @@ def test_each_outcome_has_its_verdict(frame, options, expected):
 def test_only_the_best_model_is_said_to_win_a_tie_by_its_score(best, reason):
     results = quick(numbers(), models=["ols", "ridge", "lasso"]).results
     rivals = [key for key in ("ols", "ridge", "lasso") if key != best]
-    gap = Shortfall(value=0.001, low=-0.01, high=0.01, p_value=0.8)
+    gap = Difference(value=0.001, low=-0.01, high=0.01, p_value=0.8)
     shortfalls = {
         "baseline": results.comparison.shortfalls["baseline"],
         **dict.fromkeys(rivals, gap),
@@ -106,7 +107,7 @@ def test_close_scores_and_small_gaps_get_the_digits_that_show_them():
     words = Vocabulary(quick(numbers()).results)
     assert words.score("rmse", 1.0012) == words.score("rmse", 1.0034) == "1.00"
     assert words.apart("rmse", 1.0012, 1.0034) == ("1.001", "1.003")
-    gap = Shortfall(value=0.0022, low=-0.0011, high=0.0055, p_value=0.2)
+    gap = Difference(value=0.0022, low=-0.0011, high=0.0055, p_value=0.2)
     assert words.shortfall("rmse", gap) == ["0.0022", "−0.0011", "0.0055"]
 
 

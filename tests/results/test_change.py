@@ -2,8 +2,9 @@
 
 import pytest
 
-from mkreport.catalog.metrics import METRICS
-from mkreport.results.scores import Score, change_between
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import change_between
+from mkreport.record import Score
 
 
 @pytest.mark.parametrize(

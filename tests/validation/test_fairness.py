@@ -13,7 +13,7 @@ from sklearn import metrics as sk
 from statsmodels.stats.proportion import proportion_confint
 
 from mkreport import MkreportError
-from mkreport.render.figures.gallery import Gallery
+from mkreport.document.page import Gallery
 from mkreport.render.vocabulary import Vocabulary
 from tests.benchmarks import fairness as simulated
 from tests.figures import Drawing, number

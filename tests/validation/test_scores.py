@@ -9,8 +9,8 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from mkreport import MkreportError
-from mkreport.catalog.measures import Scored
-from mkreport.diagnostics.bands import bands_of
+from mkreport.sections.fit.classes import bands_of
+from mkreport.tasks.task import Predictions
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, finding, quick, visible_text
 
@@ -110,7 +110,7 @@ def test_bands_hold_exactly_the_rows_that_their_ends_say(draw, is_reversed):
     generator = np.random.default_rng(0)
     values, actual = draw(generator), generator.integers(2, size=500)
     scores = -values if is_reversed else values
-    bands = bands_of(Scored(actual, actual, None, 2, 1, 0, None, scores, is_reversed), None)
+    bands = bands_of(Predictions(actual, actual, None, 2, 1, 0, None, scores, is_reversed), None)
     assert 2 <= len(bands) <= 10 and sum(band.rows for band in bands) == 500
     means = []
     for band in bands:

@@ -12,9 +12,7 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_bool
-from importlib import import_module
 from multiprocessing.process import BaseProcess
-from pkgutil import walk_packages
 
 from mkreport.progress import Progress, library_warnings_to
 from mkreport.publish.renderer import Renderer, needs_document
@@ -22,6 +20,7 @@ from mkreport.render import fonts
 from mkreport.render.environment import environment
 from mkreport.render.pdf import load_layout_engine, pdf_obstacle
 from mkreport.results.report import Results
+from mkreport.sections import modules_named
 
 # In the worker: set once results are waiting, so that it stops preparing for them.
 _results_waiting: c_bool
@@ -128,7 +127,7 @@ def _prepare() -> None:
 
 
 def _preparations() -> Iterator[object]:
-    from mkreport.render import document, views
+    from mkreport.document import document
 
     yield document
     yield Results.model_rebuild()
@@ -136,8 +135,7 @@ def _preparations() -> Iterator[object]:
     for name in sorted(environment().list_templates(("html", "css")), reverse=True):
         if not name.startswith("builtin/"):
             yield environment().get_template(name)
-    for module in walk_packages(views.__path__, f"{views.__name__}."):
-        yield import_module(module.name)
+    yield from modules_named("view")
     load_layout_engine()
     gc.collect()
     gc.freeze()  # what is loaded now stays, so no later collection need look at it

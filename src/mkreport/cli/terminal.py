@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
-from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS, LAST_VALUE
+from mkreport.catalog import BUILT_INS, LAST_VALUE
 from mkreport.cli.streams import OutputLost, echo
-from mkreport.findings.verdict import verdict_of
+from mkreport.document.context import plain_summary
+from mkreport.metrics import METRICS
 from mkreport.progress import Progress
-from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
+from mkreport.sections.summary.verdict import verdict_of
 from mkreport.spec.sources import examples, job_for
 from mkreport.text import printable, tidy
 

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 
 from mkreport.dataset import own_frames, roles, second_table
-from mkreport.dataset.absent_classes import with_absent_classes
-from mkreport.dataset.dataset import Dataset, Origin, Predictions
+from mkreport.dataset.dataset import Dataset, Origin
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.duplicates import count_duplicates, rows_in_both
 from mkreport.dataset.features import Features, choose_features, date_columns, identifier_columns
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
-from mkreport.dataset.supplied import prediction_columns, read_predictions
+from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes
 from mkreport.dataset.target import Target, read_target
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
@@ -27,6 +26,7 @@ from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.results.data import Data, Dropped, HoldoutTable
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
+from mkreport.tasks.task import Output
 from mkreport.text import match_key
 
 # Each supplied model's columns: one under "", or one for each class.
@@ -71,7 +71,7 @@ def assemble_dataset(
             problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
         )
     typed, target, chosen, holdout = rows.typed, rows.target, rows.features, rows.holdout
-    given: dict[str, tuple[Predictions, Supplied]] = {}
+    given: dict[str, tuple[Output, Supplied]] = {}
     if target is not None:
         needs_two = spec.data.positive is not None or spec.decision.is_set
         target = with_absent_classes(typed, target, supplied.values(), needs_two)
@@ -275,7 +275,7 @@ def _predictions(
     reverse: Iterable[str],
     target: Target,
     problems: Problems,
-) -> dict[str, tuple[Predictions, Supplied]]:
+) -> dict[str, tuple[Output, Supplied]]:
     reversed_keys = {match_key(name): name for name in reverse}
     for key, name in reversed_keys.items():
         if key not in map(match_key, supplied):

@@ -7,41 +7,17 @@ from typing import Any
 import numpy as np
 
 from mkreport.catalog import Task
-from mkreport.catalog.decision import DecisionRule
-from mkreport.catalog.measures import Scored
-from mkreport.catalog.resamples import Array
 from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
 from mkreport.results.data import Data, Duplicates
 from mkreport.results.scores import Supplied
+from mkreport.stats.resamples import Array
+from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import Output, Predictions
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
 FEWEST_ROWS_TO_NAME = 5
-
-
-@dataclass(frozen=True)
-class Predictions:
-    """Numbers or class indexes, and each class's probability where the model gives one."""
-
-    values: Array
-    probabilities: Array | None = None
-    # A supplied score, negated if it was reversed. Only a decision gives it labels.
-    scores: Array | None = None
-    is_reversed: bool = False
-
-    @property
-    def has_ranking(self) -> bool:
-        return self.probabilities is not None or self.scores is not None
-
-    @classmethod
-    def from_probabilities(cls, probabilities: Array, positive: int | None) -> "Predictions":
-        return cls(DecisionRule().classes(probabilities, positive), probabilities)
-
-    def take(self, rows: Array) -> "Predictions":
-        probabilities = None if self.probabilities is None else self.probabilities[rows]
-        scores = None if self.scores is None else self.scores[rows]
-        return Predictions(self.values[rows], probabilities, scores, self.is_reversed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +56,7 @@ class Dataset:
     schema: Schema
     origin: Origin
     positive: int | None = None
-    supplied: Mapping[str, Predictions] = field(default_factory=dict)
+    supplied: Mapping[str, Output] = field(default_factory=dict)
     about_supplied: Mapping[str, Supplied] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
     protected: tuple[Column, ...] = ()
@@ -103,10 +79,10 @@ class Dataset:
     def scored(
         self,
         rows: Array,
-        predictions: Predictions,
+        predictions: Output,
         training_mean: Array | float = 0.0,
         predictors: int | None = None,
-    ) -> Scored:
+    ) -> Predictions:
         """The rows are one list, to which a decision's capacity applies as a whole."""
         predicted = predictions.values
         if self.rule.is_asked and predictions.probabilities is not None:
@@ -114,7 +90,7 @@ class Dataset:
         elif self.rule.is_asked and predictions.scores is not None and self.positive is not None:
             flags = self.rule.for_scores.flags(predictions.scores, rows)
             predicted = np.where(flags, self.positive, 1 - self.positive)
-        return Scored(
+        return Predictions(
             self.target[rows],
             predicted,
             predictions.probabilities,

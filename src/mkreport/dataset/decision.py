@@ -1,9 +1,9 @@
 """The rule that a spec's decision sets, where it makes sense for the table."""
 
-from mkreport.catalog.decision import DEFAULT_THRESHOLD, DecisionRule
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.spec.schema import Spec
+from mkreport.tasks.decision_rule import DEFAULT_THRESHOLD, DecisionRule
 
 
 def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:

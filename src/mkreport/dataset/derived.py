@@ -4,7 +4,6 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import CYCLES, Cycle, Moments, readings
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.fields import CycleField
@@ -12,6 +11,7 @@ from mkreport.reading.notices import about_ambiguous_dates, about_cells
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Notice
+from mkreport.stats.resamples import Array
 from mkreport.text import match_key
 
 _SAMPLE = 5_000

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from mkreport.catalog.resamples import Array
 from mkreport.dataset.features import Features
 from mkreport.dataset.target import Target
 from mkreport.reading.table import Cells
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import RARE_BY_CHANCE, Duplicates
+from mkreport.stats.resamples import Array
 
 # Two rows agree in a coarse column at least this often.
 _COARSE = 0.05

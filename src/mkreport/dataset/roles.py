@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.dataset.features import Roles
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.target import class_index
@@ -16,6 +15,7 @@ from mkreport.reading.table import Table, gap_message
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Dropped, SetAsideReason
 from mkreport.spec.schema import DataSpec, EvaluationSpec, HoldoutColumn
+from mkreport.stats.resamples import Array
 
 
 def structural_roles(

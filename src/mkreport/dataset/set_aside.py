@@ -5,7 +5,6 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
 from mkreport.reading.cells.kinds import (
     MANY_VALUES,
@@ -19,6 +18,7 @@ from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells
 from mkreport.results.data import SetAsideReason
+from mkreport.stats.resamples import Array
 
 _NUMBERED_THING = (
     "client|customer|cust|account|acct|policy|invoice|order|member|patient|employee|student|user"

@@ -1,23 +1,26 @@
 """Columns of predictions made elsewhere: numbers, labels, probabilities or scores."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
-from mkreport.dataset.dataset import Predictions
 from mkreport.dataset.target import Target, class_index
 from mkreport.errors import MkreportError, listing
+from mkreport.reading.limits import MOST_CLASSES
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedTable, type_table
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec
+from mkreport.stats.resamples import Array
+from mkreport.tasks.task import Output
 from mkreport.text import match_key
 
 _JOINERS = "_:. "
 # Probabilities are often rounded to two decimals.
 _ROUNDING_PER_CLASS = 0.005
+# More strangers than this are another coding of the classes, or the wrong column.
+_LARGEST_SHARE = 0.2
 
 
 def prediction_columns(
@@ -68,7 +71,7 @@ def _with_other_classes(
 
 def read_predictions(
     typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, is_reversed: bool
-) -> tuple[Predictions, Supplied]:
+) -> tuple[Output, Supplied]:
     cells = columns.get("")
     if cells is not None and target.positive is not None and _ranks_rows(typed, cells, target):
         return _ranking(typed, cells, target, is_reversed)
@@ -80,7 +83,7 @@ def read_predictions(
     if cells is not None and target.task == "regression":
         values = typed.number_column(cells).values
         _check_same_unit(typed, cells, values, target)
-        return Predictions(values), Supplied(holds="numbers")
+        return Output(values), Supplied(holds="numbers")
     read = (
         _per_class(typed, name, columns, target) if cells is None else _labels(typed, cells, target)
     )
@@ -109,7 +112,7 @@ def _ranks_rows(typed: TypedTable, cells: Cells, target: Target) -> bool:
 
 def _ranking(
     typed: TypedTable, cells: Cells, target: Target, is_reversed: bool
-) -> tuple[Predictions, Supplied]:
+) -> tuple[Output, Supplied]:
     assert target.positive is not None
     values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
@@ -130,11 +133,11 @@ def _ranking(
     )
     if is_score:
         no_flags = np.full(len(values), 1 - target.positive)
-        return Predictions(no_flags, None, -values if is_reversed else values, is_reversed), about
+        return Output(no_flags, None, -values if is_reversed else values, is_reversed), about
     both = [1 - values, values] if bool(target.positive) != is_reversed else [values, 1 - values]
-    predictions = Predictions.from_probabilities(np.column_stack(both), target.positive)
+    predictions = Output.from_probabilities(np.column_stack(both), target.positive)
     if np.all(values % 1 == 0):
-        return Predictions(predictions.values), Supplied(holds="labels", is_reversed=is_reversed)
+        return Output(predictions.values), Supplied(holds="labels", is_reversed=is_reversed)
     return predictions, about
 
 
@@ -151,7 +154,7 @@ def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Tar
         )
 
 
-def _labels(typed: TypedTable, cells: Cells, target: Target) -> Predictions:
+def _labels(typed: TypedTable, cells: Cells, target: Target) -> Output:
     column = typed.category_column(cells).column
     indexes = [class_index(level, target.classes) for level in column.levels or ()]
     values = np.array([-1 if index is None else index for index in indexes])[column.values]
@@ -162,7 +165,7 @@ def _labels(typed: TypedTable, cells: Cells, target: Target) -> Predictions:
             f"column per class ({cells.name}_{target.classes[0]} and so on), or use "
             "--task regression for numbers."
         )
-    return Predictions(values)
+    return Output(values)
 
 
 def _numbers(typed: TypedTable, cells: Cells) -> Array:
@@ -184,7 +187,7 @@ def _probabilities(typed: TypedTable, cells: Cells, target: Target) -> Array:
 
 def _per_class(
     typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target
-) -> Predictions:
+) -> Output:
     by_class = {class_index(label, target.classes): cells for label, cells in columns.items()}
     lacking = [c for i, c in enumerate(target.classes) if i not in by_class and target.counts[i]]
     if lacking or not target.classes:
@@ -204,4 +207,43 @@ def _per_class(
             f"the probabilities of {name!r} add up to {totals[row, 0]:.4g} at "
             f"{typed.table.place(row)}, not to 1. Check that each class has its column."
         )
-    return Predictions.from_probabilities(probabilities / totals, target.positive)
+    return Output.from_probabilities(probabilities / totals, target.positive)
+
+
+def with_absent_classes(
+    typed: TypedTable, target: Target, supplied: Iterable[Mapping[str, Cells]], needs_two: bool
+) -> Target:
+    """They follow the target's own classes, so that a prediction of one counts as an error.
+
+    `needs_two` says that the spec relies on a positive class, which a third class would take away.
+    """
+    classes = target.classes
+    if not classes or (target.positive is not None and needs_two):
+        return target
+    for columns in supplied:
+        if target.positive is not None and "" in columns and _are_numbers(typed, columns[""]):
+            return target
+        named = _predicted_classes(typed, columns[""], target) if "" in columns else list(columns)
+        for label in named:
+            classes += (label,) if class_index(label, classes) is None else ()
+    if not len(target.classes) < len(classes) <= MOST_CLASSES:
+        return target
+    return replace(target, classes=classes, positive=None)
+
+
+def _are_numbers(typed: TypedTable, cells: Cells) -> bool:
+    return typed.is_numeric(typed.table.find(cells.name, "predictions"))
+
+
+def _predicted_classes(typed: TypedTable, cells: Cells, target: Target) -> list[str]:
+    """The column's labels, if it is one of predicted classes with a few strangers."""
+    cells = typed.table.find(cells.name, "predictions")
+    if _are_numbers(typed, cells) and np.any(typed.numbers[cells.name].values % 1):
+        return []
+    column = typed.category_column(cells).column
+    levels = column.levels or ()
+    is_known = np.array([class_index(level, target.classes) is not None for level in levels])
+    # Of two classes, one that is never predicted is more likely spelt another way.
+    if is_known.sum() < 2 or 1 - is_known[column.values].mean() > _LARGEST_SHARE:
+        return []
+    return list(levels)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mkreport.catalog import Task
-from mkreport.catalog.resamples import Array
 from mkreport.dataset.set_aside import is_constant
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.reading.cells.dates import holds_dates
@@ -19,6 +18,7 @@ from mkreport.reading.table import NA, Cells
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
+from mkreport.stats.resamples import Array
 from mkreport.text import label_of
 
 _MOST_WHOLE_NUMBER_CLASSES = 10

@@ -1,17 +1,21 @@
-"""The verdict: the best model, those that tie with it, and the one to recommend."""
+"""The ranking: the best model, those that tie with it, and the one to recommend."""
 
 from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import ndtri
 
-from mkreport.catalog import Stage
-from mkreport.catalog.metrics import METRICS, Metric
-from mkreport.catalog.models import BASELINE
+from mkreport.catalog import BASELINE, Stage
 from mkreport.errors import MkreportError
 from mkreport.evaluation.scoring import Assessment
-from mkreport.evaluation.uncertainty import holm
-from mkreport.results.scores import Comparison, Score, Shortfall, Standing, Used
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import Metric
+from mkreport.record import Score
+from mkreport.results.data import Data
+from mkreport.results.report import Results
+from mkreport.results.scores import Comparison, Difference, Ranking, Used
+from mkreport.stats.significance import holm
+from mkreport.text import match_key
 
 SIGNIFICANCE = 0.05
 GAIN_TO_KEEP = 0.95
@@ -23,7 +27,6 @@ _UNSTABLE_SPREAD, _UNSTABLE_LOSS = 3, 0.25
 # Of the baseline's error. A model of noise never comes near it.
 _LITTLE_LEFT = 0.5
 _SCORES_OF_PROBABILITIES = ("brier", "log_loss")
-
 _UNDEFINED = {
     "zero_target": "some targets are zero",
     "target_at_mean": "some targets equal the mean",
@@ -53,7 +56,7 @@ def compare(
 
 def _standing(
     assessed: Mapping[str, Assessment], metric: Metric, stage: Stage, tries: int
-) -> Standing:
+) -> Ranking:
     losses = {key: metric.loss(_value(key, a, metric)) for key, a in assessed.items()}
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
@@ -88,7 +91,7 @@ def _standing(
     else:
         allowed = losses[BASELINE] - GAIN_TO_KEEP * gain
         recommended = next(k for k in losses if k == best or (k in tied and losses[k] <= allowed))
-    return Standing(
+    return Ranking(
         metric=metric.key,
         stage=stage,
         best=best,
@@ -101,7 +104,7 @@ def _standing(
 
 def _by_share(
     baseline: Assessment, best: Assessment, metric: Metric, gap: float
-) -> Shortfall | None:
+) -> Difference | None:
     """With a skewed target, a few rows make a large gain vary so much that it seems to be chance.
 
     The share of the baseline's error that is removed varies far less.
@@ -118,7 +121,7 @@ def _by_share(
     if left > _LITTLE_LEFT or spread is None or share <= spread[0]:
         return None
     low, high = gap * (1 - spread[0] / share), gap * min(1 + spread[0] / share, 1 / (1 - left))
-    return Shortfall(value=gap, low=low, high=high, p_value=variation.p_value(share, spread[1]))
+    return Difference(value=gap, low=low, high=high, p_value=variation.p_value(share, spread[1]))
 
 
 def _swings_more(model: Assessment, best: Assessment, metric: Metric) -> bool:
@@ -130,7 +133,7 @@ def _swings_more(model: Assessment, best: Assessment, metric: Metric) -> bool:
     return bool(np.std(own / size) > _UNSTABLE_SPREAD * np.std(least / size))
 
 
-def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) -> Standing | None:
+def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) -> Ranking | None:
     """A rare event leaves so little error to remove that a real signal shows only in the order."""
     metric = METRICS["roc_auc"]
     found = {key: assessment.estimates[metric.key].score for key, assessment in assessed.items()}
@@ -173,7 +176,7 @@ def against_last_value(
     gap = _shortfall(last_value, model, metric, abs(lead))
     if lead < 0:
         low, high = (None if end is None else -end for end in (gap.high, gap.low))
-        gap = Shortfall(value=-gap.value, low=low, high=high, p_value=gap.p_value)
+        gap = Difference(value=-gap.value, low=low, high=high, p_value=gap.p_value)
     return comparison.model_copy(update={"last_value": gap})
 
 
@@ -227,7 +230,7 @@ def _value(key: str, assessment: Assessment, metric: Metric) -> float:
     )
 
 
-def _shortfall(model: Assessment, best: Assessment, metric: Metric, gap: float) -> Shortfall:
+def _shortfall(model: Assessment, best: Assessment, metric: Metric, gap: float) -> Difference:
     """A paired test on the same splits, blocks or draws; its interval is in the metric's units."""
     tested = METRICS[metric.compared_as or metric.key]
     power = 2 if tested.root else 1
@@ -237,10 +240,35 @@ def _shortfall(model: Assessment, best: Assessment, metric: Metric, gap: float) 
     paired = model.estimates[tested.key].replicates - best.estimates[tested.key].replicates
     spread = variation.margin_and_error(paired)
     if spread is None:
-        return Shortfall(value=gap, low=None, high=None, p_value=1.0)
+        return Difference(value=gap, low=None, high=None, p_value=1.0)
     if gap == 0 or difference == 0:
         margin = 0.0 if tested.root or tested is not metric else spread[0]
-        return Shortfall(value=0.0, low=-margin, high=margin, p_value=1.0)
+        return Difference(value=0.0, low=-margin, high=margin, p_value=1.0)
     margin = spread[0] * gap / difference
     p_value = variation.p_value(difference, spread[1])
-    return Shortfall(value=gap, low=gap - margin, high=gap + margin, p_value=p_value)
+    return Difference(value=gap, low=gap - margin, high=gap + margin, p_value=p_value)
+
+
+def incumbent_of(earlier: Results | None, data: Data) -> str | None:
+    if earlier is None or match_key(earlier.data.target) != match_key(data.target):
+        return None
+    return earlier.comparison.recommended
+
+
+def keeping(
+    incumbent: str | None, comparison: Comparison, assessed: Mapping[str, Assessment], tries: int
+) -> Comparison:
+    """The usual rule takes the first sound model, so it is asked again with the incumbent first."""
+    if incumbent is None or incumbent not in assessed:
+        return comparison
+    if incumbent in (BASELINE, comparison.recommended):
+        return comparison
+    reordered = {incumbent: assessed[incumbent], **assessed}
+    again = compare(reordered, METRICS[comparison.metric], comparison.stage, tries)
+    if again.recommended != incumbent:
+        return comparison
+    kept = {"recommended": incumbent}
+    by_ranking = comparison.by_ranking.model_copy(update=kept) if comparison.by_ranking else None
+    return comparison.model_copy(
+        update={**kept, "by_ranking": by_ranking, "kept_instead_of": comparison.recommended}
+    )

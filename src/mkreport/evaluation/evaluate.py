@@ -1,33 +1,35 @@
 """Every model fitted on the same splits, scored, and compared."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mkreport.catalog import Stage
-from mkreport.catalog.models import BASELINE, BUILT_INS, LAST_VALUE, YARDSTICKS
-from mkreport.dataset.dataset import Dataset, Predictions
-from mkreport.errors import MkreportError, suggestion
+from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, Stage
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError, listing, suggestion
+from mkreport.evaluation.candidates import Candidate, candidates_for, default_set
 from mkreport.evaluation.comparison import (
     against_last_value,
     checked_on_holdout,
     compare,
+    incumbent_of,
+    keeping,
     with_used,
 )
-from mkreport.evaluation.contenders import Contender, contenders_for
-from mkreport.evaluation.default_set import default_set
 from mkreport.evaluation.fitting import Fits, fit_all
-from mkreport.evaluation.incumbent import incumbent_of, keeping
-from mkreport.evaluation.metric_choice import metrics_for, ranking_metric
 from mkreport.evaluation.scoring import Assessment, Scorer
-from mkreport.evaluation.splits import Design, design_for
 from mkreport.evaluation.workers import cluster
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import Metric
 from mkreport.models.encoder import check_encoded_size
 from mkreport.models.setup import Setup
+from mkreport.plan.splits import Design, design_for
 from mkreport.progress import Progress
 from mkreport.results.report import Results
 from mkreport.results.scores import Comparison
 from mkreport.spec.gates import parse_gate
-from mkreport.spec.schema import ModelSpec, Spec
+from mkreport.spec.schema import EvaluationSpec, ModelSpec, Spec
+from mkreport.tasks.task import Output, Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,7 @@ class Evaluation:
     """`contenders` is simplest first, and `assessed` leaves out those that failed."""
 
     design: Design
-    contenders: dict[str, Contender]
+    contenders: dict[str, Candidate]
     fits: dict[str, Fits]
     assessed: dict[str, dict[Stage, Assessment]]
     comparison: Comparison
@@ -87,7 +89,7 @@ def compare_models(
     use = spec.evaluation.use
     if use in BUILT_INS and use not in dataset.supplied and spec.fits_models:
         models = {**models, use: models.get(use, ModelSpec())}
-    contenders = contenders_for(models, dataset, setup_for(spec, dataset), folder, by_default)
+    contenders = candidates_for(models, dataset, setup_for(spec, dataset), folder, by_default)
     keys = [contender.key for contender in contenders]
     if use is not None and use not in keys:
         raise MkreportError(f"--use {use!r} names no model of this report. {suggestion(use, keys)}")
@@ -111,7 +113,7 @@ def compare_models(
         for c in contenders
         if fits[c.key].failure is None
     }
-    if all(c.kind in YARDSTICKS for c in contenders if c.key in assessed):
+    if all(c.kind in BASELINES for c in contenders if c.key in assessed):
         failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
         raise MkreportError(f"every model failed: {failures}.")
     stage: Stage = "cv" if design.rounds else "test"
@@ -132,9 +134,59 @@ def compare_models(
 
 
 def _made_elsewhere(
-    contender: Contender, fits: Fits, dataset: Dataset, design: Design
-) -> Predictions | None:
+    contender: Candidate, fits: Fits, dataset: Dataset, design: Design
+) -> Output | None:
     """Its predictions of every row. With a holdout, a fitted model needs none."""
     if contender.came_fitted == "frozen" and not design.protocol.has_holdout:
         return fits.final.in_sample
     return dataset.supplied.get(contender.column)
+
+
+def metrics_for(
+    evaluation: EvaluationSpec, dataset: Dataset, gated: list[str], is_review: bool
+) -> list[Metric]:
+    """The task's usual metrics, and those that the spec or a gate asks for."""
+    asked = [key for key in (evaluation.metric, *evaluation.extra_metrics, *gated) if key]
+    usual = [metric for metric in METRICS.values() if metric.task == dataset.task]
+    for key in asked:
+        if METRICS[key].task != dataset.task:
+            raise MkreportError(
+                f"the metric {key!r} is not for {dataset.task}, the task for the target "
+                f"{dataset.summary.target!r}. Choose from {listing(m.key for m in usual)}."
+            )
+        if METRICS[key].two_classes_only and dataset.positive is None:
+            raise MkreportError(
+                f"the metric {key!r} needs two classes, and {dataset.summary.target!r} has "
+                f"{dataset.class_count}. Leave it out."
+            )
+    if evaluation.metric and METRICS[evaluation.metric].ideal is not None:
+        raise MkreportError(
+            f"{evaluation.metric!r} cannot rank models, as guessing can score as well as any. "
+            "To show it, list it in evaluation.extra_metrics."
+        )
+    if evaluation.metric == "ks":
+        raise MkreportError(
+            "'ks' cannot rank models, as it is above zero for noise and as high for an order that "
+            "runs the wrong way. Use 'gini'; to show KS, list it in evaluation.extra_metrics."
+        )
+    if evaluation.metric and METRICS[evaluation.metric].needs == "predictors":
+        raise MkreportError(
+            f"{evaluation.metric!r} exists in-sample only, so it cannot rank models. Use 'r2'."
+        )
+    if is_review and dataset.positive is not None:
+        asked += [metric.key for metric in usual if metric.for_review]
+    return [metric for metric in usual if not metric.on_request or metric.key in asked]
+
+
+def ranking_metric(evaluation: EvaluationSpec, scored: Sequence[Predictions]) -> Metric:
+    """By default, the most telling one that every model's predictions allow."""
+    if evaluation.metric or not scored[0].class_count:
+        return METRICS[evaluation.metric or "rmse"]
+    if all(each.has_ranking for each in scored):
+        return METRICS["brier" if all(each.scores is None for each in scored) else "roc_auc"]
+    if not all(each.has_labels for each in scored):
+        raise MkreportError(
+            "one model gives only labels and another only a score, so no metric covers both. "
+            "Give the score a --threshold, or leave one of them out."
+        )
+    return METRICS["balanced_accuracy"]

@@ -6,21 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.catalog import Stage
-from mkreport.catalog.measures import Scored
-from mkreport.catalog.metrics import Metric, UndefinedReason
-from mkreport.catalog.resamples import Array, Resamples
-from mkreport.dataset.dataset import Dataset, Predictions
+from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.fitting import Fits
-from mkreport.evaluation.skew import Units, skewed_interval
-from mkreport.evaluation.splits import Design
-from mkreport.evaluation.uncertainty import (
-    Variation,
-    clusters_of,
-    corrected_variation,
-    resampling,
-    wilson,
-)
-from mkreport.results.scores import Score, Undefined
+from mkreport.metrics.metric import Metric
+from mkreport.plan.splits import Design
+from mkreport.plan.validation import clusters_of, resampling
+from mkreport.record import Score, Undefined, UndefinedReason
+from mkreport.stats.intervals import Units, Variation, corrected_variation, skewed_interval, wilson
+from mkreport.stats.resamples import Array, Resamples
+from mkreport.tasks.task import Output, Predictions
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +40,11 @@ class Assessment:
     """One model at one stage."""
 
     sample: Sample
-    scored: Sequence[Scored]
+    scored: Sequence[Predictions]
     estimates: dict[str, Estimate]
 
 
-def _lacking(metric: Metric, rounds: Sequence[Scored]) -> UndefinedReason | None:
+def _lacking(metric: Metric, rounds: Sequence[Predictions]) -> UndefinedReason | None:
     if metric.needs is None:
         return None if rounds[0].has_labels else "no_cut_off"
     if metric.needs == "predictors":
@@ -61,7 +55,7 @@ def _lacking(metric: Metric, rounds: Sequence[Scored]) -> UndefinedReason | None
     return "only_a_score" if is_score and metric.needs == "probabilities" else None
 
 
-def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estimate:
+def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> Estimate:
     first, nothing = rounds[0], np.empty(0)
     if reason := _lacking(metric, rounds):
         return Estimate(Undefined(reason=reason), nothing)
@@ -97,7 +91,7 @@ def estimate(metric: Metric, rounds: Sequence[Scored], sample: Sample) -> Estima
 
 
 def _error_interval(
-    metric: Metric, value: float, margin: float, rounds: Sequence[Scored], units: Units | None
+    metric: Metric, value: float, margin: float, rounds: Sequence[Predictions], units: Units | None
 ) -> tuple[float, float]:
     """A share such as R² is taken as the share that is left, which is an average error too."""
     bootstrap = 0.0, 0.0
@@ -133,12 +127,12 @@ def _cross_validated(dataset: Dataset, design: Design) -> Sample:
     return Sample(rows, resamples, corrected_variation(len(splits), ratio, count), units)
 
 
-def _joined(parts: Sequence[Predictions | None]) -> Predictions:
+def _joined(parts: Sequence[Output | None]) -> Output:
     known = [part for part in parts if part is not None]
     probabilities = [part.probabilities for part in known if part.probabilities is not None]
     values = np.concatenate([part.values for part in known])
     scores = [part.scores for part in known if part.scores is not None]
-    return Predictions(
+    return Output(
         values,
         np.concatenate(probabilities) if len(probabilities) == len(known) else None,
         np.concatenate(scores) if scores else None,
@@ -161,9 +155,9 @@ class Scorer:
             for splits in design.rounds
         ]
 
-    def assess(self, fits: Fits, supplied: Predictions | None = None) -> dict[Stage, Assessment]:
+    def assess(self, fits: Fits, supplied: Output | None = None) -> dict[Stage, Assessment]:
         dataset, final, mean = self._dataset, fits.final, self._final_mean
-        stages: dict[Stage, tuple[Sample, list[Scored]]] = {}
+        stages: dict[Stage, tuple[Sample, list[Predictions]]] = {}
         if self._design.scores_training_rows and final.in_sample is not None and not supplied:
             scored = dataset.scored(self._train.rows[0], final.in_sample, mean, final.predictors)
             stages["train"] = self._train, [scored]

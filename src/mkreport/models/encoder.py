@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from mkreport.catalog.models import View
-from mkreport.catalog.resamples import Array
+from mkreport.catalog import View
 from mkreport.errors import MkreportError, listing
-from mkreport.models.rescaling import exact_rescaling
-from mkreport.models.rows import FeatureRows
+from mkreport.models.features import FeatureRows
 from mkreport.reading.column import GAP, Column
-from mkreport.results.fit import Level
+from mkreport.record import Level
+from mkreport.stats.resamples import Array
 
 MOST_LEVELS = 30
 _FEWEST_ROWS_PER_KEPT_LEVEL = 5
@@ -24,6 +23,7 @@ _MOST_ENCODED_CELLS = 500_000_000
 _TREE_SPREAD = 1024.0
 _TREE_LARGEST = 1e30
 _GAP_LEVEL, _OTHER_LEVEL = Level(kind="gap"), Level(kind="other")
+_FAR_FROM_ZERO = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,3 +185,16 @@ def check_encoded_size(features: Sequence[Column], rows: int) -> None:
             f"rows; the limits are {_MOST_ENCODED_COLUMNS:,} columns and {_MOST_ENCODED_CELLS:,} "
             "cells. Leave some out with --exclude."
         )
+
+
+def exact_rescaling(values: Array) -> tuple[float, float]:
+    """A shift and a scale that bring values near 1 and leave a tree's choices as they were.
+
+    A power of two changes no digit of a float, and the shift is only made where the values lie
+    far from zero.
+    """
+    sample = values[:: len(values) // 10_000 + 1]
+    low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9], method="nearest").tolist()
+    spread = (high - low) or float(np.ptp(values)) or 1.0
+    shift = middle if abs(middle) > _FAR_FROM_ZERO * spread else 0.0
+    return shift, float(2.0 ** np.round(np.log2(spread)))

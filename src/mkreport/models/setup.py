@@ -1,12 +1,19 @@
-"""What a built-in model is made from."""
+"""What a built-in model is made from, and how it is fitted."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from mkreport.catalog.decision import DecisionRule
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
+from sklearn.utils.validation import has_fit_parameter
+
 from mkreport.errors import MkreportError, suggestion
+from mkreport.plan.validation import Splitter
 from mkreport.spec.schema import PruningSpec
+from mkreport.stats.resamples import Array
+from mkreport.tasks.decision_rule import DecisionRule
 
 
 @dataclass(frozen=True)
@@ -41,3 +48,27 @@ class Setup:
         """The estimator with the user's parameters over its own."""
         self.check_params(estimator.get_params())
         return estimator.set_params(**self.params)
+
+
+def fit_with(estimator: Any, X: Array, y: Array, splitter: Splitter | None) -> Any:
+    """Fit a built-in, which gets the splitter if it tunes itself."""
+    if has_fit_parameter(estimator, "splitter"):
+        return estimator.fit(X, y, splitter=splitter)
+    return estimator.fit(X, y)
+
+
+def stopped_early(fitted: Any) -> bool:
+    """Whether the estimator, or one inside it, used up its steps without reaching its tolerance."""
+    if isinstance(fitted, list | tuple):
+        return any(map(stopped_early, fitted))
+    if isinstance(fitted, Pipeline):
+        return stopped_early(fitted.steps)
+    if not isinstance(fitted, BaseEstimator):
+        return False
+    state = vars(fitted)
+    steps, limit = state.get("n_iter_"), state.get("max_iter")
+    # Boosting counts its trees by the same names, and is meant to use them all.
+    is_solver = state.get("tol") is not None and "max_bins" not in state
+    if is_solver and steps is not None and isinstance(limit, int) and 0 < limit <= np.max(steps):
+        return True
+    return stopped_early([part for name, part in state.items() if name.endswith("_")])

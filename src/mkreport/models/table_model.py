@@ -7,16 +7,17 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
 
-from mkreport.catalog.decision import DecisionRule
-from mkreport.catalog.models import Budget
-from mkreport.catalog.resamples import Array
-from mkreport.dataset.dataset import Predictions
-from mkreport.models.constraints import place_constraints
+from mkreport.catalog import Budget
 from mkreport.models.encoder import Encoder
-from mkreport.models.fitted import AsFitted
-from mkreport.models.folds import Splitter, fit_with
-from mkreport.models.libraries import counts_classes_from_zero, restore_lists
-from mkreport.models.rows import FeatureRows
+from mkreport.models.external.constraints import place_constraints
+from mkreport.models.external.fitted import AsFitted
+from mkreport.models.external.libraries import counts_classes_from_zero, restore_lists
+from mkreport.models.features import FeatureRows
+from mkreport.models.setup import fit_with
+from mkreport.plan.validation import Splitter
+from mkreport.stats.resamples import Array
+from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import Output
 
 
 class TableModel(BaseEstimator):
@@ -71,7 +72,7 @@ class TableModel(BaseEstimator):
             return [features.own_names[place] for place in self.estimator.places]
         return features.own_names
 
-    def predictions(self, inputs: Any) -> Predictions:
+    def predictions(self, inputs: Any) -> Output:
         """For inputs that are `prepared`."""
         raise NotImplementedError
 
@@ -108,9 +109,9 @@ class TableRegressor(RegressorMixin, TableModel):
     def predict(self, X: Any) -> Array:
         return self.predictions(self.prepared(X)).values
 
-    def predictions(self, inputs: Any) -> Predictions:
+    def predictions(self, inputs: Any) -> Output:
         predicted = self.estimator_.predict(self._guarded(inputs))
-        return Predictions(np.asarray(predicted, dtype=float).reshape(len(inputs)))
+        return Output(np.asarray(predicted, dtype=float).reshape(len(inputs)))
 
     def _constant(self) -> Any:
         return DummyRegressor()
@@ -148,18 +149,18 @@ class TableClassifier(ClassifierMixin, TableModel):
     def predict_proba(self, X: Any) -> Array:
         return self._probabilities(self.prepared(X))
 
-    def predictions(self, inputs: Any) -> Predictions:
+    def predictions(self, inputs: Any) -> Output:
         rule, has_probabilities = (
             self.rule or DecisionRule(),
             hasattr(self.estimator_, "predict_proba"),
         )
         if not self.foreign or (rule.is_asked and has_probabilities):
             probabilities = self._probabilities(inputs)
-            return Predictions(rule.classes(probabilities, self.positive), probabilities)
+            return Output(rule.classes(probabilities, self.positive), probabilities)
         labels = self._indexes(self.estimator_.predict(inputs.copy()))
         if not has_probabilities:
-            return Predictions(labels)
-        return Predictions(labels, self._probabilities(inputs))
+            return Output(labels)
+        return Output(labels, self._probabilities(inputs))
 
     def _probabilities(self, inputs: Any) -> Array:
         given = self.estimator_.predict_proba(self._guarded(inputs))

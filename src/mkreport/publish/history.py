@@ -7,10 +7,10 @@ from datetime import datetime
 from pathlib import Path
 
 from mkreport.errors import MkreportError
-from mkreport.findings.changes import TREND_RUNS, PastRun, changes_since
-from mkreport.results.changes import Changes
 from mkreport.results.report import Results
 from mkreport.results.storage import read_results
+from mkreport.sections.changes.history import TREND_RUNS, PastRun, changes_since
+from mkreport.sections.changes.record import Changes
 from mkreport.text import tidy
 
 FOLDER = "history"

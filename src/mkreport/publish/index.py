@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from mkreport.document.context import plain_summary
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.publish import history
@@ -16,7 +17,6 @@ from mkreport.publish.files import locked
 from mkreport.publish.outputs import OUTPUTS, formats
 from mkreport.publish.stamps import build_time
 from mkreport.render.environment import environment, with_preamble
-from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.results.storage import read_results

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from mkreport.publish import marks
 
 if TYPE_CHECKING:
-    from mkreport.render.document import Document
+    from mkreport.document.document import Document
     from mkreport.results.report import Results
 
 

@@ -30,7 +30,7 @@ class Renderer:
         rendered = {k: o.from_results(results) for k, o in outputs.items() if o.from_results}
         if not needs_document(kinds):
             return rendered
-        from mkreport.render.document import Document
+        from mkreport.document.document import Document
 
         document = Document(results)
         rendered |= {k: o.from_document(document) for k, o in outputs.items() if o.from_document}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
+from mkreport.stats.resamples import Array
 
 GAP = -1
 

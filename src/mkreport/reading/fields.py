@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import Cycle, read_as_before
 from mkreport.reading.cells.labels import spelling_keys
 from mkreport.reading.cells.numbers import NumberFormat, NumberReader
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
+from mkreport.stats.resamples import Array
 from mkreport.text import label_of, tidy
 
 

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.progress import Progress
 from mkreport.reading.cells.cycles import Moments
 from mkreport.reading.cells.labels import Merger
@@ -13,6 +12,7 @@ from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice, NoticeCode, QuotedCell
+from mkreport.stats.resamples import Array
 
 _MOST_QUOTED = 5
 _MOST_TOLD = 20

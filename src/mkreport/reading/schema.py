@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.reading.cells.numbers import Conventions, NumberReader
 from mkreport.reading.column import Column
@@ -15,6 +14,7 @@ from mkreport.reading.formats.columns import column_name
 from mkreport.reading.formats.frames import table_of
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
+from mkreport.stats.resamples import Array
 from mkreport.text import match_key
 
 

@@ -11,10 +11,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError, suggestion
 from mkreport.reading.column import GAP, Column
 from mkreport.results.data import Reading
+from mkreport.stats.resamples import Array
 from mkreport.text import label_of, match_key, tidy
 
 _SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")

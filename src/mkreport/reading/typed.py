@@ -7,7 +7,6 @@ from functools import cached_property
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
 from mkreport.reading.cells import labels
@@ -18,6 +17,7 @@ from mkreport.reading.fields import CategoryField, Field, NumberField
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
+from mkreport.stats.resamples import Array
 
 
 @dataclass(frozen=True, eq=False)

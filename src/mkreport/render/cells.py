@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from mkreport.record import Score, Undefined
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.results.scores import Score, Undefined
 
 # A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
 _LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')

@@ -20,7 +20,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
 from pydantic import BaseModel
 
-from mkreport.catalog.metrics import METRICS
+from mkreport.metrics import METRICS
 from mkreport.render import numbers
 from mkreport.render.formulas import OF_TREES
 from mkreport.render.vocabulary import joined

@@ -8,9 +8,10 @@ from typing import Any
 
 from lxml import html
 
+from mkreport.errors import MkreportError
+
 Element = Any
 Node = str | Element
-
 _SVG = re.compile(r"<svg\b.*?</svg>", re.S | re.I)
 _INLINE = frozenset(
     {"a", "abbr", "b", "br", "cite", "code", "del", "em", "i", "img", "ins", "kbd", "mark", "q"}
@@ -74,3 +75,10 @@ def text_of(element: Element) -> str:
 def collapsed(text: str) -> str:
     """As a browser sets it: a no-break space stays."""
     return re.sub(r"[ \t\r\n\f]+", " ", text)
+
+
+def outside_reference(address: str) -> MkreportError:
+    return MkreportError(
+        f"the logo, stylesheet or a template points at {address[:200]!r}, and a report "
+        "loads nothing from outside itself. Embed it as a data: address, or remove it."
+    )

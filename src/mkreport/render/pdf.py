@@ -13,8 +13,7 @@ from typing import Any
 
 from mkreport.errors import MkreportError
 from mkreport.render import fonts
-from mkreport.render.markup import collapsed
-from mkreport.render.outside import outside_reference
+from mkreport.render.markup import collapsed, outside_reference
 from mkreport.results.report import Results
 from mkreport.version import VERSION
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from statistics import median
 
-from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS
+from mkreport.catalog import BUILT_INS
+from mkreport.metrics import METRICS
+from mkreport.record import Level, Score
 from mkreport.render import numbers
-from mkreport.results.fit import Level, RegressionFit
 from mkreport.results.report import Results
-from mkreport.results.scores import Score, Shortfall
+from mkreport.results.scores import Difference
+from mkreport.sections.fit.record import RegressionFit
 
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 # Beside the target's spread, an error this small is the computer's rounding.
@@ -131,7 +132,7 @@ class Vocabulary:
         unit = self.metric_unit(key)
         return self.with_unit(texts[0], unit), self.with_unit(texts[1], unit)
 
-    def shortfall(self, key: str, gap: Shortfall) -> list[str]:
+    def shortfall(self, key: str, gap: Difference) -> list[str]:
         """Its value and its interval's ends, with more digits where a score's would show zeros."""
         factor = 100 if METRICS[key].unit == "percent" else 1
         values = [value for value in (gap.value, gap.low, gap.high) if value is not None]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal
 
-from mkreport.results.base import Histogram, Record
+from mkreport.record import Record
 
 # Where chance would repeat fewer rows than this, any repeat is a copy.
 RARE_BY_CHANCE = 0.01
@@ -138,14 +138,6 @@ class Data(Record):
     holdout_table: HoldoutTable | None = None
 
 
-class TargetShape(Record):
-    mean: float
-    standard_deviation: float
-    quartiles: tuple[float, float, float]
-    zeros: int
-    histogram: Histogram
-
-
 class Distribution(Record):
     """Enough of one column to tell later whether it shifted."""
 
@@ -159,56 +151,8 @@ class Distribution(Record):
     unnamed_at_most: int = 0
 
 
-# A column with fewer distinct values is a count or a scale, and not a measurement.
-CONTINUOUS_VALUES = 20
-
-
-class FrequentExtreme(Record):
-    """A column's lowest or highest value, where many rows hold it."""
-
-    column: str
-    value: float
-    rows: int
-    # The distance to the nearest other value, over the width of the middle 90% of the others.
-    # From zero, the nearest 1% are passed over.
-    distance: float
-    only_negative: bool
-    # How many other values the column has, and whether they are all higher.
-    other_values: int | None = None
-    is_lowest: bool = False
-
-
-class PredictiveColumn(Record):
-    """How well one column alone, or its gaps, tells the class of held-out rows."""
-
-    column: str
-    by_gaps: bool
-    balanced_accuracy: float
-
-
 class Duplicates(Record):
     rows: int
     expected_by_chance: float
     # Among coarse columns: the copies of a row from which another differs in one column alone.
     of_usual_rows: int = 0
-
-
-class RepeatedId(Record):
-    """A column that names things, some of which have several rows."""
-
-    column: str
-    distinct: int
-    # 1 where rows that share a value share their target, and 0 where they are no more alike.
-    likeness: float
-
-
-class Profile(Record):
-    """Measurements of the table itself, which the checks and the history read."""
-
-    target: TargetShape | None
-    distributions: Mapping[str, Distribution]
-    duplicates: Duplicates
-    repeated_ids: tuple[RepeatedId, ...]
-    date_columns: tuple[str, ...]
-    frequent_extremes: tuple[FrequentExtreme, ...]
-    giveaways: tuple[PredictiveColumn, ...]

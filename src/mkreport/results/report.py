@@ -1,26 +1,37 @@
-"""The whole of a report's results."""
+"""Each finding: a stable code, a severity and the figures behind it."""
 
 from collections.abc import Mapping
-from typing import Annotated, Literal, Self
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from mkreport.catalog import Section, Stage, Task
-from mkreport.catalog.models import BASELINE, YARDSTICKS
-from mkreport.results.base import Record
-from mkreport.results.changes import Changes
-from mkreport.results.data import Data, Distribution, Profile
-from mkreport.results.decision import Decision
-from mkreport.results.drivers import Drivers
-from mkreport.results.fairness import Fairness
-from mkreport.results.findings import Check, Finding
-from mkreport.results.fit import ClassificationFit, RegressionFit, Segment, Worked
-from mkreport.results.gates import GateResult
-from mkreport.results.scores import Comparison, Model, Protocol, Score, Undefined
-from mkreport.results.stability import Stability
-from mkreport.results.trees import Pruning
+from mkreport.catalog import BASELINE, BASELINES, Stage, Task
+from mkreport.record import Check, Finding, NoteFinding, Record, Score, Undefined, WarningFinding
+from mkreport.results.data import Data, Distribution
+from mkreport.results.scores import Comparison, Model, Protocol
+from mkreport.sections import Section, modules_named
+from mkreport.sections.changes.record import Changes
+from mkreport.sections.data.record import Profile
+from mkreport.sections.decision.record import Decision
+from mkreport.sections.drivers.record import Drivers
+from mkreport.sections.fairness.record import Fairness
+from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
+from mkreport.sections.metrics.record import Worked
+from mkreport.sections.stability.record import Stability
+from mkreport.sections.summary.record import GateResult
+from mkreport.sections.tree.record import Pruning
 
 FORMAT = 2
+
+
+if TYPE_CHECKING:
+    AnyFinding = Finding
+else:
+    list(modules_named("record"))  # each section declares its own findings
+    _KINDS = (*WarningFinding.__subclasses__(), *NoteFinding.__subclasses__())
+    AnyFinding = Annotated[reduce(or_, _KINDS), Field(discriminator="code")]
 
 
 class Style(Record):
@@ -55,7 +66,7 @@ class Results(Record):
     models: Mapping[str, Model]
     scores: Mapping[str, Mapping[Stage, Mapping[str, Score | Undefined]]]
     comparison: Comparison
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[AnyFinding, ...] = ()
     checks: tuple[Check, ...] = ()
     gates: tuple[GateResult, ...] = ()
     changes: Changes | None = None
@@ -100,7 +111,7 @@ class Results(Record):
         return [
             key
             for key, model in self.models.items()
-            if model.kind not in YARDSTICKS and not model.was_made_elsewhere
+            if model.kind not in BASELINES and not model.was_made_elsewhere
         ]
 
     @property

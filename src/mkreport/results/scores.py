@@ -1,43 +1,10 @@
-"""How models were scored, their scores, and the verdict."""
+"""How the models were scored, and how they rank."""
 
 from collections.abc import Mapping
-from math import hypot
 from typing import Literal
 
-from mkreport.catalog import Stage
-from mkreport.catalog.metrics import Metric, UndefinedReason
-from mkreport.catalog.models import BASELINE
-from mkreport.results.base import Record
-
-
-class Score(Record):
-    """A value with its 95% interval. In-sample scores have no interval."""
-
-    value: float
-    low: float | None = None
-    high: float | None = None
-
-
-Direction = Literal["better", "worse", "noise"]
-
-
-def change_between(before: Score, after: Score, metric: Metric, widening: float = 1) -> Direction:
-    """Whether two independent scores differ beyond noise, judged from their intervals.
-
-    The margins that face each other add in squares (Zou and Donner's method).
-    """
-    lower, upper = sorted((before, after), key=lambda score: score.value)
-    if lower.high is None or upper.low is None:
-        return "noise"
-    margin = hypot(lower.high - lower.value, upper.value - upper.low)
-    if upper.value - lower.value <= widening * margin:
-        return "noise"
-    return "worse" if metric.loss(after.value) > metric.loss(before.value) else "better"
-
-
-class Undefined(Record):
-    value: None = None
-    reason: UndefinedReason
+from mkreport.catalog import BASELINE, Stage
+from mkreport.record import Record
 
 
 class Protocol(Record):
@@ -124,7 +91,7 @@ class Model(Record):
         return self.kind == "supplied" or self.came_fitted == "frozen"
 
 
-class Shortfall(Record):
+class Difference(Record):
     """How much worse than the best model: a 95% interval, and the adjusted p-value."""
 
     value: float
@@ -133,7 +100,7 @@ class Shortfall(Record):
     p_value: float
 
 
-class Standing(Record):
+class Ranking(Record):
     """The models set against each other on one metric."""
 
     metric: str
@@ -141,7 +108,7 @@ class Standing(Record):
     best: str
     tied: tuple[str, ...]
     recommended: str
-    shortfalls: Mapping[str, Shortfall]
+    shortfalls: Mapping[str, Difference]
     # Not tied, although their scores swing too widely for any test to separate them.
     unstable: tuple[str, ...] = ()
 
@@ -153,21 +120,21 @@ class Used(Record):
     beats_baseline: bool
 
 
-class Comparison(Standing):
+class Comparison(Ranking):
     used: Used | None = None
     # Where only the order of its probabilities shows that a model beats the baseline: the standing
     # on ROC AUC, which then gives the recommendation.
-    by_ranking: Standing | None = None
+    by_ranking: Ranking | None = None
     # In time order: the last value's shortfall from the examined model, negative if it is ahead.
-    last_value: Shortfall | None = None
+    last_value: Difference | None = None
     # Where the verdict is from `cv`: the recommended model's shortfall on the holdout, from each
     # rival that does better there.
-    holdout_shortfalls: Mapping[str, Shortfall] = {}
+    holdout_shortfalls: Mapping[str, Difference] = {}
     # Where the last run's model was kept: the one that a first run would have recommended.
     kept_instead_of: str | None = None
 
     @property
-    def deciding(self) -> Standing:
+    def deciding(self) -> Ranking:
         """The standing that the recommendation comes from."""
         return self.by_ranking or self
 

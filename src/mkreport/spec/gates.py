@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final
 
-from mkreport.catalog.gates import GateRule
-from mkreport.catalog.metrics import METRICS
+from mkreport.catalog import GateRule
 from mkreport.errors import MkreportError, suggestion
+from mkreport.metrics import METRICS
 
 NAMED_GATES: Final = ("beats_baseline", "not_worse", "no_warnings", "same_columns", "no_drift")
 # What a gate can bound besides a metric.

@@ -15,7 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from mkreport.catalog import Section, Task
+from mkreport.catalog import Task
+from mkreport.sections import Section
 from mkreport.spec.fitted import input_names, is_frozen, unfrozen
 from mkreport.spec.locations import is_url
 from mkreport.text import label_of, tidy

@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from mkreport.catalog.metrics import METRICS
-from mkreport.catalog.models import BUILT_INS, YARDSTICKS
+from mkreport.catalog import BASELINES, BUILT_INS
 from mkreport.errors import MkreportError, suggestion
+from mkreport.metrics import METRICS
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import is_database
 from mkreport.spec.schema import Spec
@@ -37,7 +37,7 @@ def validate(raw: Mapping[str, Any]) -> Spec:
             raise MkreportError(
                 f"there is no built-in model {kind!r}. {suggestion(kind, BUILT_INS)}"
             )
-    if spec.evaluation.use in YARDSTICKS:
+    if spec.evaluation.use in BASELINES:
         raise MkreportError(f"--use needs a model, and {spec.evaluation.use!r} is a yardstick.")
     if spec.history is None:
         check_gates_without_past(

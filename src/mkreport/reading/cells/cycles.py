@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.dates import DAY_FORMATS, SERIALS, UNIX_SECONDS, parse_dates, respelt
 from mkreport.reading.cells.notation import as_floats, matches
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
+from mkreport.stats.resamples import Array
 
 Cycle = Literal["weekday", "hour", "month"]
 CYCLES: tuple[Cycle, ...] = ("weekday", "hour", "month")

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.table import Cells, Table, gap_message
+from mkreport.stats.resamples import Array
 
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _MONTH = r"(?:0?[1-9]|1[0-2])"

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
+from mkreport.stats.resamples import Array
 
 SPACES = " \u00a0\u202f\u2009"
 CURRENCY = (

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
 from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
 from mkreport.reading.cells.units import Quantities, takes_decimal_point
@@ -17,6 +16,7 @@ from mkreport.reading.column import GAP
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.spec.schema import DataSpec
+from mkreport.stats.resamples import Array
 
 _SAMPLE = 2_000
 # This many cells that need the other decimal mark show that a later table has changed to it.

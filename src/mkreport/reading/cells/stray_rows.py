@@ -7,11 +7,11 @@ from itertools import takewhile
 import numpy as np
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.cells.summary_rows import chance_of_match, summary_rows
 from mkreport.reading.table import Cells, Table
+from mkreport.stats.resamples import Array
 
 # Some rows, and what to tell the user about them.
 Complaint = tuple[list[int], str]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.catalog.resamples import Array
+from mkreport.stats.resamples import Array
 
 _STATISTICS: tuple[Callable[[Array], Any], ...] = (
     *(np.sum, np.mean, np.std, partial(np.std, ddof=1), partial(np.var, ddof=1)),

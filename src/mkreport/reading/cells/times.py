@@ -7,8 +7,8 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import as_floats, matches
+from mkreport.stats.resamples import Array
 
 _SECONDS = {"s": 1, "min": 60, "h": 3_600, "days": 86_400}
 _UNIT_NAMES = {

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import CURRENCY, SPACES, matches
+from mkreport.stats.resamples import Array
 
 # Any word after a space is a unit, but with no space most letters make a code, such as 12A.
 _UNIT = (

@@ -10,11 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
+from mkreport.stats.resamples import Array
 from mkreport.text import label_of, match_key, tidy
 
 Key = TypeVar("Key", bound=Hashable)

@@ -9,7 +9,6 @@ from itertools import chain, islice
 import numpy as np
 import pyarrow as pa
 
-from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import table_from
 from mkreport.reading.formats.request import Request
@@ -18,6 +17,7 @@ from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
+from mkreport.stats.resamples import Array
 from mkreport.text import tidy
 
 Row = tuple[int, list[str]]

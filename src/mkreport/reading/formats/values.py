@@ -10,9 +10,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.catalog.resamples import Array
 from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells
+from mkreport.stats.resamples import Array
 from mkreport.text import label_of
 
 _NUMBERS = (int, float, Decimal, np.integer, np.floating)

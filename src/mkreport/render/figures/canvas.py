@@ -5,17 +5,19 @@ figure twice. Lengths are in points.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
 import matplotlib
-from matplotlib.font_manager import FontProperties
+import matplotlib.style
+from matplotlib.font_manager import FontProperties, fontManager
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from mkreport.render import numbers
+from mkreport.render import fonts, numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.text import reads_right_to_left
@@ -252,3 +254,18 @@ def draw_axis(canvas: Canvas, scale: Scale, left: float, right: float, y: float)
         canvas.text(
             min(max(x, half), canvas.width - half), y + 10, label, SMALL, ha="center", color=GREY
         )
+
+
+@contextmanager
+def drawing_style(fallbacks: Collection[str]) -> Iterator[None]:
+    """Set matplotlib's style and fonts for a while, and then give the caller's back."""
+    known = list(fontManager.ttflist)
+    families = [fonts.FAMILY, *fallbacks]
+    try:
+        fontManager.ttflist[:] = [font for font in known if font.name in fallbacks]
+        for face in ("Regular", "Semibold"):
+            fontManager.addfont(fonts.face_file(face))
+        with matplotlib.style.context(["default", {**SETTINGS, "font.family": families}]):
+            yield
+    finally:
+        fontManager.ttflist[:] = known

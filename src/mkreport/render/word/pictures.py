@@ -15,8 +15,7 @@ from lxml import etree
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.render import fonts
-from mkreport.render.markup import Element
-from mkreport.render.outside import outside_reference
+from mkreport.render.markup import Element, outside_reference
 from mkreport.render.word.xml import TEXT_WIDTH, w
 
 # Word's own resolution for print.

@@ -1,0 +1,80 @@
+"""What the templates are given, and the verdict as plain text."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from markupsafe import Markup
+
+from mkreport.record import Finding
+from mkreport.render.environment import environment
+from mkreport.render.layout import FULL, Layout
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.sections import SECTIONS
+from mkreport.sections.checks import all_checks
+from mkreport.sections.drivers.view_effects import effects_view
+from mkreport.sections.fit.view_classes import separation_view
+from mkreport.sections.outline import outline_of, placement_of, scored_rows_of
+from mkreport.sections.summary.verdict import verdict_of
+
+# Views of parts that several templates share.
+_SHARED: dict[str, Callable[..., Any]] = {
+    "outline": outline_of,
+    "placement": placement_of,
+    "scored_rows": scored_rows_of,
+    "effects": effects_view,
+    "separation": separation_view,
+}
+_TAKE_THE_LAYOUT = ("outline", "placement", "summary")
+
+
+class Views:
+    """A template's `views.KEY` is what `view(results, words)` in `sections/KEY/view.py` returns."""
+
+    def __init__(self, results: Results, words: Vocabulary, room: Layout) -> None:
+        self._results, self._words, self._room = results, words, room
+        self._made: dict[str, Any] = {}
+
+    def __getitem__(self, key: str) -> Any:
+        if key not in self._made:
+            room = [self._room] if key in _TAKE_THE_LAYOUT else []
+            make = _SHARED.get(key) or _module_of(key).view
+            self._made[key] = make(self._results, self._words, *room)
+        return self._made[key]
+
+    def of(self, finding: Finding) -> Any:
+        """What the function `CODE(finding, results, words)` in its section's view returns."""
+        return getattr(_module_of(all_checks()[finding.code].section), finding.code)(
+            finding, self._results, self._words
+        )
+
+
+def _module_of(section: str) -> Any:
+    # Users' templates choose the name, so it must not lead out of the package.
+    if section not in SECTIONS:
+        raise KeyError(section)
+    return import_module(f"mkreport.sections.{section}.view")
+
+
+def context_of(results: Results, room: Layout = FULL) -> dict[str, Any]:
+    words = Vocabulary(results)
+    return {
+        "results": results,
+        "words": words,
+        "room": room,
+        "views": Views(results, words, room),
+        "verdict": verdict_of(results),
+    }
+
+
+def plain_summary(results: Results) -> dict[str, list[str]]:
+    """The built-in wording of the headline, its explanation, warnings and failed gates."""
+    say: Any = environment().get_template("plain.html").make_module(context_of(results))
+    parts = {
+        "headline": [say.headline()],
+        "explanation": [say.explanation()],
+        "warnings": [say.warning(f) for f in results.findings if f.severity == "warning"],
+        "failed_gates": [say.failed_gate(gate) for gate in results.gates if not gate.passed],
+    }
+    return {part: [Markup(text).striptags() for text in texts] for part, texts in parts.items()}

@@ -1,0 +1,117 @@
+"""One report's results as a document: HTML for the screen, a PDF and a Word file."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from markupsafe import Markup
+
+from mkreport.document.context import context_of
+from mkreport.document.fitting import Fit, fitted
+from mkreport.document.page import Gallery, Medium, Page
+from mkreport.errors import MkreportError, cause_of, listing
+from mkreport.render.cells import has_long_words
+from mkreport.render.environment import environment, with_preamble
+from mkreport.render.layout import Layout
+from mkreport.render.pdf import to_pdf
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.sections.outline import sections_of
+
+_CHATTY_LIBRARIES = ("matplotlib.font_manager", "fontTools.subset")
+
+
+class Document:
+    """Figures are drawn once, whichever formats are asked for."""
+
+    def __init__(self, results: Results) -> None:
+        self._results = results
+        self.stamp = results.stamp
+        self._words = Vocabulary(results)
+        self._gallery = Gallery(results, self._words)
+        self._has_long_words = has_long_words(results)
+
+    def notices(self) -> Iterator[str]:
+        """What its author should be told."""
+        if lacking := self._gallery.characters_without_font:
+            yield (
+                f"no installed font has {lacking[:12]!r}, so they may show as boxes. "
+                "Install one that does, such as Noto."
+            )
+        if unshown := sorted(self._results.style.commentary.keys() - sections_of(self._results)):
+            yield f"the commentary on {listing(unshown)} is left out, as there is no such section."
+        if not self._fit.is_within_limit:
+            yield (
+                "the brief runs past two pages, as it never cuts a warning, a failed gate, the "
+                "commentary or the sign-off."
+            )
+
+    def html(self) -> str:
+        return self.markup("screen")
+
+    def pdf(self) -> bytes:
+        with _libraries_quiet():
+            return to_pdf(self._printed, self._results)
+
+    def docx(self) -> bytes:
+        from mkreport.render.word import to_docx
+
+        fonts = self._gallery.fallback_files()
+        return to_docx(self._printed, self._results, self._words.title, fonts)
+
+    @cached_property
+    def _printed(self) -> str:
+        return self.markup("print")
+
+    def markup(self, medium: Medium) -> str:
+        room = self._fit.room
+        with _libraries_quiet(), self._gallery.open():
+            return self._rendered(medium, room)
+
+    @cached_property
+    def _fit(self) -> Fit:
+        is_brief = self._results.style.brief
+        with _libraries_quiet(), self._gallery.open():
+            return fitted(self._results, lambda room: self._rendered("print", room, not is_brief))
+
+    def _rendered(self, medium: Medium, room: Layout, summary_only: bool = False) -> str:
+        results, style = self._results, self._results.style
+        try:
+            template = environment(style.templates).get_template("report.html")
+            page = template.render(
+                context_of(results, room),
+                page=Page(self._gallery, medium),
+                has_long_words=self._has_long_words,
+                sections=sections_of(results),
+                summary_only=summary_only,
+                # An escaped slash means the same in CSS, but cannot end the element.
+                extra_css=Markup((style.css or "").replace("</", "<\\/")),
+            )
+        except Exception as error:
+            if not style.templates:
+                raise
+            raise MkreportError(_template_fault(error)) from error
+        return with_preamble(page, results.stamp)
+
+
+def _template_fault(error: Exception) -> str:
+    name, line = getattr(error, "name", None), getattr(error, "lineno", None)
+    place = f" in {name}, line {line}" if name and line else ""
+    return f"a template override failed{place} ({cause_of(error)}). Correct it, or remove it."
+
+
+@contextmanager
+def _libraries_quiet() -> Iterator[None]:
+    """These log their choice of fonts as warnings, which Python would print."""
+
+    def drop(record: logging.LogRecord) -> bool:
+        return record.levelno >= logging.ERROR
+
+    for name in _CHATTY_LIBRARIES:
+        logging.getLogger(name).addFilter(drop)
+    try:
+        yield
+    finally:
+        for name in _CHATTY_LIBRARIES:
+            logging.getLogger(name).removeFilter(drop)

@@ -1,0 +1,174 @@
+"""Which models take part, simplest first."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+import numpy as np
+
+from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, Budget, BuiltIn
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError, listing
+from mkreport.models.encoder import Encoder
+from mkreport.models.external.constraints import settle_columns
+from mkreport.models.external.loading import fitted_estimator, takes_frame, user_estimator
+from mkreport.models.setup import Setup
+from mkreport.models.table_model import TableClassifier, TableModel, TableRegressor
+from mkreport.spec.schema import ModelSpec
+from mkreport.stats.resamples import Array
+
+ESTIMATOR = "estimator"
+SUPPLIED = "supplied"
+_SKEWED = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    key: str
+    kind: str
+    # Unfitted; None for supplied predictions.
+    model: TableModel | None
+    label: str | None = None
+    scale: Literal["standard", "unit-norm", "none"] = "standard"
+    params: Mapping[str, Any] = field(default_factory=dict)
+    # For a user's estimator: its class's name.
+    estimator: str | None = None
+    came_fitted: Literal["frozen", "refitted"] | None = None
+    # For supplied predictions: their name in the dataset.
+    column: str = ""
+
+
+def candidates_for(
+    models: Mapping[str, ModelSpec],
+    dataset: Dataset,
+    setup: Setup,
+    folder: Path | None = None,
+    budgeted: bool = False,
+) -> list[Candidate]:
+    """`setup` holds what all models share, and `folder` is where a spec's own modules lie."""
+    yardsticks = [BASELINE]
+    if dataset.time is not None and dataset.task == "regression" and set(models) - set(BASELINES):
+        yardsticks.append(LAST_VALUE)
+    named = [
+        _named(model, dataset, replace(setup, key=key, params=model.params), folder, budgeted)
+        for key, model in {**dict.fromkeys(yardsticks, ModelSpec()), **models}.items()
+    ]
+    simplicity = [*BUILT_INS, ESTIMATOR]
+    contenders = sorted(named, key=lambda contender: simplicity.index(contender.kind))
+    for name in dataset.supplied:
+        key = name
+        while key in (contender.key for contender in contenders):
+            key += "_supplied"
+        given = dataset.summary.labels.get(name)
+        label = given.label if given else None
+        contenders.append(Candidate(key, SUPPLIED, None, label, column=name))
+    if all(contender.kind in BASELINES for contender in contenders):
+        raise MkreportError("only the baseline was named. Name a model to compare with it.")
+    return contenders
+
+
+def _named(
+    spec: ModelSpec, dataset: Dataset, setup: Setup, folder: Path | None, budgeted: bool
+) -> Candidate:
+    key, scale = setup.key, spec.scale or "standard"
+    kind = ESTIMATOR if spec.estimator is not None else spec.kind or key
+    if (key == BASELINE) != (kind == BASELINE):
+        raise MkreportError(f"the name {BASELINE!r} is kept for the baseline. Rename {key!r}.")
+    if kind != ESTIMATOR:
+        model = _built_in(BUILT_INS[kind], spec, dataset, setup, budgeted)
+        return Candidate(key, kind, model, spec.label, scale, spec.params)
+    if spec.fitted:
+        fitted = fitted_estimator(key, spec, dataset)
+        model = _table_model(fitted, None, dataset, setup, foreign=True)
+        name = type(fitted.estimator).__name__
+        return Candidate(key, kind, model, spec.label, estimator=name, came_fitted="frozen")
+    estimator, was_fitted = user_estimator(key, spec, dataset, setup.seed, folder)
+    encoder = None
+    if not takes_frame(estimator):
+        encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
+    model = _table_model(estimator, encoder, dataset, setup, foreign=True)
+    name = type(estimator).__name__
+    contender = Candidate(key, kind, model, spec.label, scale, spec.params, name)
+    return replace(contender, came_fitted="refitted") if was_fitted else contender
+
+
+def _built_in(
+    entry: BuiltIn, spec: ModelSpec, dataset: Dataset, setup: Setup, budgeted: bool
+) -> TableModel:
+    _check_suits(entry, spec, dataset, setup.key)
+    budget = entry.budget if budgeted else Budget()
+    rows = min(setup.rows, budget.sampled_rows or setup.rows)
+    estimator = resolve_name(entry.maker)(replace(setup, rows=rows))
+    encoder = Encoder(columns=())
+    if entry.view:
+        # scikit-learn constrains the probability of its second class.
+        sign = -1 if dataset.positive == 0 else 1
+        positional = settle_columns(setup.key, estimator, dataset, sign)
+        encoder = Encoder(spec.scale or entry.view, mark_gaps=not positional)
+    return _table_model(estimator, encoder, dataset, setup, budget=budget)
+
+
+def _check_suits(entry: BuiltIn, spec: ModelSpec, dataset: Dataset, key: str) -> None:
+    target = dataset.summary.target
+    if dataset.task not in entry.tasks:
+        suitable = (m.key for m in BUILT_INS.values() if dataset.task in m.tasks)
+        raise MkreportError(
+            f"the model {key!r} cannot do {dataset.task}, the task for the target {target!r}. "
+            f"Choose from {listing(suitable)}, or set --task."
+        )
+    if entry.key == LAST_VALUE and (dataset.time is None or key != LAST_VALUE):
+        raise MkreportError(
+            f"{LAST_VALUE!r} is a yardstick that --time adds by itself. Leave out {key!r}."
+        )
+    if entry.logs_target and dataset.target.min() <= 0:
+        raise MkreportError(
+            f"the model {key!r} takes the logarithm of the target, but {target!r} goes down to "
+            f"{dataset.target.min():g}. Choose another model."
+        )
+    if spec.scale and not entry.linear:
+        raise MkreportError(f"models.{key}.scale has no effect on {entry.key!r}. Leave it out.")
+
+
+def _table_model(
+    estimator: Any, encoder: Encoder | None, dataset: Dataset, setup: Setup, **options: Any
+) -> TableModel:
+    if not dataset.class_count:
+        return TableRegressor(estimator, encoder, **options)
+    classes = dataset.class_values
+    return TableClassifier(estimator, encoder, classes, dataset.positive, setup.rule, **options)
+
+
+@dataclass(frozen=True)
+class DefaultSet:
+    keys: tuple[str, ...]
+    # Those that would cost too much, and what the table has too many of.
+    left_out: dict[str, Literal["rows", "classes"]]
+
+
+def default_set(dataset: Dataset, training: Array) -> DefaultSet:
+    """Only the `training` rows' targets are looked at."""
+    keys = []
+    left_out: dict[str, Literal["rows", "classes"]] = {}
+    for key, model in BUILT_INS.items():
+        if not _suits(model, dataset, training):
+            continue
+        if len(training) > (model.budget.most_rows or np.inf):
+            left_out[key] = "rows"
+        elif dataset.class_count > (model.budget.most_classes or np.inf):
+            left_out[key] = "classes"
+        else:
+            keys.append(key)
+    return DefaultSet(tuple(keys), left_out)
+
+
+def _suits(model: BuiltIn, dataset: Dataset, training: Array) -> bool:
+    if not (model.default and dataset.task in model.tasks):
+        return False
+    if not model.logs_target:
+        return True
+    target = dataset.target[training]
+    return bool(
+        target.min() > 0 and np.mean(((target - target.mean()) / target.std()) ** 3) > _SKEWED
+    )

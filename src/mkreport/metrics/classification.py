@@ -1,0 +1,341 @@
+"""The metrics of a classification, in the order of the report's tables."""
+
+from collections.abc import Callable
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from mkreport.metrics.measures import (
+    accuracy,
+    actual_and_predicted_rows,
+    actual_rows,
+    all_rows,
+    area_under_precision,
+    area_under_roc,
+    average_precision,
+    balanced_accuracy,
+    balanced_rows,
+    brier,
+    class_counts,
+    f1,
+    log_loss,
+    precision,
+    predicted_rows,
+    ranked_classes,
+    ranked_trials,
+    ranking,
+    recall,
+    roc_auc,
+)
+from mkreport.metrics.metric import Metric, Step, Totals
+from mkreport.metrics.validation import (
+    calibration_slope,
+    calibration_slope_interval,
+    gini,
+    ks,
+    ks_interval,
+    observed_expected,
+    observed_expected_interval,
+    widest_gap,
+)
+from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.tasks.task import Predictions
+
+
+def _counts(scored: Predictions) -> tuple[Array, Array, Array]:
+    right, actual, predicted = class_counts(scored, Resamples.whole(len(scored.actual)))
+    return right[0], actual[0], predicted[0]
+
+
+def _recalls(scored: Predictions) -> Array:
+    right, actual, _ = _counts(scored)
+    return ratio(right, actual)
+
+
+def _precisions(scored: Predictions) -> Array:
+    right, _, predicted = _counts(scored)
+    return ratio(right, predicted)
+
+
+def _f1s(scored: Predictions) -> Array:
+    right, actual, predicted = _counts(scored)
+    return ratio(2 * right, actual + predicted)
+
+
+def _ranking(scored: Predictions, index: int) -> tuple[Array, Array]:
+    return ranking(scored, Resamples.whole(len(scored.actual)), index)
+
+
+def _areas(scored: Predictions, area: Callable[[Array, Array], Array]) -> Array:
+    return np.array([area(*_ranking(scored, i))[0] for i in ranked_classes(scored)])
+
+
+def _pairs(scored: Predictions) -> Totals:
+    if scored.positive is None:
+        return {}
+    inside, outside = _ranking(scored, scored.positive)
+    in_order = (outside * (inside.cumsum() - inside / 2)).sum()
+    return {"in_order": in_order, "pairs": inside.sum() * outside.sum()}
+
+
+def _summed_precisions(scored: Predictions) -> Totals:
+    if scored.positive is None:
+        return {}
+    inside, outside = _ranking(scored, scored.positive)
+    precisions = inside.cumsum() / (inside + outside).cumsum()
+    return {"precision_at_positives": (inside * precisions).sum()}
+
+
+def _macro(function: Any, scored: Predictions, classes: Array | None = None) -> float:
+    labels = classes if scored.positive is None else [scored.positive]
+    settings = {"labels": labels, "average": "macro", "zero_division": 0}
+    return float(function(scored.actual, scored.predicted, **settings))
+
+
+def _each_against_the_rest(function: Any, scored: Predictions) -> float:
+    classes = ranked_classes(scored)
+    return float(np.mean([function(scored.actual == i, scored.ranks_for(i)) for i in classes]))
+
+
+def _ks_by_scipy(scored: Predictions) -> float:
+    from scipy.stats import ks_2samp
+
+    values, members = scored.ranks_for(1), scored.actual == 1
+    return float(ks_2samp(values[members], values[~members], method="asymp").statistic)
+
+
+def _on_probabilities(function: Any, scored: Predictions) -> float:
+    every_class = np.arange(scored.class_count)
+    return float(function(scored.actual, scored.class_probabilities, labels=every_class))
+
+
+CLASSIFICATION_METRICS = (
+    Metric(
+        key="accuracy",
+        label="Accuracy",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Accuracy} = \frac{1}{N}\sum_k \mathrm{TP}_k",
+        measure=accuracy,
+        worked=Step(
+            lambda t: t["right"] / t["rows"],
+            scikit_learn=lambda sk, s: sk.accuracy_score(s.actual, s.predicted),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        trials=all_rows,
+    ),
+    Metric(
+        key="balanced_accuracy",
+        label="Balanced accuracy",
+        task="classification",
+        higher_is_better=True,
+        formula=(
+            r"\mathrm{BA} = \frac{1}{K}\sum_k \frac{\mathrm{TP}_k}{\mathrm{TP}_k + \mathrm{FN}_k}"
+        ),
+        measure=balanced_accuracy,
+        worked=Step(
+            per_class=_recalls,
+            scikit_learn=lambda sk, s: sk.balanced_accuracy_score(s.actual, s.predicted),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        trials=balanced_rows,
+    ),
+    Metric(
+        key="precision",
+        label="Precision",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Precision} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FP}}",
+        measure=precision,
+        worked=Step(
+            lambda t: t["tp"] / (t["tp"] + t["fp"]),
+            per_class=_precisions,
+            scikit_learn=lambda sk, s: _macro(sk.precision_score, s),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        undefined="class_never_predicted",
+        trials=predicted_rows,
+    ),
+    Metric(
+        key="recall",
+        label="Recall",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Recall} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FN}}",
+        measure=recall,
+        worked=Step(
+            lambda t: t["tp"] / (t["tp"] + t["fn"]),
+            per_class=_recalls,
+            scikit_learn=lambda sk, s: _macro(sk.recall_score, s, np.unique(s.actual)),
+        ),
+        unit="percent",
+        bounds=(0, 1),
+        undefined="class_absent",
+        trials=actual_rows,
+    ),
+    Metric(
+        key="f1",
+        label="F1",
+        task="classification",
+        higher_is_better=True,
+        formula=r"F_1 = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}",
+        measure=f1,
+        worked=Step(
+            lambda t: 2 * t["tp"] / (2 * t["tp"] + t["fp"] + t["fn"]),
+            per_class=_f1s,
+            scikit_learn=lambda sk, s: _macro(sk.f1_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        trials=actual_and_predicted_rows,
+    ),
+    Metric(
+        key="roc_auc",
+        label="ROC AUC",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
+        measure=roc_auc,
+        worked=Step(
+            lambda t: t["in_order"] / t["pairs"],
+            totals=_pairs,
+            per_class=lambda s: _areas(s, area_under_roc),
+            scikit_learn=lambda sk, s: _each_against_the_rest(sk.roc_auc_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="ranking",
+        uses_order=True,
+        trials=ranked_trials,
+    ),
+    Metric(
+        key="gini",
+        label="Gini",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{Gini} = 2\,\mathrm{AUC} - 1",
+        measure=gini,
+        worked=Step(
+            lambda t: 2 * t["in_order"] / t["pairs"] - 1,
+            totals=_pairs,
+            scikit_learn=lambda sk, s: 2 * _each_against_the_rest(sk.roc_auc_score, s) - 1,
+        ),
+        bounds=(-1, 1),
+        undefined="class_absent",
+        needs="ranking",
+        on_request=True,
+        for_review=True,
+        two_classes_only=True,
+        uses_order=True,
+        trials=ranked_trials,
+    ),
+    Metric(
+        key="ks",
+        label="KS",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{KS} = \max_t\,|A(t) - B(t)|",
+        measure=ks,
+        worked=Step(
+            lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
+            totals=widest_gap,
+            scikit_learn=lambda _, s: _ks_by_scipy(s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="ranking",
+        on_request=True,
+        for_review=True,
+        two_classes_only=True,
+        uses_order=True,
+        least_interval=ks_interval,
+    ),
+    Metric(
+        key="average_precision",
+        label="Average precision",
+        task="classification",
+        higher_is_better=True,
+        formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
+        measure=average_precision,
+        worked=Step(
+            lambda t: t["precision_at_positives"] / t["cases"],
+            totals=_summed_precisions,
+            per_class=lambda s: _areas(s, area_under_precision),
+            scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
+        ),
+        bounds=(0, 1),
+        undefined="class_absent",
+        needs="ranking",
+        uses_order=True,
+        trials=all_rows,
+    ),
+    Metric(
+        key="log_loss",
+        label="Log loss",
+        task="classification",
+        higher_is_better=False,
+        formula=r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
+        measure=log_loss,
+        worked=Step(
+            lambda t: t["log"] / t["rows"],
+            scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
+        ),
+        needs="probabilities",
+        averages_errors=True,
+    ),
+    Metric(
+        key="brier",
+        label="Brier score",
+        task="classification",
+        higher_is_better=False,
+        formula=r"\mathrm{Brier} = \frac{c}{N}\sum_i \sum_k (o_{ik} - q_{ik})^2",
+        measure=brier,
+        worked=Step(
+            lambda t: t["brier"] / t["rows"],
+            scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
+        ),
+        bounds=(0, 2),
+        needs="probabilities",
+        averages_errors=True,
+    ),
+    Metric(
+        key="observed_expected",
+        label="Observed / expected",
+        task="classification",
+        higher_is_better=False,
+        ideal=1,
+        formula=r"\mathrm{O/E} = \frac{\sum_i o_i}{\sum_i q_i}",
+        measure=observed_expected,
+        worked=Step(
+            lambda t: (t["tp"] + t["fn"]) / t["expected"],
+            totals=lambda s: {"expected": s.class_probabilities[:, s.positive].sum()},
+        ),
+        needs="probabilities",
+        on_request=True,
+        two_classes_only=True,
+        least_interval=observed_expected_interval,
+    ),
+    Metric(
+        key="calibration_slope",
+        label="Calibration slope",
+        task="classification",
+        higher_is_better=False,
+        ideal=1,
+        formula=r"\mathrm{logit}\,P(o_i = 1) = a + b\;\mathrm{logit}\,q_i",
+        measure=calibration_slope,
+        worked=Step(
+            lambda t: t["slope"],
+            totals=lambda s: {"slope": calibration_slope(s, Resamples.whole(len(s.actual)))[0]},
+        ),
+        bounds=(-inf, inf),
+        undefined="no_slope",
+        needs="probabilities",
+        on_request=True,
+        two_classes_only=True,
+        least_interval=calibration_slope_interval,
+    ),
+)

@@ -1,0 +1,226 @@
+"""How each metric is computed: one value per resample, NaN where it is undefined."""
+
+import numpy as np
+
+from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.tasks.task import Predictions
+
+# scikit-learn's floor under a probability, which keeps log loss finite.
+SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
+
+
+def _mean_of_defined(per_class: Array) -> Array:
+    return ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
+
+
+def mse(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(scored.errors**2)
+
+
+def rmse(scored: Predictions, over: Resamples) -> Array:
+    root: Array = np.sqrt(mse(scored, over))
+    return root
+
+
+def mae(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(scored.errors))
+
+
+def medae(scored: Predictions, over: Resamples) -> Array:
+    sizes, places = over.levels(np.abs(scored.errors))
+    reached = over.histogram(places, len(sizes)).cumsum(axis=1)
+    half = over.rows[:, None] / 2
+    middle: Array = sizes[(reached >= half).argmax(axis=1)] + sizes[(reached > half).argmax(axis=1)]
+    return middle / 2
+
+
+def mape(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.actual)))
+
+
+def mape_centered(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.centred)))
+
+
+def is_within_a_tenth(scored: Predictions) -> Array:
+    """The slack keeps 110 within a tenth of 100, whatever the rounding."""
+    within: Array = np.abs(scored.errors) <= 0.1 * (1 + 1e-12) * np.abs(scored.actual)
+    return within
+
+
+def within_10pct(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(is_within_a_tenth(scored))
+
+
+def _share_explained(squares: Array, scored: Predictions, over: Resamples) -> Array:
+    # Exact when pooled, and linearised around that for each resample (the delta method):
+    # a small fold's own R² is too unstable to measure a spread with.
+    if np.ptp(scored.actual) == 0:
+        return np.full(len(over.weights), np.nan)
+    error = over.mean(squares)
+    variance = over.mean((scored.actual - scored.actual.mean()) ** 2)
+    unexplained = error[0] / variance[0]
+    share: Array = 1 - unexplained - (error - unexplained * variance) / variance[0]
+    return share
+
+
+def r2(scored: Predictions, over: Resamples) -> Array:
+    return _share_explained(scored.errors**2, scored, over)
+
+
+def explained_variance(scored: Predictions, over: Resamples) -> Array:
+    return _share_explained((scored.errors - scored.errors.mean()) ** 2, scored, over)
+
+
+def adjusted_r2(scored: Predictions, over: Resamples) -> Array:
+    assert scored.predictors is not None
+    degrees_of_freedom = np.maximum(over.rows - scored.predictors - 1, 0)
+    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, degrees_of_freedom)
+    return adjusted
+
+
+def class_counts(scored: Predictions, over: Resamples) -> tuple[Array, Array, Array]:
+    """For each resample and class: the rows rightly predicted, actual, and predicted."""
+    size = scored.class_count
+    return (
+        over.histogram(scored.actual, size, scored.actual == scored.predicted),
+        over.histogram(scored.actual, size),
+        over.histogram(scored.predicted, size),
+    )
+
+
+def _positive_or_macro(scored: Predictions, per_class: Array) -> Array:
+    if scored.positive is None:
+        return _mean_of_defined(per_class)
+    return per_class[:, scored.positive]
+
+
+def accuracy(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(scored.actual == scored.predicted)
+
+
+def balanced_accuracy(scored: Predictions, over: Resamples) -> Array:
+    right, actual, _ = class_counts(scored, over)
+    return _mean_of_defined(ratio(right, actual))
+
+
+def precision(scored: Predictions, over: Resamples) -> Array:
+    right, actual, predicted = class_counts(scored, over)
+    values = _positive_or_macro(scored, ratio(right, predicted))
+    if scored.positive is None and np.any((predicted[0] == 0) & (actual[0] > 0)):
+        values[0] = np.nan
+    return values
+
+
+def recall(scored: Predictions, over: Resamples) -> Array:
+    right, actual, _ = class_counts(scored, over)
+    return _positive_or_macro(scored, ratio(right, actual))
+
+
+def f1(scored: Predictions, over: Resamples) -> Array:
+    right, actual, predicted = class_counts(scored, over)
+    return _positive_or_macro(scored, ratio(2 * right, actual + predicted))
+
+
+def ranked_classes(scored: Predictions) -> list[int]:
+    """The classes that ranking metrics average over: the positive one, or all that occur."""
+    wanted = range(scored.class_count) if scored.positive is None else [scored.positive]
+    rows = np.bincount(scored.actual, minlength=scored.class_count)
+    return [index for index in wanted if 0 < rows[index] < len(scored.actual)]
+
+
+def ranking(scored: Predictions, over: Resamples, index: int) -> tuple[Array, Array]:
+    """Rows in and not in a class at each level of its probability or score, highest first."""
+    members = scored.actual == index
+    levels, places = over.levels(scored.ranks_for(index), members)
+    inside, outside = (over.histogram(places, len(levels), rows) for rows in (members, ~members))
+    return inside[:, ::-1], outside[:, ::-1]
+
+
+def area_under_roc(inside: Array, outside: Array) -> Array:
+    pairs_in_order = (outside * (inside.cumsum(axis=1) - inside / 2)).sum(axis=1)
+    return ratio(pairs_in_order, inside.sum(axis=1) * outside.sum(axis=1))
+
+
+def area_under_precision(inside: Array, outside: Array) -> Array:
+    found = inside.cumsum(axis=1)
+    precisions = found / np.maximum(found + outside.cumsum(axis=1), 1)
+    return ratio((inside * precisions).sum(axis=1), found[:, -1])
+
+
+def _mean_area(areas: list[Array], over: Resamples) -> Array:
+    if not areas:
+        return np.full(len(over.weights), np.nan)
+    return _mean_of_defined(np.column_stack(areas))
+
+
+def roc_auc(scored: Predictions, over: Resamples) -> Array:
+    areas = [area_under_roc(*ranking(scored, over, index)) for index in ranked_classes(scored)]
+    return _mean_area(areas, over)
+
+
+def average_precision(scored: Predictions, over: Resamples) -> Array:
+    classes = ranked_classes(scored)
+    return _mean_area([area_under_precision(*ranking(scored, over, i)) for i in classes], over)
+
+
+def probability_of_actual(scored: Predictions) -> Array:
+    chance: Array = scored.class_probabilities[np.arange(len(scored.actual)), scored.actual]
+    return chance
+
+
+def log_losses(scored: Predictions) -> Array:
+    losses: Array = -np.log(np.clip(probability_of_actual(scored), SMALLEST_PROBABILITY, 1))
+    return losses
+
+
+def brier_losses(scored: Predictions) -> Array:
+    squares = np.einsum("ij,ij->i", scored.class_probabilities, scored.class_probabilities)
+    losses: Array = np.maximum(squares - 2 * probability_of_actual(scored) + 1, 0)
+    return losses / 2 if scored.class_count == 2 else losses
+
+
+def log_loss(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(log_losses(scored))
+
+
+def brier(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(brier_losses(scored))
+
+
+def all_rows(scored: Predictions) -> float:
+    return len(scored.actual)
+
+
+def ranked_trials(scored: Predictions) -> float:
+    """As many trials as give a share of one half the variance of a chance ROC AUC."""
+    rows = len(scored.actual)
+    if scored.positive is None:
+        return rows
+    members = int((scored.actual == scored.positive).sum())
+    return 3 * members * (rows - members) / (rows + 1)
+
+
+def _effective_trials(classes: Array, scored: Predictions, positive: int | None) -> float:
+    # A mean of k proportions varies like one proportion of k² / Σ(1/n) trials.
+    rows = np.bincount(classes, minlength=scored.class_count)
+    if positive is not None:
+        return max(float(rows[positive]), 1.0)
+    rows = rows[rows > 0]
+    return float(len(rows) ** 2 / (1 / rows).sum())
+
+
+def actual_rows(scored: Predictions) -> float:
+    return _effective_trials(scored.actual, scored, scored.positive)
+
+
+def predicted_rows(scored: Predictions) -> float:
+    return _effective_trials(scored.predicted, scored, scored.positive)
+
+
+def actual_and_predicted_rows(scored: Predictions) -> float:
+    return actual_rows(scored) + predicted_rows(scored)
+
+
+def balanced_rows(scored: Predictions) -> float:
+    return _effective_trials(scored.actual, scored, None)

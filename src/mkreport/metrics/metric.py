@@ -1,0 +1,86 @@
+"""What a metric's entry holds."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import hypot, inf
+from typing import Any, Literal
+
+from mkreport.catalog import Task
+from mkreport.record import Score, UndefinedReason
+from mkreport.stats.resamples import Array, Resamples
+from mkreport.tasks.task import Predictions
+
+Totals = Mapping[str, float]
+Direction = Literal["better", "worse", "noise"]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A metric worked out by hand, for the section that shows each formula on the user's data."""
+
+    # From the totals that `diagnostics/worked.py` gives every metric, and those of `totals`.
+    from_totals: Callable[[Totals], float] | None = None
+    totals: Callable[[Predictions], Totals] | None = None
+    # The terms of a mean over classes. With a positive class, `from_totals` is used in its place.
+    per_class: Callable[[Predictions], Array] | None = None
+    # Given `sklearn.metrics`, which this layer must not import.
+    scikit_learn: Callable[[Any, Predictions], float] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    key: str
+    label: str
+    task: Task
+    higher_is_better: bool
+    formula: str
+    measure: Callable[[Predictions, Resamples], Array]
+    worked: Step
+    unit: Literal["target", "target_squared", "percent", "none"] = "none"
+    bounds: tuple[float, float] = (0, inf)
+    undefined: UndefinedReason = "not_finite"
+    needs: Literal["probabilities", "ranking", "predictors"] | None = None
+    on_request: bool = False
+    # Shown unasked where a model made elsewhere is under review.
+    for_review: bool = False
+    two_classes_only: bool = False
+    # Where neither higher nor lower is better, the best value. Such a metric cannot rank models.
+    ideal: float | None = None
+    # A mean of the rows' errors or, if higher is better, 1 less such a mean: it may be skewed.
+    averages_errors: bool = False
+    # Resamples vary, and models are compared, on the square of this metric.
+    root: bool = False
+    # Another metric that orders models the same way, and on which they are compared.
+    compared_as: str | None = None
+    # Computed from the order of values, which a large bootstrap only approximates.
+    uses_order: bool = False
+    # For a proportion, or one stretched over `bounds`: the trials behind Wilson's interval.
+    trials: Callable[[Predictions], float] | None = None
+    # An interval from a formula, for when the resamples hold too few events to show the spread.
+    least_interval: Callable[[Predictions], tuple[float, float]] | None = None
+
+    @property
+    def direction(self) -> str:
+        if self.ideal is not None:
+            return f"nearer {self.ideal:g}"
+        return "higher" if self.higher_is_better else "lower"
+
+    def loss(self, value: float) -> float:
+        """The value turned so that lower is better."""
+        if self.ideal is not None:
+            return abs(value - self.ideal)
+        return -value if self.higher_is_better else value
+
+
+def change_between(before: Score, after: Score, metric: Metric, widening: float = 1) -> Direction:
+    """Whether two independent scores differ beyond noise, judged from their intervals.
+
+    The margins that face each other add in squares (Zou and Donner's method).
+    """
+    lower, upper = sorted((before, after), key=lambda score: score.value)
+    if lower.high is None or upper.low is None:
+        return "noise"
+    margin = hypot(lower.high - lower.value, upper.value - upper.low)
+    if upper.value - lower.value <= widening * margin:
+        return "noise"
+    return "worse" if metric.loss(after.value) > metric.loss(before.value) else "better"

@@ -1,0 +1,144 @@
+"""The measures of model validation: calibration, Gini and KS."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.metrics.measures import ranked_classes, ranking, roc_auc
+from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.tasks.task import Predictions
+
+_Z = 1.959963984540054
+# Log-odds that vary less than this are one probability, as the baseline's are from fold to fold.
+_LEAST_SPREAD = 0.1
+_MOST_STEPS = 50
+_NEAR_CERTAIN = 0.01
+# The largest of many gaps runs high. Kolmogorov's 95% point, in standard errors at the median.
+_KOLMOGOROV = 2 * 1.3581
+
+
+def _outcomes(scored: Predictions) -> tuple[Array, Array]:
+    assert scored.positive is not None
+    return scored.actual == scored.positive, scored.class_probabilities[:, scored.positive]
+
+
+def observed_expected(scored: Predictions, over: Resamples) -> Array:
+    happened, probabilities = _outcomes(scored)
+    return ratio(over.total(happened), over.total(probabilities))
+
+
+def observed_expected_interval(scored: Predictions) -> tuple[float, float]:
+    """The score interval: it holds 1 when |Σ(y − p)| / √Σp(1 − p) is under 1.96."""
+    happened, probabilities = _outcomes(scored)
+    expected = probabilities.sum()
+    value = happened.sum() / expected
+    weight = _Z**2 * (probabilities @ (1 - probabilities)) / expected**2
+    margin = np.sqrt(value * weight + weight**2 / 4)
+    return float(value + weight / 2 - margin), float(value + weight / 2 + margin)
+
+
+@dataclass(frozen=True, eq=False)
+class _Line:
+    slope: float
+    standard_error: float
+    # Each row's pull on the slope, scaled so that a mean over rows is the change in it.
+    influence: Array
+
+
+def calibration_slope(scored: Predictions, over: Resamples) -> Array:
+    # Exact when pooled, and linearised around that: a fold may hold too few events for its own.
+    line = _logistic_line(*_outcomes(scored))
+    if line is None:
+        return np.full(len(over.weights), np.nan)
+    return line.slope + over.mean(line.influence)
+
+
+def calibration_slope_interval(scored: Predictions) -> tuple[float, float]:
+    """Wald's interval."""
+    line = _logistic_line(*_outcomes(scored))
+    assert line is not None
+    return line.slope - _Z * line.standard_error, line.slope + _Z * line.standard_error
+
+
+def _log_odds(probabilities: Array) -> Array:
+    """An exact 0 or 1 has been rounded, so it goes halfway to the nearest other value."""
+    from_edge = np.minimum(probabilities, 1 - probabilities)
+    edge = max(from_edge[from_edge > 0].min(initial=_NEAR_CERTAIN) / 2, 1e-15)
+    inside = np.clip(probabilities, edge, 1 - edge)
+    log_odds: Array = np.log(inside) - np.log1p(-inside)
+    return log_odds
+
+
+def _logistic_line(happened: Array, probabilities: Array) -> _Line | None:
+    """The logistic regression of the outcome on the log-odds, by Newton's method."""
+    log_odds = _log_odds(probabilities)
+    inside, outside = log_odds[happened], log_odds[~happened]
+    if not (len(inside) and len(outside)) or log_odds.std() < _LEAST_SPREAD:
+        return None
+    if inside.min() >= outside.max() or outside.min() >= inside.max():
+        return None  # classes that do not overlap have an infinite slope
+    terms = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
+
+    def deviance(line: Array) -> float:
+        return float(np.logaddexp(0, np.where(happened, -1, 1) * (line @ terms)).sum())
+
+    line = np.array([np.log(len(inside) / len(outside)), 0.0])
+    reached = deviance(line)
+    for _ in range(_MOST_STEPS):
+        fitted = (1 + np.tanh(line @ terms / 2)) / 2
+        covariance = np.linalg.pinv((terms * fitted * (1 - fitted)) @ terms.T)
+        step = covariance @ (terms @ (happened - fitted))
+        if np.abs(step).max() < 1e-8:
+            influence = len(fitted) * (covariance[1] @ terms) * (happened - fitted)
+            return _Line(float(line[1]), float(np.sqrt(covariance[1, 1])), influence)
+        while (trial := deviance(line + step)) > reached * (1 + 1e-12):
+            step /= 2
+        line, reached = line + step, trial
+    return None
+
+
+def gini(scored: Predictions, over: Resamples) -> Array:
+    stretched: Array = 2 * roc_auc(scored, over) - 1
+    return stretched
+
+
+def _reached(scored: Predictions, over: Resamples) -> tuple[Array, Array]:
+    """The positive and the other rows at or above each level of the ranking."""
+    assert scored.positive is not None
+    inside, outside = ranking(scored, over, scored.positive)
+    return inside.cumsum(axis=1), outside.cumsum(axis=1)
+
+
+def _gaps(found: Array, alarms: Array) -> Array:
+    gaps: Array = np.abs(ratio(found, found[:, -1:]) - ratio(alarms, alarms[:, -1:]))
+    return gaps
+
+
+def ks(scored: Predictions, over: Resamples) -> Array:
+    if not ranked_classes(scored):
+        return np.full(len(over.weights), np.nan)
+    largest: Array = _gaps(*_reached(scored, over)).max(axis=1)
+    return largest
+
+
+def widest_gap(scored: Predictions) -> dict[str, float]:
+    """The rows of each class above the cut that parts them most, and in all."""
+    found, alarms = _reached(scored, Resamples.whole(len(scored.actual)))
+    cut = _gaps(found, alarms).argmax()
+    return {
+        "cases_above": found[0, cut],
+        "cases": found[0, -1],
+        "others_above": alarms[0, cut],
+        "others": alarms[0, -1],
+    }
+
+
+def ks_interval(scored: Predictions) -> tuple[float, float]:
+    """From the two shares at the widest gap, with Agresti and Caffo's added rows."""
+    counts = widest_gap(scored)
+    above = np.array([counts["cases_above"], counts["others_above"]])
+    rows = np.array([counts["cases"], counts["others"]])
+    shares = (above + 1) / (rows + 2)
+    error = float(np.sqrt((shares * (1 - shares) / (rows + 2)).sum()))
+    value = float(np.ptp(above / rows))
+    return max(value - _KOLMOGOROV * error, 0.0), min(value + _Z * error, 1.0)

@@ -1,0 +1,243 @@
+"""The additive and kernel models: ridge regression on a basis made from the columns."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+from scipy.optimize import minimize
+from scipy.spatial.distance import cdist
+from scipy.special import log_softmax, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from mkreport.models.estimators.ridge import RidgeFit, best_ridge
+from mkreport.models.setup import Setup
+from mkreport.plan.validation import Splitter
+from mkreport.stats.resamples import Array
+
+_CHUNK_ROWS = 5_000
+# How freely the curves bend, beside the straight terms.
+_FLEXIBILITIES = (0.15, 0.6)
+_MOST_TERMS = 400
+_REACH = 0.1
+_DISTANCES = {"gaussian": "sqeuclidean", "laplacian": "cityblock"}
+# The kernels to try, each with γ times the mean distance between two rows.
+_CANDIDATES = (("gaussian", 0.3), ("laplacian", 0.3), ("laplacian", 1.2))
+_FEWEST_LANDMARKS, _MOST_LANDMARKS = 170, 300
+# In standard deviations. One wild value would otherwise put its row far from all others.
+_FARTHEST = 5.0
+# A column with no effect of its own may still act together with another.
+_LEAST_RELEVANCE = 0.02
+_JITTER = 1e-7
+
+
+class BasisModel(BaseEstimator):
+    random_state: int
+
+    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+        """Settle the basis, and fit on it."""
+        raise NotImplementedError
+
+    def _basis(self, X: Array) -> Array:
+        raise NotImplementedError
+
+    def _fit(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+        fit = self._learn(X, targets, splitter)
+        self.weights_, self.offsets_ = fit.coef, fit.intercept
+        return fit
+
+    def _scores(self, X: Array) -> Array:
+        starts = range(0, len(X), _CHUNK_ROWS)
+        parts = [self._basis(X[start : start + _CHUNK_ROWS]) @ self.weights_ for start in starts]
+        scores: Array = np.concatenate(parts) + self.offsets_
+        return scores
+
+
+class BasisRegressor(RegressorMixin, BasisModel):
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        self._fit(X, y[:, None], splitter or Splitter(y, self.random_state))
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return self._scores(X)[:, 0]
+
+
+class BasisClassifier(ClassifierMixin, BasisModel):
+    """Fits each class's indicator, and scales those scores to log odds on rows left out of it."""
+
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        self.classes_, codes = np.unique(y, return_inverse=True)
+        indicators = np.eye(len(self.classes_))[codes]
+        fit = self._fit(X, indicators, splitter or Splitter(codes, self.random_state, True))
+        shares = indicators.mean(axis=0)
+        slopes, offsets = _platt_scaling(fit.unseen - shares, indicators[fit.scored], shares)
+        self.weights_ = self.weights_ * slopes
+        self.offsets_ = (self.offsets_ - shares) * slopes + offsets
+        return self
+
+    def predict_proba(self, X: Array) -> Array:
+        probabilities: Array = softmax(self._scores(X), axis=1)
+        return probabilities
+
+    def predict(self, X: Array) -> Array:
+        labels: Array = self.classes_[self._scores(X).argmax(axis=1)]
+        return labels
+
+
+def _platt_scaling(scores: Array, indicators: Array, shares: Array) -> tuple[float, Array]:
+    """One slope, never negative, and an offset per class, by maximum likelihood."""
+    spread = float(scores.std()) or 1.0
+    scores = scores / spread
+    # One more row, spread over the classes, keeps a perfect separation from meaning certainty.
+    targets = (indicators * len(scores) + shares) / (len(scores) + 1)
+
+    def loss(unknowns: Array) -> tuple[float, Array]:
+        logs = log_softmax(unknowns[0] * scores + unknowns[1:], axis=1)
+        excess = np.exp(logs) - targets
+        gradient = np.append((excess * scores).sum(), excess.sum(axis=0))
+        return -(targets * logs).sum() / len(scores), gradient / len(scores)
+
+    bounds = [(0, None), *[(None, None)] * len(shares)]
+    found = minimize(loss, np.append(0, np.log(shares)), jac=True, method="L-BFGS-B", bounds=bounds)
+    return float(found.x[0]) / spread, found.x[1:]
+
+
+class _Additive(BasisModel):
+    """Natural cubic splines with knots at quantiles, whose later terms are penalised more."""
+
+    def __init__(self, n_knots: int = 9, random_state: int = 0) -> None:
+        self.n_knots = n_knots
+        self.random_state = random_state
+
+    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+        self.lowest_, self.highest_ = _usual_range(X)
+        X = X.clip(self.lowest_, self.highest_)
+        numbers = int((~np.all((X == 0) | (X == 1), axis=0)).sum())
+        count = int(np.clip(_MOST_TERMS // max(numbers, 1) + 2, 4, max(self.n_knots, 3)))
+        quantiles = np.quantile(X, np.linspace(0.02, 0.98, count), axis=0, method="nearest")
+        knots = {place: np.unique(quantiles[:, place]) for place in range(X.shape[1])}
+        self.curves_ = {
+            place: _Curve(found, X[:, place]) for place, found in knots.items() if len(found) >= 3
+        }
+        basis, width = self._basis(X), X.shape[1]
+        tried = []
+        for flexibility in _FLEXIBILITIES if self.curves_ else _FLEXIBILITIES[:1]:
+            scales = np.where(np.arange(basis.shape[1]) < width, 1.0, flexibility)
+            tried.append((best_ridge(basis * scales, targets, splitter), scales))
+        fit, scales = min(tried, key=lambda attempt: attempt[0].error)
+        self.tuned_ = {"alpha": fit.penalty}
+        return replace(fit, coef=fit.coef * scales[:, None])
+
+    def _basis(self, X: Array) -> Array:
+        # Beyond what training saw, a curve stays level: a bend cannot be carried on safely.
+        X = X.clip(self.lowest_, self.highest_)
+        return np.hstack([X, *(curve.terms(X[:, place]) for place, curve in self.curves_.items())])
+
+
+def _usual_range(X: Array) -> tuple[Array, Array]:
+    """Each column's range, without the few far values that would steer a whole curve."""
+    low, high = np.quantile(X, [0.01, 0.99], axis=0)
+    reach = np.where(high > low, _REACH * (high - low), np.inf)
+    return np.maximum(X.min(axis=0), low - reach), np.minimum(X.max(axis=0), high + reach)
+
+
+class _Curve:
+    """The part of a natural spline that is not straight, with the wigglier terms scaled down."""
+
+    def __init__(self, knots: Array, values: Array) -> None:
+        self._knots = knots
+        raw = self._raw(values)
+        self._centre = raw.mean(axis=0)
+        # Made orthonormal in order, the first term is the straight line and the rest bend.
+        triangle = np.linalg.qr(raw - self._centre, mode="r") / np.sqrt(len(values))
+        self._rotation = np.linalg.pinv(triangle)[:, 1:] / np.arange(1, len(knots) - 1)
+
+    def _raw(self, values: Array) -> Array:
+        knots = self._knots
+        beyond = np.maximum(values[:, None] - knots, 0)
+        cubes = beyond * beyond * beyond
+        slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+        return np.column_stack([values, slopes[:, :-1] - slopes[:, -1:]])
+
+    def terms(self, values: Array) -> Array:
+        terms: Array = (self._raw(values) - self._centre) @ self._rotation
+        return terms
+
+
+class AdditiveRegressor(BasisRegressor, _Additive):
+    pass
+
+
+class AdditiveClassifier(BasisClassifier, _Additive):
+    pass
+
+
+def additive(setup: Setup) -> Any:
+    kind = AdditiveClassifier if setup.class_count else AdditiveRegressor
+    estimator = setup.configured(kind(random_state=setup.seed))
+    setup.check_positive("n_knots")
+    return estimator
+
+
+class _Kernel(BasisModel):
+    """Nyström's approximation on `n_components` rows, with columns weighted by their relevance."""
+
+    def __init__(self, n_components: int | None = None, random_state: int = 0) -> None:
+        self.n_components = n_components
+        self.random_state = random_state
+
+    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+        self.stretch_ = np.sqrt(_relevance(X, targets, splitter) + _LEAST_RELEVANCE)
+        points = self._points(X)
+        count = self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
+        chosen = np.random.default_rng(self.random_state).permutation(len(X))[: int(count)]
+        self.landmarks_ = points[chosen]
+        distances = {k: cdist(points, self.landmarks_, metric) for k, metric in _DISTANCES.items()}
+        tried = []
+        for kind, sharpness in _CANDIDATES:
+            gamma = sharpness / (float(distances[kind].mean()) or 1.0)
+            likeness = np.exp(-gamma * distances[kind])
+            root = cholesky(likeness[chosen] + _JITTER * np.eye(len(chosen)), lower=True)
+            basis = solve_triangular(root, likeness.T, lower=True, check_finite=False).T
+            tried.append((best_ridge(basis, targets, splitter), kind, gamma, root))
+        fit, self.kernel_, self.gamma_, root = min(tried, key=lambda attempt: attempt[0].error)
+        self.tuned_ = {"kernel": self.kernel_, "gamma": self.gamma_, "alpha": fit.penalty}
+        return replace(fit, coef=solve_triangular(root.T, fit.coef))
+
+    def _points(self, X: Array) -> Array:
+        return np.ascontiguousarray(X.clip(-_FARTHEST, _FARTHEST) * self.stretch_)
+
+    def _basis(self, X: Array) -> Array:
+        distances = cdist(self._points(X), self.landmarks_, _DISTANCES[self.kernel_])
+        likeness: Array = np.exp(-self.gamma_ * distances)
+        return likeness
+
+
+class KernelRegressor(BasisRegressor, _Kernel):
+    pass
+
+
+class KernelClassifier(BasisClassifier, _Kernel):
+    pass
+
+
+def _relevance(X: Array, targets: Array, splitter: Splitter) -> Array:
+    """How steeply each column moves a ridge fit of lines and parabolas; 1 for the steepest."""
+    lines = X.clip(-3, 3)
+    curved = ~np.all((lines == 0) | (lines == 1), axis=0)
+    parabolas = 0.4 * lines[:, curved] ** 2
+    coef = best_ridge(np.hstack([lines, parabolas]), targets, splitter).coef
+    slopes, bends = coef[: X.shape[1]], coef[X.shape[1] :]
+    steepness = (slopes**2).sum(axis=1)
+    for place, parabola, bend in zip(np.flatnonzero(curved), parabolas.T, bends, strict=True):
+        moved = np.outer(lines[:, place], slopes[place]) + np.outer(parabola, bend)
+        steepness[place] = moved.var(axis=0).sum() / (lines[:, place].var() or 1.0)
+    relevance: Array = np.sqrt(steepness / (steepness.max() or 1.0))
+    return relevance
+
+
+def kernel(setup: Setup) -> Any:
+    kind = KernelClassifier if setup.class_count else KernelRegressor
+    estimator = setup.configured(kind(random_state=setup.seed))
+    setup.check_positive("n_components")
+    return estimator

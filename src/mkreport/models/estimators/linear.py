@@ -1,0 +1,128 @@
+"""The baselines and the linear models."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, RegressorMixin, clone
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
+
+from mkreport.models.estimators.ridge import best_ridge, lasso_alpha, ridge_alpha
+from mkreport.models.setup import Setup
+from mkreport.plan.validation import Splitter
+from mkreport.stats.resamples import Array
+
+_PENALTIES: dict[str | None, dict[str, float]] = {
+    "l2": {"l1_ratio": 0.0},
+    "l1": {"l1_ratio": 1.0},
+    "elasticnet": {},
+    None: {"alpha": 0.0},
+}
+
+
+class LastValue(RegressorMixin, BaseEstimator):
+    """Repeats the latest target, or the mean of those that share the latest moment."""
+
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        times = np.arange(len(y)) if splitter is None or splitter.times is None else splitter.times
+        self.value_ = float(y[times == times.max()].mean())
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return np.full(len(X), self.value_)
+
+
+def baseline(setup: Setup) -> Any:
+    """The training rows' mean, or their class shares."""
+    setup.check_params(())
+    return DummyClassifier() if setup.class_count else DummyRegressor()
+
+
+def last_value(setup: Setup) -> Any:
+    return setup.configured(LastValue())
+
+
+class TunedPenalty(RegressorMixin, BaseEstimator):
+    """Ridge or Lasso, with the penalty that does best on validation folds."""
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        tune = lasso_alpha if isinstance(self.estimator, Lasso) else ridge_alpha
+        self.tuned_ = {"alpha": tune(X, y, (splitter or Splitter(y)).tuning_folds)}
+        self.estimator_ = clone(self.estimator).set_params(**self.tuned_).fit(X, y)
+        self.coef_, self.intercept_ = self.estimator_.coef_, self.estimator_.intercept_
+        return self
+
+    def predict(self, X: Array) -> Array:
+        predicted: Array = X @ self.coef_ + self.intercept_
+        return predicted
+
+
+def _penalised(estimator: Any, setup: Setup) -> Any:
+    estimator = setup.configured(estimator)
+    return estimator if "alpha" in setup.params else TunedPenalty(estimator)
+
+
+def ols(setup: Setup) -> Any:
+    return setup.configured(LinearRegression())
+
+
+def ridge(setup: Setup) -> Any:
+    return _penalised(Ridge(), setup)
+
+
+def lasso(setup: Setup) -> Any:
+    return _penalised(Lasso(precompute=True, max_iter=5_000), setup)
+
+
+def logistic(setup: Setup) -> Any:
+    estimator = LogisticRegression(max_iter=1_000)
+    if hasattr(estimator, "alpha"):
+        setup = _with_renamed_penalty(setup)
+    return setup.configured(estimator)
+
+
+def _with_renamed_penalty(setup: Setup) -> Setup:
+    """Stored specs say `C` and `penalty`, where scikit-learn 1.10 says `alpha` and `l1_ratio`."""
+    setup.check_positive("C")
+    params = dict(setup.params)
+    if "C" in params and "alpha" not in params:
+        params["alpha"] = 1 / params.pop("C")
+    if "penalty" in params and params["penalty"] in tuple(_PENALTIES):
+        params |= _PENALTIES[params.pop("penalty")]
+    return replace(setup, params=params)
+
+
+class LogLinear(RegressorMixin, BaseEstimator):
+    """Predicts in the target's units, with Duan's smearing. `coef_` is on the log scale."""
+
+    def __init__(self, alpha: float | None = None) -> None:
+        self.alpha = alpha
+
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        logs = np.log(y)
+        if self.alpha is None:
+            fit = best_ridge(X, logs[:, None], splitter or Splitter(y))
+            self.coef_, self.intercept_ = fit.coef[:, 0], float(fit.intercept[0])
+            self.tuned_ = {"alpha": fit.penalty}
+        else:
+            ridge = Ridge(self.alpha).fit(X, logs)
+            self.coef_, self.intercept_ = ridge.coef_, float(ridge.intercept_)
+        self.smearing_ = float(np.exp(logs - X @ self.coef_ - self.intercept_).mean())
+        self.highest_ = float(logs.max())
+        return self
+
+    def predict(self, X: Array) -> Array:
+        # An exponential turns one unusual row into an absurd prediction, so it is capped.
+        logs = X @ self.coef_ + self.intercept_ + np.log(self.smearing_)
+        predicted: Array = np.exp(np.minimum(logs, self.highest_))
+        return predicted
+
+
+def log_linear(setup: Setup) -> Any:
+    estimator = setup.configured(LogLinear())
+    setup.check_positive("alpha")
+    return estimator

@@ -1,0 +1,190 @@
+"""A tree that is grown large, and then pruned to the size that cross-validation chooses."""
+
+from typing import Any, Literal, Self
+
+import numpy as np
+from sklearn import config_context
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+from mkreport.models import effort
+from mkreport.models.encoder import exact_rescaling
+from mkreport.models.estimators.pruning import TIE, Curve, PrunableTree
+from mkreport.models.setup import Setup
+from mkreport.plan.validation import Fold, Splitter
+from mkreport.stats.resamples import Array
+from mkreport.tasks.decision_rule import DecisionRule
+
+_PARAMETERS = ("max_depth", "max_features", "min_samples_leaf", "min_samples_split", "ccp_alpha")
+Selection = Literal["min", "one-se", "alpha"] | int
+
+
+class PrunedTree(BaseEstimator):
+    """`select` chooses the subtree, unless `ccp_alpha` is given.
+
+    `full_curve` cross-validates every subtree on all `folds`, even where less would settle the
+    choice. `positive` and `rule` only label the nodes, for the curve's error rates. The tree works
+    on a rescaled target: multiply an α or an error by `unit_` for the data's units.
+    """
+
+    unit_: float
+
+    def __init__(
+        self,
+        select: Literal["min", "one-se"] | int = "min",
+        ccp_alpha: float | None = None,
+        folds: int | None = None,
+        full_curve: bool = False,
+        min_samples_split: int = 10,
+        min_samples_leaf: int = 5,
+        min_deviance: float = 0.0,
+        max_depth: int | None = None,
+        max_features: Any = None,
+        random_state: int = 0,
+        class_count: int = 0,
+        positive: int | None = None,
+        rule: DecisionRule | None = None,
+    ) -> None:
+        self.select = select
+        self.ccp_alpha = ccp_alpha
+        self.folds = folds
+        self.full_curve = full_curve
+        self.min_samples_split = min_samples_split
+        self.min_samples_leaf = min_samples_leaf
+        self.min_deviance = min_deviance
+        self.max_depth = max_depth
+        self.max_features = max_features
+        self.random_state = random_state
+        self.class_count = class_count
+        self.positive = positive
+        self.rule = rule
+
+    @property
+    def selection(self) -> Selection:
+        return self.select if self.ccp_alpha is None else "alpha"
+
+    def node_predictions(self, tree: PrunableTree) -> Array:
+        """Each node's predicted number, or class index."""
+        raise NotImplementedError
+
+    def leaves_reached(self, X: Array) -> Array:
+        leaves: Array = self._leaf_of[self.tree_.estimator.apply(X)]
+        return leaves
+
+    def _fit(self, X: Array, target: Array, splitter: Splitter, class_count: int) -> Self:
+        matrix = np.asfortranarray(X, dtype=np.float32)
+        shares = np.bincount(target) / len(target) if class_count else None
+        impurity = target.var() if shares is None else 1 - (shares**2).sum()
+        grower = (DecisionTreeClassifier if class_count else DecisionTreeRegressor)(
+            min_samples_split=self.min_samples_split,
+            min_samples_leaf=self.min_samples_leaf,
+            min_impurity_decrease=self.min_deviance * float(impurity),
+            max_depth=self.max_depth,
+            max_features=self.max_features,
+            random_state=self.random_state,
+        )
+        self.tree_ = PrunableTree(grower.fit(matrix, target, check_input=False), class_count)
+        self.alphas_ = self.tree_.alphas()
+        ones = np.ones(self.tree_.nodes.node_count)
+        self.leaves_ = np.rint(self.tree_.sum_over_leaves(ones, self.alphas_)).astype(int)
+        by_error = self.selection in ("min", "one-se")
+        self.curve_: Curve | None = None
+        if self.full_curve or (by_error and len(self.alphas_) > 1):
+            self.curve_ = self._curve(matrix, target, self._folds(splitter))
+        self.step_ = self._chosen_step()
+        self.alpha_ = float(self.alphas_[self.step_])
+        self.tuned_ = {"ccp_alpha": self.alpha_ * self.unit_} if by_error else {}
+        self._leaf_of = self.tree_.leaf_of(self.alpha_)
+        return self
+
+    def _folds(self, splitter: Splitter) -> list[Fold]:
+        rows = len(splitter.target)
+        if self.full_curve or not effort.one_tuning_split_is_enough(rows):
+            return splitter.folds(self.folds or effort.pruning_folds(rows))
+        # The one-standard-error rule needs several folds to have a standard error.
+        if self.selection == "one-se":
+            return splitter.folds(effort.TUNING_FOLDS)
+        return splitter.tuning_folds
+
+    def _curve(self, matrix: Array, target: Array, folds: list[Fold]) -> Curve:
+        kind, settings = type(self.tree_.estimator), self.tree_.estimator.get_params()
+        errors: list[Array] = []
+        error_rates: list[Array] = []
+        for fitted, scored in folds:
+            # The first tree checked the settings; on a small table, that costs as much as growing.
+            with config_context(skip_parameter_validation=True):
+                grown = kind(**settings).fit(
+                    np.asfortranarray(matrix[fitted]), target[fitted], check_input=False
+                )
+            tree = PrunableTree(grown, self.tree_.class_count)
+            losses = tree.node_losses(matrix[scored], target[scored], self.node_predictions(tree))
+            for curves, per_node in zip((errors, error_rates), losses, strict=True):
+                totals = tree.sum_over_leaves(per_node, self.alphas_)
+                # At the one-leaf tree's α a fold's tree may still split; score it as a constant.
+                totals[-1] = per_node[0]
+                curves.append(totals / len(scored))
+        return Curve(np.array(errors), np.array(error_rates))
+
+    def _chosen_step(self) -> int:
+        """The place of the chosen subtree in the sequence."""
+        if self.ccp_alpha is not None:
+            return int(np.flatnonzero(self.alphas_ <= self.ccp_alpha / self.unit_ * (1 + TIE))[-1])
+        if isinstance(self.select, int):
+            return int(np.argmax(self.leaves_ <= self.select))
+        if self.curve_ is None:
+            return 0
+        return self.curve_.minimum if self.select == "min" else self.curve_.one_se
+
+
+class PrunedTreeRegressor(RegressorMixin, PrunedTree):
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        self.shift_, self.scale_ = exact_rescaling(y)
+        self.unit_ = self.scale_**2
+        splitter = splitter or Splitter(y, self.random_state)
+        return self._fit(X, (y - self.shift_) / self.scale_, splitter, 0)
+
+    def node_predictions(self, tree: PrunableTree) -> Array:
+        means: Array = tree.values * self.scale_ + self.shift_
+        return means
+
+    def predict(self, X: Array) -> Array:
+        predicted: Array = self.node_predictions(self.tree_)[self.leaves_reached(X)]
+        return predicted
+
+
+class PrunedTreeClassifier(ClassifierMixin, PrunedTree):
+    """Takes class indexes. `class_count` allows for classes that the training rows lack."""
+
+    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+        self.classes_, self.unit_ = np.arange(self.class_count or y.max() + 1), 1.0
+        splitter = splitter or Splitter(y, self.random_state, stratify=True)
+        return self._fit(X, y, splitter, len(self.classes_))
+
+    def node_predictions(self, tree: PrunableTree) -> Array:
+        return (self.rule or DecisionRule()).classes(tree.values, self.positive)
+
+    def predict(self, X: Array) -> Array:
+        predicted: Array = self.node_predictions(self.tree_)[self.leaves_reached(X)]
+        return predicted
+
+    def predict_proba(self, X: Array) -> Array:
+        probabilities: Array = self.tree_.values[self.leaves_reached(X)]
+        return probabilities
+
+
+def tree(setup: Setup) -> PrunedTree:
+    setup.check_params(_PARAMETERS)
+    pruning = setup.pruning
+    estimator: PrunedTree = (PrunedTreeClassifier if setup.class_count else PrunedTreeRegressor)(
+        select=pruning.select,
+        folds=pruning.folds,
+        min_samples_split=pruning.min_samples_split,
+        min_samples_leaf=pruning.min_samples_leaf or effort.smallest_leaf(setup.rows),
+        min_deviance=pruning.min_deviance,
+        random_state=setup.seed,
+        class_count=setup.class_count,
+        positive=setup.positive,
+        # A capacity is shared out among rows, so it cannot label a node by itself.
+        rule=None if setup.rule.has_capacity else setup.rule,
+    ).set_params(**setup.params)
+    return estimator

@@ -1,1 +1,0 @@
-"""Growing a decision tree, and pruning it."""

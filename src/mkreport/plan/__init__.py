@@ -1,0 +1,1 @@
+"""How the models are tested, which is settled before any is fitted."""

@@ -1,0 +1,1 @@
+"""A fitted model and new rows in; predictions with their intervals, reasons and cautions out."""

@@ -1,0 +1,123 @@
+"""Columns to a CSV file that a spreadsheet opens rightly, and runs nothing of."""
+
+import codecs
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.predict.intervals import PredictionIntervals
+from mkreport.reading.table import Cells
+from mkreport.stats.resamples import Array
+from mkreport.tasks.task import Output
+from mkreport.text import match_key
+
+_FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]|^[\t\r]"
+# With its marks, and perhaps a currency or a percent sign. None of these can call or name anything.
+_NEGATIVE_NUMBER = r"^-\p{Sc}?\pZ?[.,]?\d[\d.,'\pZ]*(?:[eE][-+]?\d+)?\pZ?[%\p{Sc}]?$"
+# Some locales split at a semicolon or a tab.
+_NEEDS_QUOTES = r'[",;\t\r\n]'
+_LARGEST_WHOLE = 2.0**63
+_SUFFIX = "_mkreport"
+_CELLS_PER_SPAN = 500_000
+
+
+def header_line(names: Sequence[str]) -> bytes:
+    """Excel needs the mark to see UTF-8."""
+    return codecs.BOM_UTF8 + lines([pa.array([name]) for name in names])
+
+
+def lines(columns: Sequence[Any]) -> bytes:
+    """From Arrow arrays of one length."""
+    fields = [_fields(column) for column in columns]
+    fields[-1] = _joined(fields[-1], "\r\n")
+    rows = _joined(*fields, between=",")
+    whole = pa.LargeListArray.from_arrays([0, len(rows)], rows)
+    return bytes(pc.binary_join(whole, pa.scalar("", pa.large_string()))[0].as_buffer())
+
+
+def typed(cells: Cells, span: slice = slice(None)) -> Any:
+    """The cells' own text or, where the source stored only a number, that number's."""
+    text = cells.text[span].cast(pa.large_string())
+    if cells.declared == "date":  # a spreadsheet shows 10:30:00.000 as 30:00.0
+        text = pc.replace_substring_regex(text, r"(:\d\d)\.0+$", r"\1")
+    if cells.native is None:
+        return text
+    return pc.coalesce(text, _number_text(pa.array(cells.native[span], from_pandas=True)))
+
+
+def _number_text(numbers: Any) -> Any:
+    """The shortest text that reads back the same. A long identifier gets no exponent."""
+    values = numbers.to_numpy(zero_copy_only=False)
+    is_whole = (np.abs(values) < _LARGEST_WHOLE) & (values == np.floor(values))
+    wholes = pa.array(np.where(is_whole, values, 0).astype(np.int64)).cast(pa.large_string())
+    return pc.if_else(pa.array(is_whole), wholes, numbers.cast(pa.large_string()))
+
+
+def _fields(column: Any) -> Any:
+    text = column.cast(pa.large_string()).fill_null("")
+    if pa.types.is_primitive(column.type) or _are_plain_numbers(text):
+        return text
+    is_formula = pc.match_substring_regex(text, _FORMULA)
+    if pc.any(is_formula).as_py():
+        is_formula = pc.and_not(is_formula, pc.match_substring_regex(text, _NEGATIVE_NUMBER))
+        text = pc.if_else(is_formula, _joined("'", text), text)
+    needs_quotes = pc.match_substring_regex(text, _NEEDS_QUOTES)
+    if pc.any(needs_quotes).as_py():
+        quoted = _joined('"', pc.replace_substring(text, '"', '""'), '"')
+        text = pc.if_else(needs_quotes, quoted, text)
+    return text
+
+
+def _are_plain_numbers(text: Any) -> bool:
+    """Most columns are, and this is several times quicker than the patterns."""
+    rest = pc.ascii_rtrim(text, "0123456789.")
+    is_negative = pc.and_(pc.equal(rest, "-"), pc.not_equal(text, "-"))
+    return bool(pc.all(pc.or_(pc.equal(rest, ""), is_negative)).as_py())
+
+
+def _joined(*parts: Any, between: str = "") -> Any:
+    given = (
+        pa.scalar(p, pa.large_string()) if isinstance(p, str) else p for p in (*parts, between)
+    )
+    return pc.binary_join_element_wise(*given)
+
+
+def spans(rows: int, width: int) -> list[slice]:
+    """A long table is worked on in parts, which bounds the memory."""
+    step = _CELLS_PER_SPAN // max(width, 10)
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
+
+
+def prediction_columns(
+    dataset: Dataset, found: Output, ranges: PredictionIntervals | None
+) -> dict[str, Any]:
+    columns = {"predicted": target_column(dataset, found.values)}
+    if ranges is not None:
+        low, high = ranges.around(found.values)
+        columns |= {"low": pa.array(low), "high": pa.array(high)}
+    if found.probabilities is not None:
+        for label, column in zip(dataset.summary.classes, found.probabilities.T, strict=True):
+            columns[f"probability_{label}"] = pa.array(column)
+    return columns
+
+
+def target_column(dataset: Dataset, values: Array) -> Any:
+    """Numbers, or classes as a dictionary of their labels."""
+    if not dataset.class_count:
+        return pa.array(values)
+    return pa.DictionaryArray.from_arrays(pa.array(values), pa.array(dataset.summary.classes))
+
+
+def free_names(added: Iterable[str], taken: Iterable[str]) -> list[str]:
+    """Letter case does not tell names apart, in a spreadsheet's lookups or in mkreport."""
+    keys, names = set(map(match_key, taken)), []
+    for name in added:
+        free = name
+        while match_key(free) in keys:
+            free += _SUFFIX
+        names.append(free)
+    return names

@@ -1,0 +1,190 @@
+"""Every sentence that a prediction can carry."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from string import Formatter
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mkreport.models.features import FeatureRows
+from mkreport.predict.cautions import OddRows, Usual
+from mkreport.predict.reasons import REASONS, Reasons
+from mkreport.reading.column import Column
+from mkreport.reading.fields import NumberField
+from mkreport.reading.schema import NewRows, Schema
+from mkreport.results.data import Data
+from mkreport.stats.resamples import Array
+
+# A reason is a fact about the row, and what that does to its prediction.
+HOLDS = "{column} is {value} (typical: {typical})"
+IS_MISSING = "{column} is missing (typical: {typical})"
+MOVES_NUMBER = "{fact}, which {direction} the prediction by {amount}"
+MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}"
+UP, DOWN = "raises", "lowers"
+NO_REASON = "No single column moves this prediction from that of a typical row"
+# The rows that are known. Those on which a model was fitted elsewhere are not.
+TRAINING, VALIDATION = "training", "validation"
+CAUTIONS = {
+    "unreadable": "{column} holds “{value}”, which could not be read and counts as missing.",
+    "unseen": "{column} is “{value}”, which no {known} row has.",
+    "far": "{column} is {value}, far outside the {known} range of {lowest} to {highest}.",
+    "missing": "{column} is missing, which it never is in the {known} rows.",
+    "negative": "The prediction is below zero, and {column} never is in the {known} rows.",
+    "capped": "The prediction is held at the highest {column} in the {known} rows, and may be "
+    "too low.",
+}
+MORE_CAUTIONS = "There are {count} more such cautions."
+# By the verdict's outcome. They stand on every row, and on the terminal.
+DOUBTS = {
+    "no_signal": "The model did not clearly beat the baseline: this may be no better than a guess.",
+    "leak": "The recommendation is withheld: a column seems to give the answer away.",
+    "distorted": "The recommendation is withheld: the target seems to hold codes for gaps.",
+    "no_better_than_last_value": "The recommendation is withheld: the model does no better than "
+    "repeating the last known value.",
+    "related_rows": "The recommendation is withheld: neighbouring rows are related, so the model "
+    "may do worse on new rows than its scores say.",
+    "unconfirmed": "The recommendation is withheld: the model did not beat the baseline on the "
+    "holdout.",
+}
+OTHER_DOUBT = "The recommendation is withheld: the report's first page says why."
+_LEADING_UNITS = ("$", "£", "€", "¥", "₹")
+_LONGEST_QUOTE = 60
+_MOST_CAUTIONS = 5
+# A year takes no thousands mark.
+_YEARS = (1800, 2200)
+
+
+@dataclass(frozen=True, eq=False)
+class Wording:
+    data: Data
+    schema: Schema
+    usual: Mapping[str, Usual]
+    came_fitted: bool
+
+    def reasons(self, found: Reasons, features: FeatureRows) -> list[Any]:
+        """One array of text for each rank."""
+        texts = [pa.array([NO_REASON, ""])]
+        order = np.ones(found.columns.shape, dtype=int)
+        order[:, 0], count = 0, 2
+        for place in np.unique(found.columns[found.columns >= 0]).tolist():
+            rows, ranks = np.nonzero(found.columns == place)
+            moves = found.moves[rows, ranks]
+            parts = {
+                "fact": self._facts(features.take(rows)[found.names[place]]),
+                "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
+            }
+            if found.classes is None:
+                amounts = self._shares(moves) if found.in_logs else self._amounts(moves)
+                texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
+            else:
+                parts |= {"target": self.data.target}
+                labels = pa.array(self.data.classes).take(found.classes[rows])
+                texts.append(_filled(MOVES_CLASS, label=labels, **parts))
+            order[rows, ranks] = count + np.arange(len(rows))
+            count += len(rows)
+        joined = pa.concat_arrays(texts)
+        return [joined.take(order[:, rank]) for rank in range(REASONS)]
+
+    def cautions(self, odd: Sequence[OddRows], new: NewRows, span: slice, doubt: str) -> Any:
+        """For the rows in `span`. `doubt` stands first on every one of them."""
+        by_row: dict[int, list[str]] = {}
+        for cells in odd:
+            rows = cells.rows[slice(*np.searchsorted(cells.rows, [span.start, span.stop]))]
+            for row, text in zip(rows.tolist(), self._about(cells, rows, new), strict=True):
+                by_row.setdefault(row - span.start, []).append(text)
+        texts = [doubt] * (span.stop - span.start)
+        for row, each in by_row.items():
+            # The features of one date share its cell, and so its caution.
+            found = list(dict.fromkeys(each))
+            if (more := len(found) - _MOST_CAUTIONS) > 1:
+                found[_MOST_CAUTIONS:] = [MORE_CAUTIONS.format(count=more)]
+            texts[row] = " ".join([doubt, *found]).strip()
+        return pa.array(texts, pa.string())
+
+    def _about(self, cells: OddRows, rows: Array, new: NewRows) -> list[str]:
+        name, sentence = cells.column, CAUTIONS[cells.cause]
+        parts = {"known": VALIDATION if self.came_fitted else TRAINING}
+        if cells.cause in ("negative", "capped"):
+            return [sentence.format(column=name, **parts)] * len(rows)
+        usual = self.usual[name]
+        column = next(c for c in (*new.features, *new.own_features) if c.name == name)
+        if cells.cause == "far":
+            ends = self._values(name, np.array([usual.lowest, usual.highest])).to_pylist()
+            parts |= dict(zip(("lowest", "highest"), ends, strict=True))
+            values = self._values(name, column.values[rows]).to_pylist()
+        elif cells.cause == "unseen":
+            values = [(column.levels or ())[code] for code in column.values[rows]]
+        else:
+            fields = (*self.schema.features, *self.schema.own_features)
+            name = next(field.source for field in fields if field.name == name)
+            values = new.table.find(name, "a feature").take(rows).as_typed()
+        parts["column"] = self._column(name)
+        return [sentence.format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
+
+    def _facts(self, column: Column) -> Any:
+        typical = self.usual[column.name].typical
+        if column.levels is None:
+            values = self._values(column.name, np.append(np.nan_to_num(column.values), typical))
+        else:
+            codes = np.append(column.values, typical).astype(int)
+            distinct, places = np.unique(codes, return_inverse=True)
+            values = pa.array([column.levels[code] for code in distinct]).take(places)
+        parts = {"column": self._column(column.name), "typical": values[-1].as_py()}
+        holds = _filled(HOLDS, value=values[:-1], **parts)
+        return pc.if_else(pa.array(column.gaps), IS_MISSING.format(**parts), holds)
+
+    def _column(self, name: str) -> str:
+        """The name is what stands above the column in the file, and the label what it means."""
+        given = self.data.labels.get(name)
+        return f"{given.label} [{name}]" if given and given.label not in (None, name) else name
+
+    def _values(self, name: str, values: Array) -> Any:
+        """To three digits of the column's spread, and every digit before the decimal point."""
+        usual, field = self.usual[name], next(f for f in self.schema.features if f.name == name)
+        time = field.format.time if isinstance(field, NumberField) else None
+        if time and time.kind == "time_of_day":
+            minutes = (values / time.from_seconds(np.array(60.0))).round().astype(int)
+            distinct, places = np.unique(minutes, return_inverse=True)
+            return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(places)
+        decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
+        are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
+        rounded = np.where(np.abs(values) < 1e15, values.round(decimals), values)
+        return self._numbers(rounded, name, "" if are_years else ",")
+
+    def _amounts(self, moves: Array) -> Any:
+        return self._numbers(_two_digits(np.abs(moves)), self.data.target, ",")
+
+    def _shares(self, logs: Array) -> Any:
+        distinct, places = np.unique(_two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True)
+        return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(places)
+
+    def _numbers(self, values: Array, name: str, thousands: str) -> Any:
+        given = self.data.labels.get(name)
+        unit = (given and given.unit) or ""
+        before = unit if unit in _LEADING_UNITS else ""
+        after = "" if before or not unit else unit if unit == "%" else f" {unit}"
+        distinct, places = np.unique(values, return_inverse=True)
+        texts = [
+            f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
+            for value in distinct.tolist()
+        ]
+        return pa.array(texts, pa.string()).take(places)
+
+
+def _two_digits(sizes: Array) -> Array:
+    """A reason is a guide, and no account."""
+    steps = 10.0 ** (np.floor(np.log10(sizes)) - 1)
+    rounded: Array = np.round(sizes / steps) * steps
+    return rounded
+
+
+def _filled(sentence: str, **parts: Any) -> Any:
+    """`str.format`, where a part may be an array of text."""
+    pieces: list[Any] = []
+    for literal, name, _, _ in Formatter().parse(sentence):
+        pieces += [literal, parts[name]] if name else [literal]
+    return pc.binary_join_element_wise(*pieces, "")

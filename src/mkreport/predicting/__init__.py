@@ -1,1 +1,0 @@
-"""A fitted model and new rows in; predictions with their ranges, reasons and cautions out."""

@@ -1,0 +1,80 @@
+"""What every part of the stored results is made of."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+UndefinedReason = Literal[
+    "zero_target",
+    "target_at_mean",
+    "constant_target",
+    "in_sample_linear_only",
+    "too_many_predictors",
+    "no_probabilities",
+    "only_a_score",
+    "no_cut_off",
+    "class_never_predicted",
+    "class_absent",
+    "no_slope",
+    "not_finite",
+]
+Severity = Literal["warning", "note"]
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        defer_build=True,
+        # Every field is written, whether or not it has a default.
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+class Histogram(Record):
+    """Counts between edges. Far outliers are counted apart, so that the shape stays visible."""
+
+    edges: tuple[float, ...]
+    counts: tuple[int, ...]
+    outside: int = 0
+
+
+class Score(Record):
+    """A value with its 95% interval. In-sample scores have no interval."""
+
+    value: float
+    low: float | None = None
+    high: float | None = None
+
+
+class Undefined(Record):
+    value: None = None
+    reason: UndefinedReason
+
+
+class Level(Record):
+    """A part of a column: one value, a range of numbers, its gaps, or its pooled rare values."""
+
+    kind: Literal["value", "range", "gap", "other"]
+    label: str | None = None
+    above: float | None = None
+    up_to: float | None = None
+
+
+class Finding(Record):
+    severity: Severity
+    code: str
+
+
+class WarningFinding(Finding):
+    severity: Severity = "warning"
+
+
+class NoteFinding(Finding):
+    severity: Severity = "note"
+
+
+class Check(Record):
+    code: str
+    outcome: Literal["raised", "passed", "not_applicable"]

@@ -1,0 +1,222 @@
+"""Measurements of the table itself: shapes, suspicious values, and columns that tell too much."""
+
+import re
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc
+from sklearn.tree import DecisionTreeClassifier
+
+from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.models import effort
+from mkreport.reading.column import Column
+from mkreport.sections.data.record import (
+    CONTINUOUS_VALUES,
+    FrequentExtreme,
+    PredictiveColumn,
+    Profile,
+    RepeatedId,
+    TargetShape,
+)
+from mkreport.sections.stability.drift import columns_of, distribution_of
+from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import histogram_of
+
+_FEWEST_OTHER_VALUES = 8
+_NEAR_ZERO = 0.01
+_FEWEST_ROWS_PER_SCREENED_CLASS = 10
+_PREDICTIVE_COLUMNS_KEPT = 10
+_GROUP_NAME = re.compile(
+    r"(?i)(?:^|[\W_])(?:id|subject|patient|participant|person|user|customer|household|site|cent(?:re|er)"
+    r"|clinic|hospital|school|batch|cluster)(?:[\W_]*(?:id|no|nr|number|code))?\W*$"
+)
+_FEWEST_NAMED_GROUPS = 5
+_FEWEST_NUMBERED_GROUPS = 15
+# A category column with this many values, and at most this many rows to each, acts as an id.
+_FEWEST_IDS = 30
+_MOST_ROWS_PER_ID = 20
+# Many columns are screened, so chance alone must very rarely pass one.
+_P_VALUE = 1e-4
+# Of the variance between the values' mean targets. Arbitrary numbers leave all of it.
+_UNEXPLAINED_BY_ORDER = 0.4
+
+
+def profile_of(dataset: Dataset, seed: int) -> Profile:
+    summary = dataset.summary
+    target = Column(summary.target, dataset.target, summary.classes or None)
+    extremes = [
+        extreme
+        for column in (target, *dataset.features)
+        if column.levels is None
+        for extreme in _frequent_extremes(column)
+    ]
+    return Profile(
+        target=None if summary.classes else _shape(dataset.target),
+        distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
+        duplicates=dataset.duplicates,
+        repeated_ids=repeated_ids(dataset),
+        date_columns=dataset.date_columns,
+        frequent_extremes=tuple(extremes),
+        giveaways=_predictive_columns(dataset, seed) if summary.classes else (),
+    )
+
+
+def _shape(values: Array) -> TargetShape:
+    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
+    return TargetShape(
+        mean=values.mean(),
+        standard_deviation=values.std(ddof=1),
+        quartiles=(low, middle, high),
+        zeros=int((values == 0).sum()),
+        histogram=histogram_of(values),
+    )
+
+
+def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
+    values = column.values[~column.gaps]
+    found = []
+    for value in (values.min(), values.max()):
+        rows = int((values == value).sum())
+        if rows < FEWEST_ROWS_TO_NAME:
+            continue
+        others = values[values != value]
+        distinct = len(np.unique(others))
+        if distinct < _FEWEST_OTHER_VALUES:
+            continue
+        # Most rows of a small count share a value or two, which says nothing of its range.
+        middle = np.ptp(np.quantile(others, [0.05, 0.95])) if distinct >= CONTINUOUS_VALUES else 0
+        width = middle or np.ptp(others)
+        # A long table has a few true measurements that come near zero.
+        nearest = np.quantile(np.abs(others - value), 0 if value else _NEAR_ZERO, method="lower")
+        found.append(
+            FrequentExtreme(
+                column=column.name,
+                value=value,
+                rows=rows,
+                distance=nearest / width,
+                only_negative=bool(value < 0 <= others.min()),
+                other_values=distinct,
+                is_lowest=bool(value < others.min()),
+            )
+        )
+    return found
+
+
+def _predictive_columns(dataset: Dataset, seed: int) -> tuple[PredictiveColumn, ...]:
+    """Learn a rule from one column on half of the rows, and score it on the other half."""
+    generator = np.random.default_rng(seed)
+    counts = np.bincount(dataset.target)
+    classes = np.flatnonzero(counts >= _FEWEST_ROWS_PER_SCREENED_CLASS)
+    if len(classes) < 2:
+        return ()
+    share = effort.SCREENED_ROWS // len(classes)
+    rows = np.concatenate(
+        [generator.permutation(np.flatnonzero(dataset.target == c))[:share] for c in classes]
+    )
+    target = np.searchsorted(classes, dataset.target[rows])
+    found = []
+    for column in dataset.features:
+        gaps, values = column.gaps[rows], column.values[rows]
+        candidates = [(False, _held_out_accuracy(values, column.levels is None, target))]
+        if gaps.any() and not gaps.all():
+            # Gaps can only single out one class, however many there are.
+            marked = (
+                int(np.bincount(target[gaps]).argmax()),
+                int(np.bincount(target[~gaps]).argmax()),
+            )
+            best = max(_held_out_accuracy(gaps, False, (target == c) * 1) for c in marked)
+            candidates.append((True, best))
+        by_gaps, score = max(reversed(candidates), key=lambda candidate: candidate[1])
+        found.append(PredictiveColumn(column=column.name, by_gaps=by_gaps, balanced_accuracy=score))
+    return tuple(sorted(found, key=lambda g: -g.balanced_accuracy)[:_PREDICTIVE_COLUMNS_KEPT])
+
+
+def _held_out_accuracy(values: Array, ordered: bool, target: Array) -> float:
+    ranks = np.unique(values, return_inverse=True)[1]
+    sizes = np.bincount(target)
+    weights = 1 / sizes[target]
+    predicted = np.empty_like(target)
+    even = np.arange(len(target)) % 2 == 0
+    for fitted in (even, ~even):
+        if ordered:
+            rule = DecisionTreeClassifier(max_leaf_nodes=2 * len(sizes), random_state=0)
+            rule.fit(ranks[fitted, None], target[fitted], weights[fitted])
+            predicted[~fitted] = rule.predict(ranks[~fitted, None])
+        else:
+            votes = np.zeros((ranks.max() + 1, len(sizes)))
+            np.add.at(votes, (ranks[fitted], target[fitted]), weights[fitted])
+            predicted[~fitted] = votes.argmax(axis=1)[ranks[~fitted]]
+    return float(np.mean(np.bincount(target, predicted == target) / sizes))
+
+
+def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
+    """The identifiers that were set aside, and the features that act as identifiers."""
+    rows = len(dataset.target)
+    outcomes = _outcomes(dataset)
+    reasons = {column.name: column.reason for column in dataset.summary.set_aside}
+    identifiers = [
+        cells.labels
+        for cells in dataset.origin.table.columns
+        if reasons.get(cells.name) in ("identifier", "not_listed", "excluded")
+    ]
+    derived = {feature.name for feature in dataset.summary.features if feature.derived_from}
+    features = [c for c in dataset.features if c.name not in derived and _may_be_id(c, rows)]
+    found = (_repeated_id(column, outcomes) for column in (*identifiers, *features))
+    return tuple(filter(None, found))
+
+
+def _outcomes(dataset: Dataset) -> Array:
+    """One column per class, or the target's rank, which no outlier can dominate."""
+    if dataset.class_count:
+        commonest = np.argsort(-np.bincount(dataset.target), kind="stable")[:10]
+        members: Array = dataset.target[:, None] == commonest
+        return members
+    ranks: Array = pd.Series(dataset.target).rank(pct=True).to_numpy()
+    return ranks[:, None]
+
+
+def _may_be_id(column: Column, rows: int) -> bool:
+    named = _GROUP_NAME.search(column.name) is not None
+    if column.levels is not None:
+        fewest = _FEWEST_NAMED_GROUPS if named else max(_FEWEST_IDS, rows / _MOST_ROWS_PER_ID)
+        return len(column.levels) >= fewest
+    values = column.values[:: 1 + rows // effort.SCREENED_ROWS]
+    values = values[~np.isnan(values)]
+    fewest = _FEWEST_NAMED_GROUPS if named else _FEWEST_NUMBERED_GROUPS
+    return bool(np.all(values % 1 == 0)) and len(np.unique(values)) >= fewest
+
+
+def _repeated_id(column: Column, outcomes: Array) -> RepeatedId | None:
+    """The likeness is the intraclass correlation, among the values that repeat."""
+    present = np.flatnonzero(~column.gaps)
+    codes = pd.factorize(column.values[present], sort=True)[0]
+    counts = np.bincount(codes)
+    repeats = counts[codes] > 1
+    sizes, codes = counts[counts > 1], ((counts > 1).cumsum() - 1)[codes[repeats]]
+    if len(sizes) < _FEWEST_NAMED_GROUPS:
+        return None
+    outcomes = outcomes[present[repeats]] - outcomes[present[repeats]].mean(axis=0)
+    means = np.column_stack([np.bincount(codes, outcome) / sizes for outcome in outcomes.T])
+    groups, spare = len(sizes), len(codes) - len(sizes)
+    within = float(((outcomes - means[codes]) ** 2).sum()) / spare
+    between = float(sizes @ (means**2).sum(axis=1)) / (groups - 1)
+    if between <= within or (within and fdtrc(groups - 1, spare, between / within) > _P_VALUE):
+        return None
+    shared = (between - within) * (groups - 1) / (sizes.sum() - sizes @ sizes / sizes.sum())
+    is_measure = column.levels is None and not _GROUP_NAME.search(column.name)
+    if is_measure and (
+        groups < _FEWEST_NUMBERED_GROUPS
+        or _roughness(means, within / sizes) < _UNEXPLAINED_BY_ORDER * shared
+    ):
+        return None
+    return RepeatedId(
+        column=column.name, distinct=len(column.values) - spare, likeness=shared / (shared + within)
+    )
+
+
+def _roughness(means: Array, noise: Array) -> float:
+    """The variance of means in order about the line through their neighbours, less their noise."""
+    squares = (np.diff(means, 2, axis=0) ** 2).sum(axis=1)
+    chance = noise[:-2] + 4 * noise[1:-1] + noise[2:]
+    weights = 1 / (chance + squares.mean()) ** 2 if squares.any() else None
+    return float(np.average(squares - chance, weights=weights)) / 6

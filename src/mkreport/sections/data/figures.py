@@ -1,0 +1,35 @@
+"""The target's distribution."""
+
+from mkreport.render import numbers
+from mkreport.render.figures.canvas import GREY, INK, PALE, Canvas, Subject, shortened, text_width
+from mkreport.render.figures.plots import histogram_plot, mark_value
+
+
+def target(subject: Subject) -> Canvas:
+    shape = subject.results.profile.target
+    assert shape is not None
+    plot = histogram_plot(subject, shape.histogram, subject.words.target)
+    if plot.x.low <= shape.mean <= plot.x.high:
+        mark_value(plot, shape.mean, INK)
+    return plot
+
+
+def class_sizes(subject: Subject) -> Canvas:
+    data = subject.results.data
+    sizes = sorted(zip(data.class_counts, data.classes, strict=True), key=lambda pair: -pair[0])[
+        :20
+    ]
+    labels = [shortened(label, subject.width * 0.42) for _, label in sizes]
+    texts = [f"{numbers.count(n)} ({numbers.percent(n / data.rows_used)})" for n, _ in sizes]
+    left = max(map(text_width, labels)) + 10
+    room = subject.width - left - max(map(text_width, texts)) - 8
+    canvas = Canvas(subject.width, 15 * len(sizes) + 2)
+    for index, ((rows, name), label, text) in enumerate(zip(sizes, labels, texts, strict=True)):
+        y, length = 15 * index + 8.5, max(room * rows / sizes[0][0], 0.5)
+        canvas.text(0, y, label)
+        canvas.box(left, y - 5, length, 10, subject.accent if name == data.positive else PALE)
+        canvas.text(left + length + 5, y, text, color=GREY)
+    return canvas
+
+
+CHARTS = {"class_sizes": class_sizes, "target": target}

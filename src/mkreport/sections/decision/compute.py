@@ -1,0 +1,196 @@
+"""What comes of acting on the flagged rows, counted on held-out predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError
+from mkreport.plan.validation import clusters_of
+from mkreport.record import Score
+from mkreport.sections.decision.record import (
+    Decile,
+    Decision,
+    DecisionSettings,
+    EdgeTie,
+    NetBenefit,
+    Uncapped,
+)
+from mkreport.sections.fit.record import ClassificationFit
+from mkreport.spec.schema import DecisionSpec
+from mkreport.stats.intervals import inflation, rate_of
+from mkreport.stats.resamples import Array
+from mkreport.tasks.decision_rule import DecisionRule, ranked
+from mkreport.tasks.task import Predictions
+
+_CURVE_STEPS = 100
+# The curve's thresholds run up to the first of these that leaves room around the decision's.
+_CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
+_FEWEST_ROWS_AROUND_EDGE = 10
+_Z = float(ndtri(0.975))
+_TENTHS = 10
+# In standard deviations: far enough that chance seldom reaches it at any of a curve's steps.
+_BEYOND_CHANCE = 3.5
+
+
+def decision_of(
+    spec: DecisionSpec, dataset: Dataset, model: str, order: Array, scored: Predictions
+) -> Decision | None:
+    """`order` is each scored row's place in the dataset."""
+    if not spec.is_set:
+        return None
+    members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
+    rule, scores, clusters = dataset.rule, ranking_scores(scored), clusters_of(dataset, order)
+    if scores is None and (spec.threshold, spec.capacity) != (None, None):
+        raise MkreportError(
+            f"a threshold or a capacity needs probabilities, and the model {model!r} gives only "
+            "labels. Use a model that gives them, or give only a cost and a benefit."
+        )
+    is_score = scored.scores is not None
+    rule = rule.for_scores if is_score else rule
+    threshold = None if scores is None else rule.cut(scores)
+    if threshold is not None and scored.is_reversed:
+        threshold = 0.0 - threshold
+    uncapped = None
+    reach = flags if scores is None or rule.threshold is None else rule.reach(scores)
+    if reach.sum() > flags.sum():
+        net = net_gain(spec, members, reach, clusters)
+        uncapped = Uncapped(flagged=int(reach.sum()), hits=int(members[reach].sum()), net=net)
+    near = max(threshold or 0, (spec.cost or 0) / (spec.benefit or 1))
+    return Decision(
+        settings=DecisionSettings(
+            threshold=spec.threshold,
+            capacity_rows=spec.capacity_rows,
+            capacity_share=spec.capacity_share,
+            cost=spec.cost,
+            benefit=spec.benefit,
+            unit=spec.unit,
+        ),
+        threshold=threshold,
+        rows=len(flags),
+        positives=int(members.sum()),
+        flagged=int(flags.sum()),
+        hits=int((flags & members).sum()),
+        precision=rate_of(members, flags, clusters),
+        recall=rate_of(flags, members, clusters),
+        net=net_gain(spec, members, flags, clusters, rate_at_edge(rule, members, scores)),
+        net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
+        uncapped=uncapped,
+        tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
+        curve=() if scores is None or is_score else decision_curve(members, scores, near),
+    )
+
+
+def rate_at_edge(rule: DecisionRule, members: Array, scores: Array | None) -> float | None:
+    """Where the capacity is full: the share of positives among the rows around its edge."""
+    if scores is None or rule.reach(scores).sum() <= (room := rule.room(len(scores))):
+        return None
+    reach = max(room // 3, _FEWEST_ROWS_AROUND_EDGE)
+    return float(members[ranked(scores)[max(room - reach, 0) : room + reach]].mean())
+
+
+def net_gain(
+    spec: DecisionSpec,
+    members: Array,
+    flags: Array,
+    clusters: Array | None,
+    edge_rate: float | None = None,
+) -> Score | None:
+    """A sum over rows, whose interval is never narrower than that of the precision implies."""
+    if spec.cost is None or spec.benefit is None:
+        return None
+    flagged, precision = int(flags.sum()), rate_of(members, flags, clusters)
+    value = int((flags & members).sum()) * spec.benefit - flagged * spec.cost
+    if precision is None:
+        return Score(value=value, low=value, high=value)
+    assert precision.low is not None and precision.high is not None
+    # In units of the benefit. A flagged row adds its cost or, in a full capacity, displaces the
+    # row at the edge.
+    gains = flags * (members - (spec.cost / spec.benefit if edge_rate is None else edge_rate))
+    margin = _Z * np.sqrt(len(gains) * gains.var() * inflation(gains, clusters))
+    below = max(margin, flagged * (precision.value - precision.low))
+    above = max(margin, flagged * (precision.high - precision.value))
+    low = max(value - below * spec.benefit, -flagged * spec.cost)
+    return Score(value=value, low=low, high=value + above * spec.benefit)
+
+
+def _tie(members: Array, scores: Array, order: Array, flagged: int) -> EdgeTie | None:
+    top = tops(members, scores, order, np.array([flagged]))
+    if top.tied_inside[0] in (0, top.tied[0]):
+        return None
+    return EdgeTie(
+        rows=int(top.tied[0]),
+        flagged=int(top.tied_inside[0]),
+        hits_by_lot=top.hits_by_lot[0],
+        order_matters=top.order_matters,
+    )
+
+
+def decision_curve(members: Array, probabilities: Array, near: float) -> tuple[NetBenefit, ...]:
+    """Vickers and Elkin's net benefit, on a scale fine enough for a rare class."""
+    rows, share = len(members), members.mean()
+    span = next((span for span in _CURVE_SPANS if span >= 4 * max(near, share)), 1.0)
+    thresholds = (np.arange(1, _CURVE_STEPS) * span / _CURVE_STEPS).round(8)
+    hits, false_alarms = (
+        len(part) - np.searchsorted(np.sort(part), thresholds)
+        for part in (probabilities[members], probabilities[~members])
+    )
+    odds = thresholds / (1 - thresholds)
+    return tuple(
+        NetBenefit(threshold=threshold, model=model, all=everyone)
+        for threshold, model, everyone in zip(
+            thresholds, (hits - false_alarms * odds) / rows, share - (1 - share) * odds, strict=True
+        )
+    )
+
+
+def ranking_scores(scored: Predictions) -> Array | None:
+    """What ranks the rows of a two-class target, if the model gives more than labels."""
+    if scored.positive is None or not scored.has_ranking:
+        return None
+    return scored.ranks_for(scored.positive)
+
+
+@dataclass(frozen=True, eq=False)
+class Tops:
+    """The top so many rows of a ranking, for each of several sizes."""
+
+    hits: Array
+    # The rows whose score equals the last one's, and how many of those are inside.
+    tied: Array
+    tied_inside: Array
+    hits_by_lot: Array
+    order_matters: bool
+
+
+def tops(members: Array, scores: Array, order: Array, sizes: Array) -> Tops:
+    """Equal scores go by `order`, which flatters or wrongs a table that is sorted by its target."""
+    rows = ranked(scores, order)
+    rising, found = -scores[rows], np.append(0, members[rows].cumsum())
+    edge = rising[np.maximum(sizes - 1, 0)]
+    start, stop = (np.searchsorted(rising, edge, side) for side in ("left", "right"))
+    tied, inside = stop - start, sizes - start
+    share = (found[stop] - found[start]) / tied
+    by_lot = found[start] + inside * share
+    # The hypergeometric variance, and one more so that a few rows cannot decide it.
+    variance = inside * share * (1 - share) * (tied - inside) / np.maximum(tied - 1, 1) + 1
+    order_matters = np.any(np.abs(found[sizes] - by_lot) > _BEYOND_CHANCE * np.sqrt(variance))
+    return Tops(found[sizes], tied, inside, by_lot, bool(order_matters))
+
+
+def with_gains(fit: ClassificationFit, scored: Predictions, order: Array) -> ClassificationFit:
+    scores, members = ranking_scores(scored), scored.actual == scored.positive
+    if scores is None or len(scores) < _TENTHS or not members.any():
+        return fit
+    sizes = np.arange(_CURVE_STEPS + 1) * len(scores) // _CURVE_STEPS
+    top = tops(members, scores, order, sizes)
+    found = np.floor(top.hits_by_lot + 0.5) if top.order_matters else top.hits
+    rows, positives = (np.diff(totals[:: _CURVE_STEPS // _TENTHS]) for totals in (sizes, found))
+    tenths = tuple(
+        Decile(rows=int(size), positives=int(hits), lift=hits / size / members.mean())
+        for size, hits in zip(rows, positives, strict=True)
+    )
+    curve = tuple((found / members.sum()).round(5).tolist())
+    gains = {"gains": tenths, "gains_curve": curve, "gains_share_ties": top.order_matters}
+    return fit.model_copy(update=gains)

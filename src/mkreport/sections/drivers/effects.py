@@ -1,0 +1,147 @@
+"""How the prediction moves with one column: accumulated local effects, or a mean per level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
+from mkreport.models.features import FeatureRows
+from mkreport.models.probe import Probe, outputs_of
+from mkreport.models.table_model import TableModel
+from mkreport.reading.column import GAP
+from mkreport.record import Level
+from mkreport.sections.drivers.record import Effect, EffectPoint, Trend
+from mkreport.stats.resamples import Array
+
+_CENTRAL = (0.05, 0.95)
+_MOST_STEPS, _MOST_STEPS_FOR_TWINS, _ROWS_PER_STEP = 18, 6, 10
+_MOST_LEVELS = 10
+_ROWS_PER_LEVEL = 500
+# A curve still rises, or falls, if it never goes back by more than this share of its height.
+_SETBACK = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class EffectFinder:
+    """`sample` is a random draw of rows. The model's outputs are numbers, or probabilities."""
+
+    model: TableModel
+    sample: FeatureRows
+    classes: tuple[str, ...]
+    positive: int | None
+    seed: int
+
+    def effect(self, name: str, twins: Sequence[str] = ()) -> Effect | None:
+        """Twins move along with the column, as they do in the table. None if it hardly varies."""
+        names, gaps = [name, *twins], self.sample[name].gaps
+        is_number = self.sample[name].levels is None
+        points, shifts = self._curve(names) if is_number else self._levels(names)
+        in_gap = None
+        if is_number and min(gaps.sum(), (~gaps).sum()) >= FEWEST_ROWS_TO_NAME:
+            present = self.sample.take(~gaps).take(slice(_ROWS_PER_LEVEL))
+            probe = Probe(self.model, present)
+            donors = self._drawn(self.sample.rows[gaps], len(present))
+            in_gap = (self._outputs(probe, names, donors) - self._outputs(probe)).mean(axis=0)
+        if len(points) < 2 and in_gap is None:
+            return None
+        output = self.positive
+        if output is None:
+            extremes = np.vstack([shifts, *([] if in_gap is None else [in_gap])])
+            output = int(np.ptp(extremes, axis=0).argmax())
+        return Effect(
+            column=name,
+            direction=_direction(shifts[:, output]) if is_number else None,
+            points=tuple(
+                point.model_copy(update={"effect": float(shift)})
+                for point, shift in zip(points, shifts[:, output], strict=True)
+            ),
+            in_gap=None if in_gap is None else float(in_gap[output]),
+            outcome=self.classes[output] if self.classes else None,
+            moves_with=tuple(twins),
+        )
+
+    def _outputs(
+        self, probe: Probe, names: Sequence[str] = (), donors: Array | None = None
+    ) -> Array:
+        borrowed = {} if donors is None else dict.fromkeys(names, donors)
+        return outputs_of(probe.predictions(borrowed), len(self.classes))
+
+    def _drawn(self, pool: Array, count: int) -> Array:
+        """Every row of the pool about equally often."""
+        return np.resize(np.random.default_rng(self.seed).permutation(pool), count)
+
+    def _curve(self, names: list[str]) -> tuple[list[EffectPoint], Array]:
+        """Apley and Zhu's: each row is moved only across its own step, so it stays plausible."""
+        present = self.sample.take(~self.sample[names[0]].gaps)
+        values = present[names[0]].values
+        most = _MOST_STEPS if len(names) == 1 else _MOST_STEPS_FOR_TWINS
+        edges = _edges(values, int(np.clip(len(values) // _ROWS_PER_STEP, 2, most)))
+        if len(edges) < 2:
+            flat = np.zeros((len(edges), len(self.classes) or 1))
+            return [EffectPoint(value=edge, effect=0, rows=len(values)) for edge in edges], flat
+        pools = [_rows_near(present, values, edge, len(names) > 1) for edge in edges]
+        inside = (values >= edges[0]) & (values <= edges[-1])
+        steps = np.maximum(np.searchsorted(edges, values[inside]), 1)
+        counts = np.bincount(steps, minlength=len(edges))
+        probe, ends = Probe(self.model, present.take(inside)), []
+        for side in (-1, 0):
+            donors = np.empty(len(steps), dtype=int)
+            for step in range(1, len(edges)):
+                donors[steps == step] = self._drawn(pools[step + side], counts[step])
+            ends.append(self._outputs(probe, names, donors))
+        rises = np.zeros((len(edges), ends[0].shape[1]))
+        np.add.at(rises, steps, (ends[1] - ends[0]) / counts[steps, None])
+        curve = rises.cumsum(axis=0)
+        curve -= [np.interp(values, edges, column).mean() for column in curve.T]
+        nearest = np.searchsorted((edges[1:] + edges[:-1]) / 2, values[inside])
+        sizes = np.bincount(nearest, minlength=len(edges)).tolist()
+        pairs = zip(edges.tolist(), sizes, strict=True)
+        return [EffectPoint(value=edge, effect=0, rows=size) for edge, size in pairs], curve
+
+    def _levels(self, names: list[str]) -> tuple[list[EffectPoint], Array]:
+        column = self.sample[names[0]]
+        codes, counts = np.unique(column.values, return_counts=True)
+        common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+        common = common[counts[common] >= FEWEST_ROWS_TO_NAME]
+        if len(common) < 2:
+            return [], np.empty((0, 0))
+        rows = self.sample.take(slice(_ROWS_PER_LEVEL))
+        probe, points, means = Probe(self.model, rows), [], []
+        for code, count in zip(codes[common].tolist(), counts[common].tolist(), strict=True):
+            donors = self._drawn(self.sample.rows[column.values == code], len(rows))
+            means.append(self._outputs(probe, names, donors).mean(axis=0))
+            label = None if code == GAP else (column.levels or ())[code]
+            level = Level(kind="gap" if label is None else "value", label=label)
+            points.append(EffectPoint(level=level, effect=0, rows=count))
+        return points, np.array(means) - np.average(means, axis=0, weights=counts[common])
+
+
+def _edges(values: Array, steps: int) -> Array:
+    """Values that occur, over the central 90%; over all, if the central ones are all alike."""
+    if not len(values):
+        return values
+    edges = np.unique(np.quantile(values, np.linspace(*_CENTRAL, steps + 1), method="nearest"))
+    others = values[values != edges[0]]
+    if len(edges) > 1 or len(others) < FEWEST_ROWS_TO_NAME:
+        return edges
+    return np.unique([edges[0], np.quantile(others, 0.5, method="nearest")])
+
+
+def _rows_near(present: FeatureRows, values: Array, edge: float, with_twins: bool) -> Array:
+    """Rows that hold the value. For twins, its neighbours too, so no one row sets the curve."""
+    if not with_twins:
+        return present.rows[[int((values == edge).argmax())]]
+    distances = np.abs(values - edge)
+    near: Array = present.rows[distances <= np.quantile(distances, 0.05, method="higher")]
+    return near
+
+
+def _direction(curve: Array) -> Trend | None:
+    height = np.ptp(curve) if len(curve) else 0
+    if not height:
+        return None
+    turned = curve if curve[-1] > curve[0] else -curve
+    if (np.maximum.accumulate(turned) - turned).max() > _SETBACK * height:
+        return "mixed"
+    return "rises" if curve[-1] > curve[0] else "falls"

@@ -1,0 +1,118 @@
+"""Conditional permutation importance of each original column, on rows that the model never saw."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.evaluation.workers import each
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import Metric
+from mkreport.models import effort
+from mkreport.models.features import FeatureRows
+from mkreport.models.probe import Probe, columns_used
+from mkreport.models.table_model import TableModel
+from mkreport.sections.drivers.dependence import Dependence, Shuffler
+from mkreport.sections.drivers.record import ColumnImportance, Importance, JointImportance
+from mkreport.stats.resamples import Array, Resamples
+
+# A small fold is shuffled several times over, in one call to the model.
+_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
+_MOST_SHUFFLES = 10
+_STEADY_CONFIDENCE = 0.95
+
+
+class Unseen(NamedTuple):
+    """One split's model, and its held-out rows."""
+
+    model: TableModel
+    rows: Array
+    # The rows that lend their values to a shuffle, if not the held-out ones themselves.
+    lenders: Array | None = None
+
+
+def importance_of(
+    dataset: Dataset,
+    unseen: Sequence[Unseen],
+    dependence: Dependence,
+    names: Sequence[str],
+    ranking: Metric,
+    seed: int,
+) -> Importance:
+    # On one fold, only a mean of per-row losses is sure to be defined.
+    metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
+    metric = metric or _plain_metric(dataset, unseen[0].model, unseen[0].rows)
+    sets = [*((name,) for name in names), *dependence.twins]
+    shufflers = [dependence.shuffler(columns) for columns in sets]
+    tasks = [
+        (dataset, split, shufflers, metric, (seed, number)) for number, split in enumerate(unseen)
+    ]
+    losses = np.array(list(each(_losses_when_shuffled, tasks)))
+    if not np.isfinite(losses).all():
+        raise ValueError("some of its predictions are not finite numbers")
+    figures = [_figures(loss) for loss in losses.T]
+    columns = [ColumnImportance(column=n, **f) for n, f in zip(names, figures, strict=False)]
+    twins = [
+        JointImportance(columns=family, **found)
+        for family, found in zip(dependence.twins, figures[len(names) :], strict=True)
+    ]
+    sizes = [len(split.rows) for split in unseen]
+    return Importance(
+        metric=metric.key,
+        method="conditional",
+        splits=len(tasks),
+        rows=sum(min(size, effort.IMPORTANCE_ROWS_PER_SPLIT) for size in sizes),
+        sampled=max(sizes) > effort.IMPORTANCE_ROWS_PER_SPLIT,
+        columns=tuple(sorted(columns, key=lambda column: -column.mean)),
+        twins=tuple(sorted(twins, key=lambda family: -family.mean)),
+    )
+
+
+def _plain_metric(dataset: Dataset, model: TableModel, rows: Array) -> Metric:
+    if not dataset.class_count:
+        return METRICS["rmse"]
+    some = model.predictions(model.prepared(FeatureRows.of_dataset(dataset, rows[:1])))
+    return METRICS["balanced_accuracy" if some.probabilities is None else "brier"]
+
+
+def _figures(losses: Array) -> dict[str, Any]:
+    count = len(losses)
+    error = losses.std(ddof=1) / np.sqrt(count) if count > 1 else 0.0
+    margin = stdtrit(max(count - 1, 1), _STEADY_CONFIDENCE) * error
+    return {
+        "mean": losses.mean(),
+        "low": losses.min(),
+        "high": losses.max(),
+        "steady": bool(losses.mean() > margin or (count > 4 and losses.min() > 0)),
+    }
+
+
+def _losses_when_shuffled(
+    dataset: Dataset,
+    unseen: Unseen,
+    shufflers: Sequence[Shuffler],
+    metric: Metric,
+    seed: tuple[int, int],
+) -> list[float]:
+    model, rows, lenders = unseen
+    generator = np.random.default_rng(seed)
+    rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
+    room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
+    shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
+    if lenders is None:
+        shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
+    else:
+        shuffled = generator.choice(lenders, shuffles * len(rows))
+    features = FeatureRows.of_dataset(dataset, np.tile(rows, shuffles))
+    probe, whole = Probe(model, features), Resamples.whole(len(features))
+    used = set(columns_used(model, features))
+
+    def loss(donors: dict[str, Array]) -> float:
+        scored = dataset.scored(features.rows, probe.predictions(donors))
+        return metric.loss(metric.measure(scored, whole)[0])
+
+    intact = loss({})
+    every = (shuffler.donors(features, shuffled) for shuffler in shufflers)
+    return [0.0 if used.isdisjoint(donors) else loss(donors) - intact for donors in every]

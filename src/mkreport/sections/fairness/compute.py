@@ -1,0 +1,227 @@
+"""How the groups of each protected column are treated, and which differences are beyond noise."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
+from mkreport.dataset.levels import groups_of
+from mkreport.reading.column import Column
+from mkreport.record import Level, Score
+from mkreport.sections.fairness.record import (
+    FEWEST_ROWS_TO_JUDGE,
+    Disparity,
+    Fairness,
+    Measure,
+    ProtectedGroup,
+)
+from mkreport.stats.intervals import independent_rows, rate_of, skewed_interval
+from mkreport.stats.resamples import Array
+from mkreport.tasks.task import Predictions
+
+# A weekly report runs these tests again and again, so chance must rarely trip them.
+SIGNIFICANCE = 0.02
+_ROUNDING = 1e-10
+
+
+@dataclass(frozen=True, eq=False)
+class _Quantity:
+    """A measure is the mean of `values` over a group's rows that are `among` these."""
+
+    measure: Measure
+    values: Array
+    among: Array
+    predicted: int | None = None
+
+
+def fairness_of(
+    columns: Sequence[Column], scored: Predictions, clusters: Array | None
+) -> tuple[Fairness, ...]:
+    """`columns` hold the scored rows alone."""
+    if not columns:
+        return ()
+    quantities = _quantities(scored)
+    studied = [_study(column, scored, quantities, clusters) for column in columns]
+    comparisons = sum(found.comparisons for found in studied)
+    return tuple(_beyond_noise(found, comparisons) for found in studied)
+
+
+def _quantities(scored: Predictions) -> list[_Quantity]:
+    every = np.full(len(scored.actual), True)
+    if not scored.class_count:
+        # What is left of an exact fit's errors is the computer's rounding.
+        errors = scored.errors * (np.abs(scored.errors) > _ROUNDING * np.ptp(scored.actual))
+        return [_Quantity("mean_error", errors, every), _Quantity("mae", np.abs(errors), every)]
+    if scored.positive is None:
+        return [
+            _Quantity("accuracy", scored.actual == scored.predicted, every),
+            *(
+                _Quantity("predicted_rates", scored.predicted == index, every, index)
+                for index in range(scored.class_count)
+            ),
+        ]
+    if not scored.has_labels:
+        return []
+    members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
+    return [
+        _Quantity("flagged_rate", flags, every),
+        _Quantity("true_positive_rate", flags, members),
+        _Quantity("false_positive_rate", flags, ~members),
+        _Quantity("precision", members, flags),
+    ]
+
+
+def _study(
+    column: Column, scored: Predictions, quantities: list[_Quantity], clusters: Array | None
+) -> Fairness:
+    """Its gaps are those of every pair, with p-values that are not yet adjusted."""
+    parts = [
+        (level, members)
+        for level, members in groups_of(column)
+        if level.kind != "other" and members.sum() >= FEWEST_ROWS_TO_JUDGE
+    ]
+    pooled = ~np.any([np.full(len(column.values), False), *(m for _, m in parts)], axis=0)
+    if pooled.any():
+        parts.append((Level(kind="other"), pooled))
+    groups = [_group(level, members, scored, quantities, clusters) for level, members in parts]
+    gaps: list[Disparity] = []
+    for quantity in quantities:
+        values = quantity.values[quantity.among]
+        if np.all(values == values[:1]):
+            continue
+        samples = {
+            place: _sample(quantity, members, clusters)
+            for place, (_, members) in enumerate(parts)
+            if groups[place].is_compared(quantity.measure)
+        }
+        gaps += _pairs(quantity, samples)
+    return Fairness(
+        column=column.name,
+        groups=tuple(groups),
+        pooled_values=len(np.unique(column.values[pooled])),
+        comparisons=len(gaps),
+        gaps=tuple(gaps),
+    )
+
+
+def _group(
+    level: Level,
+    members: Array,
+    scored: Predictions,
+    quantities: list[_Quantity],
+    clusters: Array | None,
+) -> ProtectedGroup:
+    rows = int(members.sum())
+    if rows < FEWEST_ROWS_TO_NAME:
+        return ProtectedGroup(level=level, rows=rows)
+    figures: dict[str, Any] = {"predicted_rates": []}
+    for quantity in quantities:
+        if not scored.class_count:
+            figures[quantity.measure] = _mean(quantity, members, clusters)
+        elif quantity.predicted is None:
+            figures[quantity.measure] = rate_of(quantity.values, quantity.among & members, clusters)
+        else:
+            figures[quantity.measure].append(rate_of(quantity.values, members, clusters))
+    if scored.positive is not None:
+        positives = scored.actual == scored.positive
+        figures["positives"] = int(positives[members].sum())
+        figures["base_rate"] = rate_of(positives, members, clusters)
+        if scored.has_labels:
+            figures["flagged"] = int((scored.predicted[members] == scored.positive).sum())
+    return ProtectedGroup(level=level, rows=rows, **figures)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    rows: int
+    # Fewer than `rows` where they are related.
+    independent: float
+    mean: float
+    spread: float
+
+
+def _sample(quantity: _Quantity, members: Array, clusters: Array | None) -> _Sample:
+    inside = quantity.among & members
+    values = quantity.values[inside] * 1.0
+    size = np.abs(values).max() or 1.0  # keeps the squares within range
+    independent = independent_rows(quantity.values, inside, clusters)
+    return _Sample(len(values), independent, values.mean(), (values / size).std(ddof=1) * size)
+
+
+def _mean(quantity: _Quantity, members: Array, clusters: Array | None) -> Score:
+    sample = _sample(quantity, members, clusters)
+    margin = stdtrit(sample.rows - 1, 0.975) * sample.spread / np.sqrt(sample.independent)
+    low, high = sample.mean - margin, sample.mean + margin
+    if quantity.measure == "mae":
+        low, high = skewed_interval(sample.mean, margin)
+        low = max(low, 0.0)
+    return Score(value=sample.mean, low=low, high=high)
+
+
+def _pairs(quantity: _Quantity, samples: dict[int, _Sample]) -> list[Disparity]:
+    rising = sorted(samples, key=lambda place: samples[place].mean)
+    pairs = list(combinations(rising, 2))
+    if not pairs:
+        return []
+    test = _rates_differ if quantity.values.dtype == bool else _means_differ
+    p_values = test([(samples[lower], samples[higher]) for lower, higher in pairs])
+    return [
+        Disparity(
+            measure=quantity.measure,
+            predicted=quantity.predicted,
+            lower=lower,
+            higher=higher,
+            p_value=p_value,
+        )
+        for (lower, higher), p_value in zip(pairs, p_values, strict=True)
+    ]
+
+
+def _rates_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
+    """Fisher's exact test with its tail doubled, which holds for rare flags and small groups."""
+    from scipy.stats import hypergeom
+
+    rows = np.array([[max(round(s.independent), 1) for s in pair] for pair in pairs])
+    hits = np.rint(rows * np.array([[s.mean for s in pair] for pair in pairs]))
+    tails = hypergeom.cdf(hits[:, 0], rows.sum(axis=1), hits.sum(axis=1), rows[:, 0])
+    return [min(2 * float(tail), 1.0) for tail in tails]
+
+
+def _means_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
+    def p_value(lower: _Sample, higher: _Sample) -> float:
+        spreads = np.array([lower.spread, higher.spread])
+        rows = np.array([lower.independent, higher.independent])
+        if not (size := spreads.max()):
+            return float(lower.mean == higher.mean)
+        variances = (spreads / size) ** 2
+        # The larger of the groups' own variances and the one they would share: with heavy tails,
+        # a small group usually misses the large errors, and so looks both better and surer.
+        shared = np.average(variances, weights=rows) * (1 / rows).sum()
+        error = size * np.sqrt(max((variances / rows).sum(), shared))
+        return float(
+            2 * stdtr(min(lower.rows, higher.rows) - 1, (lower.mean - higher.mean) / error)
+        )
+
+    return [p_value(*pair) for pair in pairs]
+
+
+def _beyond_noise(found: Fairness, comparisons: int) -> Fairness:
+    """Keep each measure's widest gap among those that pass Bonferroni's bound."""
+
+    def width(gap: Disparity) -> float:
+        low, high = found.values_of(gap)
+        return high - low if gap.measure == "mean_error" else 1 - low / high
+
+    clear = (gap for gap in found.gaps if gap.p_value * comparisons < SIGNIFICANCE)
+    widest = {(gap.measure, gap.predicted): gap for gap in sorted(clear, key=width)}
+    order = list(dict.fromkeys((gap.measure, gap.predicted) for gap in found.gaps))
+    gaps = [
+        widest[key].model_copy(update={"p_value": widest[key].p_value * comparisons})
+        for key in order
+        if key in widest
+    ]
+    return found.model_copy(update={"gaps": tuple(gaps)})

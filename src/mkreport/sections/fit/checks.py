@@ -1,0 +1,254 @@
+"""Checks on the examined model's errors and calibration."""
+
+from math import sqrt
+from typing import Literal
+
+from mkreport.record import Score
+from mkreport.results.report import Results
+from mkreport.sections.checks import check
+from mkreport.sections.fit.record import (
+    Calibration,
+    CalibrationFault,
+    Claim,
+    ClassificationFit,
+    ConcentratedErrors,
+    GrowingErrors,
+    Neighbours,
+    PoorCalibration,
+    RegressionFit,
+    RelatedNeighbours,
+    SegmentGroup,
+    SystematicBias,
+    WeakSegment,
+)
+
+# These checks run on every report, so chance alone must rarely trip them.
+STRICT_P_VALUE = 0.001
+CONCENTRATED_SHARE = 1 / 3
+FEWEST_ROWS_FOR_CONCENTRATION = 30
+BIAS_SHARE = 0.05
+# Ten blocks of related rows can seldom give the strict p-value, even for a bias this large.
+LARGE_BIAS_SHARE, LARGE_BIAS_P_VALUE = 0.25, 0.01
+GROWTH_RATIO = 1.5
+SEGMENT_P_VALUE = 0.01
+SEGMENT_RATIO = 1.2
+# A second test of the same groups, so it is the stricter.
+SEGMENT_AREA_GAP, SEGMENT_AREA_P_VALUE = 0.1, 0.005
+NEIGHBOUR_CORRELATION = 0.3
+# On few rows, chance alone gives such a correlation: it must also be this many standard errors.
+NEIGHBOUR_STANDARD_ERRORS = 3
+# Among independent rows the ratio is 1.5 or more.
+NEIGHBOUR_ERROR_RATIO, FEWEST_PAIRS_FOR_RATIO = 0.9, 50
+_EXACT_R2 = 1 - 1e-9
+_NEVER = 1e-9
+MEAN_GAP, GAP_P_VALUE = 0.05, 0.001
+# A ratio is at fault when it is off by the first factor, and its whole interval by the second.
+FAULTY_FACTOR, SURE_FACTOR = 1.25, 1.1
+# Intervals must lie within this factor of 1 before the probabilities are vouched for.
+VOUCHED_FACTOR = 1.5
+Trust = Literal["faulty", "slightly_off", "unproven", "sound"]
+
+
+def _inexact_regression(results: Results) -> RegressionFit | None:
+    """An exact fit leaves only rounding errors, whose patterns mean nothing."""
+    fit = results.fit
+    if isinstance(fit, RegressionFit) and (fit.worst.scores_with["r2"] or 0) < _EXACT_R2:
+        return fit
+    return None
+
+
+@check(210)
+def concentrated_errors(results: Results) -> list[ConcentratedErrors] | None:
+    fit = _inexact_regression(results)
+    if fit is None or fit.rows < FEWEST_ROWS_FOR_CONCENTRATION:
+        return None
+    rows, share = fit.worst.rows, fit.worst.share_of_squared_error
+    if share < CONCENTRATED_SHARE:
+        return []
+    return [ConcentratedErrors(model=results.examined, rows=rows, share=share)]
+
+
+@check(180)
+def systematic_bias(results: Results) -> list[SystematicBias] | None:
+    fit = _inexact_regression(results)
+    if fit is None:
+        return None
+    needed = LARGE_BIAS_P_VALUE if fit.bias_share >= LARGE_BIAS_SHARE else STRICT_P_VALUE
+    if fit.bias_share < BIAS_SHARE or fit.mean_residual_p_value >= needed:
+        return []
+    return [
+        SystematicBias(
+            model=results.examined, mean_residual=fit.mean_residual, share=fit.bias_share
+        )
+    ]
+
+
+@check(340, as_note="page_one_if_calm")
+def growing_errors(results: Results) -> list[GrowingErrors] | None:
+    fit = _inexact_regression(results)
+    if fit is None or fit.growth is None:
+        return None
+    growth = fit.growth
+    thirds = (growth.mae_lowest_third, growth.mae_highest_third)
+    smaller, larger = thirds if growth.correlation > 0 else reversed(thirds)
+    if growth.p_value >= STRICT_P_VALUE or larger < GROWTH_RATIO * smaller:
+        return []
+    return [
+        GrowingErrors(
+            model=results.examined,
+            mae_lowest_third=growth.mae_lowest_third,
+            mae_highest_third=growth.mae_highest_third,
+        )
+    ]
+
+
+@check(80)
+def related_neighbours(results: Results) -> list[RelatedNeighbours] | None:
+    is_exact = results.task == "regression" and _inexact_regression(results) is None
+    if is_exact or not results.fit.neighbours:
+        return None
+    for order in results.fit.neighbours:
+        least = max(NEIGHBOUR_CORRELATION, NEIGHBOUR_STANDARD_ERRORS / sqrt(order.pairs))
+        if order.correlation > least or (results.protocol.folds and _guide_better(order)):
+            return [
+                RelatedNeighbours(
+                    model=results.examined,
+                    column=order.column,
+                    evidence="errors" if order.correlation > least else "targets",
+                    correlation=order.correlation,
+                )
+            ]
+    return []
+
+
+def _guide_better(order: Neighbours) -> bool:
+    ratio = order.error_ratio
+    return (
+        order.pairs >= FEWEST_PAIRS_FOR_RATIO
+        and ratio is not None
+        and (ratio < NEIGHBOUR_ERROR_RATIO)
+    )
+
+
+@check(190)
+def poor_calibration(results: Results) -> list[PoorCalibration] | None:
+    calibration = calibration_in(results)
+    if calibration is None:
+        return None
+    fault = fault_of(calibration)
+    if fault is None:
+        return []
+    worst = max(calibration.bins, key=lambda b: b.rows * abs(b.predicted - b.observed))
+    predicted, observed = worst.predicted, worst.observed
+    if fault == "level" and calibration.observed_expected:
+        predicted = mean_probability(calibration)
+        observed = predicted * calibration.observed_expected.value
+    return [
+        PoorCalibration(
+            model=results.examined,
+            mean_gap=calibration.mean_gap,
+            predicted=predicted,
+            observed=observed,
+            fault=fault,
+        )
+    ]
+
+
+@check(200)
+def weak_segment(results: Results) -> list[WeakSegment] | None:
+    groups = [(s.column, g) for s in results.segments for g in s.groups]
+    groups = [(column, g) for column, g in groups if g.p_value is not None or g.ranking]
+    if not groups or (results.task == "regression" and _inexact_regression(results) is None):
+        return None
+    weak = filter(None, (_weakness(column, group) for column, group in groups))
+    return sorted(weak, key=lambda finding: finding.p_value)
+
+
+def _weakness(column: str, group: SegmentGroup) -> WeakSegment | None:
+    weak = WeakSegment(
+        column=column,
+        level=group.level,
+        rows=group.rows,
+        loss=group.loss,
+        loss_elsewhere=group.loss_elsewhere,
+        p_value=1.0 if group.p_value is None else group.p_value,
+    )
+    claim, ranking = group.claim, group.ranking
+    if claim is None and group.loss is not None and group.loss_elsewhere is not None:
+        is_worse = group.loss >= SEGMENT_RATIO * group.loss_elsewhere
+        return weak if is_worse and weak.p_value < SEGMENT_P_VALUE else None
+    if claim and claim.p_value < SEGMENT_P_VALUE and _is_off_by_itself(claim):
+        return weak.model_copy(update={"claim": claim, "p_value": claim.p_value})
+    if (
+        ranking
+        and ranking.p_value < SEGMENT_AREA_P_VALUE
+        and ranking.roc_auc <= ranking.roc_auc_elsewhere - SEGMENT_AREA_GAP
+    ):
+        update = {"severity": "note", "ranking": ranking, "p_value": ranking.p_value}
+        return weak.model_copy(update=update)
+    return None
+
+
+def _is_off_by_itself(claim: Claim) -> bool:
+    """Probabilities that are as far off everywhere are the model's fault, not this group's."""
+
+    def odds(share: float) -> float:
+        return (share + _NEVER) / (1 - share + _NEVER)
+
+    own = odds(claim.observed) / odds(claim.expected)
+    beyond_rest = own * odds(claim.expected_elsewhere) / odds(claim.observed_elsewhere)
+    if own > 1:
+        return min(own, beyond_rest) >= SEGMENT_RATIO
+    return max(own, beyond_rest) <= 1 / SEGMENT_RATIO
+
+
+def calibration_in(results: Results) -> Calibration | None:
+    return results.fit.calibration if isinstance(results.fit, ClassificationFit) else None
+
+
+def fault_of(calibration: Calibration) -> CalibrationFault | None:
+    level, slope = _rarer_outcome_ratio(calibration), calibration.slope
+    if level and _is_off(level, FAULTY_FACTOR, SURE_FACTOR):
+        return "level"
+    if slope and _is_off(slope, FAULTY_FACTOR, SURE_FACTOR):
+        return "too_extreme" if slope.value < 1 else "too_timid"
+    if calibration.mean_gap >= MEAN_GAP and calibration.p_value < GAP_P_VALUE:
+        return "gap"
+    return None
+
+
+def trust_in(calibration: Calibration) -> Trust:
+    if fault_of(calibration):
+        return "faulty"
+    ratios = [ratio for ratio in (_rarer_outcome_ratio(calibration), calibration.slope) if ratio]
+    if calibration.p_value < GAP_P_VALUE or any(_is_off(ratio, 1, 1) for ratio in ratios):
+        return "slightly_off"
+    narrow = all(
+        (ratio.low or 0) >= 1 / VOUCHED_FACTOR and (ratio.high or 0) <= VOUCHED_FACTOR
+        for ratio in ratios
+    )
+    return "sound" if narrow and calibration.mean_gap < MEAN_GAP else "unproven"
+
+
+def mean_probability(calibration: Calibration) -> float:
+    bins = calibration.bins
+    return sum(b.rows * b.predicted for b in bins) / sum(b.rows for b in bins)
+
+
+def _rarer_outcome_ratio(calibration: Calibration) -> Score | None:
+    """Observed over expected: 96% against 98% is a risk of the other outcome that has doubled."""
+    ratio, expected = calibration.observed_expected, mean_probability(calibration)
+    if ratio is None or ratio.low is None or ratio.high is None or not 0.5 < expected < 1:
+        return ratio
+    value, low, high = (
+        (1 - end * expected) / (1 - expected) for end in (ratio.value, ratio.high, ratio.low)
+    )
+    return Score(value=value, low=low, high=high)
+
+
+def _is_off(ratio: Score, factor: float, sure_factor: float) -> bool:
+    if ratio.low is None or ratio.high is None:
+        return False
+    if ratio.value > 1:
+        return ratio.value >= factor and ratio.low > sure_factor
+    return ratio.value <= 1 / factor and ratio.high < 1 / sure_factor

@@ -1,0 +1,104 @@
+"""A closer look at one model's held-out predictions, allowing for rows that are related."""
+
+import numpy as np
+from scipy.stats import rankdata, zscore
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.evaluation.evaluate import Evaluation
+from mkreport.metrics import METRICS
+from mkreport.models import effort
+from mkreport.plan.validation import clusters_of
+from mkreport.record import Score
+from mkreport.sections.fit.classes import bands_of, classification_fit
+from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
+from mkreport.sections.fit.record import ClassificationFit, ErrorGrowth, RegressionFit, WorstRows
+from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.significance import design_effect, t_p_value
+from mkreport.stats.summaries import histogram_of
+from mkreport.tasks.task import Predictions
+
+_WORST_SHARE = 0.01
+
+
+def fit_of(
+    dataset: Dataset, evaluation: Evaluation, model: str
+) -> RegressionFit | ClassificationFit:
+    held_out = evaluation.held_out(model)
+    rows = held_out.sample.rows[0]
+    # A holdout's rows are scattered, so neighbours are found among the cross-validated ones.
+    compared = evaluation.assessed[model][evaluation.comparison.stage]
+    neighbours = neighbours_of(dataset, compared.sample.rows[0], compared.scored[0])
+    clusters = clusters_of(dataset, rows)
+    if clusters is None:
+        clusters = blocks_of(dataset, rows, neighbours)
+    fit = (
+        classification_fit(held_out, dataset.summary.classes, clusters)
+        if dataset.class_count
+        else regression_fit(held_out.scored[0], evaluation.design.protocol.seed, clusters)
+    )
+    fit = fit.model_copy(update={"neighbours": neighbours})
+    if any(
+        METRICS[m].for_review and isinstance(e.score, Score) for m, e in held_out.estimates.items()
+    ):
+        bands = bands_of(held_out.scored[0], clusters)
+        fit = fit.model_copy(update={"bands": bands})
+    return fit
+
+
+def regression_fit(scored: Predictions, seed: int, clusters: Array | None) -> RegressionFit:
+    errors, rows = scored.errors, len(scored.actual)
+    generator = np.random.default_rng(seed)
+    plotted = generator.choice(rows, min(rows, effort.PLOTTED_ROWS), replace=False)
+    plotted = plotted[np.lexsort((scored.actual[plotted], scored.predicted[plotted]))]
+    mean, spread, squares = float(errors.mean()), float(errors.std(ddof=1)), np.mean(errors**2)
+    effective = rows / design_effect(errors, clusters)
+    statistic = abs(mean) / spread * np.sqrt(effective) if spread else np.inf if mean else 0.0
+    low, high = np.quantile(errors, [0.05, 0.95]).tolist()
+    return RegressionFit(
+        rows=rows,
+        actual=tuple(scored.actual[plotted].tolist()),
+        predicted=tuple(scored.predicted[plotted].tolist()),
+        mean_residual=mean,
+        mean_residual_p_value=t_p_value(statistic, effective - 1, clusters),
+        bias_share=mean**2 / squares if squares else 0.0,
+        residual_range=(low, high),
+        error_bound=float(np.quantile(np.abs(errors), 0.9, method="higher")),
+        residuals=histogram_of(errors),
+        worst=_worst_rows(scored),
+        growth=_growth(scored.predicted, np.abs(errors), clusters),
+    )
+
+
+def _scores(scored: Predictions) -> dict[str, float | None]:
+    whole = Resamples.whole(len(scored.actual))
+    values = {key: METRICS[key].measure(scored, whole)[0] for key in ("rmse", "mae", "r2")}
+    return {key: float(value) if np.isfinite(value) else None for key, value in values.items()}
+
+
+def _worst_rows(scored: Predictions) -> WorstRows:
+    squares = scored.errors**2
+    count = max(1, round(_WORST_SHARE * len(squares)))
+    order = np.argsort(squares, kind="stable")
+    total = squares.sum()
+    return WorstRows(
+        rows=count,
+        share_of_squared_error=squares[order[-count:]].sum() / total if total else 0.0,
+        scores_with=_scores(scored),
+        scores_without=_scores(scored.take(order[:-count])),
+    )
+
+
+def _growth(predicted: Array, sizes: Array, clusters: Array | None) -> ErrorGrowth | None:
+    lower, upper = np.quantile(predicted, [1 / 3, 2 / 3])
+    if lower == upper or np.ptp(sizes) == 0:
+        return None
+    products = zscore(rankdata(predicted)) * zscore(rankdata(sizes))
+    degrees_of_freedom = max(len(sizes) / design_effect(products, clusters) - 2, 1)
+    correlation = float(products.mean())
+    statistic = abs(correlation) * np.sqrt(degrees_of_freedom / max(1 - correlation**2, 1e-300))
+    return ErrorGrowth(
+        correlation=correlation,
+        p_value=t_p_value(statistic, degrees_of_freedom, clusters),
+        mae_lowest_third=sizes[predicted <= lower].mean(),
+        mae_highest_third=sizes[predicted >= upper].mean(),
+    )

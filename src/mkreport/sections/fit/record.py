@@ -1,0 +1,235 @@
+"""A closer look at one model: its errors and its segments."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from mkreport.record import Histogram, Level, NoteFinding, Record, Score, Undefined, WarningFinding
+from mkreport.sections.decision.record import Decile
+
+# All too high or too low; too far apart; too close together; or off in some other way.
+CalibrationFault = Literal["level", "too_extreme", "too_timid", "gap"]
+
+
+class WorstRows(Record):
+    rows: int
+    share_of_squared_error: float
+    scores_with: Mapping[str, float | None]
+    scores_without: Mapping[str, float | None]
+
+
+class ErrorGrowth(Record):
+    """The size of errors against the prediction: Spearman's correlation, and MAE by thirds."""
+
+    correlation: float
+    p_value: float
+    mae_lowest_third: float
+    mae_highest_third: float
+
+
+class Neighbours(Record):
+    """How alike the held-out errors of consecutive rows are."""
+
+    # The date column that orders the rows; None for the table's own order.
+    column: str | None
+    pairs: int
+    correlation: float
+    # The squared error of guessing each target from the rows beside it, over the model's.
+    error_ratio: float | None
+
+
+class RegressionFit(Record):
+    """A residual is the actual value minus the prediction."""
+
+    task: Literal["regression"] = "regression"
+    rows: int
+    # At most a sample, sorted by prediction so that it does not follow the table's order.
+    actual: tuple[float, ...]
+    predicted: tuple[float, ...]
+    mean_residual: float
+    mean_residual_p_value: float
+    bias_share: float
+    residual_range: tuple[float, float]
+    # Nine in ten errors are no larger than this.
+    error_bound: float
+    residuals: Histogram
+    worst: WorstRows
+    growth: ErrorGrowth | None
+    neighbours: tuple[Neighbours, ...] = ()
+
+
+class Curves(Record):
+    """One class against the rest, at a selection of thresholds."""
+
+    label: str
+    roc_auc: float
+    average_precision: float
+    false_positive_rate: tuple[float, ...]
+    recall: tuple[float, ...]
+    precision: tuple[float, ...]
+
+
+class CalibrationBin(Record):
+    rows: int
+    predicted: float
+    observed: float
+    low: float
+    high: float
+
+
+class Calibration(Record):
+    """Of the positive class's probability or, with more classes, the predicted class's."""
+
+    bins: tuple[CalibrationBin, ...]
+    mean_gap: float
+    p_value: float
+    # With two classes. Both are 1 for probabilities that can be taken at face value.
+    observed_expected: Score | None = None
+    slope: Score | None = None
+
+
+class Threshold(Record):
+    threshold: float
+    found: int
+    missed: int
+    false_alarms: int
+
+
+class Band(Record):
+    """The rows whose score, in its own units, is `start` or more and under `stop`."""
+
+    start: float | None
+    stop: float | None
+    # Where all of them have the same score.
+    only: float | None
+    rows: int
+    positives: int
+    rate: Score
+    # Their mean probability; None for a score that is not one.
+    predicted: float | None
+
+
+class ClassScores(Record):
+    label: str
+    rows: int
+    predicted: int
+    right: int
+    precision: float | None
+    recall: Score | None
+    f1: float | None
+
+
+class ClassificationFit(Record):
+    task: Literal["classification"] = "classification"
+    rows: int
+    # One line per actual class and one column per predicted class, as in `data.classes`.
+    # This and `classes` are empty for a score without a decision, which predicts no class.
+    confusion: tuple[tuple[int, ...], ...]
+    classes: tuple[ClassScores, ...]
+    curves: tuple[Curves, ...]
+    calibration: Calibration | None
+    thresholds: tuple[Threshold, ...]
+    # Two classes: the rows ranked and cut into tenths, top tenth first.
+    gains: tuple[Decile, ...] = ()
+    # The share of the positive rows that lie in the top 0%, 1% and so on to 100%.
+    gains_curve: tuple[float, ...] = ()
+    # Rows with equal scores share their positives evenly, since their order gives the class away.
+    gains_share_ties: bool = False
+    # With Gini or KS: the likeliest band first.
+    bands: tuple[Band, ...] = ()
+    neighbours: tuple[Neighbours, ...] = ()
+
+
+class Claim(Record):
+    """How often a group's probabilities promise an outcome, and how often it comes.
+
+    The outcome is the positive class or, with more classes, a right prediction.
+    """
+
+    expected: float
+    observed: float
+    expected_elsewhere: float
+    observed_elsewhere: float
+    # That the two differ, adjusted for all groups tested.
+    p_value: float
+
+
+class GroupRanking(Record):
+    """ROC AUC within a group, and within the column's other groups on average."""
+
+    roc_auc: float
+    roc_auc_elsewhere: float
+    # That the group's is lower, adjusted for all groups tested.
+    p_value: float
+
+
+class SegmentGroup(Record):
+    level: Level
+    rows: int
+    scores: Mapping[str, Score | Undefined]
+    # MAE or the error rate, in the group and in all other rows; None for a score with no labels.
+    loss: float | None
+    loss_elsewhere: float | None
+    # That the group is worse, adjusted for all groups tested; None when it is too small to test.
+    p_value: float | None
+    # With probabilities, these judge the group: an error rate follows the group's base rate.
+    claim: Claim | None = None
+    ranking: GroupRanking | None = None
+
+
+class Segment(Record):
+    column: str
+    groups: tuple[SegmentGroup, ...]
+
+
+class RelatedNeighbours(WarningFinding):
+    code: Literal["related_neighbours"] = "related_neighbours"
+    model: str
+    # The date column that orders the rows; None for the table's own order.
+    column: str | None
+    # The neighbours' errors are alike, or their targets are a better guide than the model.
+    evidence: Literal["errors", "targets"]
+    correlation: float
+
+
+class SystematicBias(WarningFinding):
+    code: Literal["systematic_bias"] = "systematic_bias"
+    model: str
+    mean_residual: float
+    share: float
+
+
+class WeakSegment(WarningFinding):
+    code: Literal["weak_segment"] = "weak_segment"
+    column: str
+    level: Level
+    rows: int
+    # None for a score with no labels.
+    loss: float | None
+    loss_elsewhere: float | None
+    p_value: float
+    # With probabilities, one of these is the evidence: they are off, or (a note) rank less well.
+    claim: Claim | None = None
+    ranking: GroupRanking | None = None
+
+
+class ConcentratedErrors(WarningFinding):
+    code: Literal["concentrated_errors"] = "concentrated_errors"
+    model: str
+    rows: int
+    share: float
+
+
+class PoorCalibration(WarningFinding):
+    code: Literal["poor_calibration"] = "poor_calibration"
+    model: str
+    mean_gap: float
+    predicted: float
+    observed: float
+    fault: CalibrationFault = "gap"
+
+
+class GrowingErrors(NoteFinding):
+    code: Literal["growing_errors"] = "growing_errors"
+    model: str
+    mae_lowest_third: float
+    mae_highest_third: float

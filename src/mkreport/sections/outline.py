@@ -1,0 +1,174 @@
+"""Which sections a report has, in what order, and where each finding is written out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Literal
+
+from markupsafe import Markup
+
+from mkreport.record import Finding
+from mkreport.render.commentary import commentary_html
+from mkreport.render.layout import Layout
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.sections import SECTIONS, Section
+from mkreport.sections.checks import all_checks
+from mkreport.sections.fit.record import RelatedNeighbours
+from mkreport.sections.stability.view import may_have_moved
+from mkreport.sections.summary.verdict import verdict_of
+
+_IN_BRIEF = ("summary", "decision", "drivers")
+_TECHNICAL = ("tree", "metrics", "method")
+Kind = Literal["compared", "first_round", "held_out", "holdout", "all"]
+
+
+@dataclass(frozen=True)
+class Part:
+    key: Section
+    heading: str
+    # The summary has none, nor has any part of a brief.
+    number: int | None
+    opens_appendix: bool
+    commentary: Markup | None
+    # None where a brief keeps only the commentary.
+    template: str | None
+
+
+@dataclass(frozen=True)
+class Outline:
+    parts: tuple[Part, ...]
+    has_contents: bool
+    opens_with_summary: bool
+    # A failed gate stays in the report even when the style leaves the summary out.
+    shows_gates_apart: bool
+    has_long_title: bool
+
+
+def sections_of(results: Results) -> list[Section]:
+    wanted = list(dict.fromkeys(results.style.sections or _default_order(results)))
+    if results.style.brief:
+        wanted = [key for key in _IN_BRIEF if key in wanted or key == "summary"]
+    return [key for key in wanted if SECTIONS[key].applies_to(results)]
+
+
+def _default_order(results: Results) -> list[Section]:
+    keys, pruning = list(SECTIONS), results.pruning
+    if pruning and pruning.model == results.comparison.in_use:
+        keys.remove("tree")
+        keys.insert(keys.index("drivers") + 1, "tree")
+    if not may_have_moved(results) and "stability" not in results.style.commentary:
+        keys.remove("stability")
+    return keys
+
+
+def _is_endorsed(results: Results) -> bool:
+    return verdict_of(results).outcome in ("use", "poor")
+
+
+def _template(key: Section, results: Results, room: Layout) -> str | None:
+    if not results.style.brief or key == "summary":
+        return f"sections/{key}.html"
+    if key == "decision":
+        has_content = results.decision is not None or (room.has_gains and _is_endorsed(results))
+    else:
+        # Without the full report beside them, a doubtful model's effects would mislead.
+        has_effects = bool(results.drivers and results.drivers.effects)
+        has_content = has_effects and room.effects != "none" and _is_endorsed(results)
+    return f"brief/{key}.html" if has_content else None
+
+
+def outline_of(results: Results, words: Vocabulary, room: Layout) -> Outline:
+    keys, style = sections_of(results), results.style
+    numbered = [key for key in keys if key != "summary" and not style.brief]
+    numbers = {key: n for n, key in enumerate(numbered, 1)}
+    appendix = list(takewhile(_TECHNICAL.__contains__, reversed(numbered)))
+    first_technical = appendix[-1] if 0 < len(appendix) < len(numbered) else None
+    parts = (
+        Part(
+            key,
+            SECTIONS[key].heading,
+            numbers.get(key),
+            opens_appendix=key == first_technical,
+            commentary=commentary_html(text) if (text := style.commentary.get(key)) else None,
+            template=_template(key, results, room),
+        )
+        for key in keys
+    )
+    return Outline(
+        parts=tuple(part for part in parts if part.template or part.commentary),
+        has_contents=bool(numbers),
+        opens_with_summary=keys[:1] == ["summary"],
+        shows_gates_apart="summary" not in keys and not results.gates_hold,
+        has_long_title=len(words.title) > (36 if room.is_dense else 52),
+    )
+
+
+@dataclass(frozen=True)
+class Placed:
+    finding: Finding
+    # The first of its code beyond page one, to which page one links.
+    is_link_target: bool = False
+
+
+@dataclass(frozen=True)
+class Placement:
+    on_page_one: tuple[Placed, ...]
+    elsewhere: tuple[Placed, ...]
+    by_section: Mapping[Section, tuple[Placed, ...]]
+    # A warning stays in the report even when the style leaves its section out.
+    without_section: tuple[Placed, ...]
+
+
+def placement_of(results: Results, words: Vocabulary, room: Layout) -> Placement:
+    sections, pressing = sections_of(results), urgent(results)
+    first = pressing[: room.findings] if "summary" in sections else []
+    # A brief's sections hold no findings: they are together, after page one.
+    homes = [] if results.style.brief else sections
+    rest = [finding for finding in results.findings if finding not in first]
+    targets = {finding.code: finding for finding in reversed(rest)}
+    elsewhere = tuple(Placed(finding, targets[finding.code] is finding) for finding in rest)
+    kept = [f for f in pressing if results.style.brief or f.severity == "warning"]
+    return Placement(
+        on_page_one=tuple(map(Placed, first)),
+        elsewhere=elsewhere,
+        by_section={
+            key: tuple(p for p in elsewhere if all_checks()[p.finding.code].section == key)
+            for key in homes
+        },
+        without_section=tuple(
+            placed
+            for placed in elsewhere
+            if placed.finding in kept and all_checks()[placed.finding.code].section not in homes
+        ),
+    )
+
+
+def urgent(results: Results) -> list[Finding]:
+    """What page one writes out if it has the room."""
+    warnings = [finding for finding in results.findings if finding.severity == "warning"]
+    notes = [finding for finding in results.findings if finding.severity == "note"]
+    if any(isinstance(f, RelatedNeighbours) and f.column for f in warnings):
+        notes = [note for note in notes if note.code != "time_order_ignored"]  # the same advice
+    first = warnings + [note for note in notes if all_checks()[note.code].as_note == "page_one"]
+    return first or [
+        note for note in notes if all_checks()[note.code].as_note == "page_one_if_calm"
+    ]
+
+
+@dataclass(frozen=True)
+class ScoredRows:
+    kind: Kind
+    count: int
+
+
+def scored_rows_of(results: Results, words: Vocabulary) -> ScoredRows:
+    return ScoredRows(_kind(results), results.fit.rows)
+
+
+def _kind(results: Results) -> Kind:
+    if results.headline_stage != "cv":
+        return "holdout" if results.protocol.has_holdout else "all"
+    if results.models[results.examined].was_made_elsewhere:
+        return "compared"
+    return "first_round" if results.protocol.repeats > 1 else "held_out"

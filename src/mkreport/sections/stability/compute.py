@@ -1,0 +1,151 @@
+"""Compare every column and the score: with an earlier run, and the holdout with training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.derived import cycle_name
+from mkreport.evaluation.evaluate import Evaluation
+from mkreport.reading.column import Column
+from mkreport.results.data import Distribution
+from mkreport.results.report import Results
+from mkreport.sections.stability.drift import (
+    columns_of,
+    compare_column,
+    distribution_of,
+    judged,
+    score_column,
+)
+from mkreport.sections.stability.record import ColumnStability, Stability
+from mkreport.stats.resamples import Array
+from mkreport.tasks.task import Predictions
+from mkreport.text import match_key
+
+# A tree predicts a few values, and other ones each time that it is grown.
+_STEPWISE = ("tree",)
+
+
+@dataclass(frozen=True, eq=False)
+class _Score:
+    """The examined model's held-out predictions, and the rows that they are for."""
+
+    column: Column
+    rows: Array
+    is_fixed: bool
+
+
+def score_distribution(dataset: Dataset, evaluation: Evaluation, examined: str) -> Distribution:
+    return distribution_of(_held_out_score(dataset, evaluation, examined).column)
+
+
+def stability_of(
+    dataset: Dataset, evaluation: Evaluation, examined: str, earlier: Results | None
+) -> Stability | None:
+    protocol = evaluation.design.protocol
+    if earlier is None and not protocol.has_holdout:
+        return None
+    score = _held_out_score(dataset, evaluation, examined)
+    if earlier is None:
+        return _of_holdout(dataset, evaluation, score)
+    between_runs = _since(earlier, dataset, score)
+    if not protocol.has_holdout or protocol.holdout_is_random:
+        return between_runs
+    return between_runs.model_copy(update={"holdout": _of_holdout(dataset, evaluation, score)})
+
+
+def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
+    held_out = evaluation.held_out(examined)
+    column = score_column(examined, held_out.scored[0], dataset.summary.classes)
+    contender = evaluation.contenders[examined]
+    is_fixed = contender.model is None or contender.model.is_frozen
+    return _Score(column, held_out.sample.rows[0], is_fixed)
+
+
+def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
+    split, model = evaluation.design.final, score.column.name
+    scored = _on_training_rows(dataset, evaluation, model)
+    classes = dataset.summary.classes
+    reference = distribution_of(score_column(model, scored, classes)) if scored else None
+    if evaluation.contenders[model].model is not None:  # a fitted one may have learnt from these
+        score = replace(score, is_fixed=False)
+    pairs = [(distribution_of(c.take(split.train)), c) for c in columns_of(dataset)]
+    return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
+
+
+def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> Predictions | None:
+    contender, rows = evaluation.contenders[model], evaluation.design.final.train
+    if supplied := dataset.supplied.get(contender.column):
+        return dataset.scored(rows, supplied.take(rows))
+    # A flexible model is surer of the rows that it learnt from, and that is not drift.
+    if "cv" in evaluation.assessed[model] and contender.kind not in _STEPWISE:
+        return evaluation.assessed[model]["cv"].scored[0]
+    in_sample = evaluation.fits[model].final.in_sample
+    return dataset.scored(rows, in_sample) if in_sample else None
+
+
+def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
+    stored = {match_key(name): found for name, found in earlier.profile.distributions.items()}
+    columns = columns_of(dataset, as_labels=earlier.score_distribution is None)
+    pairs = [(stored[key], c) for c in columns if (key := match_key(c.name)) in stored]
+    is_same_score = (
+        earlier.examined == score.column.name
+        and earlier.models[earlier.examined].kind not in _STEPWISE
+        and match_key(earlier.data.target) == match_key(dataset.summary.target)
+        and earlier.data.positive == dataset.summary.positive
+    )
+    reference = earlier.score_distribution if is_same_score else None
+    rows = np.arange(len(dataset.target))
+    return _stability("runs", dataset, pairs, earlier.data.rows_used, rows, reference, score)
+
+
+def _stability(
+    between: Literal["runs", "holdout"],
+    dataset: Dataset,
+    pairs: Sequence[tuple[Distribution, Column]],
+    rows_before: int,
+    rows: Array,
+    score_before: Distribution | None,
+    score: _Score,
+) -> Stability:
+    groups = dataset.group.values if dataset.group else None
+    left_out = _calendar(dataset)
+    if score_before and score.column.name in dataset.supplied:
+        left_out.add(score.column.name)  # or it would count twice
+    compared = [
+        compare_column(before, column, rows, groups)
+        for before, column in pairs
+        if column.name not in left_out
+    ]
+    if score_before:
+        score_groups = None if groups is None else groups[score.rows]
+        compared.append(compare_column(score_before, score.column, groups=score_groups))
+    columns = judged(compared)
+    found = columns.pop() if score_before else None
+    if found and not score.is_fixed and not any(column.moved for column in columns):
+        # With nothing else changed, the difference came from fitting.
+        found = found.model_copy(update={"moved": False, "bins": ()})
+    target = next((column for column in columns if column.name == dataset.summary.target), None)
+    return Stability(
+        between=between,
+        rows_before=rows_before,
+        rows_after=len(rows),
+        score_psi=found.psi if found else None,
+        columns=tuple(sorted((c for c in columns if c is not target), key=_largest_first)),
+        target=target,
+        score=found,
+        score_is_fixed=score.is_fixed,
+    )
+
+
+def _calendar(dataset: Dataset) -> set[str]:
+    """The columns that move on by themselves."""
+    dates = {feature.derived_from for feature in dataset.summary.features}
+    months = {cycle_name(date, "month") for date in dates if date}
+    return months | ({dataset.time.name} if dataset.time else set())
+
+
+def _largest_first(column: ColumnStability) -> float:
+    return -np.inf if column.psi is None else -column.psi

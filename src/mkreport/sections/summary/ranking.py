@@ -1,0 +1,55 @@
+"""When a classifier is judged by the order in which it puts the rows, and what that order finds."""
+
+from dataclasses import dataclass
+
+from mkreport.results.report import Results
+from mkreport.sections.fit.record import ClassificationFit
+
+IMBALANCED_MAJORITY = 0.85
+
+
+@dataclass(frozen=True)
+class TopDecile:
+    """The rows that are likeliest to be of the sought class, and its cases there and in all."""
+
+    rows: int
+    cases: int
+    all_rows: int
+    all_cases: int
+
+    @property
+    def lift(self) -> float:
+        return self.cases / self.rows * self.all_rows / self.all_cases
+
+
+def is_imbalanced(results: Results) -> bool:
+    counts = results.data.class_counts
+    return bool(counts) and max(counts) / sum(counts) >= IMBALANCED_MAJORITY
+
+
+def is_judged_by_ranking(results: Results) -> bool:
+    """Even the true risks of a rare event remove little error, and seldom reach one half."""
+    if results.data.positive is None or results.score(results.examined, "roc_auc") is None:
+        return False
+    if any(model.is_score for model in results.models.values()):
+        return True
+    return is_imbalanced(results) or results.comparison.by_ranking is not None
+
+
+def sought_class(results: Results) -> str:
+    """Of two classes, the positive one, unless the other is much the rarer."""
+    data = results.data
+    assert data.positive is not None
+    if is_imbalanced(results):
+        return min(zip(data.class_counts, data.classes, strict=True))[1]
+    return data.positive
+
+
+def top_decile(results: Results) -> TopDecile | None:
+    fit = results.fit
+    if not isinstance(fit, ClassificationFit) or not fit.gains:
+        return None
+    rows, cases = [tenth.rows for tenth in fit.gains], [tenth.positives for tenth in fit.gains]
+    if sought_class(results) != results.data.positive:
+        rows, cases = rows[::-1], [tenth.rows - tenth.positives for tenth in fit.gains[::-1]]
+    return TopDecile(rows[0], cases[0], sum(rows), sum(cases)) if any(cases) else None

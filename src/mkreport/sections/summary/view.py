@@ -1,0 +1,219 @@
+"""Page one. Each part has a template of its name in `templates/summary/`."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from mkreport.catalog import BASELINE
+from mkreport.metrics import METRICS
+from mkreport.metrics.metric import Direction, Metric
+from mkreport.record import Severity
+from mkreport.render.layout import Layout
+from mkreport.render.vocabulary import Vocabulary
+from mkreport.results.report import Results
+from mkreport.sections.checks import all_checks
+from mkreport.sections.drivers.record import CollinearFeatures, ranked_entries
+from mkreport.sections.drivers.view_effects import EffectView, effects_view
+from mkreport.sections.outline import Placed, Placement, placement_of
+from mkreport.sections.summary.record import GateResult
+from mkreport.sections.summary.verdict import LEADING_IMPORTANCE, Verdict, place_of, verdict_of
+from mkreport.sections.summary.view_key_figures import KeyFigures, key_figures_of
+from mkreport.sections.summary.view_verdict import Statement, statement_of
+
+_MOST_MODELS_DRAWN = 6
+_MAIN_DRIVERS = 3
+
+
+@dataclass(frozen=True)
+class Pointer:
+    code: str
+    # False for a note whose section is left out.
+    has_link: bool
+
+
+@dataclass(frozen=True)
+class Cautions:
+    written: tuple[Placed, ...]
+    further_warnings: tuple[Pointer, ...]
+    notes: tuple[Pointer, ...]
+    has_warnings: bool
+    checks_applied: int
+
+
+def cautions_of(results: Results, placement: Placement) -> Cautions:
+    further = _pointers(placement, "warning")
+    has_warnings = any(finding.severity == "warning" for finding in results.findings)
+    is_full = has_warnings and (len(placement.on_page_one) >= 3 or bool(further))
+    return Cautions(
+        written=placement.on_page_one,
+        further_warnings=further,
+        notes=() if is_full else tuple(p for p in _pointers(placement, "note") if p.has_link),
+        has_warnings=has_warnings,
+        checks_applied=sum(check.outcome != "not_applicable" for check in results.checks),
+    )
+
+
+def _pointers(placement: Placement, severity: Severity) -> tuple[Pointer, ...]:
+    findings = (placed.finding for placed in placement.elsewhere)
+    codes = dict.fromkeys(finding.code for finding in findings if finding.severity == severity)
+    apart = {placed.finding.code for placed in placement.without_section}
+    return tuple(
+        Pointer(code, code in apart or all_checks()[code].section in placement.by_section)
+        for code in codes
+        if severity == "warning" or all_checks()[code].as_note != "section_only"
+    )
+
+
+@dataclass(frozen=True)
+class Chart:
+    metric: Metric
+    best: str
+    # The ranking comes from the training rows, and the key figures from the holdout.
+    ranks_on_other_rows: bool
+    has_fitted_models: bool
+    explains: Literal["filled_dots", "hollow_dots"] | None
+    omits_models: bool
+    has_last_value: bool
+
+
+def models_drawn(results: Results) -> list[str]:
+    """The leading models and the yardsticks, best first."""
+    standing, metric = results.comparison.deciding, METRICS[results.comparison.deciding.metric]
+    scores = {key: results.score(key, metric.key, standing.stage) for key in results.scores}
+    losses = {key: metric.loss(score.value) for key, score in scores.items() if score}
+    ranked = sorted(losses, key=losses.__getitem__)
+    yardsticks = [key for key in ranked if key == BASELINE or key not in results.ranked_models]
+    needed = [*yardsticks, results.comparison.recommended, results.examined, standing.best]
+    drawn = list(dict.fromkeys([*needed, *ranked]))[:_MOST_MODELS_DRAWN]
+    return [key for key in ranked if key in drawn]
+
+
+def chart_of(results: Results) -> Chart:
+    comparison = results.comparison.deciding
+    explains: Literal["filled_dots", "hollow_dots"] | None = None
+    places = {place_of(model, comparison) for model in models_drawn(results)}
+    if "tied" in places:
+        explains = "filled_dots"
+    elif places <= {"best", "worse"} and comparison.recommended != BASELINE:
+        explains = "hollow_dots"
+    return Chart(
+        metric=METRICS[comparison.metric],
+        best=comparison.best,
+        ranks_on_other_rows=comparison.stage != results.headline_stage,
+        has_fitted_models=bool(results.data.features),
+        explains=explains,
+        omits_models=len(results.scores) > _MOST_MODELS_DRAWN,
+        has_last_value=results.comparison.last_value is not None,
+    )
+
+
+@dataclass(frozen=True)
+class Drivers:
+    columns: tuple[str, ...]
+    columns_given: int
+    # Results of format 1 have none, and only name the columns.
+    effects: tuple[EffectView, ...] = ()
+    # Those that matter much on average, but too unsteadily to have their effect described.
+    unsteady: tuple[str, ...] = ()
+
+
+def drivers_of(results: Results, verdict: Verdict, words: Vocabulary) -> Drivers | None:
+    """None where naming them would mislead, or would name every column."""
+    if results.drivers and results.drivers.effects and verdict.outcome in ("use", "poor"):
+        main = effects_view(results, words).effects[:_MAIN_DRIVERS]
+        ranked = ranked_entries(results.drivers)[:_MAIN_DRIVERS]
+        large = (entry for entry in ranked if entry.mean >= LEADING_IMPORTANCE * ranked[0].mean)
+        unsteady = tuple(entry.columns[0] for entry in large if not entry.steady)
+        names = tuple(effect.name for effect in main)
+        return Drivers(names, len(results.data.features), main, unsteady)
+    leading, given = verdict.leading_columns, len(results.data.features)
+    overlaps = (f.columns for f in results.findings if isinstance(f, CollinearFeatures))
+    if verdict.outcome not in ("use", "poor") or verdict.passes_over_a_column:
+        return None
+    if not 0 < len(leading) < given or any(set(leading) & set(found) for found in overlaps):
+        return None
+    return Drivers(leading, given)
+
+
+@dataclass(frozen=True)
+class Gates:
+    listed: tuple[GateResult, ...]
+    failed: tuple[GateResult, ...]
+    total: int
+    passed: int
+    warnings: int
+    has_earlier_scores: bool
+    against_reference: bool
+    # Of cross-validation, where a decision puts the first round's figures beside these averages.
+    rounds: int | None
+
+
+def gates_of(results: Results) -> Gates | None:
+    if not results.gates:
+        return None
+    rounds = results.protocol.repeats if results.headline_stage == "cv" else 1
+    return Gates(
+        listed=tuple(sorted(results.gates, key=lambda gate: gate.passed)),
+        failed=tuple(gate for gate in results.gates if not gate.passed),
+        total=len(results.gates),
+        passed=sum(gate.passed for gate in results.gates),
+        warnings=sum(finding.severity == "warning" for finding in results.findings),
+        has_earlier_scores=bool(results.changes and results.changes.scores),
+        against_reference=bool(results.changes and results.changes.against_reference),
+        rounds=rounds if results.decision and rounds > 1 else None,
+    )
+
+
+@dataclass(frozen=True)
+class SinceLast:
+    outcome: Literal["first_run", "unreadable", "not_comparable"] | Direction
+    previous: datetime | None
+    metric: str = ""
+    before: str = ""
+    after: str = ""
+    has_new_recommendation: bool = False
+    columns_shifted: int = 0
+
+
+def since_last_of(results: Results, words: Vocabulary) -> SinceLast | None:
+    changes = results.changes
+    if changes is None:
+        return None
+    if changes.previous is None:
+        return SinceLast("unreadable" if changes.last_run_unreadable else "first_run", None)
+    if changes.not_comparable:
+        return SinceLast("not_comparable", changes.previous)
+    change = changes.scores[0]
+    return SinceLast(
+        outcome=change.direction,
+        previous=changes.previous,
+        metric=METRICS[change.metric].label,
+        before=words.stated(change.metric, change.before.value),
+        after=words.stated(change.metric, change.after.value),
+        has_new_recommendation=changes.recommended_before != results.comparison.recommended,
+        columns_shifted=len({shift.column for shift in changes.shifts}),
+    )
+
+
+@dataclass(frozen=True)
+class Summary:
+    verdict: Statement
+    key_figures: KeyFigures
+    chart: Chart
+    drivers: Drivers | None
+    cautions: Cautions
+    since_last: SinceLast | None
+    gates: Gates | None
+
+
+def view(results: Results, words: Vocabulary, room: Layout) -> Summary:
+    verdict, placed = verdict_of(results), placement_of(results, words, room)
+    return Summary(
+        verdict=statement_of(results, verdict, words),
+        key_figures=key_figures_of(results, verdict, words),
+        chart=chart_of(results),
+        drivers=drivers_of(results, verdict, words) if room.has_drivers else None,
+        cautions=cautions_of(results, placed),
+        since_last=since_last_of(results, words),
+        gates=gates_of(results),
+    )

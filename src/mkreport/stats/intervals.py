@@ -1,0 +1,143 @@
+"""Confidence intervals: from replicates, for a proportion, and for a skewed average error."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtri, stdtr, stdtrit
+
+from mkreport.record import Score
+from mkreport.stats.resamples import Array, Resamples, bootstrap_weights, in_buckets
+from mkreport.stats.significance import design_effect
+
+_Z = 1.959963984540054
+_MOST_UNITS = 200
+# With fewer, too many draws repeat one unit and so have no spread.
+_FEWEST_UNITS = 5
+# Half of 5% would do if the bootstrap could draw larger errors than the sample holds.
+_UPPER_TAIL = 0.01
+_LOWER_TAIL = 0.025
+_MOST_STANDARD_ERRORS = 15
+_LARGEST_FACTOR = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Variation:
+    """A score's variance is `factor` times the sample variance of its replicates."""
+
+    factor: float
+    degrees_of_freedom: int
+
+    def margin_and_error(self, replicates: Array) -> tuple[float, float] | None:
+        """The half-width of a 95% interval, and the standard error; None without a spread."""
+        defined = replicates[np.isfinite(replicates)]
+        if len(defined) < 2 or self.degrees_of_freedom < 1:
+            return None
+        size = float(np.abs(defined).max()) or 1.0  # keeps the squares within range
+        error = float((defined / size).std(ddof=1) * size * np.sqrt(self.factor))
+        return float(stdtrit(min(self.degrees_of_freedom, len(defined) - 1), 0.975)) * error, error
+
+    def p_value(self, difference: float, error: float) -> float:
+        """Two-sided."""
+        if error == 0:
+            return float(difference == 0)
+        return float(2 * stdtr(self.degrees_of_freedom, -abs(difference) / error))
+
+
+def corrected_variation(splits: int, test_to_train: float, units: int) -> Variation:
+    """Nadeau and Bengio's allowance for training sets that overlap.
+
+    More splits of a few groups add no degrees of freedom.
+    """
+    return Variation(1 / splits + test_to_train, min(splits, units) - 1)
+
+
+def wilson(share: float, trials: float) -> tuple[float, float]:
+    weight = _Z**2 / trials
+    centre = (share + weight / 2) / (1 + weight)
+    margin = np.sqrt(weight * max(share * (1 - share), 0) + weight**2 / 4) / (1 + weight)
+    return max(float(centre - margin), 0.0), min(float(centre + margin), 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The rows, groups or blocks that vary independently, with one entry per round."""
+
+    rounds: Sequence[Resamples]
+    draws: Array
+
+    @classmethod
+    def of(cls, rounds: Sequence[Array], clusters: Array | None, seed: int) -> "Units | None":
+        """Every round holds the same rows. `clusters` are those of the first round's."""
+        generator = np.random.default_rng(seed)
+        order = np.argsort(rounds[0])
+        units = np.arange(len(order)) if clusters is None else clusters[order]
+        units = in_buckets(units, _MOST_UNITS, generator)
+        count = int(units.max()) + 1
+        if count < _FEWEST_UNITS:
+            return None
+        of_row = np.zeros(rounds[0].max() + 1, dtype=np.intp)
+        of_row[rounds[0][order]] = units
+        return cls(
+            [Resamples.each_unit(of_row[rows]) for rows in rounds],
+            bootstrap_weights(count, generator),
+        )
+
+    def margins(self, means: Array) -> tuple[float, float]:
+        """How far below and above the pooled mean the truth may lie, by a studentised bootstrap.
+
+        Stratified folds all have the same class shares, so their spread leaves out the luck of
+        those shares. These margins include it.
+        """
+        sizes = self.rounds[0].rows[1:]
+        deviations = sizes * (means - np.average(means, weights=sizes))
+        scale = float(np.abs(deviations).max())
+        if not 0 < scale < np.inf:
+            return 0.0, 0.0
+        deviations = deviations / scale
+        terms = np.column_stack([deviations, sizes, deviations**2, deviations * sizes, sizes**2])
+        total, rows, squares, products, weights = (self.draws @ terms).T
+        shift = total / rows
+        spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * weights, 1e-24))
+        ends = np.quantile(total / spread, [1 - _LOWER_TAIL, _UPPER_TAIL]) * [1, -1]
+        error = np.sqrt(deviations @ deviations) * scale / sizes.sum()
+        below, above = np.minimum(ends, _MOST_STANDARD_ERRORS) * error
+        return float(below), float(above)
+
+
+def skewed_interval(
+    error: float, margin: float, bootstrap: tuple[float, float] = (0.0, 0.0)
+) -> tuple[float, float]:
+    """The t interval of this margin on the log scale, widened to the bootstrap's margins."""
+    if error <= 0:
+        return 0.0, margin
+
+    def factor(size: float) -> float:
+        return float(np.exp(min(size / error, np.log(_LARGEST_FACTOR))))
+
+    # Taken off the error itself, a wide margin would reach a perfect score.
+    low = error / factor(max(margin, bootstrap[0]))
+    return low, max(error * factor(margin), error + max(margin, bootstrap[1]))
+
+
+def inflation(values: Array, clusters: Array | None) -> float:
+    """How many times more a mean varies than over independent rows; few clusters widen it too."""
+    if clusters is None:
+        return 1.0
+    degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
+    widening = stdtrit(degrees_of_freedom, 0.975) / ndtri(0.975)
+    return design_effect(values, clusters) * float(widening) ** 2
+
+
+def independent_rows(values: Array, among: Array, clusters: Array | None) -> float:
+    """How many independent rows would give a mean that varies as much."""
+    inside = None if clusters is None else clusters[among]
+    return int(among.sum()) / inflation(values[among], inside)
+
+
+def rate_of(successes: Array, among: Array, clusters: Array | None) -> Score | None:
+    if not among.any():
+        return None
+    value = float(successes[among].mean())
+    low, high = wilson(value, independent_rows(successes, among, clusters))
+    return Score(value=value, low=min(low, value), high=max(high, value))
