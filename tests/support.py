@@ -17,9 +17,11 @@ import mkreport
 from mkreport.cli import main
 from mkreport.dataset.loading import load_dataset
 from mkreport.evaluation.evaluate import compare_models
+from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
 from mkreport.spec.overrides import nested
 from mkreport.spec.sources import job_for, job_for_frame
+from mkreport.tasks import task_for
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "mkreport"]
@@ -57,9 +59,13 @@ def read(source, **options):
     return load_dataset(job_of(source, **options), Progress())
 
 
+def planned(source, **options):
+    return plan_for(read(source, **options), job_of(source, **options).spec)
+
+
 def contest(source, **options):
     job = job_of(source, **options)
-    return compare_models(job.spec, load_dataset(job, Progress()), Progress())
+    return compare_models(job.spec, planned(source, **options), Progress())
 
 
 def quick(frame, **options):
@@ -108,3 +114,8 @@ def restyled(report, **changes):
     """The same results in another style, with no fitting."""
     style = report.results.style.model_copy(update=changes)
     return mkreport.Report(report.results.model_copy(update={"style": style}))
+
+
+def task_of(class_count=0):
+    name = "classification" if class_count else "regression"
+    return task_for(name, "abcdefgh"[:class_count], 1 if class_count == 2 else None)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from mkreport.errors import MkreportError, listing
 from mkreport.progress import Progress, library_warnings_to
@@ -35,10 +35,6 @@ class Report:
     def __reduce__(self) -> tuple[type[Report], tuple[Results]]:
         # A pickled report holds what a saved one does: no row, and no estimator.
         return type(self), (self._results,)
-
-    def __setstate__(self, state: Mapping[str, Any]) -> None:
-        """For one that an earlier release pickled."""
-        self._results, self._exports, self._index = state["_results"], None, None
 
     def __deepcopy__(self, memo: object = None) -> Report:
         return type(self)(self._results, self._exports, self._index)
@@ -148,8 +144,14 @@ class Report:
         )
 
     def __repr__(self) -> str:
-        results = self._results
-        return f"<Report {results.name!r}: recommends {results.comparison.recommended!r}>"
+        name, verdict = self._results.name, self._results.verdict
+        said = {
+            "use": f"recommends {verdict.model!r}",
+            "poor": f"{verdict.model!r} beats the baseline, but is a poor model",
+            "no_gain": f"{verdict.model!r} was not shown to beat the baseline",
+            "withheld": f"the recommendation is withheld ({verdict.reason})",
+        }
+        return f"<Report {name!r}: {said[verdict.outcome]}>"
 
 
 def analyze(
@@ -158,7 +160,7 @@ def analyze(
     target: str | None = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
-    task: Literal["regression", "classification"] | None = None,
+    task: str | None = None,
     positive: str | int | bool | None = None,
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
@@ -276,7 +278,7 @@ def analyze(
 
     Example:
         >>> report = analyze("diabetes", models=["ols"])
-        >>> report.results.comparison.recommended
+        >>> report.results.verdict.model
         'ols'
     """
     given = {key: value for key, value in locals().items() if value is not None}

@@ -20,9 +20,6 @@ from mkreport.publish.style import load_style
 from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
-from mkreport.sections.checks import with_findings
-from mkreport.sections.summary.gates import with_gates
-from mkreport.sections.summary.verdict import verdict_of
 from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
@@ -263,24 +260,21 @@ def _results(
     past: Past,
     run: Run,
 ) -> tuple[Results, "Exports"]:
-    from mkreport.pipeline import Identity, study
+    from mkreport.pipeline import Identity, analyse
+    from mkreport.plan.plan import plan_for
     from mkreport.predict.exports import Exports
 
-    results, predictor = study(
+    results, predictor = analyse(
         job.spec,
-        dataset,
-        Identity(job.name, stamp, build_time(), job.command),
+        plan_for(dataset, job.spec),
+        Identity(job.name, stamp, build_time(), job.command, style),
+        past,
         run.progress,
         folder=job.folder if job.spec_file else None,
         jobs=run.jobs,
         scheduler=run.scheduler,
-        earlier=past.earlier,
     )
-    results = results.model_copy(update={"style": style, "changes": past.changes_to(results)})
-    results = with_gates(with_findings(results), job.spec.gates.require)
-    verdict = verdict_of(results)
-    in_doubt = verdict.in_doubt or not results.comparison.beats_baseline
-    return results, Exports(predictor, job.spec, verdict.outcome if in_doubt else None, new)
+    return results, Exports(predictor, job.spec, results.verdict, new)
 
 
 def _write(

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Task = Literal["regression", "classification"]
 Stage = Literal["train", "cv", "test"]
 GateRule = Literal[
     "threshold",
@@ -20,7 +19,6 @@ BASELINE, LAST_VALUE = "baseline", "last_value"
 BASELINES = (BASELINE, LAST_VALUE)
 # How numbers are scaled for a model, and whether each category has a reference level.
 View = Literal["standard", "unit-norm", "none", "tree"]
-_BOTH: tuple[Task, ...] = ("regression", "classification")
 
 
 @dataclass(frozen=True)
@@ -40,10 +38,6 @@ class BuiltIn:
     key: str
     label: str
     in_sentence: str
-    tasks: tuple[Task, ...]
-    # "module:function", from a `Setup` to an estimator. It is a name so that results can be
-    # rendered without scikit-learn.
-    maker: str
     # None for a model that uses no feature.
     view: View | None = "standard"
     linear: bool = False
@@ -53,34 +47,26 @@ class BuiltIn:
     budget: Budget = Budget()
 
 
-# fmt: off
 _ENTRIES = (
-    BuiltIn(BASELINE, "Baseline", "the baseline", _BOTH, "mkreport.models.estimators.linear:baseline", None),
-    BuiltIn(LAST_VALUE, "Last value", "repeating the last value", ("regression",),
-            "mkreport.models.estimators.linear:last_value", None, default=False),
-    BuiltIn("ols", "Linear regression", "linear regression", ("regression",),
-            "mkreport.models.estimators.linear:ols", linear=True),
-    BuiltIn("ridge", "Ridge", "Ridge", ("regression",),
-            "mkreport.models.estimators.linear:ridge", linear=True),
-    BuiltIn("lasso", "Lasso", "Lasso", ("regression",),
-            "mkreport.models.estimators.linear:lasso", linear=True),
-    BuiltIn("logistic", "Logistic regression", "logistic regression", ("classification",),
-            "mkreport.models.estimators.linear:logistic", linear=True),
-    BuiltIn("log_linear", "Log-linear model", "the log-linear model", ("regression",),
-            "mkreport.models.estimators.linear:log_linear", linear=True, logs_target=True,
-            budget=Budget(screened_width=400)),
-    BuiltIn("tree", "Pruned tree", "the pruned tree", _BOTH,
-            "mkreport.models.estimators.tree:tree", "tree", budget=Budget(10_000, 400)),
-    BuiltIn("additive", "Additive model", "the additive model", _BOTH,
-            "mkreport.models.estimators.basis:additive", budget=Budget(10_000, 400)),
-    BuiltIn("boosting", "Boosting", "boosting", _BOTH,
-            "mkreport.models.estimators.ensembles:boosting", "tree",
-            budget=Budget(screened_width=400, most_classes=30)),
-    BuiltIn("kernel", "Kernel model", "the kernel model", _BOTH,
-            "mkreport.models.estimators.basis:kernel", budget=Budget(4_000, 400, most_rows=20_000)),
-    BuiltIn("forest", "Random forest", "the random forest", _BOTH,
-            "mkreport.models.estimators.ensembles:forest", "tree", default=False),
+    BuiltIn(BASELINE, "Baseline", "the baseline", None),
+    BuiltIn(LAST_VALUE, "Last value", "repeating the last value", None, default=False),
+    BuiltIn("ols", "Linear regression", "linear regression", linear=True),
+    BuiltIn("ridge", "Ridge", "Ridge", linear=True),
+    BuiltIn("lasso", "Lasso", "Lasso", linear=True),
+    BuiltIn("logistic", "Logistic regression", "logistic regression", linear=True),
+    BuiltIn(
+        "log_linear",
+        "Log-linear model",
+        "the log-linear model",
+        linear=True,
+        logs_target=True,
+        budget=Budget(screened_width=400),
+    ),
+    BuiltIn("tree", "Pruned tree", "the pruned tree", "tree", budget=Budget(10_000, 400)),
+    BuiltIn("additive", "Additive model", "the additive model", budget=Budget(10_000, 400)),
+    BuiltIn("boosting", "Boosting", "boosting", "tree", budget=Budget(None, 400, most_classes=30)),
+    BuiltIn("kernel", "Kernel model", "the kernel model", budget=Budget(4_000, 400, 20_000)),
+    BuiltIn("forest", "Random forest", "the random forest", "tree", default=False),
 )
-# fmt: on
 
 BUILT_INS = {model.key: model for model in _ENTRIES}

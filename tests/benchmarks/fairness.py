@@ -4,6 +4,7 @@ Each trial draws a model's held-out predictions and a protected column, and appl
 """
 
 import argparse
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +14,7 @@ from mkreport.reading.column import Column
 from mkreport.sections.fairness.checks import is_large
 from mkreport.sections.fairness.compute import fairness_of
 from mkreport.tasks.task import Predictions
+from tests.support import task_of
 
 MOST_FALSE_ALARMS, LEAST_POWER = 0.05, 0.8
 ROWS_PER_CLUSTER = 10
@@ -28,19 +30,21 @@ def flags(generator, noise, fault, offset=-0.8, threshold=0.5):
     """The fault takes one from the second group's predicted log-odds."""
     log_odds = offset + 1.5 * noise()
     actual = generator.random(len(log_odds)) < expit(log_odds + 0.5 * noise())
-    return Predictions(actual * 1, (expit(log_odds - fault) >= threshold) * 1, None, 2, 1)
+    return Predictions(task_of(2), actual * 1, (expit(log_odds - fault) >= threshold) * 1)
 
 
 def classes(generator, noise, fault):
     """The fault doubles the noise in the second group's predictions."""
     signal, cuts = noise(), [-0.6, 0.3, 1.2]
     predicted = signal + 0.5 * (1 + fault) * noise()
-    return Predictions(np.searchsorted(cuts, signal), np.searchsorted(cuts, predicted), None, 4)
+    return Predictions(task_of(4), np.searchsorted(cuts, signal), np.searchsorted(cuts, predicted))
 
 
 def errors(generator, noise, fault, sigma=0.0, shift=0.0, stretch=0.0):
     drawn = np.exp(sigma * noise()) - np.exp(sigma**2 / 2) if sigma else noise()
-    return Predictions(drawn * (1 + stretch * fault) + shift * fault, np.zeros(len(drawn)))
+    return Predictions(
+        task_of(), drawn * (1 + stretch * fault) + shift * fault, np.zeros(len(drawn))
+    )
 
 
 TASKS = {
@@ -70,7 +74,7 @@ def is_raised(generator, task, shares, rows, is_faulty=False, is_clustered=False
     column = Column("group", codes, tuple(map(str, range(len(shares)))))
     scored = task(generator, noise, (codes == 1) * float(is_faulty))
     clusters = np.arange(rows) // size if is_clustered else None
-    (found,) = fairness_of([column], scored, clusters)
+    (found,) = fairness_of([column], replace(scored, clusters=clusters))
     return any(is_large(gap, found) for gap in found.gaps)
 
 

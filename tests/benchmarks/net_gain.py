@@ -13,6 +13,7 @@ from scipy.special import expit
 
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.workers import local_workers
+from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
 from mkreport.sections.decision.compute import decision_of
 from tests.support import job_of, read
@@ -51,10 +52,10 @@ def covers(seed, rows, base, capacity, options):
     decision = {"cost": COST, "benefit": BENEFIT, "capacity": capacity}
     options = {"models": ["logistic"], "repeats": 1, "decision": decision, **options}
     spec, dataset = job_of(frame, **options).spec, read(frame, **options)
-    evaluation = compare_models(spec, dataset, Progress())
+    evaluation = compare_models(spec, plan_for(dataset, spec), Progress())
     held_out = evaluation.held_out("logistic")
     order, scored = held_out.sample.rows[0], held_out.scored[0]
-    net = decision_of(spec.decision, dataset, "logistic", order, scored).net
+    net = decision_of(spec.decision, dataset.rule, "logistic", order, scored).net
     new, risk = draw(generator, NEW_ROWS, base, NEW_ROWS * has_units)
     flags = evaluation.fits["logistic"].final.model.predict(new[list(WEIGHTS)]) == "yes"
     truth = len(order) * np.mean(flags * (risk * BENEFIT - COST))

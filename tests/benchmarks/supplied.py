@@ -1,7 +1,6 @@
 """The checks on supplied columns, and how often the intervals of Gini and KS hold the truth."""
 
 import argparse
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -10,8 +9,10 @@ from scipy.special import expit, ndtr
 import mkreport
 from mkreport.evaluation.scoring import estimate, scored_once
 from mkreport.metrics import METRICS
+from mkreport.plan.validation import Validation
 from mkreport.sections.checks import all_checks
 from mkreport.tasks.task import Predictions
+from tests.support import task_of
 
 MOST_FALSE_ALARMS, LEAST_POWER, LEAST_COVERAGE = 0.05, 0.8, 0.92
 ROWS = 200
@@ -60,10 +61,10 @@ def times_covered(rows, share, distance, trials):
     generator = np.random.default_rng(0)
     truth = {"gini": 2 * ndtr(distance / np.sqrt(2)) - 1, "ks": 2 * ndtr(distance / 2) - 1}
     covered = dict.fromkeys(truth, 0)
-    sample = scored_once(SimpleNamespace(time=None, group=None), np.arange(rows), 0)
+    sample = scored_once(Validation(rows=rows), np.arange(rows))
     for _ in range(trials):
         actual, values = scores(generator, distance, rows, share)
-        scored = Predictions(actual, actual, None, 2, 1, scores=values)
+        scored = Predictions(task_of(2), actual, actual, scores=values)
         for key, value in truth.items():
             score = estimate(METRICS[key], [scored], sample).score
             covered[key] += int(score.low <= value <= score.high)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from mkreport.sections.summary.verdict import verdict_of
 from tests.benchmarks import tables
 from tests.benchmarks.checks import results_of
 from tests.benchmarks.tables import LeastSquaresOn
@@ -70,11 +69,11 @@ def rare_signal(generator):
 
 def called_poor(generator):
     frame, options = tables.supplied_risks(generator)
-    return verdict_of(results_of(frame, {"predictions": options["predictions"]})).outcome != "use"
+    return results_of(frame, {"predictions": options["predictions"]}).verdict.outcome != "use"
 
 
 def walk_endorsed(generator, make=tables.random_walks):
-    return verdict_of(results_of(*make(generator))).outcome in ("use", "poor")
+    return results_of(*make(generator)).verdict.is_endorsed
 
 
 def covers(found, model, metric, truth):

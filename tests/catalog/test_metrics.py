@@ -19,18 +19,21 @@ from mkreport.render.environment import environment
 from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
+from mkreport.stats.summaries import quantiles
 from mkreport.tasks.task import Predictions
 from tests.prose import without_drawings
-from tests.support import logistic_regression, numbers, quick, visible_text
+from tests.support import logistic_regression, numbers, quick, task_of, visible_text
 
 
 def on_labels(function, scored):
-    average = "macro" if scored.positive is None else "binary"
+    average = "macro" if scored.task.positive is None else "binary"
     return function(scored.actual, scored.predicted, average=average)
 
 
 def on_chances(function, scored):
-    wanted = range(scored.class_count) if scored.positive is None else [scored.positive]
+    wanted = (
+        range(len(scored.task.classes)) if scored.task.positive is None else [scored.task.positive]
+    )
     return np.mean([function(scored.actual == k, scored.probabilities[:, k]) for k in wanted])
 
 
@@ -75,19 +78,19 @@ REFERENCES = {
 LINEARISED = ("r2", "adjusted_r2", "explained_variance", "calibration_slope")
 
 
-def random_scored(task, generator, class_count, rows=81):
-    if task == "regression":
+def random_scored(metric, generator, class_count, rows=81):
+    """With that many classes, if the metric allows."""
+    class_count = next(n for n in (class_count, 2, 0) if metric.key in task_of(n).metrics)
+    if not class_count:
         actual, errors = generator.integers(1, 9, (2, rows)) * 1.0
-        return Predictions(actual, actual + errors - 4, training_mean=0.3, predictors=2)
+        return Predictions(task_of(), actual, actual + errors - 4, training_mean=0.3, predictors=2)
     weights = (
         generator.integers(0, 5, (rows, class_count))
         + np.eye(class_count)[np.arange(rows) % class_count]
     )
     chances = weights / weights.sum(axis=1, keepdims=True)
     actual = generator.permutation(rows) % class_count
-    return Predictions(
-        actual, chances.argmax(axis=1), chances, class_count, 1 if class_count == 2 else None
-    )
+    return Predictions(task_of(class_count), actual, chances.argmax(axis=1), chances)
 
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
@@ -95,7 +98,7 @@ def random_scored(task, generator, class_count, rows=81):
 @given(seed=st.integers(0, 10**6), class_count=st.sampled_from([2, 3, 4]))
 def test_a_metric_equals_scikit_learn_on_every_resample(metric, seed, class_count):
     generator = np.random.default_rng(seed)
-    scored = random_scored(metric.task, generator, 2 if metric.two_classes_only else class_count)
+    scored = random_scored(metric, generator, class_count)
     rows = np.arange(len(scored.actual))
     counts = generator.integers(0, 4, len(rows))
     pooled, resampled = metric.measure(
@@ -110,15 +113,38 @@ def test_a_metric_equals_scikit_learn_on_every_resample(metric, seed, class_coun
 
 
 @pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
+@settings(max_examples=4)
+@given(seed=st.integers(0, 10**6), class_count=st.sampled_from([2, 3]))
+def test_whole_number_weights_give_the_metric_of_the_repeated_rows(metric, seed, class_count):
+    generator = np.random.default_rng(seed)
+    scored = random_scored(metric, generator, class_count)
+    weights = generator.integers(1, 5, len(scored.actual))
+    repeated = replace(scored.take(np.arange(len(weights)).repeat(weights)), predictors=2)
+    expected = REFERENCES[metric.key](repeated)
+    assert metric.value(replace(scored, weights=weights * 1.0)) == approx(expected, abs=1e-7)
+
+
+@pytest.mark.parametrize("method", ["linear", "lower", "higher", "nearest"])
+@given(seed=st.integers(0, 10**6))
+@settings(max_examples=20)
+def test_weighted_quantiles_are_those_of_the_repeated_rows(method, seed):
+    generator = np.random.default_rng(seed)
+    values, weights = generator.lognormal(size=17).round(1), generator.integers(0, 6, 17)
+    shares = [0, *generator.random(5), 1]
+    expected = np.quantile(values.repeat(weights), shares, method=method)
+    assert quantiles(values, shares, weights, method) == approx(expected)
+
+
+@pytest.mark.parametrize("metric", METRICS.values(), ids=METRICS)
 def test_a_metric_has_its_direction_formula_and_words(metric):
-    count = 2 if metric.two_classes_only else 3
-    scored = random_scored(metric.task, np.random.default_rng(0), count)
-    chances = np.eye(count)[scored.actual] if scored.class_count else None
+    scored = random_scored(metric, np.random.default_rng(0), 3)
+    count = len(scored.task.classes)
+    chances = np.eye(count)[scored.actual] if scored.task.classes else None
     perfect = replace(scored, predicted=scored.actual, probabilities=chances)
     if metric.ideal is not None:
         # Probabilities of 0.2 and 0.8 that come true exactly that often.
         risks, actual = np.repeat([0.2, 0.8], 5), np.array([1, 0, 0, 0, 0, 0, 1, 1, 1, 1])
-        perfect = Predictions(actual, actual, np.column_stack([1 - risks, risks]), 2, 1)
+        perfect = Predictions(task_of(2), actual, actual, np.column_stack([1 - risks, risks]))
         scored = replace(perfect, probabilities=np.column_stack([1 - risks / 2, risks / 2]))
         assert metric.measure(perfect, Resamples.whole(10))[0] == approx(metric.ideal)
     whole = Resamples.whole(len(scored.actual))
@@ -169,7 +195,7 @@ def test_merging_levels_barely_changes_a_bootstraps_spread(key):
     generator = np.random.default_rng(0)
     actual, chance = generator.integers(2, size=6000), generator.random(6000)
     chance = (chance + 0.3 * actual) / 1.3
-    scored = Predictions(actual, chance, np.column_stack([1 - chance, chance]), 2, 1)
+    scored = Predictions(task_of(2), actual, chance, np.column_stack([1 - chance, chance]))
     units, weights = np.arange(6000) % 300, generator.poisson(size=(300, 300)) * 1.0
     merged = METRICS[key].measure(scored, Resamples(units, weights))
     exact = METRICS[key].measure(scored, Resamples(units, weights[:150]))

@@ -133,8 +133,10 @@ def test_a_capacity_applies_to_each_whole_list_of_held_out_rows(options):
         for assessment in stages.values():
             for rows, scored in zip(assessment.sample.rows, assessment.scored, strict=True):
                 order = np.argsort(rows)
-                expected = by_hand(scored.probabilities[order, scored.positive], None, 25)
-                assert (scored.predicted[order] == scored.positive).tolist() == expected.tolist()
+                expected = by_hand(scored.probabilities[order, scored.task.positive], None, 25)
+                assert (
+                    scored.predicted[order] == scored.task.positive
+                ).tolist() == expected.tolist()
 
 
 def test_a_decision_overrides_an_estimators_own_threshold():

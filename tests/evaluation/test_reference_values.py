@@ -7,7 +7,7 @@ from pytest import approx
 from sklearn.datasets import load_diabetes
 
 from mkreport.dataset.loading import load_dataset
-from mkreport.plan.splits import design_for
+from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
 from tests.support import ROOT, example, finding, visible_text
@@ -86,7 +86,7 @@ def test_penguin_rows_and_split(name):
     dataset = load_dataset(job, Progress())
     assert (dataset.summary.rows_read, len(dataset.summary.columns)) == (344, 8)
     assert dataset.summary.rows_used == 333
-    train = design_for(dataset, job.spec.evaluation, True).final.train
+    train = plan_for(dataset, job.spec).final.train
     assert (len(train), list(train[:8])) == (166, [0, 1, 2, 3, 4, 6, 8, 9])
 
 

@@ -6,17 +6,17 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from mkreport import MkreportError
-from mkreport.catalog import BUILT_INS, LAST_VALUE
+from mkreport.catalog import LAST_VALUE
 from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
-from mkreport.plan.splits import design_for, splitter_of
+from mkreport.plan.plan import plan_for
 from tests.support import classes, job_of, numbers, quick, read
 
 
 def design(frame, **options):
     dataset, spec = read(frame, **options), job_of(frame, **options).spec
-    return dataset, spec, design_for(dataset, spec.evaluation, True)
+    return dataset, spec, plan_for(dataset, spec)
 
 
 @pytest.mark.parametrize(
@@ -32,19 +32,17 @@ def test_the_default_splits_are_scikit_learns(frame, splitter):
 def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
     frame = frame.assign(a=frame.a.mask(frame.c > 1))
     task = read(frame).task
-    models = {
-        key: key for key, model in BUILT_INS.items() if task in model.tasks and key != LAST_VALUE
-    }
+    models = {key: key for key in task.estimators if key != LAST_VALUE}
     dataset, spec, plan = design(
-        frame, models=models | ({"own": Ridge()} if task == "regression" else {})
+        frame, models=models | ({"own": Ridge()} if task.name == "regression" else {})
     )
-    contenders = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
+    candidates = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
     for split in plan.rounds[0][:2]:
         target = dataset.target.copy()
         target[split.test] = (target[split.test] + 1) % 3
-        before = fit_split(dataset, contenders, plan.splitter, split)
+        before = fit_split(dataset, candidates, plan.validation, split)
         changed = replace(dataset, target=target)
-        after = fit_split(changed, contenders, splitter_of(changed, spec.evaluation), split)
+        after = fit_split(changed, candidates, plan_for(changed, spec).validation, split)
         assert set(before) >= set(models)
         for key, outcome in before.items():
             assert np.array_equal(outcome.held_out.values, after[key].held_out.values), key
@@ -69,8 +67,8 @@ def all_splits(plan):
     """The holdout, the folds, and the tuning and pruning folds within each."""
     for split in (plan.final, *(split for splits in plan.rounds for split in splits)):
         yield split.train, split.test
-        training = plan.splitter.take(split.train)
-        for fitted, scored in (*training.tuning_folds, *training.folds(10)):
+        training = plan.validation.take(split.train)
+        for fitted, scored in (*training.inner_folds, *training.folds(10)):
             yield split.train[fitted], split.train[scored]
 
 

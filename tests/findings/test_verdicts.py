@@ -11,7 +11,6 @@ from scipy.special import logit
 from mkreport.document.context import plain_summary
 from mkreport.record import Score
 from mkreport.sections.checks import with_findings
-from mkreport.sections.summary.verdict import verdict_of
 from mkreport.sections.summary.view import models_drawn
 from tests.benchmarks import faults, tables
 from tests.prose import without_drawings
@@ -82,7 +81,7 @@ def test_a_segment_is_judged_by_its_own_claim_and_not_by_its_base_rate():
 def test_related_neighbours_withhold_the_recommendation():
     report = report_on(tables.random_walks)
     assert report.results.comparison.recommended == "ols"
-    assert verdict_of(report.results).outcome == "related_rows"
+    assert report.results.verdict.reason == "related_rows"
     assert words_of(report).startswith("Do not rely on these scores yet.")
 
 
@@ -102,7 +101,7 @@ def test_page_one_is_no_leaderboard():
     columns |= {f"wild{n}": shared.mask(frame.index == n, 60) for n in range(2)}
     columns |= {f"far{n}": shared + generator.normal(size=200) for n in range(3)}
     report = quick(frame.assign(**columns), predictions=list(columns))
-    verdict, drawn = verdict_of(report.results), models_drawn(report.results)
+    verdict, drawn = report.results.verdict, models_drawn(report.results)
     assert (len(verdict.close), len(verdict.unstable)) == (2, 2)
     assert sum(name in words_of(report) for name in columns) == 3
     assert len(drawn) == 6

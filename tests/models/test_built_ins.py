@@ -19,7 +19,8 @@ from mkreport.models.estimators.basis import AdditiveClassifier, AdditiveRegress
 from mkreport.models.estimators.ensembles import BoostingRegressor
 from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Groups, TimeOrder, Validation
+from mkreport.reading.column import Column
 from tests.prose import without_drawings
 from tests.support import classes, contest, numbers, quick, read, visible_text
 
@@ -31,7 +32,7 @@ def normal(rows, width, seed=0):
 def test_leaving_each_row_out_equals_refitting_without_it():
     x = normal(40, 6)
     y = x[:, 0] + normal(40, 1, 1)[:, 0]
-    fit = best_ridge(x, y[:, None], Splitter(y))
+    fit = best_ridge(x, y[:, None], Validation(rows=len(y)))
     refitted = cross_val_predict(Ridge(fit.penalty), x, y, cv=LeaveOneOut())
     assert fit.unseen[:, 0] == approx(refitted)
     assert fit.coef[:, 0] == approx(Ridge(fit.penalty).fit(x, y).coef_)
@@ -42,15 +43,15 @@ def test_a_penalty_is_not_tuned_on_a_rows_own_group():
     groups = np.repeat(np.arange(20), 8)
     y = 3 * normal(20, 1)[groups] + 0.1 * normal(160, 1, 1)
     basis = np.eye(20)[groups]
-    by_rows = best_ridge(basis, y, Splitter(y[:, 0]))
-    by_groups = best_ridge(basis, y, Splitter(y[:, 0], groups=groups))
+    by_rows = best_ridge(basis, y, Validation(rows=len(y)))
+    by_groups = best_ridge(basis, y, Groups(rows=len(y), units=Column("g", groups)))
     assert by_rows.error < 0.1 < 3 < by_groups.error
 
 
 def test_ridge_is_tuned_alike_with_more_columns_than_rows():
     x = normal(30, 50)
     y = x[:, :5].sum(axis=1)
-    folds = Splitter(y).tuning_folds
+    folds = Validation(rows=len(y)).inner_folds
     alphas = len(x) * x.var(axis=0).mean() * np.geomspace(1e2, 1e-6, 40)
     errors = [np.mean((cross_val_predict(Ridge(a), x, y, cv=folds) - y) ** 2) for a in alphas]
     assert ridge_alpha(x, y, folds) == approx(alphas[np.argmin(errors)])
@@ -123,7 +124,9 @@ def test_boosting_stops_on_rows_that_respect_the_structure_then_refits_on_all(
     x = np.column_stack([marks, normal(150, 1)])
     Watched.seen = ()
     BoostingRegressor(Watched(early_stopping=False)).fit(
-        x, x[:, 1], Splitter(x[:, 1], **{structure: marks})
+        x,
+        x[:, 1],
+        {"groups": Groups, "times": TimeOrder}[structure](rows=150, units=Column("m", marks)),
     )
     (fitted, scored), (refitted, none) = Watched.seen
     assert not set(fitted) & set(scored[:, 0])
@@ -162,7 +165,7 @@ def test_the_last_value_repeats_the_latest_moment_before_each_block():
     frame = numbers(120).assign(week=np.arange(120) // 4)
     evaluation = contest(frame, models=["ols"], time="week")
     outcomes = evaluation.fits["last_value"].rounds[0]
-    for split, outcome in zip(evaluation.design.rounds[0], outcomes, strict=True):
+    for split, outcome in zip(evaluation.plan.rounds[0], outcomes, strict=True):
         assert outcome.held_out.values == approx(frame.y[split.test[0] - 4 : split.test[0]].mean())
     with pytest.raises(MkreportError, match="--time adds by itself"):
         quick(frame, models=["ols", "last_value"])

@@ -31,8 +31,8 @@ def unfitted(key, frame):
     options = {"models": [key, "tree"], **({"time": "day"} if key == LAST_VALUE else {})}
     frame = frame.assign(day=np.arange(len(frame))) if key == LAST_VALUE else frame
     dataset, spec = read(frame, **options), job_of(frame, **options).spec
-    contenders = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
-    return next(contender.model for contender in contenders if contender.key == key)
+    candidates = candidates_for(spec.models, dataset, setup_for(spec, dataset), None)
+    return next(candidate.model for candidate in candidates if candidate.key == key)
 
 
 @pytest.mark.parametrize(("key", "task"), CASES)
@@ -60,7 +60,7 @@ def test_a_built_in_is_fitted_pickled_and_asked_about_unseen_rows(key, task):
 def test_the_final_fit_is_kept_and_is_the_one_that_was_scored():
     frame = numbers()
     evaluation = contest(frame, models=["ridge", "tree"], holdout=0.3, repeats=1)
-    unseen = frame.iloc[evaluation.design.final.test].drop(columns="y")
+    unseen = frame.iloc[evaluation.plan.final.test].drop(columns="y")
     for fits in evaluation.fits.values():
         kept = pickle.loads(pickle.dumps(fits.final.model))
         assert kept.predict(unseen) == approx(fits.final.held_out.values)

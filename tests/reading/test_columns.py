@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from mkreport import MkreportError
-from mkreport.models.encoder import MOST_LEVELS, Encoder
+from mkreport.dataset.dataset import MOST_LEVELS
+from mkreport.models.encoder import Encoder
 from mkreport.models.features import FeatureRows
 from tests.support import classes, numbers, read
 
@@ -73,7 +74,7 @@ def test_a_flag_or_a_kind_overrides_that():
     ],
 )
 def test_the_task_is_inferred(values, task):
-    assert read(numbers().assign(y=values)).task == task
+    assert read(numbers().assign(y=values)).task.name == task
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from mkreport import MkreportError
 from mkreport.sections.fit.classes import bands_of
 from mkreport.tasks.task import Predictions
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, finding, quick, visible_text
+from tests.support import classes, finding, quick, task_of, visible_text
 
 
 def loans(rows=400, seed=0):
@@ -110,7 +110,7 @@ def test_bands_hold_exactly_the_rows_that_their_ends_say(draw, is_reversed):
     generator = np.random.default_rng(0)
     values, actual = draw(generator), generator.integers(2, size=500)
     scores = -values if is_reversed else values
-    bands = bands_of(Predictions(actual, actual, None, 2, 1, 0, None, scores, is_reversed), None)
+    bands = bands_of(Predictions(task_of(2), actual, actual, None, scores, is_reversed), None)
     assert 2 <= len(bands) <= 10 and sum(band.rows for band in bands) == 500
     means = []
     for band in bands:

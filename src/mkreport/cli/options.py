@@ -23,13 +23,21 @@ def _flag(*names: str, help: str) -> click.Option:
     return _option(*names, help=help, is_flag=True)
 
 
+def _known_task(context: click.Context, option: click.Parameter, name: str | None) -> Any:
+    if name is None:
+        return None
+    from mkreport.tasks import TASK_NAMES
+
+    return click.Choice(TASK_NAMES).convert(name, option, context)
+
+
 # fmt: off
 GROUPS = {
     "What to predict": [
         _column("-t", "--target", help="The column to predict."),
         _column("--feature", "features", multiple=True, help="Predict from these columns only."),
         _column("--exclude", multiple=True, help="Leave this column out."),
-        _option("--task", type=click.Choice(["regression", "classification"]), metavar="TASK",
+        _option("--task", callback=_known_task, metavar="TASK",
                 help="regression or classification. Default: inferred."),
         _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
     ],

@@ -18,8 +18,8 @@ from mkreport.metrics import METRICS
 from mkreport.progress import Progress
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.summary.verdict import verdict_of
 from mkreport.spec.sources import examples, job_for
+from mkreport.tasks import TASK_NAMES, TASKS
 from mkreport.text import printable, tidy
 
 if TYPE_CHECKING:
@@ -150,7 +150,7 @@ def _score_table(results: Results) -> str:
             continue
         ends = [words.score(key, end) for end in (score.low, score.high) if end is not None]
         notes = {
-            "in doubt" if verdict_of(results).in_doubt else "recommended": model
+            "in doubt" if results.verdict.is_withheld else "recommended": model
             == results.comparison.recommended,
             "asked for": model == results.comparison.in_use,
             "best score": model == comparison.best,
@@ -171,6 +171,11 @@ def _score_table(results: Results) -> str:
     return "\n".join(line(*row) for row in rows)
 
 
+def _tasks_with(key: str) -> str:
+    names = {task.name for task in TASKS if key in (*task.estimators, *task.metrics)}
+    return " and ".join(name for name in TASK_NAMES if name in names)
+
+
 def print_catalog() -> None:
     echo("Examples")
     for name, path in examples().items():
@@ -178,9 +183,9 @@ def print_catalog() -> None:
     echo("\nModels")
     for model in BUILT_INS.values():
         when = "; added by --time" if model.key == LAST_VALUE else "; only by name"
-        use = " and ".join(model.tasks) + ("" if model.default else when)
+        use = _tasks_with(model.key) + ("" if model.default else when)
         echo(f"  {model.key:20}{model.label} ({use})")
     echo("\nMetrics")
     for metric in METRICS.values():
-        use = f"{metric.task}; {metric.direction} is better"
+        use = f"{_tasks_with(metric.key)}; {metric.direction} is better"
         echo(f"  {metric.key:20}{metric.label} ({use}{'; on request' * metric.on_request})")

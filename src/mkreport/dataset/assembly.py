@@ -113,8 +113,8 @@ def assemble_dataset(
         set_aside=chosen.set_aside,
         classes=target.classes,
         class_counts=target.counts,
-        positive=None if target.positive is None else target.classes[target.positive],
-        positive_guessed=target.positive is not None and not target.positive_is_certain,
+        positive=target.task.positive_class,
+        positive_guessed=target.task.positive_guessed,
         notices=tuple(dict.fromkeys(notices)),
         holdout_table=rows.second,
     )
@@ -126,9 +126,9 @@ def assemble_dataset(
         summary=summary,
         task=target.task,
         target=target.values,
+        weights=np.broadcast_to(1.0, len(target.values)),
         features=features,
         duplicates=count_duplicates(first.typed),
-        positive=target.positive,
         supplied=predictions,
         about_supplied={name: about for name, (_, about) in given.items()},
         segments=tuple(found.column for found in segments),
@@ -205,7 +205,7 @@ def _with_second(
         typed = earlier.followed_by(later)
     if first.target is None:
         return first
-    settled = data.model_copy(update={"task": first.target.task, "positive": None})
+    settled = data.model_copy(update={"task": first.target.task.name, "positive": None})
     target = second_table.as_in_first(_target(typed, settled, supplied), first.target, typed.table)
     features = second_table.with_later_rows(first.features, schema, later)
     shared, expected = rows_in_both(typed, count, target, features)

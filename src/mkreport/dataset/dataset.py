@@ -1,12 +1,9 @@
 """What reading hands to analysis: typed columns, in the order in which models see them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from mkreport.catalog import Task
 from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
@@ -14,10 +11,12 @@ from mkreport.results.data import Data, Duplicates
 from mkreport.results.scores import Supplied
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
-from mkreport.tasks.task import Output, Predictions
+from mkreport.tasks.task import Output, Predictions, Task
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
 FEWEST_ROWS_TO_NAME = 5
+# Past this, a category's rarest levels are pooled.
+MOST_LEVELS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +50,11 @@ class Dataset:
     summary: Data
     task: Task
     target: Array
+    weights: Array
     features: tuple[Column, ...]
     duplicates: Duplicates
     schema: Schema
     origin: Origin
-    positive: int | None = None
     supplied: Mapping[str, Output] = field(default_factory=dict)
     about_supplied: Mapping[str, Supplied] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
@@ -73,32 +72,24 @@ class Dataset:
     rule: DecisionRule = field(default_factory=DecisionRule)
 
     @property
-    def class_count(self) -> int:
-        return len(self.summary.classes)
+    def target_column(self) -> Column:
+        return Column(self.summary.target, self.target, self.task.classes or None)
 
-    def scored(
-        self,
-        rows: Array,
-        predictions: Output,
-        training_mean: Array | float = 0.0,
-        predictors: int | None = None,
-    ) -> Predictions:
+    def scored(self, rows: Array, output: Output, **known: Any) -> Predictions:
         """The rows are one list, to which a decision's capacity applies as a whole."""
-        predicted = predictions.values
-        if self.rule.is_asked and predictions.probabilities is not None:
-            predicted = self.rule.classes(predictions.probabilities, self.positive, rows)
-        elif self.rule.is_asked and predictions.scores is not None and self.positive is not None:
-            flags = self.rule.for_scores.flags(predictions.scores, rows)
-            predicted = np.where(flags, self.positive, 1 - self.positive)
         return Predictions(
+            self.task,
             self.target[rows],
-            predicted,
-            predictions.probabilities,
-            self.class_count,
-            self.positive,
-            training_mean,
-            predictors,
-            predictions.scores,
-            predictions.is_reversed,
-            has_labels=predictions.scores is None or self.rule.is_asked,
+            self.task.labelled(output, self.rule, rows),
+            output.probabilities,
+            output.scores,
+            output.is_reversed,
+            has_labels=output.scores is None or self.rule.is_asked,
+            weights=self.weights[rows],
+            **known,
         )
+
+
+def encoded_width(features: Sequence[Column]) -> int:
+    """About how many columns the features make, with one for each level of a category."""
+    return sum(1 if c.levels is None else min(len(c.levels) + 1, MOST_LEVELS) for c in features)

@@ -10,8 +10,8 @@ def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
     decision = spec.decision
     if not decision.is_set:
         return DecisionRule()
-    if dataset.positive is None:
-        kind = f"has {dataset.class_count} classes" if dataset.class_count else "is a number"
+    if not dataset.task.ranks_rows:
+        kind = dataset.task.description
         raise MkreportError(
             f"a decision needs a target with two classes, and {dataset.summary.target!r} {kind}. "
             "Leave out the threshold, capacity, cost and benefit, or predict a yes-or-no column."

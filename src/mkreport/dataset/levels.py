@@ -8,6 +8,7 @@ from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.reading.column import Column
 from mkreport.record import Level
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import quantile_cuts
 from mkreport.text import label_of
 
 _MOST_GROUPS = 20
@@ -46,7 +47,7 @@ def groups_of(column: Column) -> list[tuple[Level, Array]]:
 
 def _round_cuts(values: Array) -> list[float]:
     """Cuts near the quartiles, rounded before they are applied so that the labels are exact."""
-    cuts = np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower")
+    cuts = quantile_cuts(values, _BINS, method="lower")
     spread = np.ptp(cuts) or np.ptp(values)
     decimals = 1 - int(np.floor(np.log10(spread)))
     return sorted({round(float(cut), decimals) for cut in cuts})

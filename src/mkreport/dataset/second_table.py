@@ -63,7 +63,7 @@ def with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Fe
 
 def as_in_first(target: Target, first: Target, table: Table) -> Target:
     """The first table settles which of two classes is the positive one."""
-    if first.positive is None:
+    if not first.task.ranks_rows:
         return target
     known = [class_index(label, target.classes) or 0 for label in first.classes]
     strange = ~np.isin(target.values, known)
@@ -74,8 +74,7 @@ def as_in_first(target: Target, first: Target, table: Table) -> Target:
             f"{listing(first.classes)}. Correct it, or read it as a gap with "
             f"--na {cells.shown(row)!r}."
         )
-    positive = known[first.positive]
-    return replace(target, positive=positive, positive_is_certain=first.positive_is_certain)
+    return replace(target, task=first.task, values=np.argsort(known)[target.values])
 
 
 def holdout_mark(first_rows: int, later_rows: int) -> Column:

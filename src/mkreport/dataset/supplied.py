@@ -7,12 +7,14 @@ import numpy as np
 
 from mkreport.dataset.target import Target, class_index
 from mkreport.errors import MkreportError, listing
-from mkreport.reading.limits import MOST_CLASSES
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedTable, type_table
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
+from mkreport.tasks import task_for
+from mkreport.tasks.classification import MOST_CLASSES
+from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output
 from mkreport.text import match_key
 
@@ -72,15 +74,15 @@ def _with_other_classes(
 def read_predictions(
     typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, is_reversed: bool
 ) -> tuple[Output, Supplied]:
-    cells = columns.get("")
-    if cells is not None and target.positive is not None and _ranks_rows(typed, cells, target):
+    cells, forms = columns.get(""), target.task.supplied
+    if cells is not None and "scores" in forms and _ranks_rows(typed, cells, target):
         return _ranking(typed, cells, target, is_reversed)
     if is_reversed:
         raise MkreportError(
             f"--reverse is for one column of scores and a target with two classes, and {name!r} "
             f"is not such a score of {target.name!r}. Leave it out."
         )
-    if cells is not None and target.task == "regression":
+    if cells is not None and "numbers" in forms:
         values = typed.number_column(cells).values
         _check_same_unit(typed, cells, values, target)
         return Output(values), Supplied(holds="numbers")
@@ -113,13 +115,13 @@ def _ranks_rows(typed: TypedTable, cells: Cells, target: Target) -> bool:
 def _ranking(
     typed: TypedTable, cells: Cells, target: Target, is_reversed: bool
 ) -> tuple[Output, Supplied]:
-    assert target.positive is not None
+    (positive,) = target.task.reported_classes
     values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
     # One odd value among probabilities is a slip, or a code for a gap.
     is_score = outside.any() and (np.ptp(values[outside]) > 0 or len(np.unique(values)) <= 3)
     values = typed.number_column(cells).values if is_score else _probabilities(typed, cells, target)
-    if not target.positive_is_certain:
+    if target.task.positive_guessed:
         raise MkreportError(
             f"column {cells.name!r} holds {'scores' if is_score else 'probabilities'}, but of "
             f"which class: {target.classes[0]!r} or {target.classes[1]!r}? Say with --positive."
@@ -132,13 +134,17 @@ def _ranking(
         mean=values.mean(),
     )
     if is_score:
-        no_flags = np.full(len(values), 1 - target.positive)
+        no_flags = np.full(len(values), 1 - positive)
         return Output(no_flags, None, -values if is_reversed else values, is_reversed), about
-    both = [1 - values, values] if bool(target.positive) != is_reversed else [values, 1 - values]
-    predictions = Output.from_probabilities(np.column_stack(both), target.positive)
+    both = [1 - values, values] if bool(positive) != is_reversed else [values, 1 - values]
+    predictions = _from_probabilities(np.column_stack(both), target)
     if np.all(values % 1 == 0):
         return Output(predictions.values), Supplied(holds="labels", is_reversed=is_reversed)
     return predictions, about
+
+
+def _from_probabilities(probabilities: Array, target: Target) -> Output:
+    return Output(target.task.decide(probabilities, DecisionRule()), probabilities)
 
 
 def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Target) -> None:
@@ -207,7 +213,7 @@ def _per_class(
             f"the probabilities of {name!r} add up to {totals[row, 0]:.4g} at "
             f"{typed.table.place(row)}, not to 1. Check that each class has its column."
         )
-    return Output.from_probabilities(probabilities / totals, target.positive)
+    return _from_probabilities(probabilities / totals, target)
 
 
 def with_absent_classes(
@@ -217,18 +223,18 @@ def with_absent_classes(
 
     `needs_two` says that the spec relies on a positive class, which a third class would take away.
     """
-    classes = target.classes
-    if not classes or (target.positive is not None and needs_two):
+    classes, forms = target.classes, target.task.supplied
+    if "labels" not in forms or (target.task.ranks_rows and needs_two):
         return target
     for columns in supplied:
-        if target.positive is not None and "" in columns and _are_numbers(typed, columns[""]):
+        if "scores" in forms and "" in columns and _are_numbers(typed, columns[""]):
             return target
         named = _predicted_classes(typed, columns[""], target) if "" in columns else list(columns)
         for label in named:
             classes += (label,) if class_index(label, classes) is None else ()
     if not len(target.classes) < len(classes) <= MOST_CLASSES:
         return target
-    return replace(target, classes=classes, positive=None)
+    return replace(target, task=task_for(target.task.name, classes))
 
 
 def _are_numbers(typed: TypedTable, cells: Cells) -> bool:

@@ -16,7 +16,6 @@ from mkreport.sections.checks import all_checks
 from mkreport.sections.drivers.view_effects import effects_view
 from mkreport.sections.fit.view_classes import separation_view
 from mkreport.sections.outline import outline_of, placement_of, scored_rows_of
-from mkreport.sections.summary.verdict import verdict_of
 
 # Views of parts that several templates share.
 _SHARED: dict[str, Callable[..., Any]] = {
@@ -64,7 +63,7 @@ def context_of(results: Results, room: Layout = FULL) -> dict[str, Any]:
         "words": words,
         "room": room,
         "views": Views(results, words, room),
-        "verdict": verdict_of(results),
+        "verdict": results.verdict,
     }
 
 

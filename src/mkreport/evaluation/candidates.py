@@ -15,7 +15,7 @@ from mkreport.models.encoder import Encoder
 from mkreport.models.external.constraints import settle_columns
 from mkreport.models.external.loading import fitted_estimator, takes_frame, user_estimator
 from mkreport.models.setup import Setup
-from mkreport.models.table_model import TableClassifier, TableModel, TableRegressor
+from mkreport.models.table_model import TABLE_MODELS, TableModel
 from mkreport.spec.schema import ModelSpec
 from mkreport.stats.resamples import Array
 
@@ -48,25 +48,26 @@ def candidates_for(
     budgeted: bool = False,
 ) -> list[Candidate]:
     """`setup` holds what all models share, and `folder` is where a spec's own modules lie."""
-    yardsticks = [BASELINE]
-    if dataset.time is not None and dataset.task == "regression" and set(models) - set(BASELINES):
-        yardsticks.append(LAST_VALUE)
+    baselines = [BASELINE]
+    repeats_last = dataset.time is not None and LAST_VALUE in dataset.task.estimators
+    if repeats_last and set(models) - set(BASELINES):
+        baselines.append(LAST_VALUE)
     named = [
         _named(model, dataset, replace(setup, key=key, params=model.params), folder, budgeted)
-        for key, model in {**dict.fromkeys(yardsticks, ModelSpec()), **models}.items()
+        for key, model in {**dict.fromkeys(baselines, ModelSpec()), **models}.items()
     ]
     simplicity = [*BUILT_INS, ESTIMATOR]
-    contenders = sorted(named, key=lambda contender: simplicity.index(contender.kind))
+    candidates = sorted(named, key=lambda candidate: simplicity.index(candidate.kind))
     for name in dataset.supplied:
         key = name
-        while key in (contender.key for contender in contenders):
+        while key in (candidate.key for candidate in candidates):
             key += "_supplied"
         given = dataset.summary.labels.get(name)
         label = given.label if given else None
-        contenders.append(Candidate(key, SUPPLIED, None, label, column=name))
-    if all(contender.kind in BASELINES for contender in contenders):
+        candidates.append(Candidate(key, SUPPLIED, None, label, column=name))
+    if all(candidate.kind in BASELINES for candidate in candidates):
         raise MkreportError("only the baseline was named. Name a model to compare with it.")
-    return contenders
+    return candidates
 
 
 def _named(
@@ -81,17 +82,17 @@ def _named(
         return Candidate(key, kind, model, spec.label, scale, spec.params)
     if spec.fitted:
         fitted = fitted_estimator(key, spec, dataset)
-        model = _table_model(fitted, None, dataset, setup, foreign=True)
+        model = _table_model(fitted, None, dataset, setup, user_supplied=True)
         name = type(fitted.estimator).__name__
         return Candidate(key, kind, model, spec.label, estimator=name, came_fitted="frozen")
     estimator, was_fitted = user_estimator(key, spec, dataset, setup.seed, folder)
     encoder = None
     if not takes_frame(estimator):
         encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
-    model = _table_model(estimator, encoder, dataset, setup, foreign=True)
+    model = _table_model(estimator, encoder, dataset, setup, user_supplied=True)
     name = type(estimator).__name__
-    contender = Candidate(key, kind, model, spec.label, scale, spec.params, name)
-    return replace(contender, came_fitted="refitted") if was_fitted else contender
+    candidate = Candidate(key, kind, model, spec.label, scale, spec.params, name)
+    return replace(candidate, came_fitted="refitted") if was_fitted else candidate
 
 
 def _built_in(
@@ -100,22 +101,21 @@ def _built_in(
     _check_suits(entry, spec, dataset, setup.key)
     budget = entry.budget if budgeted else Budget()
     rows = min(setup.rows, budget.sampled_rows or setup.rows)
-    estimator = resolve_name(entry.maker)(replace(setup, rows=rows))
+    estimator = resolve_name(f"mkreport.models.estimators.{dataset.task.estimators[entry.key]}")(
+        replace(setup, rows=rows)
+    )
     encoder = Encoder(columns=())
     if entry.view:
-        # scikit-learn constrains the probability of its second class.
-        sign = -1 if dataset.positive == 0 else 1
-        positional = settle_columns(setup.key, estimator, dataset, sign)
+        positional = settle_columns(setup.key, estimator, dataset, dataset.task.sign)
         encoder = Encoder(spec.scale or entry.view, mark_gaps=not positional)
     return _table_model(estimator, encoder, dataset, setup, budget=budget)
 
 
 def _check_suits(entry: BuiltIn, spec: ModelSpec, dataset: Dataset, key: str) -> None:
     target = dataset.summary.target
-    if dataset.task not in entry.tasks:
-        suitable = (m.key for m in BUILT_INS.values() if dataset.task in m.tasks)
+    if entry.key not in (suitable := dataset.task.estimators):
         raise MkreportError(
-            f"the model {key!r} cannot do {dataset.task}, the task for the target {target!r}. "
+            f"the model {key!r} cannot do {dataset.task.name}, the task for the target {target!r}. "
             f"Choose from {listing(suitable)}, or set --task."
         )
     if entry.key == LAST_VALUE and (dataset.time is None or key != LAST_VALUE):
@@ -134,10 +134,8 @@ def _check_suits(entry: BuiltIn, spec: ModelSpec, dataset: Dataset, key: str) ->
 def _table_model(
     estimator: Any, encoder: Encoder | None, dataset: Dataset, setup: Setup, **options: Any
 ) -> TableModel:
-    if not dataset.class_count:
-        return TableRegressor(estimator, encoder, **options)
-    classes = dataset.class_values
-    return TableClassifier(estimator, encoder, classes, dataset.positive, setup.rule, **options)
+    kind = TABLE_MODELS[dataset.task.estimator_type]
+    return kind(estimator, encoder, dataset.task, dataset.class_values, setup.rule, **options)
 
 
 @dataclass(frozen=True)
@@ -156,7 +154,7 @@ def default_set(dataset: Dataset, training: Array) -> DefaultSet:
             continue
         if len(training) > (model.budget.most_rows or np.inf):
             left_out[key] = "rows"
-        elif dataset.class_count > (model.budget.most_classes or np.inf):
+        elif len(dataset.task.classes) > (model.budget.most_classes or np.inf):
             left_out[key] = "classes"
         else:
             keys.append(key)
@@ -164,7 +162,7 @@ def default_set(dataset: Dataset, training: Array) -> DefaultSet:
 
 
 def _suits(model: BuiltIn, dataset: Dataset, training: Array) -> bool:
-    if not (model.default and dataset.task in model.tasks):
+    if not (model.default and model.key in dataset.task.estimators):
         return False
     if not model.logs_target:
         return True

@@ -46,23 +46,23 @@ def compare(
 
     `tries` counts the independent chances of beating the baseline by luck.
     """
-    standing = _standing(assessed, metric, stage, tries)
+    ranking = _ranking(assessed, metric, stage, tries)
     by_ranking = None
-    if standing.recommended == BASELINE and metric.key in _SCORES_OF_PROBABILITIES:
+    if ranking.recommended == BASELINE and metric.key in _SCORES_OF_PROBABILITIES:
         by_ranking = _by_ranking(assessed, stage, tries)
-    recommended = (by_ranking or standing).recommended
-    return Comparison(**{**dict(standing), "recommended": recommended}, by_ranking=by_ranking)
+    recommended = (by_ranking or ranking).recommended
+    return Comparison(**{**dict(ranking), "recommended": recommended}, by_ranking=by_ranking)
 
 
-def _standing(
+def _ranking(
     assessed: Mapping[str, Assessment], metric: Metric, stage: Stage, tries: int
 ) -> Ranking:
     losses = {key: metric.loss(_value(key, a, metric)) for key, a in assessed.items()}
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
     shortfalls = {
-        key: _shortfall(assessed[key], assessed[best], metric, gap if gap > noise else 0.0)
-        for key, gap in ((key, losses[key] - losses[best]) for key in assessed if key != best)
+        key: _difference(assessed[key], assessed[best], metric, behind if behind > noise else 0.0)
+        for key, behind in ((key, losses[key] - losses[best]) for key in assessed if key != best)
     }
     rivals = [key for key in shortfalls if key != BASELINE]
     adjusted = dict(zip(rivals, holm([shortfalls[key].p_value for key in rivals]), strict=True))
@@ -74,10 +74,10 @@ def _standing(
         # two-sided p-value already allows for two tries at it; more tries raise it in step.
         adjusted[BASELINE] = min(shortfalls[BASELINE].p_value * max(tries / 2, 1), 1.0)
     shortfalls = {
-        key: shortfall.model_copy(update={"p_value": adjusted[key]})
-        for key, shortfall in shortfalls.items()
+        key: difference.model_copy(update={"p_value": adjusted[key]})
+        for key, difference in shortfalls.items()
     }
-    undecided = [key for key, gap in shortfalls.items() if gap.p_value >= SIGNIFICANCE]
+    undecided = [key for key, behind in shortfalls.items() if behind.p_value >= SIGNIFICANCE]
     gain = losses[BASELINE] - losses[best]
     unstable = tuple(
         key
@@ -103,7 +103,7 @@ def _standing(
 
 
 def _by_share(
-    baseline: Assessment, best: Assessment, metric: Metric, gap: float
+    baseline: Assessment, best: Assessment, metric: Metric, behind: float
 ) -> Difference | None:
     """With a skewed target, a few rows make a large gain vary so much that it seems to be chance.
 
@@ -120,8 +120,11 @@ def _by_share(
     spread = variation.margin_and_error(own / guessed)
     if left > _LITTLE_LEFT or spread is None or share <= spread[0]:
         return None
-    low, high = gap * (1 - spread[0] / share), gap * min(1 + spread[0] / share, 1 / (1 - left))
-    return Difference(value=gap, low=low, high=high, p_value=variation.p_value(share, spread[1]))
+    low, high = (
+        behind * (1 - spread[0] / share),
+        behind * min(1 + spread[0] / share, 1 / (1 - left)),
+    )
+    return Difference(value=behind, low=low, high=high, p_value=variation.p_value(share, spread[1]))
 
 
 def _swings_more(model: Assessment, best: Assessment, metric: Metric) -> bool:
@@ -138,7 +141,7 @@ def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) ->
     metric = METRICS["roc_auc"]
     found = {key: assessment.estimates[metric.key].score for key, assessment in assessed.items()}
     areas = {key: area for key, area in found.items() if isinstance(area, Score)}
-    if assessed[BASELINE].scored[0].positive is None or len(areas) < len(found):
+    if assessed[BASELINE].scored[0].ranking is None or len(areas) < len(found):
         return None
     # Each model is a try: on a few events, even the built-ins learn different accidents.
     widening = ndtri(SIGNIFICANCE / 2 / (len(areas) - 1)) / ndtri(SIGNIFICANCE / 2)
@@ -148,13 +151,13 @@ def _by_ranking(assessed: Mapping[str, Assessment], stage: Stage, tries: int) ->
         if key != BASELINE and area.low is not None
         if area.value - widening * (area.value - area.low) > 0.5
     ]
-    standing = _standing(assessed, metric, stage, tries)
-    if standing.best not in ranks:
+    ranking = _ranking(assessed, metric, stage, tries)
+    if ranking.best not in ranks:
         return None
-    tied = tuple(key for key in standing.tied if key != BASELINE)
-    least = 0.5 + GAIN_TO_KEEP * (areas[standing.best].value - 0.5)
-    sound = (key for key in ranks if key in (standing.best, *tied) and areas[key].value >= least)
-    return standing.model_copy(update={"tied": tied, "recommended": next(sound)})
+    tied = tuple(key for key in ranking.tied if key != BASELINE)
+    least = 0.5 + GAIN_TO_KEEP * (areas[ranking.best].value - 0.5)
+    sound = (key for key in ranks if key in (ranking.best, *tied) and areas[key].value >= least)
+    return ranking.model_copy(update={"tied": tied, "recommended": next(sound)})
 
 
 def with_used(comparison: Comparison, assessed: Mapping[str, Assessment], key: str) -> Comparison:
@@ -173,11 +176,11 @@ def against_last_value(
     if not isinstance(score := last_value.estimates[metric.key].score, Score):
         return comparison
     lead = metric.loss(score.value) - metric.loss(_value("", model, metric))
-    gap = _shortfall(last_value, model, metric, abs(lead))
+    behind = _difference(last_value, model, metric, abs(lead))
     if lead < 0:
-        low, high = (None if end is None else -end for end in (gap.high, gap.low))
-        gap = Difference(value=-gap.value, low=low, high=high, p_value=gap.p_value)
-    return comparison.model_copy(update={"last_value": gap})
+        low, high = (None if end is None else -end for end in (behind.high, behind.low))
+        behind = Difference(value=-behind.value, low=low, high=high, p_value=behind.p_value)
+    return comparison.model_copy(update={"last_value": behind})
 
 
 def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment]) -> Comparison:
@@ -190,9 +193,9 @@ def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     rivals = [key for key in losses if key not in (chosen, BASELINE)]
     ahead = {
-        key: _shortfall(held_out[chosen], held_out[key], metric, gap)
+        key: _difference(held_out[chosen], held_out[key], metric, behind)
         for key in rivals
-        if (gap := losses[chosen] - losses[key]) > noise
+        if (behind := losses[chosen] - losses[key]) > noise
     }
     adjusted = holm([ahead[key].p_value if key in ahead else 1.0 for key in rivals])
     shortfalls = {
@@ -214,10 +217,12 @@ def examined_model(comparison: Comparison) -> str:
 
 def simplest_sound(keys: list[str], comparison: Comparison) -> str:
     """The first of some models that keeps nearly all of their best gain over the baseline."""
-    gaps = {comparison.best: 0.0} | {key: gap.value for key, gap in comparison.shortfalls.items()}
-    least = min(gaps[key] for key in keys)
-    allowed = least + (1 - GAIN_TO_KEEP) * max(gaps[BASELINE] - least, 0)
-    return next(key for key in keys if key == comparison.recommended or gaps[key] <= allowed)
+    trailing = {comparison.best: 0.0} | {
+        key: behind.value for key, behind in comparison.shortfalls.items()
+    }
+    least = min(trailing[key] for key in keys)
+    allowed = least + (1 - GAIN_TO_KEEP) * max(trailing[BASELINE] - least, 0)
+    return next(key for key in keys if key == comparison.recommended or trailing[key] <= allowed)
 
 
 def _value(key: str, assessment: Assessment, metric: Metric) -> float:
@@ -230,23 +235,23 @@ def _value(key: str, assessment: Assessment, metric: Metric) -> float:
     )
 
 
-def _shortfall(model: Assessment, best: Assessment, metric: Metric, gap: float) -> Difference:
+def _difference(model: Assessment, best: Assessment, metric: Metric, behind: float) -> Difference:
     """A paired test on the same splits, blocks or draws; its interval is in the metric's units."""
     tested = METRICS[metric.compared_as or metric.key]
     power = 2 if tested.root else 1
-    difference = abs(_value("", model, tested) ** power - _value("", best, tested) ** power)
+    tested_difference = abs(_value("", model, tested) ** power - _value("", best, tested) ** power)
     variation = model.sample.variation
     assert variation is not None
     paired = model.estimates[tested.key].replicates - best.estimates[tested.key].replicates
     spread = variation.margin_and_error(paired)
     if spread is None:
-        return Difference(value=gap, low=None, high=None, p_value=1.0)
-    if gap == 0 or difference == 0:
+        return Difference(value=behind, low=None, high=None, p_value=1.0)
+    if behind == 0 or tested_difference == 0:
         margin = 0.0 if tested.root or tested is not metric else spread[0]
         return Difference(value=0.0, low=-margin, high=margin, p_value=1.0)
-    margin = spread[0] * gap / difference
-    p_value = variation.p_value(difference, spread[1])
-    return Difference(value=gap, low=gap - margin, high=gap + margin, p_value=p_value)
+    margin = spread[0] * behind / tested_difference
+    p_value = variation.p_value(tested_difference, spread[1])
+    return Difference(value=behind, low=behind - margin, high=behind + margin, p_value=p_value)
 
 
 def incumbent_of(earlier: Results | None, data: Data) -> str | None:

@@ -23,7 +23,7 @@ from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.models.encoder import check_encoded_size
 from mkreport.models.setup import Setup
-from mkreport.plan.splits import Design, design_for
+from mkreport.plan.plan import Plan
 from mkreport.progress import Progress
 from mkreport.results.report import Results
 from mkreport.results.scores import Comparison
@@ -34,10 +34,10 @@ from mkreport.tasks.task import Output, Predictions
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
-    """`contenders` is simplest first, and `assessed` leaves out those that failed."""
+    """`candidates` is simplest first, and `assessed` leaves out those that failed."""
 
-    design: Design
-    contenders: dict[str, Candidate]
+    plan: Plan
+    candidates: dict[str, Candidate]
     fits: dict[str, Fits]
     assessed: dict[str, dict[Stage, Assessment]]
     comparison: Comparison
@@ -48,7 +48,7 @@ class Evaluation:
 
     def against_last_value(self, model: str) -> Comparison:
         """The comparison, with the model's lead over the last value if that took part."""
-        if LAST_VALUE not in self.assessed or self.contenders[LAST_VALUE].kind != LAST_VALUE:
+        if LAST_VALUE not in self.assessed or self.candidates[LAST_VALUE].kind != LAST_VALUE:
             return self.comparison
         own, last = (self.assessed[key][self.comparison.stage] for key in (model, LAST_VALUE))
         return against_last_value(self.comparison, own, last)
@@ -57,8 +57,7 @@ class Evaluation:
 def setup_for(spec: Spec, dataset: Dataset) -> Setup:
     return Setup(
         rows=len(dataset.target),
-        class_count=dataset.class_count,
-        positive=dataset.positive,
+        task=dataset.task,
         seed=spec.evaluation.seed,
         pruning=spec.pruning,
         rule=dataset.rule,
@@ -67,30 +66,30 @@ def setup_for(spec: Spec, dataset: Dataset) -> Setup:
 
 def compare_models(
     spec: Spec,
-    dataset: Dataset,
+    plan: Plan,
     progress: Progress,
     folder: Path | None = None,
     scheduler: str | None = None,
     earlier: Results | None = None,
 ) -> Evaluation:
     """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
+    dataset = plan.dataset
     gates = [parse_gate(expression) for expression in spec.gates.require]
     is_review = spec.has_fitted_models or any(
         given.has_ranking for given in dataset.supplied.values()
     )
     metrics = metrics_for(spec.evaluation, dataset, [gate.metric for gate in gates], is_review)
-    design = design_for(dataset, spec.evaluation, spec.fits_models, spec.has_fitted_models)
     models, by_default = spec.models, not (spec.models or dataset.supplied)
     if by_default:
-        defaults = default_set(dataset, design.final.train)
+        defaults = default_set(dataset, plan.final.train)
         models = dict.fromkeys(defaults.keys, ModelSpec())
-        protocol = design.protocol.model_copy(update={"left_out": defaults.left_out})
-        design = replace(design, protocol=protocol)
+        protocol = plan.protocol.model_copy(update={"left_out": defaults.left_out})
+        plan = replace(plan, protocol=protocol)
     use = spec.evaluation.use
     if use in BUILT_INS and use not in dataset.supplied and spec.fits_models:
         models = {**models, use: models.get(use, ModelSpec())}
-    contenders = candidates_for(models, dataset, setup_for(spec, dataset), folder, by_default)
-    keys = [contender.key for contender in contenders]
+    candidates = candidates_for(models, dataset, setup_for(spec, dataset), folder, by_default)
+    keys = [candidate.key for candidate in candidates]
     if use is not None and use not in keys:
         raise MkreportError(f"--use {use!r} names no model of this report. {suggestion(use, keys)}")
     for gate in gates:
@@ -102,44 +101,45 @@ def compare_models(
     if spec.fits_models:
         check_encoded_size(dataset.features, len(dataset.target))
     with cluster(scheduler if spec.fits_models else None, dataset):
-        fits = fit_all(dataset, contenders, design, progress)
+        fits = fit_all(plan, candidates, progress)
 
     progress.stage("Scoring")
     if use is not None and (failure := fits[use].failure):
         raise MkreportError(f"the model {use!r} that --use names failed ({failure}).")
-    scorer = Scorer(dataset, design, metrics)
+    scorer = Scorer(plan, metrics)
     assessed = {
-        c.key: scorer.assess(fits[c.key], _made_elsewhere(c, fits[c.key], dataset, design))
-        for c in contenders
+        c.key: scorer.assess(fits[c.key], _made_elsewhere(c, fits[c.key], dataset, plan))
+        for c in candidates
         if fits[c.key].failure is None
     }
-    if all(c.kind in BASELINES for c in contenders if c.key in assessed):
+    if all(c.kind in BASELINES for c in candidates if c.key in assessed):
         failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
         raise MkreportError(f"every model failed: {failures}.")
-    stage: Stage = "cv" if design.rounds else "test"
+    stage: Stage = "cv" if plan.rounds else "test"
     ranked = {
-        c.key: assessed[c.key] for c in contenders if c.key in assessed and c.kind != LAST_VALUE
+        c.key: assessed[c.key] for c in candidates if c.key in assessed and c.kind != LAST_VALUE
     }
     compared = {key: stages[stage] for key, stages in ranked.items()}
     # The built-ins learn the same accidents from the same rows, so together they count as one.
-    tries = len({c.key if c.kind not in BUILT_INS else "" for c in contenders if c.key != BASELINE})
-    metric = ranking_metric(spec.evaluation, [s for a in compared.values() for s in a.scored])
+    tries = len({c.key if c.kind not in BUILT_INS else "" for c in candidates if c.key != BASELINE})
+    scored = [predictions for found in compared.values() for predictions in found.scored]
+    metric = METRICS[spec.evaluation.metric] if spec.evaluation.metric else default_metric(scored)
     comparison = compare(compared, metric, stage, tries)
     comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
     if use is not None:
         comparison = with_used(comparison, compared, use)
-    if design.rounds and design.protocol.has_holdout:
+    if plan.rounds and plan.protocol.has_holdout:
         comparison = checked_on_holdout(comparison, {k: a["test"] for k, a in ranked.items()})
-    return Evaluation(design, {c.key: c for c in contenders}, fits, assessed, comparison)
+    return Evaluation(plan, {c.key: c for c in candidates}, fits, assessed, comparison)
 
 
 def _made_elsewhere(
-    contender: Candidate, fits: Fits, dataset: Dataset, design: Design
+    candidate: Candidate, fits: Fits, dataset: Dataset, plan: Plan
 ) -> Output | None:
     """Its predictions of every row. With a holdout, a fitted model needs none."""
-    if contender.came_fitted == "frozen" and not design.protocol.has_holdout:
+    if candidate.came_fitted == "frozen" and not plan.protocol.has_holdout:
         return fits.final.in_sample
-    return dataset.supplied.get(contender.column)
+    return dataset.supplied.get(candidate.column)
 
 
 def metrics_for(
@@ -147,17 +147,13 @@ def metrics_for(
 ) -> list[Metric]:
     """The task's usual metrics, and those that the spec or a gate asks for."""
     asked = [key for key in (evaluation.metric, *evaluation.extra_metrics, *gated) if key]
-    usual = [metric for metric in METRICS.values() if metric.task == dataset.task]
+    task = dataset.task
+    usual = [METRICS[key] for key in task.metrics]
     for key in asked:
-        if METRICS[key].task != dataset.task:
+        if key not in task.metrics:
             raise MkreportError(
-                f"the metric {key!r} is not for {dataset.task}, the task for the target "
-                f"{dataset.summary.target!r}. Choose from {listing(m.key for m in usual)}."
-            )
-        if METRICS[key].two_classes_only and dataset.positive is None:
-            raise MkreportError(
-                f"the metric {key!r} needs two classes, and {dataset.summary.target!r} has "
-                f"{dataset.class_count}. Leave it out."
+                f"the metric {key!r} is not for the target {dataset.summary.target!r}, which "
+                f"{task.description}. Choose from {listing(task.metrics, most=20)}."
             )
     if evaluation.metric and METRICS[evaluation.metric].ideal is not None:
         raise MkreportError(
@@ -173,20 +169,17 @@ def metrics_for(
         raise MkreportError(
             f"{evaluation.metric!r} exists in-sample only, so it cannot rank models. Use 'r2'."
         )
-    if is_review and dataset.positive is not None:
+    if is_review:
         asked += [metric.key for metric in usual if metric.for_review]
     return [metric for metric in usual if not metric.on_request or metric.key in asked]
 
 
-def ranking_metric(evaluation: EvaluationSpec, scored: Sequence[Predictions]) -> Metric:
-    """By default, the most telling one that every model's predictions allow."""
-    if evaluation.metric or not scored[0].class_count:
-        return METRICS[evaluation.metric or "rmse"]
-    if all(each.has_ranking for each in scored):
-        return METRICS["brier" if all(each.scores is None for each in scored) else "roc_auc"]
-    if not all(each.has_labels for each in scored):
-        raise MkreportError(
-            "one model gives only labels and another only a score, so no metric covers both. "
-            "Give the score a --threshold, or leave one of them out."
-        )
-    return METRICS["balanced_accuracy"]
+def default_metric(scored: Sequence[Predictions]) -> Metric:
+    """The most telling one that every model's predictions allow."""
+    for key in scored[0].task.ranking_metrics:
+        if not any(map(METRICS[key].lacking, scored)):
+            return METRICS[key]
+    raise MkreportError(
+        "one model gives only labels and another only a score, so no metric covers both. "
+        "Give the score a --threshold, or leave one of them out."
+    )

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.catalog import Stage
-from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.fitting import Fits
 from mkreport.metrics.metric import Metric
-from mkreport.plan.splits import Design
-from mkreport.plan.validation import clusters_of, resampling
-from mkreport.record import Score, Undefined, UndefinedReason
+from mkreport.plan.plan import Plan
+from mkreport.plan.validation import Validation
+from mkreport.record import Score, Undefined
 from mkreport.stats.intervals import Units, Variation, corrected_variation, skewed_interval, wilson
 from mkreport.stats.resamples import Array, Resamples
 from mkreport.tasks.task import Output, Predictions
@@ -44,25 +43,14 @@ class Assessment:
     estimates: dict[str, Estimate]
 
 
-def _lacking(metric: Metric, rounds: Sequence[Predictions]) -> UndefinedReason | None:
-    if metric.needs is None:
-        return None if rounds[0].has_labels else "no_cut_off"
-    if metric.needs == "predictors":
-        return "in_sample_linear_only" if rounds[0].predictors is None else None
-    if not all(scored.has_ranking for scored in rounds):
-        return "no_probabilities"
-    is_score = rounds[0].scores is not None
-    return "only_a_score" if is_score and metric.needs == "probabilities" else None
-
-
 def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> Estimate:
     first, nothing = rounds[0], np.empty(0)
-    if reason := _lacking(metric, rounds):
+    if reason := next(filter(None, map(metric.lacking, rounds)), None):
         return Estimate(Undefined(reason=reason), nothing)
-    measured = [metric.measure(s, over) for s, over in zip(rounds, sample.resamples, strict=True)]
+    measured = [metric.of(s, over) for s, over in zip(rounds, sample.resamples, strict=True)]
     value = float(np.mean([values[0] for values in measured]))
     if metric.uses_order and sample.resamples[0].may_merge_levels:
-        value = float(metric.measure(first, Resamples.whole(len(first.actual)))[0])
+        value = metric.value(first)
     if not np.isfinite(value):
         return Estimate(Undefined(reason=metric.undefined), nothing)
     power = 2 if metric.root else 1
@@ -74,10 +62,7 @@ def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> E
     if metric.averages_errors:
         low, high = _error_interval(metric, value**power, spread[0], rounds, sample.units)
     floor, ceiling = metric.bounds
-    if metric.key == "brier" and first.class_count == 2:
-        ceiling /= 2
-    if metric.key == "r2" and np.ptp(first.predicted) == 0:
-        ceiling = 0.0  # no constant beats the mean
+    ceiling = metric.ceiling(first) if metric.ceiling else ceiling
     low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)
     if metric.trials:
         width = ceiling - floor
@@ -96,7 +81,7 @@ def _error_interval(
     """A share such as R² is taken as the share that is left, which is an average error too."""
     bootstrap = 0.0, 0.0
     if units is not None:
-        means = [metric.measure(s, over)[1:] for s, over in zip(rounds, units.rounds, strict=True)]
+        means = [metric.of(s, over)[1:] for s, over in zip(rounds, units.rounds, strict=True)]
         mean = np.mean(np.power(means, 2 if metric.root else 1), axis=0)
         bootstrap = units.margins(-mean if metric.higher_is_better else mean)
     if not metric.higher_is_better:
@@ -105,80 +90,77 @@ def _error_interval(
     return 1 - high, 1 - low
 
 
-def scored_once(dataset: Dataset, rows: Array, seed: int) -> Sample:
-    resamples, variation = resampling(dataset, rows, seed)
-    units = Units.of([rows], clusters_of(dataset, rows), seed)
+def scored_once(validation: Validation, rows: Array) -> Sample:
+    resamples, variation = validation.resampling(rows)
+    units = Units.of([rows], validation.clusters(rows), validation.seed)
     return Sample([rows], [resamples], variation, units)
 
 
-def _cross_validated(dataset: Dataset, design: Design) -> Sample:
-    rows = [np.concatenate([split.test for split in splits]) for splits in design.rounds]
-    if dataset.time is not None:
-        return scored_once(dataset, rows[0], design.protocol.seed)
+def _cross_validated(plan: Plan) -> Sample:
+    rows = [np.concatenate([split.test for split in splits]) for splits in plan.rounds]
+    if plan.validation.is_forward:
+        return scored_once(plan.validation, rows[0])
     resamples = [
         Resamples.each_unit(np.repeat(np.arange(len(splits)), [len(s.test) for s in splits]))
-        for splits in design.rounds
+        for splits in plan.rounds
     ]
-    splits = [split for splits in design.rounds for split in splits]
+    splits = [split for splits in plan.rounds for split in splits]
     ratio = sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
-    groups = clusters_of(dataset, rows[0])
+    groups = plan.validation.clusters(rows[0])
     count = len(rows[0]) if groups is None else int(groups.max()) + 1
-    units = Units.of(rows, groups, design.protocol.seed)
+    units = Units.of(rows, groups, plan.protocol.seed)
     return Sample(rows, resamples, corrected_variation(len(splits), ratio, count), units)
-
-
-def _joined(parts: Sequence[Output | None]) -> Output:
-    known = [part for part in parts if part is not None]
-    probabilities = [part.probabilities for part in known if part.probabilities is not None]
-    values = np.concatenate([part.values for part in known])
-    scores = [part.scores for part in known if part.scores is not None]
-    return Output(
-        values,
-        np.concatenate(probabilities) if len(probabilities) == len(known) else None,
-        np.concatenate(scores) if scores else None,
-        known[0].is_reversed,
-    )
 
 
 class Scorer:
     """Holds each stage's rows and resamples, so that all models are scored on the same ones."""
 
-    def __init__(self, dataset: Dataset, design: Design, metrics: Sequence[Metric]) -> None:
-        self._dataset, self._design, self._metrics = dataset, design, metrics
-        final, seed = design.final, design.protocol.seed
+    def __init__(self, plan: Plan, metrics: Sequence[Metric]) -> None:
+        self._plan, self._metrics = plan, metrics
+        final, target = plan.final, plan.dataset.target
         self._train = Sample([final.train], [Resamples.whole(len(final.train))], None)
-        self._cv = _cross_validated(dataset, design) if design.rounds else None
-        self._test = scored_once(dataset, final.test, seed) if len(final.test) else None
-        self._final_mean = float(dataset.target[final.train].mean())
+        self._cv = _cross_validated(plan) if plan.rounds else None
+        self._test = scored_once(plan.validation, final.test) if len(final.test) else None
+        self._final_mean = float(target[final.train].mean())
         self._split_means = [
-            np.concatenate([np.full(len(s.test), dataset.target[s.train].mean()) for s in splits])
-            for splits in design.rounds
+            np.concatenate([np.full(len(s.test), target[s.train].mean()) for s in splits])
+            for splits in plan.rounds
         ]
 
     def assess(self, fits: Fits, supplied: Output | None = None) -> dict[Stage, Assessment]:
-        dataset, final, mean = self._dataset, fits.final, self._final_mean
-        stages: dict[Stage, tuple[Sample, list[Predictions]]] = {}
-        if self._design.scores_training_rows and final.in_sample is not None and not supplied:
-            scored = dataset.scored(self._train.rows[0], final.in_sample, mean, final.predictors)
-            stages["train"] = self._train, [scored]
+        final, mean = fits.final, [self._final_mean]
+        stages: dict[Stage, Assessment] = {}
+        if self._plan.scores_training_rows and final.in_sample is not None and not supplied:
+            stages["train"] = self._assessed(self._train, [final.in_sample], mean, final.predictors)
         if self._cv is not None:
-            rounds = zip(self._cv.rows, fits.rounds, self._split_means, strict=True)
-            stages["cv"] = (
-                self._cv,
-                [
-                    dataset.scored(rows, _joined([outcome.held_out for outcome in outcomes]), means)
-                    for rows, outcomes, means in rounds
-                ],
-            )
+            rounds = [Output.joined([o.held_out for o in r if o.held_out]) for r in fits.rounds]
+            stages["cv"] = self._assessed(self._cv, rounds, self._split_means)
         if self._test is not None and final.held_out is not None:
-            stages["test"] = self._test, [dataset.scored(self._test.rows[0], final.held_out, mean)]
+            stages["test"] = self._assessed(self._test, [final.held_out], mean)
         elif supplied is not None and self._cv is not None:
             rows = np.sort(self._cv.rows[0])
-            sample = scored_once(dataset, rows, self._design.protocol.seed)
-            stages["test"] = sample, [dataset.scored(rows, supplied.take(rows), mean)]
-        return {
-            stage: Assessment(
-                sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}
+            sample = scored_once(self._plan.validation, rows)
+            stages["test"] = self._assessed(sample, [supplied.take(rows)], mean)
+        return stages
+
+    def _assessed(
+        self,
+        sample: Sample,
+        outputs: Sequence[Output],
+        training_means: Sequence[Array | float],
+        predictors: int | None = None,
+    ) -> Assessment:
+        dataset, validation = self._plan.dataset, self._plan.validation
+        rounds = [
+            dataset.scored(
+                rows,
+                output,
+                clusters=validation.clusters(rows),
+                training_mean=mean,
+                predictors=predictors,
             )
-            for stage, (sample, rounds) in stages.items()
-        }
+            for rows, output, mean in zip(sample.rows, outputs, training_means, strict=True)
+        ]
+        return Assessment(
+            sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}
+        )

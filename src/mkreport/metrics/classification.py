@@ -23,7 +23,6 @@ from mkreport.metrics.measures import (
     precision,
     predicted_rows,
     ranked_classes,
-    ranked_trials,
     ranking,
     recall,
     roc_auc,
@@ -37,7 +36,7 @@ from mkreport.metrics.validation import (
     ks_interval,
     observed_expected,
     observed_expected_interval,
-    widest_gap,
+    widest_distance,
 )
 from mkreport.stats.resamples import Array, Resamples, ratio
 from mkreport.tasks.task import Predictions
@@ -72,23 +71,25 @@ def _areas(scored: Predictions, area: Callable[[Array, Array], Array]) -> Array:
 
 
 def _pairs(scored: Predictions) -> Totals:
-    if scored.positive is None:
-        return {}
-    inside, outside = _ranking(scored, scored.positive)
+    inside, outside = _ranking(scored, *scored.task.reported_classes)
     in_order = (outside * (inside.cumsum() - inside / 2)).sum()
     return {"in_order": in_order, "pairs": inside.sum() * outside.sum()}
 
 
 def _summed_precisions(scored: Predictions) -> Totals:
-    if scored.positive is None:
-        return {}
-    inside, outside = _ranking(scored, scored.positive)
+    inside, outside = _ranking(scored, *scored.task.reported_classes)
     precisions = inside.cumsum() / (inside + outside).cumsum()
     return {"precision_at_positives": (inside * precisions).sum()}
 
 
-def _macro(function: Any, scored: Predictions, classes: Array | None = None) -> float:
-    labels = classes if scored.positive is None else [scored.positive]
+def _ranking_trials(scored: Predictions) -> float:
+    return scored.task.ranking_trials(scored.actual)
+
+
+def _macro(function: Any, scored: Predictions, occurring: Array | None = None) -> float:
+    """Over the reported classes that occur: by default, as actual or as predicted."""
+    occurring = np.union1d(scored.actual, scored.predicted) if occurring is None else occurring
+    labels = np.intersect1d(scored.task.reported_classes, occurring)
     settings = {"labels": labels, "average": "macro", "zero_division": 0}
     return float(function(scored.actual, scored.predicted, **settings))
 
@@ -106,7 +107,7 @@ def _ks_by_scipy(scored: Predictions) -> float:
 
 
 def _on_probabilities(function: Any, scored: Predictions) -> float:
-    every_class = np.arange(scored.class_count)
+    every_class = np.arange(len(scored.task.classes))
     return float(function(scored.actual, scored.class_probabilities, labels=every_class))
 
 
@@ -114,7 +115,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="accuracy",
         label="Accuracy",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{Accuracy} = \frac{1}{N}\sum_k \mathrm{TP}_k",
         measure=accuracy,
@@ -129,7 +129,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="balanced_accuracy",
         label="Balanced accuracy",
-        task="classification",
         higher_is_better=True,
         formula=(
             r"\mathrm{BA} = \frac{1}{K}\sum_k \frac{\mathrm{TP}_k}{\mathrm{TP}_k + \mathrm{FN}_k}"
@@ -146,7 +145,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="precision",
         label="Precision",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{Precision} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FP}}",
         measure=precision,
@@ -163,7 +161,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="recall",
         label="Recall",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{Recall} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FN}}",
         measure=recall,
@@ -180,7 +177,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="f1",
         label="F1",
-        task="classification",
         higher_is_better=True,
         formula=r"F_1 = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}",
         measure=f1,
@@ -196,7 +192,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="roc_auc",
         label="ROC AUC",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
         measure=roc_auc,
@@ -210,12 +205,11 @@ CLASSIFICATION_METRICS = (
         undefined="class_absent",
         needs="ranking",
         uses_order=True,
-        trials=ranked_trials,
+        trials=_ranking_trials,
     ),
     Metric(
         key="gini",
         label="Gini",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{Gini} = 2\,\mathrm{AUC} - 1",
         measure=gini,
@@ -229,20 +223,18 @@ CLASSIFICATION_METRICS = (
         needs="ranking",
         on_request=True,
         for_review=True,
-        two_classes_only=True,
         uses_order=True,
-        trials=ranked_trials,
+        trials=_ranking_trials,
     ),
     Metric(
         key="ks",
         label="KS",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{KS} = \max_t\,|A(t) - B(t)|",
         measure=ks,
         worked=Step(
             lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
-            totals=widest_gap,
+            totals=widest_distance,
             scikit_learn=lambda _, s: _ks_by_scipy(s),
         ),
         bounds=(0, 1),
@@ -250,14 +242,12 @@ CLASSIFICATION_METRICS = (
         needs="ranking",
         on_request=True,
         for_review=True,
-        two_classes_only=True,
         uses_order=True,
         least_interval=ks_interval,
     ),
     Metric(
         key="average_precision",
         label="Average precision",
-        task="classification",
         higher_is_better=True,
         formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
         measure=average_precision,
@@ -276,7 +266,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="log_loss",
         label="Log loss",
-        task="classification",
         higher_is_better=False,
         formula=r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
         measure=log_loss,
@@ -290,7 +279,6 @@ CLASSIFICATION_METRICS = (
     Metric(
         key="brier",
         label="Brier score",
-        task="classification",
         higher_is_better=False,
         formula=r"\mathrm{Brier} = \frac{c}{N}\sum_i \sum_k (o_{ik} - q_{ik})^2",
         measure=brier,
@@ -299,30 +287,28 @@ CLASSIFICATION_METRICS = (
             scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
         ),
         bounds=(0, 2),
+        ceiling=lambda s: 2 * s.task.loss_scale,
         needs="probabilities",
         averages_errors=True,
     ),
     Metric(
         key="observed_expected",
         label="Observed / expected",
-        task="classification",
         higher_is_better=False,
         ideal=1,
         formula=r"\mathrm{O/E} = \frac{\sum_i o_i}{\sum_i q_i}",
         measure=observed_expected,
         worked=Step(
             lambda t: (t["tp"] + t["fn"]) / t["expected"],
-            totals=lambda s: {"expected": s.class_probabilities[:, s.positive].sum()},
+            totals=lambda s: {"expected": s.own_scores.sum()},
         ),
         needs="probabilities",
         on_request=True,
-        two_classes_only=True,
         least_interval=observed_expected_interval,
     ),
     Metric(
         key="calibration_slope",
         label="Calibration slope",
-        task="classification",
         higher_is_better=False,
         ideal=1,
         formula=r"\mathrm{logit}\,P(o_i = 1) = a + b\;\mathrm{logit}\,q_i",
@@ -335,7 +321,6 @@ CLASSIFICATION_METRICS = (
         undefined="no_slope",
         needs="probabilities",
         on_request=True,
-        two_classes_only=True,
         least_interval=calibration_slope_interval,
     ),
 )

@@ -1,12 +1,13 @@
 """How each metric is computed: one value per resample, NaN where it is undefined."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.stats.summaries import mean
+from mkreport.tasks.classification import brier_losses, log_losses
 from mkreport.tasks.task import Predictions
-
-# scikit-learn's floor under a probability, which keeps log loss finite.
-SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
 
 
 def _mean_of_defined(per_class: Array) -> Array:
@@ -27,8 +28,8 @@ def mae(scored: Predictions, over: Resamples) -> Array:
 
 
 def medae(scored: Predictions, over: Resamples) -> Array:
-    sizes, places = over.levels(np.abs(scored.errors))
-    reached = over.histogram(places, len(sizes)).cumsum(axis=1)
+    sizes, indexes = over.levels(np.abs(scored.errors))
+    reached = over.histogram(indexes, len(sizes)).cumsum(axis=1)
     half = over.rows[:, None] / 2
     middle: Array = sizes[(reached >= half).argmax(axis=1)] + sizes[(reached > half).argmax(axis=1)]
     return middle / 2
@@ -43,7 +44,7 @@ def mape_centered(scored: Predictions, over: Resamples) -> Array:
 
 
 def is_within_a_tenth(scored: Predictions) -> Array:
-    """The slack keeps 110 within a tenth of 100, whatever the rounding."""
+    """The tolerance keeps 110 within a tenth of 100, whatever the rounding."""
     within: Array = np.abs(scored.errors) <= 0.1 * (1 + 1e-12) * np.abs(scored.actual)
     return within
 
@@ -56,9 +57,9 @@ def _share_explained(squares: Array, scored: Predictions, over: Resamples) -> Ar
     # Exact when pooled, and linearised around that for each resample (the delta method):
     # a small fold's own R² is too unstable to measure a spread with.
     if np.ptp(scored.actual) == 0:
-        return np.full(len(over.weights), np.nan)
+        return np.full(len(over.counts), np.nan)
     error = over.mean(squares)
-    variance = over.mean((scored.actual - scored.actual.mean()) ** 2)
+    variance = over.mean((scored.actual - mean(scored.actual, scored.weights)) ** 2)
     unexplained = error[0] / variance[0]
     share: Array = 1 - unexplained - (error - unexplained * variance) / variance[0]
     return share
@@ -69,7 +70,9 @@ def r2(scored: Predictions, over: Resamples) -> Array:
 
 
 def explained_variance(scored: Predictions, over: Resamples) -> Array:
-    return _share_explained((scored.errors - scored.errors.mean()) ** 2, scored, over)
+    return _share_explained(
+        (scored.errors - mean(scored.errors, scored.weights)) ** 2, scored, over
+    )
 
 
 def adjusted_r2(scored: Predictions, over: Resamples) -> Array:
@@ -81,7 +84,7 @@ def adjusted_r2(scored: Predictions, over: Resamples) -> Array:
 
 def class_counts(scored: Predictions, over: Resamples) -> tuple[Array, Array, Array]:
     """For each resample and class: the rows rightly predicted, actual, and predicted."""
-    size = scored.class_count
+    size = len(scored.task.classes)
     return (
         over.histogram(scored.actual, size, scored.actual == scored.predicted),
         over.histogram(scored.actual, size),
@@ -89,10 +92,8 @@ def class_counts(scored: Predictions, over: Resamples) -> tuple[Array, Array, Ar
     )
 
 
-def _positive_or_macro(scored: Predictions, per_class: Array) -> Array:
-    if scored.positive is None:
-        return _mean_of_defined(per_class)
-    return per_class[:, scored.positive]
+def _reported(scored: Predictions, per_class: Array) -> Array:
+    return _mean_of_defined(per_class[:, scored.task.reported_classes])
 
 
 def accuracy(scored: Predictions, over: Resamples) -> Array:
@@ -106,34 +107,34 @@ def balanced_accuracy(scored: Predictions, over: Resamples) -> Array:
 
 def precision(scored: Predictions, over: Resamples) -> Array:
     right, actual, predicted = class_counts(scored, over)
-    values = _positive_or_macro(scored, ratio(right, predicted))
-    if scored.positive is None and np.any((predicted[0] == 0) & (actual[0] > 0)):
+    values = _reported(scored, ratio(right, predicted))
+    if np.any(((predicted[0] == 0) & (actual[0] > 0))[scored.task.reported_classes]):
         values[0] = np.nan
     return values
 
 
 def recall(scored: Predictions, over: Resamples) -> Array:
     right, actual, _ = class_counts(scored, over)
-    return _positive_or_macro(scored, ratio(right, actual))
+    return _reported(scored, ratio(right, actual))
 
 
 def f1(scored: Predictions, over: Resamples) -> Array:
     right, actual, predicted = class_counts(scored, over)
-    return _positive_or_macro(scored, ratio(2 * right, actual + predicted))
+    return _reported(scored, ratio(2 * right, actual + predicted))
 
 
 def ranked_classes(scored: Predictions) -> list[int]:
     """The classes that ranking metrics average over: the positive one, or all that occur."""
-    wanted = range(scored.class_count) if scored.positive is None else [scored.positive]
-    rows = np.bincount(scored.actual, minlength=scored.class_count)
+    wanted = scored.task.reported_classes
+    rows = np.bincount(scored.actual, minlength=len(scored.task.classes))
     return [index for index in wanted if 0 < rows[index] < len(scored.actual)]
 
 
 def ranking(scored: Predictions, over: Resamples, index: int) -> tuple[Array, Array]:
     """Rows in and not in a class at each level of its probability or score, highest first."""
     members = scored.actual == index
-    levels, places = over.levels(scored.ranks_for(index), members)
-    inside, outside = (over.histogram(places, len(levels), rows) for rows in (members, ~members))
+    levels, indexes = over.levels(scored.ranks_for(index), members)
+    inside, outside = (over.histogram(indexes, len(levels), rows) for rows in (members, ~members))
     return inside[:, ::-1], outside[:, ::-1]
 
 
@@ -150,7 +151,7 @@ def area_under_precision(inside: Array, outside: Array) -> Array:
 
 def _mean_area(areas: list[Array], over: Resamples) -> Array:
     if not areas:
-        return np.full(len(over.weights), np.nan)
+        return np.full(len(over.counts), np.nan)
     return _mean_of_defined(np.column_stack(areas))
 
 
@@ -162,22 +163,6 @@ def roc_auc(scored: Predictions, over: Resamples) -> Array:
 def average_precision(scored: Predictions, over: Resamples) -> Array:
     classes = ranked_classes(scored)
     return _mean_area([area_under_precision(*ranking(scored, over, i)) for i in classes], over)
-
-
-def probability_of_actual(scored: Predictions) -> Array:
-    chance: Array = scored.class_probabilities[np.arange(len(scored.actual)), scored.actual]
-    return chance
-
-
-def log_losses(scored: Predictions) -> Array:
-    losses: Array = -np.log(np.clip(probability_of_actual(scored), SMALLEST_PROBABILITY, 1))
-    return losses
-
-
-def brier_losses(scored: Predictions) -> Array:
-    squares = np.einsum("ij,ij->i", scored.class_probabilities, scored.class_probabilities)
-    losses: Array = np.maximum(squares - 2 * probability_of_actual(scored) + 1, 0)
-    return losses / 2 if scored.class_count == 2 else losses
 
 
 def log_loss(scored: Predictions, over: Resamples) -> Array:
@@ -192,30 +177,19 @@ def all_rows(scored: Predictions) -> float:
     return len(scored.actual)
 
 
-def ranked_trials(scored: Predictions) -> float:
-    """As many trials as give a share of one half the variance of a chance ROC AUC."""
-    rows = len(scored.actual)
-    if scored.positive is None:
-        return rows
-    members = int((scored.actual == scored.positive).sum())
-    return 3 * members * (rows - members) / (rows + 1)
-
-
-def _effective_trials(classes: Array, scored: Predictions, positive: int | None) -> float:
+def _effective_trials(classes: Array, averaged: Sequence[int]) -> float:
     # A mean of k proportions varies like one proportion of k² / Σ(1/n) trials.
-    rows = np.bincount(classes, minlength=scored.class_count)
-    if positive is not None:
-        return max(float(rows[positive]), 1.0)
+    rows = np.bincount(classes, minlength=max(averaged) + 1)[list(averaged)]
     rows = rows[rows > 0]
-    return float(len(rows) ** 2 / (1 / rows).sum())
+    return float(len(rows) ** 2 / (1 / rows).sum()) if len(rows) else 1.0
 
 
 def actual_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.actual, scored, scored.positive)
+    return _effective_trials(scored.actual, scored.task.reported_classes)
 
 
 def predicted_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.predicted, scored, scored.positive)
+    return _effective_trials(scored.predicted, scored.task.reported_classes)
 
 
 def actual_and_predicted_rows(scored: Predictions) -> float:
@@ -223,4 +197,4 @@ def actual_and_predicted_rows(scored: Predictions) -> float:
 
 
 def balanced_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.actual, scored, None)
+    return _effective_trials(scored.actual, range(len(scored.task.classes)))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import hypot, inf
 from typing import Any, Literal
 
-from mkreport.catalog import Task
 from mkreport.record import Score, UndefinedReason
 from mkreport.stats.resamples import Array, Resamples
 from mkreport.tasks.task import Predictions
@@ -18,10 +17,10 @@ Direction = Literal["better", "worse", "noise"]
 class Step:
     """A metric worked out by hand, for the section that shows each formula on the user's data."""
 
-    # From the totals that `diagnostics/worked.py` gives every metric, and those of `totals`.
+    # From the totals that the task gives every metric, and those of `totals`.
     from_totals: Callable[[Totals], float] | None = None
     totals: Callable[[Predictions], Totals] | None = None
-    # The terms of a mean over classes. With a positive class, `from_totals` is used in its place.
+    # The terms of a mean over classes. Where none is taken, `from_totals` is used.
     per_class: Callable[[Predictions], Array] | None = None
     # Given `sklearn.metrics`, which this layer must not import.
     scikit_learn: Callable[[Any, Predictions], float] | None = None
@@ -31,19 +30,19 @@ class Step:
 class Metric:
     key: str
     label: str
-    task: Task
     higher_is_better: bool
     formula: str
     measure: Callable[[Predictions, Resamples], Array]
     worked: Step
     unit: Literal["target", "target_squared", "percent", "none"] = "none"
     bounds: tuple[float, float] = (0, inf)
+    # The highest value that some predictions allow, where that is less.
+    ceiling: Callable[[Predictions], float] | None = None
     undefined: UndefinedReason = "not_finite"
     needs: Literal["probabilities", "ranking", "predictors"] | None = None
     on_request: bool = False
     # Shown unasked where a model made elsewhere is under review.
     for_review: bool = False
-    two_classes_only: bool = False
     # Where neither higher nor lower is better, the best value. Such a metric cannot rank models.
     ideal: float | None = None
     # A mean of the rows' errors or, if higher is better, 1 less such a mean: it may be skewed.
@@ -58,6 +57,24 @@ class Metric:
     trials: Callable[[Predictions], float] | None = None
     # An interval from a formula, for when the resamples hold too few events to show the spread.
     least_interval: Callable[[Predictions], tuple[float, float]] | None = None
+
+    def of(self, predictions: Predictions, over: Resamples) -> Array:
+        """The value on each resample, under the rows' weights."""
+        return self.measure(predictions, over.weighted(predictions.weights))
+
+    def value(self, predictions: Predictions) -> float:
+        return float(self.of(predictions, Resamples.whole(len(predictions.actual)))[0])
+
+    def lacking(self, predictions: Predictions) -> UndefinedReason | None:
+        """Why such predictions cannot have this metric, if so."""
+        if self.needs is None:
+            return None if predictions.has_labels else "no_cut_off"
+        if self.needs == "predictors":
+            return "in_sample_linear_only" if predictions.predictors is None else None
+        if not predictions.has_ranking:
+            return "no_probabilities"
+        is_score = predictions.scores is not None
+        return "only_a_score" if is_score and self.needs == "probabilities" else None
 
     @property
     def direction(self) -> str:

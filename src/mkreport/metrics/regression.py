@@ -46,7 +46,6 @@ REGRESSION_METRICS = (
     Metric(
         key="r2",
         label="R²",
-        task="regression",
         higher_is_better=True,
         formula=rf"R^2 = 1 - \frac{{\sum_i ({_ERROR})^2}}{{\sum_i (y_i - \bar{{y}})^2}}",
         measure=r2,
@@ -54,12 +53,13 @@ REGRESSION_METRICS = (
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="mse",
+        # No constant beats the mean.
+        ceiling=lambda s: 1.0 if np.ptp(s.predicted) else 0.0,
         averages_errors=True,
     ),
     Metric(
         key="adjusted_r2",
         label="Adjusted R²",
-        task="regression",
         higher_is_better=True,
         formula=r"R^2_{\mathrm{adj}} = 1 - (1 - R^2)\,\frac{N - 1}{N - p - 1}",
         measure=adjusted_r2,
@@ -76,7 +76,6 @@ REGRESSION_METRICS = (
     Metric(
         key="explained_variance",
         label="Explained variance",
-        task="regression",
         higher_is_better=True,
         formula=r"\mathrm{EV} = 1 - \frac{\mathrm{Var}(y - \hat{y})}{\mathrm{Var}(y)}",
         measure=explained_variance,
@@ -92,7 +91,6 @@ REGRESSION_METRICS = (
     Metric(
         key="mse",
         label="MSE",
-        task="regression",
         higher_is_better=False,
         formula=rf"\mathrm{{MSE}} = {_MEAN}({_ERROR})^2",
         measure=mse,
@@ -106,7 +104,6 @@ REGRESSION_METRICS = (
     Metric(
         key="rmse",
         label="RMSE",
-        task="regression",
         higher_is_better=False,
         formula=r"\mathrm{RMSE} = \sqrt{\mathrm{MSE}}",
         measure=rmse,
@@ -121,7 +118,6 @@ REGRESSION_METRICS = (
     Metric(
         key="mae",
         label="MAE",
-        task="regression",
         higher_is_better=False,
         formula=rf"\mathrm{{MAE}} = {_MEAN}\left|{_ERROR}\right|",
         measure=mae,
@@ -135,7 +131,6 @@ REGRESSION_METRICS = (
     Metric(
         key="medae",
         label="MedAE",
-        task="regression",
         higher_is_better=False,
         formula=rf"\mathrm{{MedAE}} = \mathrm{{median}}_i \left|{_ERROR}\right|",
         measure=medae,
@@ -150,7 +145,6 @@ REGRESSION_METRICS = (
     Metric(
         key="mape",
         label="MAPE",
-        task="regression",
         higher_is_better=False,
         formula=rf"\mathrm{{MAPE}} = {_MEAN}\left|\frac{{{_ERROR}}}{{y_i}}\right|",
         measure=mape,
@@ -162,7 +156,6 @@ REGRESSION_METRICS = (
     Metric(
         key="mape_centered",
         label="Centred MAPE",
-        task="regression",
         higher_is_better=False,
         formula=rf"\mathrm{{MAPE}}_c = {_MEAN}\left|\frac{{{_ERROR}}}{{y_i - \bar{{y}}}}\right|",
         measure=mape_centered,
@@ -179,7 +172,6 @@ REGRESSION_METRICS = (
     Metric(
         key="within_10pct",
         label="Within 10%",
-        task="regression",
         higher_is_better=True,
         formula=rf"W = {_MEAN}\left[\,\left|{_ERROR}\right| \leq 0.1\,\left|y_i\right|\,\right]",
         measure=within_10pct,

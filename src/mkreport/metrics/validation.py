@@ -13,13 +13,12 @@ _Z = 1.959963984540054
 _LEAST_SPREAD = 0.1
 _MOST_STEPS = 50
 _NEAR_CERTAIN = 0.01
-# The largest of many gaps runs high. Kolmogorov's 95% point, in standard errors at the median.
+# The largest of many distances runs high. Kolmogorov's 95% point, in standard errors at the median.
 _KOLMOGOROV = 2 * 1.3581
 
 
 def _outcomes(scored: Predictions) -> tuple[Array, Array]:
-    assert scored.positive is not None
-    return scored.actual == scored.positive, scored.class_probabilities[:, scored.positive]
+    return scored.is_positive, scored.own_scores
 
 
 def observed_expected(scored: Predictions, over: Resamples) -> Array:
@@ -47,15 +46,15 @@ class _Line:
 
 def calibration_slope(scored: Predictions, over: Resamples) -> Array:
     # Exact when pooled, and linearised around that: a fold may hold too few events for its own.
-    line = _logistic_line(*_outcomes(scored))
+    line = _logistic_line(*_outcomes(scored), scored.weights)
     if line is None:
-        return np.full(len(over.weights), np.nan)
+        return np.full(len(over.counts), np.nan)
     return line.slope + over.mean(line.influence)
 
 
 def calibration_slope_interval(scored: Predictions) -> tuple[float, float]:
     """Wald's interval."""
-    line = _logistic_line(*_outcomes(scored))
+    line = _logistic_line(*_outcomes(scored), scored.weights)
     assert line is not None
     return line.slope - _Z * line.standard_error, line.slope + _Z * line.standard_error
 
@@ -69,7 +68,7 @@ def _log_odds(probabilities: Array) -> Array:
     return log_odds
 
 
-def _logistic_line(happened: Array, probabilities: Array) -> _Line | None:
+def _logistic_line(happened: Array, probabilities: Array, weights: Array) -> _Line | None:
     """The logistic regression of the outcome on the log-odds, by Newton's method."""
     log_odds = _log_odds(probabilities)
     inside, outside = log_odds[happened], log_odds[~happened]
@@ -80,16 +79,16 @@ def _logistic_line(happened: Array, probabilities: Array) -> _Line | None:
     terms = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
 
     def deviance(line: Array) -> float:
-        return float(np.logaddexp(0, np.where(happened, -1, 1) * (line @ terms)).sum())
+        return float(weights @ np.logaddexp(0, np.where(happened, -1, 1) * (line @ terms)))
 
     line = np.array([np.log(len(inside) / len(outside)), 0.0])
     reached = deviance(line)
     for _ in range(_MOST_STEPS):
         fitted = (1 + np.tanh(line @ terms / 2)) / 2
-        covariance = np.linalg.pinv((terms * fitted * (1 - fitted)) @ terms.T)
-        step = covariance @ (terms @ (happened - fitted))
+        covariance = np.linalg.pinv((terms * weights * fitted * (1 - fitted)) @ terms.T)
+        step = covariance @ (terms @ (weights * (happened - fitted)))
         if np.abs(step).max() < 1e-8:
-            influence = len(fitted) * (covariance[1] @ terms) * (happened - fitted)
+            influence = weights.sum() * (covariance[1] @ terms) * (happened - fitted)
             return _Line(float(line[1]), float(np.sqrt(covariance[1, 1])), influence)
         while (trial := deviance(line + step)) > reached * (1 + 1e-12):
             step /= 2
@@ -104,27 +103,26 @@ def gini(scored: Predictions, over: Resamples) -> Array:
 
 def _reached(scored: Predictions, over: Resamples) -> tuple[Array, Array]:
     """The positive and the other rows at or above each level of the ranking."""
-    assert scored.positive is not None
-    inside, outside = ranking(scored, over, scored.positive)
+    inside, outside = ranking(scored, over, *scored.task.reported_classes)
     return inside.cumsum(axis=1), outside.cumsum(axis=1)
 
 
-def _gaps(found: Array, alarms: Array) -> Array:
-    gaps: Array = np.abs(ratio(found, found[:, -1:]) - ratio(alarms, alarms[:, -1:]))
-    return gaps
+def _distances(found: Array, alarms: Array) -> Array:
+    distances: Array = np.abs(ratio(found, found[:, -1:]) - ratio(alarms, alarms[:, -1:]))
+    return distances
 
 
 def ks(scored: Predictions, over: Resamples) -> Array:
     if not ranked_classes(scored):
-        return np.full(len(over.weights), np.nan)
-    largest: Array = _gaps(*_reached(scored, over)).max(axis=1)
+        return np.full(len(over.counts), np.nan)
+    largest: Array = _distances(*_reached(scored, over)).max(axis=1)
     return largest
 
 
-def widest_gap(scored: Predictions) -> dict[str, float]:
+def widest_distance(scored: Predictions) -> dict[str, float]:
     """The rows of each class above the cut that parts them most, and in all."""
     found, alarms = _reached(scored, Resamples.whole(len(scored.actual)))
-    cut = _gaps(found, alarms).argmax()
+    cut = _distances(found, alarms).argmax()
     return {
         "cases_above": found[0, cut],
         "cases": found[0, -1],
@@ -134,8 +132,8 @@ def widest_gap(scored: Predictions) -> dict[str, float]:
 
 
 def ks_interval(scored: Predictions) -> tuple[float, float]:
-    """From the two shares at the widest gap, with Agresti and Caffo's added rows."""
-    counts = widest_gap(scored)
+    """From the two shares at the widest distance, with Agresti and Caffo's added rows."""
+    counts = widest_distance(scored)
     above = np.array([counts["cases_above"], counts["others_above"]])
     rows = np.array([counts["cases"], counts["others"]])
     shares = (above + 1) / (rows + 2)

@@ -5,18 +5,9 @@ from typing import Any
 
 import numpy as np
 
-TUNING_FOLDS = 5
 PLOTTED_ROWS = 2_000
 IMPORTANCE_ROWS_PER_SPLIT = 2_000
 SCREENED_ROWS = 20_000
-
-
-def repeats(rows: int, width: int, class_count: int) -> int:
-    """`width` counts the features with one column per category."""
-    cells = rows * max(width, 10 * class_count)
-    if rows > 5_000 or cells > 300_000:
-        return 1
-    return 2 if rows > 2_000 or cells > 100_000 else 3
 
 
 def pruning_folds(rows: int) -> int:
@@ -34,12 +25,12 @@ def _between(rows: int, sizes: tuple[int, ...], values: tuple[float, ...]) -> fl
 
 def boosting_settings(rows: int, width: int, trees_per_round: int) -> dict[str, Any]:
     """With more than two classes each round grows a tree per class, so it takes larger steps."""
-    haste = min(trees_per_round**0.5, 2.5)
+    rate_factor = min(trees_per_round**0.5, 2.5)
     rate = _between(rows, (350, 600, 10_000, 70_000), (0.2, 0.1, 0.1, 0.22))
     rounds = _between(rows, (300, 1_000, 10_000, 70_000), (250, 400, 300, 70))
     return {
-        "learning_rate": min(rate * haste, 0.3),
-        "max_iter": round(rounds / haste),
+        "learning_rate": min(rate * rate_factor, 0.3),
+        "max_iter": round(rounds / rate_factor),
         "n_iter_no_change": round(_between(rows, (350, 600, 10_000, 70_000), (10, 20, 15, 5))),
         "max_leaf_nodes": int(np.clip(rows**0.5 / 2.5, 4, 31)),
         "min_samples_leaf": round(_between(rows, (20, 200, 2_000, 70_000), (2, 5, 8, 20))),
@@ -57,11 +48,6 @@ def boosting_validation_share(rows: int) -> float:
 def boosting_is_refitted(rows: int) -> bool:
     """On a large table the validation rows are too few to be worth a second fit."""
     return rows <= 40_000
-
-
-def one_tuning_split_is_enough(rows: int) -> bool:
-    """Inside a cross-validation split, whether a single validation part can choose α."""
-    return rows > 5_000
 
 
 def threads_pay_off(rows: int, features: int) -> bool:

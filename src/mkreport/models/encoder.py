@@ -9,13 +9,13 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from mkreport.catalog import View
+from mkreport.dataset.dataset import MOST_LEVELS, encoded_width
 from mkreport.errors import MkreportError, listing
 from mkreport.models.features import FeatureRows
 from mkreport.reading.column import GAP, Column
 from mkreport.record import Level
 from mkreport.stats.resamples import Array
 
-MOST_LEVELS = 30
 _FEWEST_ROWS_PER_KEPT_LEVEL = 5
 _MOST_ENCODED_COLUMNS = 5_000
 _MOST_ENCODED_CELLS = 500_000_000
@@ -170,11 +170,6 @@ def _kept_levels(column: Column) -> tuple[Level, ...]:
         kept = kept[counts[kept] >= _FEWEST_ROWS_PER_KEPT_LEVEL]
     levels = [Level(kind="value", label=names[c]) if c < len(names) else _GAP_LEVEL for c in kept]
     return (*levels, _OTHER_LEVEL) if len(kept) < len(seen) else tuple(levels)
-
-
-def encoded_width(features: Sequence[Column]) -> int:
-    """About how many columns the matrix has."""
-    return sum(1 if c.levels is None else min(len(c.levels) + 1, MOST_LEVELS) for c in features)
 
 
 def check_encoded_size(features: Sequence[Column], rows: int) -> None:

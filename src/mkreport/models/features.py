@@ -75,17 +75,19 @@ def _column_of(name: str, series: Any, is_category: bool) -> Column:
     return Column(name, np.append(places, GAP)[codes], tuple(levels.tolist()))
 
 
-def ranked_columns(
-    features: FeatureRows, names: Sequence[str], target: Array, is_classes: bool
-) -> list[str]:
-    """Strongest first. Numbers are cut into fifths, so a curve counts as well as a line."""
+def ranked_columns(features: FeatureRows, names: Sequence[str], target: Array) -> list[str]:
+    """Strongest first. A target of integers is nominal.
+
+    Numbers are cut into quintiles, so that a curve counts as well as a line.
+    """
+    is_nominal = target.dtype.kind == "i"
     step = len(features) // _MOST_ROWS + 1
     features, target = features.take(slice(None, None, step)), target[::step]
-    if is_classes:
+    if is_nominal:
         target = np.unique(target, return_inverse=True)[1]
     else:
         target = (target - target.mean()) / (target.std() or 1.0)
-    strengths = {name: _strength(_bins(features[name]), target, is_classes) for name in names}
+    strengths = {name: _strength(_bins(features[name]), target, is_nominal) for name in names}
     return sorted(names, key=lambda name: -strengths[name])
 
 
@@ -104,12 +106,12 @@ def _bins(column: Column) -> Array:
     return np.where(gaps, 0, np.searchsorted(cuts, column.values) + 1)
 
 
-def _strength(bins: Array, target: Array, is_classes: bool) -> float:
+def _strength(bins: Array, target: Array, is_nominal: bool) -> float:
     """A χ² statistic as a normal score (Wilson and Hilferty), so that sizes compare."""
     sizes = np.bincount(bins)
     filled = sizes > 0
     degrees = int(filled.sum()) - 1
-    if is_classes:
+    if is_nominal:
         shares = np.bincount(target) / len(target)
         counts = np.bincount(bins * len(shares) + target, minlength=len(sizes) * len(shares))
         expected = np.outer(sizes[filled], shares)

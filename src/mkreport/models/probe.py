@@ -6,8 +6,6 @@ Borrowing real values works whatever a column's type, and for a model that reads
 from collections.abc import Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.stats.resamples import Array
@@ -28,23 +26,13 @@ class Probe:
     def predictions(self, donors: Mapping[str, Array]) -> Output:
         """`donors` gives, for some columns, the row of the table that each row borrows from."""
         encoder, inputs = self._model.encoder_, self._inputs.copy()
-        lenders = {name: replace(self._features, rows=rows) for name, rows in donors.items()}
+        sources = {name: replace(self._features, rows=rows) for name, rows in donors.items()}
         if encoder is None:
             labels = dict(zip(self._features.own_names, inputs.columns, strict=True))
-            for name, lender in lenders.items():
-                inputs[labels[name]] = lender.frame([name]).iloc[:, 0].array
+            for name, source in sources.items():
+                inputs[labels[name]] = source.frame([name]).iloc[:, 0].array
         else:
             for coding, block in zip(encoder.codings_, encoder.blocks_, strict=True):
-                if coding.name in lenders:
-                    inputs[:, block] = encoder.encode(coding, lenders[coding.name][coding.name])
+                if coding.name in sources:
+                    inputs[:, block] = encoder.encode(coding, sources[coding.name][coding.name])
         return self._model.predictions(inputs)
-
-
-def outputs_of(predictions: Output, class_count: int) -> Array:
-    """One column of numbers, or one per class: its probability, or else whether it is predicted."""
-    if not class_count:
-        return predictions.values[:, None]
-    if predictions.probabilities is None:
-        indicators: Array = np.eye(class_count)[predictions.values]
-        return indicators
-    return predictions.probabilities

@@ -10,10 +10,11 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from mkreport.errors import MkreportError, suggestion
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Validation
 from mkreport.spec.schema import PruningSpec
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,7 @@ class Setup:
     """`rows` counts the whole table, so that every split gets the same settings."""
 
     rows: int
-    # 0 for regression.
-    class_count: int = 0
-    positive: int | None = None
+    task: Task
     seed: int = 0
     key: str = ""
     params: Mapping[str, Any] = field(default_factory=dict)
@@ -50,10 +49,10 @@ class Setup:
         return estimator.set_params(**self.params)
 
 
-def fit_with(estimator: Any, X: Array, y: Array, splitter: Splitter | None) -> Any:
-    """Fit a built-in, which gets the splitter if it tunes itself."""
-    if has_fit_parameter(estimator, "splitter"):
-        return estimator.fit(X, y, splitter=splitter)
+def fit_with(estimator: Any, X: Array, y: Array, validation: Validation | None) -> Any:
+    """Fit a built-in, which gets the validation if it tunes itself."""
+    if has_fit_parameter(estimator, "validation"):
+        return estimator.fit(X, y, validation=validation)
     return estimator.fit(X, y)
 
 

@@ -14,23 +14,36 @@ from mkreport.models.external.fitted import AsFitted
 from mkreport.models.external.libraries import counts_classes_from_zero, restore_lists
 from mkreport.models.features import FeatureRows
 from mkreport.models.setup import fit_with
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
-from mkreport.tasks.task import Output
+from mkreport.tasks.task import Output, Task
 
 
 class TableModel(BaseEstimator):
     """With no `encoder`, the estimator gets the table's own columns.
 
-    `foreign` marks a user's estimator. It gets copies, since it may write to what it is given,
+    A `user_supplied` estimator gets copies, since it may write to what it is given,
     and it sees and predicts the table's own labels. `budget` holds when it is fitted on a split.
     """
 
-    estimator: Any
-    encoder: Encoder | None
-    foreign: bool
-    budget: Budget | None
+    def __init__(
+        self,
+        estimator: Any,
+        encoder: Encoder | None,
+        task: Task,
+        classes: Sequence[Any] = (),
+        rule: DecisionRule | None = None,
+        user_supplied: bool = False,
+        budget: Budget | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.encoder = encoder
+        self.task = task
+        self.classes = classes
+        self.rule = rule
+        self.user_supplied = user_supplied
+        self.budget = budget
 
     @property
     def is_frozen(self) -> bool:
@@ -43,7 +56,11 @@ class TableModel(BaseEstimator):
         return self.fit_prepared(encoder, inputs, self._target(np.asarray(y)))
 
     def fit_prepared(
-        self, encoder: Encoder | None, inputs: Any, target: Array, splitter: Splitter | None = None
+        self,
+        encoder: Encoder | None,
+        inputs: Any,
+        target: Array,
+        validation: Validation | None = None,
     ) -> Self:
         """Fit on what a fitted encoder gave, which several models can then share."""
         self.encoder_, self.rows_ = encoder, len(target)
@@ -54,11 +71,11 @@ class TableModel(BaseEstimator):
         estimator = clone(self.estimator)
         if encoder is not None:
             place_constraints(estimator, encoder)
-        if self.foreign:
+        if self.user_supplied:
             restore_lists(estimator)
             estimator.fit(inputs.copy(), taught)
         else:
-            fit_with(estimator, inputs, taught, splitter)
+            fit_with(estimator, inputs, taught, validation)
         self.estimator_ = estimator
         return self
 
@@ -86,7 +103,7 @@ class TableModel(BaseEstimator):
         raise NotImplementedError
 
     def _guarded(self, inputs: Any) -> Any:
-        return inputs.copy() if self.foreign else inputs
+        return inputs.copy() if self.user_supplied else inputs
 
 
 def _own_frame(X: Any) -> Any:
@@ -94,18 +111,6 @@ def _own_frame(X: Any) -> Any:
 
 
 class TableRegressor(RegressorMixin, TableModel):
-    def __init__(
-        self,
-        estimator: Any,
-        encoder: Encoder | None,
-        foreign: bool = False,
-        budget: Budget | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.encoder = encoder
-        self.foreign = foreign
-        self.budget = budget
-
     def predict(self, X: Any) -> Array:
         return self.predictions(self.prepared(X)).values
 
@@ -118,25 +123,7 @@ class TableRegressor(RegressorMixin, TableModel):
 
 
 class TableClassifier(ClassifierMixin, TableModel):
-    """`classes` lists every class, even one that training never sees; `positive` is an index."""
-
-    def __init__(
-        self,
-        estimator: Any,
-        encoder: Encoder | None,
-        classes: Sequence[Any],
-        positive: int | None = None,
-        rule: DecisionRule | None = None,
-        foreign: bool = False,
-        budget: Budget | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.encoder = encoder
-        self.classes = classes
-        self.positive = positive
-        self.rule = rule
-        self.foreign = foreign
-        self.budget = budget
+    """`classes` lists every class as the table has it, even one that training never sees."""
 
     @property
     def classes_(self) -> Array:
@@ -154,9 +141,9 @@ class TableClassifier(ClassifierMixin, TableModel):
             self.rule or DecisionRule(),
             hasattr(self.estimator_, "predict_proba"),
         )
-        if not self.foreign or (rule.is_asked and has_probabilities):
+        if not self.user_supplied or (rule.is_asked and has_probabilities):
             probabilities = self._probabilities(inputs)
-            return Output(rule.classes(probabilities, self.positive), probabilities)
+            return Output(self.task.decide(probabilities, rule), probabilities)
         labels = self._indexes(self.estimator_.predict(inputs.copy()))
         if not has_probabilities:
             return Output(labels)
@@ -175,7 +162,7 @@ class TableClassifier(ClassifierMixin, TableModel):
 
     def _taught(self, target: Array) -> Array:
         """The labels that the estimator learns, each of which stands for a class's index."""
-        if not self.foreign:
+        if not self.user_supplied:
             return target
         seen, counted = np.unique(target, return_inverse=True)
         labels, known = self.classes_[seen], np.arange(len(self.classes))
@@ -186,7 +173,7 @@ class TableClassifier(ClassifierMixin, TableModel):
         return taught
 
     def _indexes(self, labels: Any) -> Array:
-        if not self.foreign:
+        if not self.user_supplied:
             return np.ravel(labels)
         distinct, places = np.unique(np.ravel(labels), return_inverse=True)
         # CatBoost gives back True and False as text.
@@ -195,3 +182,6 @@ class TableClassifier(ClassifierMixin, TableModel):
 
     def _constant(self) -> Any:
         return DummyClassifier()
+
+
+TABLE_MODELS = {"regressor": TableRegressor, "classifier": TableClassifier}

@@ -1,8 +1,9 @@
-"""Folds of some rows that respect their classes, their groups or their order in time."""
+"""How rows are dealt to training and scoring, and which of them vary independently."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.model_selection import (
@@ -13,116 +14,227 @@ from sklearn.model_selection import (
     TimeSeriesSplit,
 )
 
-from mkreport.dataset.dataset import Dataset
-from mkreport.models import effort
+from mkreport.errors import MkreportError
+from mkreport.reading.column import Column
 from mkreport.stats.intervals import Variation
-from mkreport.stats.resamples import Array, Resamples, bootstrap_weights, in_buckets
+from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
 
-# The places, within the rows that were split, of those to fit and those to score.
+# The indexes, within the rows that were split, of those to fit and those to score.
 Fold = tuple[Array, Array]
+
+BLOCKS = 10
+INNER_FOLDS = 5
+# Past this, one validation part is enough to tune a model.
+_MOST_ROWS_FOR_INNER_FOLDS = 5_000
 # scikit-learn balances classes across groups one group at a time, which is slow for many.
 _MOST_STRATIFIED_GROUPS = 2_000
-TIME_BLOCKS = 10
 _MOST_BOOTSTRAP_UNITS = 1_000
+_FEWEST_TEST_GROUPS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class Splitter:
-    """`stratify` says that the target holds class indexes. Rows with `times` are in that order."""
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Validation:
+    """Rows that are independent, and so are shuffled. The other kinds refine this one.
 
-    target: Array
+    A model that tunes itself is fitted with the validation of its training rows.
+    """
+
+    rows: int
     seed: int = 0
-    stratify: bool = False
-    groups: Array | None = None
-    times: Array | None = None
+    # Each row's class, where every split should hold the classes in the same shares.
+    strata: Array | None = None
+
+    kind: ClassVar[Literal["random", "groups", "blocks", "time"]] = "random"
+    is_independent: ClassVar[bool] = True
+    # Whether every split trains on the past and scores the future.
+    is_forward: ClassVar[bool] = False
+
+    @property
+    def scheme(self) -> Literal["shuffled", "stratified", "grouped", "time"]:
+        return "shuffled" if self.strata is None else "stratified"
 
     def take(self, rows: Array) -> Self:
-        return replace(
-            self,
-            target=self.target[rows],
-            groups=None if self.groups is None else self.groups[rows],
-            times=None if self.times is None else self.times[rows],
-        )
+        strata = None if self.strata is None else self.strata[rows]
+        return replace(self, rows=len(rows), strata=strata)
 
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
         """That many folds in each round; fewer, if the rows allow no more."""
-        if self.times is not None and np.ptp(self.times) > 0:
-            return [_forward_folds(self.times, folds)]
-        # One generator for all rounds, as in scikit-learn's RepeatedKFold.
-        shuffling = {"shuffle": True, "random_state": np.random.RandomState(self.seed)}
-        target, groups = self.target, None
-        stratify = self.stratify and np.bincount(target).max() >= folds
-        if self.groups is not None and np.ptp(self.groups) > 0:
-            groups, count = self.groups, len(np.unique(self.groups))
-            balance = stratify and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
-            kind = StratifiedGroupKFold if balance else GroupKFold
-        else:
-            kind, count = StratifiedKFold if stratify else KFold, len(target)
-        splitter = kind(min(folds, count), **shuffling)
-        return [
-            [fold for fold in splitter.split(target, target, groups) if len(fold[1])]
-            for _ in range(repeats)
-        ]
+        kind = StratifiedKFold if self._can_stratify(folds) else KFold
+        return self._shuffled(kind, min(folds, self.rows), repeats)
 
     def folds(self, count: int) -> list[Fold]:
         return self.rounds(count, 1)[0]
 
+    @property
+    def one_inner_fold_is_enough(self) -> bool:
+        return self.rows > _MOST_ROWS_FOR_INNER_FOLDS
+
+    @cached_property
+    def inner_folds(self) -> list[Fold]:
+        folds = self.folds(INNER_FOLDS)
+        # In time order, the last fold is the one that trains on the most rows.
+        return folds[-1:] if self.one_inner_fold_is_enough else folds
+
     def validation_fold(self, share: float) -> Fold:
         """About that share of the rows to score: whole groups, or the latest rows."""
         count = round(1 / share)
-        if self.rows_are_independent and count > effort.TUNING_FOLDS:
-            scored = np.random.default_rng(self.seed).random(len(self.target)) < share
+        if self.is_independent and count > INNER_FOLDS:
+            scored = np.random.default_rng(self.seed).random(self.rows) < share
             return np.flatnonzero(~scored), np.flatnonzero(scored)
         return self.folds(count)[-1]
 
+    def holdout(self, share: float) -> Array:
+        """Whether each row is held out."""
+        generator, held = np.random.default_rng(self.seed), np.ones(self.rows, dtype=bool)
+        if self.strata is None:
+            held[generator.choice(self.rows, int(self.rows * (1 - share)), replace=False)] = False
+            return held
+        reached = np.append(0, np.bincount(self.strata).cumsum())
+        for index, quota in enumerate(np.diff(np.floor(reached * (1 - share))).astype(int)):
+            members = np.flatnonzero(self.strata == index)
+            held[generator.choice(members, max(quota, 1), replace=False)] = False
+        return held
+
+    def check_holdout(self, train: Array, test: Array) -> None:
+        """Refuse one that breaks this kind's rule."""
+
+    def needs(self, folds: int) -> Iterator[tuple[int, int, str]]:
+        """What that many folds need: how many there are, the fewest that will do, and of what."""
+        yield self.rows, 2 * folds, "rows"
+
+    def clusters(self, rows: Array) -> Array | None:
+        """The units of these rows that vary independently, numbered from 0; None for the rows."""
+        return None
+
+    def resampling(self, rows: Array) -> tuple[Resamples, Variation]:
+        """For rows that are scored once: a bootstrap of them, or of their clusters."""
+        clusters, generator = self.clusters(rows), np.random.default_rng(self.seed)
+        units = np.arange(len(rows)) if clusters is None else clusters
+        units = in_buckets(units, _MOST_BOOTSTRAP_UNITS, generator)
+        count = int(units.max()) + 1
+        counts = np.vstack([np.ones(count), bootstrap_counts(count, generator)])
+        return Resamples(units, counts), Variation(count / max(count - 1, 1), count - 1)
+
+    def _can_stratify(self, folds: int) -> bool:
+        return self.strata is not None and bool(np.bincount(self.strata).max() >= folds)
+
+    def _shuffled(
+        self, kind: Any, folds: int, repeats: int, groups: Array | None = None
+    ) -> list[list[Fold]]:
+        # One generator for all rounds, as in scikit-learn's RepeatedKFold.
+        splitter = kind(folds, shuffle=True, random_state=np.random.RandomState(self.seed))
+        strata = np.zeros(self.rows) if self.strata is None else self.strata
+        return [
+            [fold for fold in splitter.split(strata, strata, groups) if len(fold[1])]
+            for _ in range(repeats)
+        ]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _ByUnit(Validation):
+    # Each row's group, or its rank in time.
+    units: Column
+
+    is_independent = False
+
+    def take(self, rows: Array) -> Self:
+        return replace(super().take(rows), units=self.units.take(rows))
+
     @property
-    def rows_are_independent(self) -> bool:
-        return self.groups is None and self.times is None
-
-    @cached_property
-    def tuning_folds(self) -> list[Fold]:
-        folds = self.folds(effort.TUNING_FOLDS)
-        # In time order, the last fold is the one that trains on the most rows.
-        return folds[-1:] if effort.one_tuning_split_is_enough(len(self.target)) else folds
+    def _count(self) -> int:
+        return len(np.unique(self.units.values))
 
 
-def _forward_folds(times: Array, folds: int) -> list[Fold]:
-    """Rows of one moment stay together, so that no split trains on the present."""
-    starts = np.append(np.unique(times, return_index=True)[1], len(times))
-    moments = len(starts) - 1
-    if moments == 2:
+class Groups(_ByUnit):
+    """The rows of a group stay on one side of every split."""
+
+    kind = "groups"
+
+    @property
+    def scheme(self) -> Literal["grouped"]:
+        return "grouped"
+
+    def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
+        if (count := self._count) == 1:
+            return super().rounds(folds, repeats)
+        balance = self._can_stratify(folds) and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
+        kind = StratifiedGroupKFold if balance else GroupKFold
+        return self._shuffled(kind, min(folds, count), repeats, self.units.values)
+
+    def holdout(self, share: float) -> Array:
+        count = int(self.units.values.max()) + 1
+        generator = np.random.default_rng(self.seed)
+        kept = generator.choice(count, int(count * (1 - share)), replace=False)
+        return ~np.isin(self.units.values, kept)
+
+    def check_holdout(self, train: Array, test: Array) -> None:
+        groups = self.units
+        if len(np.unique(groups.values[test])) < _FEWEST_TEST_GROUPS:
+            raise MkreportError(
+                f"the holdout has only one group of {groups.name!r}, too few for an interval. "
+                "Hold out more, or leave out the holdout."
+            )
+        if len(shared := np.intersect1d(groups.values[train], groups.values[test])):
+            raise MkreportError(
+                f"the group {(groups.levels or ())[shared[0]]!r} of {groups.name!r} has rows on "
+                "both sides of the holdout. Keep each group on one side, or leave out --group."
+            )
+
+    def needs(self, folds: int) -> Iterator[tuple[int, int, str]]:
+        yield from super().needs(folds)
+        yield self._count, folds, f"groups of {self.units.name!r}"
+
+    def clusters(self, rows: Array) -> Array:
+        return np.unique(self.units.values[rows], return_inverse=True)[1]
+
+
+class TimeOrder(_ByUnit):
+    """The rows are in time order. Those of one moment stay together."""
+
+    kind = "time"
+    is_forward = True
+
+    @property
+    def scheme(self) -> Literal["time"]:
+        return "time"
+
+    def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
+        starts = np.append(np.unique(self.units.values, return_index=True)[1], self.rows)
+        moments = len(starts) - 1
+        if moments == 1:
+            return super().rounds(folds, repeats)
         bounds = [(starts[1], starts[2])]
-    else:
-        splitter = TimeSeriesSplit(min(folds, moments - 1))
-        bounds = [(starts[t[0]], starts[t[-1] + 1]) for _, t in splitter.split(starts[:-1])]
-    return [(np.arange(start), np.arange(start, stop)) for start, stop in bounds]
+        if moments > 2:
+            splits = TimeSeriesSplit(min(folds, moments - 1)).split(starts[:-1])
+            bounds = [(starts[scored[0]], starts[scored[-1] + 1]) for _, scored in splits]
+        return [[(np.arange(start), np.arange(start, stop)) for start, stop in bounds]]
+
+    def holdout(self, share: float) -> Array:
+        times = self.units.values
+        latest: Array = times >= times[min(int(self.rows * (1 - share)), self.rows - 1)]
+        return latest
+
+    def check_holdout(self, train: Array, test: Array) -> None:
+        if self.units.values[test].min() < self.units.values[train].max():
+            raise MkreportError(
+                f"by {self.units.name!r}, some holdout rows come before training rows. Hold out "
+                "the latest rows, or leave out --time."
+            )
+
+    def needs(self, folds: int) -> Iterator[tuple[int, int, str]]:
+        yield from super().needs(folds)
+        yield self._count, folds + 1, f"different values of {self.units.name!r}"
+
+    def clusters(self, rows: Array) -> Array:
+        return consecutive_blocks(self.units.values[rows])
+
+    def resampling(self, rows: Array) -> tuple[Resamples, Variation]:
+        blocks = self.clusters(rows)
+        count = int(blocks.max()) + 1
+        return Resamples.each_unit(blocks), Variation(1 / count, count - 1)
 
 
-def time_blocks(times: Array) -> Array:
-    """Consecutive blocks of about equal size, which never divide a moment."""
-    blocks = np.searchsorted(np.sort(times), times) * TIME_BLOCKS // len(times)
+def consecutive_blocks(order: Array) -> Array:
+    """Blocks of about equal size along some order, which never divide equal values of it."""
+    blocks = np.searchsorted(np.sort(order), order) * BLOCKS // len(order)
     return np.unique(blocks, return_inverse=True)[1]
-
-
-def clusters_of(dataset: Dataset, rows: Array) -> Array | None:
-    """The units that vary independently, where those are not the rows."""
-    if dataset.time is not None:
-        return time_blocks(dataset.time.values[rows])
-    if dataset.group is not None:
-        return np.unique(dataset.group.values[rows], return_inverse=True)[1]
-    return None
-
-
-def resampling(dataset: Dataset, rows: Array, seed: int) -> tuple[Resamples, Variation]:
-    """For rows that are scored once: blocks in time order, and otherwise a bootstrap."""
-    units = clusters_of(dataset, rows)
-    if units is None:
-        units = np.arange(len(rows))
-    count = int(units.max()) + 1
-    if dataset.time is not None:
-        return Resamples.each_unit(units), Variation(1 / count, count - 1)
-    generator = np.random.default_rng(seed)
-    units = in_buckets(units, _MOST_BOOTSTRAP_UNITS, generator)
-    count = min(count, _MOST_BOOTSTRAP_UNITS)
-    resamples = Resamples(units, np.vstack([np.ones(count), bootstrap_weights(count, generator)]))
-    return resamples, Variation(count / max(count - 1, 1), count - 1)

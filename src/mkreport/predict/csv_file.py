@@ -107,7 +107,7 @@ def prediction_columns(
 
 def target_column(dataset: Dataset, values: Array) -> Any:
     """Numbers, or classes as a dictionary of their labels."""
-    if not dataset.class_count:
+    if not dataset.class_values:
         return pa.array(values)
     return pa.DictionaryArray.from_arrays(pa.array(values), pa.array(dataset.summary.classes))
 

@@ -178,7 +178,7 @@ def refusal_explained(model: TableModel) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if not model.foreign or isinstance(error, MkreportError):
+        if not model.user_supplied or isinstance(error, MkreportError):
             raise
         raise MkreportError(
             f"the estimator cannot predict these rows ({cause_of(error)}). Compare them with the "

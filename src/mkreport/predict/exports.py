@@ -19,6 +19,7 @@ from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
 from mkreport.progress import Progress
 from mkreport.reading.sources.opening import open_source
 from mkreport.reading.table import Table
+from mkreport.sections.summary.record import Verdict
 from mkreport.spec.schema import Spec
 
 
@@ -26,8 +27,7 @@ from mkreport.spec.schema import Spec
 class Exports:
     predictor: Predictor
     spec: Spec
-    # The verdict's outcome, where that recommends no model.
-    doubt: str | None
+    verdict: Verdict
     # The table that the spec asks to have predicted.
     asked: NewTable | None = None
     # The files that were read, which nothing may be written over.
@@ -102,7 +102,7 @@ class Exports:
 
     @property
     def _warning(self) -> str:
-        return "" if self.doubt is None else DOUBTS.get(self.doubt, OTHER_DOUBT)
+        return "" if self.verdict.is_endorsed else DOUBTS.get(self.verdict.case, OTHER_DOUBT)
 
     def _frame(self, parts: Iterable[dict[str, Any]], index: Any) -> Any:
         """Classes come in the type that the table had them in."""

@@ -10,7 +10,6 @@ from scipy.stats import binomtest
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.scoring import Assessment
-from mkreport.plan.validation import clusters_of
 from mkreport.predict.csv_file import free_names, prediction_columns, target_column, typed
 from mkreport.predict.intervals import COVERAGE, PredictionIntervals
 from mkreport.stats.resamples import Array
@@ -32,7 +31,7 @@ class HeldOut:
     @cached_property
     def ranges(self) -> PredictionIntervals | None:
         """From the folds, which have more rows, unless the holdout that page one quotes differs."""
-        if self.dataset.class_count:
+        if not self.dataset.task.is_ordered:
             return None
         ranges = _ranges_from(self.folds)
         if self.shown is self.folds:
@@ -40,7 +39,7 @@ class HeldOut:
         scored = self.shown.scored[0]
         low, high = ranges.around(scored.predicted)
         covered = (low <= scored.actual) & (scored.actual <= high)
-        clusters = clusters_of(self.dataset, self.shown.sample.rows[0])
+        clusters = scored.clusters
         rows = round(len(covered) / design_effect(covered * 1.0, clusters))
         test = binomtest(round(covered.mean() * rows), rows, COVERAGE)
         return _ranges_from(self.shown) if test.pvalue < _REFUTED else ranges

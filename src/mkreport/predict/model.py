@@ -17,7 +17,7 @@ from mkreport.evaluation.fitting import Training
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Validation
 from mkreport.predict.cautions import OddRows, Usual, odd_cells
 from mkreport.predict.csv_file import prediction_columns, spans
 from mkreport.predict.estimator import SchemaModel, refusal_explained, with_schema
@@ -47,7 +47,9 @@ class Predicted:
     @property
     def flags(self) -> Array | None:
         """None without a decision."""
-        return self.found.values == self.dataset.positive if self.dataset.rule.is_asked else None
+        return (
+            self.found.values == self.dataset.task.positive if self.dataset.rule.is_asked else None
+        )
 
     @property
     def doubtful_rows(self) -> int:
@@ -74,8 +76,8 @@ class Predictor:
     """Nothing is fitted or worked out until it is asked for."""
 
     dataset: Dataset
-    contender: Candidate
-    splitter: Splitter
+    candidate: Candidate
+    validation: Validation
     held_out: HeldOut
     # A fit that has already seen every row, if there is one.
     final: TableModel | None
@@ -85,14 +87,14 @@ class Predictor:
 
     @classmethod
     def of(cls, dataset: Dataset, evaluation: Evaluation, key: str, jobs: int | None) -> Self:
-        stages, design = evaluation.assessed[key], evaluation.design
+        stages, plan = evaluation.assessed[key], evaluation.plan
         shown = evaluation.held_out(key)
-        saw_all = len(design.final.train) == len(dataset.target)
-        able = (k for k in evaluation.assessed if evaluation.contenders[k].model is not None)
+        saw_all = len(plan.final.train) == len(dataset.target)
+        able = (k for k in evaluation.assessed if evaluation.candidates[k].model is not None)
         return cls(
             dataset=dataset,
-            contender=evaluation.contenders[key],
-            splitter=design.splitter,
+            candidate=evaluation.candidates[key],
+            validation=plan.validation,
             held_out=HeldOut(dataset, shown, stages.get("cv", shown)),
             final=evaluation.fits[key].final.model if saw_all else None,
             others=tuple(k for k in able if k not in BASELINES),
@@ -101,7 +103,7 @@ class Predictor:
 
     @cached_property
     def estimator(self) -> SchemaModel:
-        key, model = self.contender.key, self.contender.model
+        key, model = self.candidate.key, self.candidate.model
         if model is None:
             fix = f"Choose from {listing(self.others)} with --use" if self.others else None
             raise MkreportError(
@@ -110,7 +112,9 @@ class Predictor:
             )
         with local_workers(1):
             try:
-                fitted = self.final or Training(self._training, self.splitter).fitted(model)
+                fitted = self.final or Training(
+                    self._training, self.dataset.target, self.validation
+                ).fitted(model)
             except Exception as error:  # a user's estimator may refuse what only a holdout has
                 raise MkreportError(
                     f"the model {key!r} could not be fitted on every row ({cause_of(error)})."
@@ -121,13 +125,13 @@ class Predictor:
         """`frame` is the caller's own, if the rows came from one."""
         model, features = self.estimator.model_, self.estimator.features_of(new, frame)
         width = model.encoder_.width_ if model.encoder_ else len(features.own_names)
-        parts = spans(len(new), max(width, len(new.table.columns), self.dataset.class_count))
+        parts = spans(len(new), max(width, len(new.table.columns), len(self.dataset.task.classes)))
         with local_workers(self.jobs if len(parts) > 1 else 1):
             found = self._predictions(features, parts)
             reasons = self._reasons(features, found, parts, progress)
         names = [c.name for c in model.encoder_.codings_] if model.encoder_ else features.own_names
         odd = [*odd_cells(new, names, self._usual), *self._odd_predictions(found.values)]
-        came_fitted = self.contender.came_fitted == "frozen"
+        came_fitted = self.candidate.came_fitted == "frozen"
         wording = Wording(self.dataset.summary, self.dataset.schema, self._usual, came_fitted)
         ranges = self.held_out.ranges
         return Predicted(self.dataset, new, features, parts, found, ranges, reasons, odd, wording)
@@ -145,7 +149,7 @@ class Predictor:
             return Output(values)
         probabilities = np.concatenate([part.probabilities for part in found])
         if dataset.rule.is_asked:  # a capacity is for the whole list
-            values = dataset.rule.classes(probabilities, dataset.positive)
+            values = dataset.task.decide(probabilities, dataset.rule)
         return Output(values, probabilities)
 
     def _reasons(
@@ -159,7 +163,7 @@ class Predictor:
             tried = self._explainer.columns_tried(len(features))
             return list(each(explain, [(span, tried) for span in parts]))
         except Exception as error:
-            if not self.estimator.model_.foreign:
+            if not self.estimator.model_.user_supplied:
                 raise
             # A user's model may refuse combinations of values that never occur.
             progress.notice(f"the model gives no reasons for its predictions ({cause_of(error)}).")
@@ -184,4 +188,4 @@ class Predictor:
 
     @cached_property
     def _explainer(self) -> Explainer:
-        return Explainer(self.estimator.model_, self.contender.kind, self._training, self._usual)
+        return Explainer(self.estimator.model_, self.candidate.kind, self._training, self._usual)

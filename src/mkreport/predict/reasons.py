@@ -98,7 +98,7 @@ class Explainer:
         model = self._model
         if not isinstance(model, TableClassifier):
             return None
-        return predicted if model.positive is None else np.full(len(predicted), model.positive)
+        return model.task.claimed_classes(predicted)
 
     def _scores(self, inputs: Any, classes: Array | None) -> Array:
         return self._scores_of(self._model.predictions(inputs), classes)
@@ -123,8 +123,7 @@ class Explainer:
         weights = getattr(model.estimator_, "coef_", None)
         if self._kind not in _SUMS_OF_TERMS or weights is None or weights.size != self.width:
             return None
-        is_reversed = isinstance(model, TableClassifier) and model.positive == 0
-        return np.ravel(-weights if is_reversed else weights)
+        return np.ravel(model.task.sign * weights)
 
     def _terms(self, inputs: Array, weights: Array) -> Array:
         assert self._model.encoder_ is not None

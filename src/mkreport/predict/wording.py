@@ -40,7 +40,7 @@ CAUTIONS = {
 MORE_CAUTIONS = "There are {count} more such cautions."
 # By the verdict's outcome. They stand on every row, and on the terminal.
 DOUBTS = {
-    "no_signal": "The model did not clearly beat the baseline: this may be no better than a guess.",
+    "no_gain": "The model did not clearly beat the baseline: this may be no better than a guess.",
     "leak": "The recommendation is withheld: a column seems to give the answer away.",
     "distorted": "The recommendation is withheld: the target seems to hold codes for gaps.",
     "no_better_than_last_value": "The recommendation is withheld: the model does no better than "

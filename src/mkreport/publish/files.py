@@ -48,8 +48,6 @@ def locked(folder: Path, name: str, progress: Progress) -> Iterator[None]:
                     "Stop it, then try again."
                 ) from error
     try:
-        with suppress(OSError):  # for a file that an earlier release left
-            path.chmod(_LOCK_MODE)
         yield
     finally:
         lock.release()

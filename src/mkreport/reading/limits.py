@@ -4,7 +4,6 @@ from mkreport.errors import MkreportError
 
 MOST_BYTES = 2_000_000_000
 MOST_COLUMNS = 2_000
-MOST_CLASSES = 100
 FEWEST_ROWS = 20
 # Sums of squares must stay inside the range of a float.
 LARGEST_NUMBER = 1e60

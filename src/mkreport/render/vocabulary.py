@@ -65,7 +65,7 @@ class Vocabulary:
         if changes is None or changes.recommended_before_label is None:
             return ""
         key, kind = changes.recommended_before, changes.recommended_before_kind
-        if kind is None or changes.recommended_before_label != key:
+        if changes.recommended_before_label != key:
             return changes.recommended_before_label
         return BUILT_INS[key].in_sentence if key == kind in BUILT_INS else f"“{key}”"
 

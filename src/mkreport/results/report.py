@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AwareDatetime, Field, model_validator
 
-from mkreport.catalog import BASELINE, BASELINES, Stage, Task
+from mkreport.catalog import BASELINE, BASELINES, Stage
+from mkreport.plan.record import PlanRecord
 from mkreport.record import Check, Finding, NoteFinding, Record, Score, Undefined, WarningFinding
 from mkreport.results.data import Data, Distribution
 from mkreport.results.scores import Comparison, Model, Protocol
@@ -20,10 +21,12 @@ from mkreport.sections.fairness.record import Fairness
 from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
 from mkreport.sections.metrics.record import Worked
 from mkreport.sections.stability.record import Stability
-from mkreport.sections.summary.record import GateResult
+from mkreport.sections.summary.record import GateResult, Judgements, Verdict
 from mkreport.sections.tree.record import Pruning
+from mkreport.tasks import TASKS, task_for
+from mkreport.tasks.task import Task
 
-FORMAT = 2
+FORMAT = 3
 
 
 if TYPE_CHECKING:
@@ -51,7 +54,7 @@ class Style(Record):
 
 
 class Results(Record):
-    format: Literal[2] = 2
+    format: Literal[3] = 3
     # Marks each output as mkreport's own, and says which inputs it was built from.
     stamp: Annotated[str, Field(pattern=r"^mkreport-[0-9a-f]{32}-(pass|fail)$")]
     name: str
@@ -60,12 +63,15 @@ class Results(Record):
     created: AwareDatetime
     command: str | None
     versions: Mapping[str, str]
-    task: Task
+    task: str
     data: Data
+    plan: PlanRecord
     protocol: Protocol
     models: Mapping[str, Model]
     scores: Mapping[str, Mapping[Stage, Mapping[str, Score | Undefined]]]
     comparison: Comparison
+    verdict: Verdict
+    judgements: Judgements = Judgements()
     findings: tuple[AnyFinding, ...] = ()
     checks: tuple[Check, ...] = ()
     gates: tuple[GateResult, ...] = ()
@@ -89,10 +95,29 @@ class Results(Record):
     @model_validator(mode="after")
     def _verdict_has_scores(self) -> Self:
         comparison = self.comparison
-        for model in (BASELINE, self.examined, comparison.best, comparison.recommended):
+        if not any(t.name == self.task and t.has_classes(len(self.data.classes)) for t in TASKS):
+            raise ValueError(f"the task {self.task!r} does not suit the target")
+        for model in (
+            BASELINE,
+            self.examined,
+            self.verdict.model,
+            comparison.best,
+            comparison.recommended,
+        ):
             if self.score(model, comparison.metric, comparison.stage) is None:
                 raise ValueError(f"the model {model!r} has no {comparison.metric} score")
         return self
+
+    @property
+    def kind(self) -> Task:
+        """The kind of target, with its classes."""
+        classes, positive = self.data.classes, self.data.positive
+        return task_for(self.task, classes, None if positive is None else classes.index(positive))
+
+    @property
+    def rivals(self) -> list[str]:
+        """The ranked models, but for the baseline and the examined one."""
+        return [key for key in self.ranked_models if key not in (BASELINE, self.examined)]
 
     @property
     def headline_stage(self) -> Stage:

@@ -6,6 +6,8 @@ from typing import Literal
 from mkreport.catalog import BASELINE, Stage
 from mkreport.record import Record
 
+Place = Literal["best", "tied", "unstable", "worse", "yardstick"]
+
 
 class Protocol(Record):
     scheme: Literal["shuffled", "stratified", "grouped", "time"]
@@ -112,6 +114,13 @@ class Ranking(Record):
     # Not tied, although their scores swing too widely for any test to separate them.
     unstable: tuple[str, ...] = ()
 
+    def place_of(self, model: str) -> Place:
+        if model not in self.shortfalls:
+            return "best" if model == self.best else "yardstick"
+        if model in self.unstable:
+            return "unstable"
+        return "tied" if model in self.tied else "worse"
+
 
 class Used(Record):
     """The model that the user asked to examine, gate and predict with."""
@@ -122,7 +131,7 @@ class Used(Record):
 
 class Comparison(Ranking):
     used: Used | None = None
-    # Where only the order of its probabilities shows that a model beats the baseline: the standing
+    # Where only the order of its probabilities shows that a model beats the baseline: the ranking
     # on ROC AUC, which then gives the recommendation.
     by_ranking: Ranking | None = None
     # In time order: the last value's shortfall from the examined model, negative if it is ahead.
@@ -135,7 +144,7 @@ class Comparison(Ranking):
 
     @property
     def deciding(self) -> Ranking:
-        """The standing that the recommendation comes from."""
+        """The ranking that the recommendation comes from."""
         return self.by_ranking or self
 
     @property

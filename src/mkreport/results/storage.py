@@ -33,7 +33,7 @@ def read_results(path: Path) -> Results:
         )
     try:
         migrate(stored)
-    except (LookupError, TypeError, AttributeError) as error:
+    except (LookupError, TypeError, AttributeError, ValueError, ZeroDivisionError) as error:
         raise MkreportError(
             f"the results are damaged ({cause_of(error)}). Build the report again."
         ) from error

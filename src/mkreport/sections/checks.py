@@ -12,6 +12,7 @@ from typing import Literal, TypeVar
 from mkreport.record import Check, Finding
 from mkreport.results.report import Results
 from mkreport.sections import Section, modules_named
+from mkreport.tasks import TASKS
 
 Rule = Callable[[Results], Sequence[Finding] | None]
 # Page one takes warnings first. Of a note it may give the text, always or when it has nothing more
@@ -55,8 +56,9 @@ def all_checks() -> dict[str, CheckEntry]:
 def with_findings(results: Results) -> Results:
     findings: list[Finding] = []
     checks = []
+    for_other_tasks = {code for task in TASKS for code in task.checks} - results.kind.checks
     for code, entry in all_checks().items():
-        raised = entry.rule(results)
+        raised = None if code in for_other_tasks else entry.rule(results)
         findings += raised or ()
         outcome: Literal["raised", "passed", "not_applicable"] = (
             "not_applicable" if raised is None else "raised" if raised else "passed"

@@ -16,7 +16,6 @@ from mkreport.sections import SECTIONS, Section
 from mkreport.sections.checks import all_checks
 from mkreport.sections.fit.record import RelatedNeighbours
 from mkreport.sections.stability.view import may_have_moved
-from mkreport.sections.summary.verdict import verdict_of
 
 _IN_BRIEF = ("summary", "decision", "drivers")
 _TECHNICAL = ("tree", "metrics", "method")
@@ -63,7 +62,7 @@ def _default_order(results: Results) -> list[Section]:
 
 
 def _is_endorsed(results: Results) -> bool:
-    return verdict_of(results).outcome in ("use", "poor")
+    return results.verdict.is_endorsed
 
 
 def _template(key: Section, results: Results, room: Layout) -> str | None:

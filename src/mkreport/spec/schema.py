@@ -1,7 +1,7 @@
 """Every key of a spec. A field's description is its comment in `--print-spec`."""
 
 import re
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -15,12 +15,16 @@ from pydantic import (
     model_validator,
 )
 
-from mkreport.catalog import Task
 from mkreport.sections import Section
 from mkreport.spec.fitted import input_names, is_frozen, unfrozen
 from mkreport.spec.locations import is_url
+from mkreport.tasks import TASK_NAMES
 from mkreport.text import label_of, tidy
 
+if TYPE_CHECKING:
+    TaskName = str
+else:
+    TaskName = Literal[TASK_NAMES]
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _LONGEST_NAME_BYTES = 200
 # The keys of [data] that name another table: a path, a pattern or a database URL.
@@ -73,7 +77,7 @@ class DataSpec(_Table):
     target: Text = Field(description="The column to predict")
     features: Texts | None = _key("The columns to predict from; default: every usable one")
     exclude: Texts = _key("Columns to leave out", ())
-    task: Task | None = _key('"regression" or "classification"; default: inferred')
+    task: TaskName | None = _key('"regression" or "classification"; default: inferred')
     positive: Text | None = _key("The positive class of a two-class target")
     drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
     predictions: Texts = _key("Columns that hold predictions made elsewhere", ())

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
 from mkreport.record import Score
-from mkreport.stats.resamples import Array, Resamples, bootstrap_weights, in_buckets
+from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
 from mkreport.stats.significance import design_effect
 
 _Z = 1.959963984540054
@@ -80,7 +80,7 @@ class Units:
         of_row[rounds[0][order]] = units
         return cls(
             [Resamples.each_unit(of_row[rows]) for rows in rounds],
-            bootstrap_weights(count, generator),
+            bootstrap_counts(count, generator),
         )
 
     def margins(self, means: Array) -> tuple[float, float]:

@@ -1,10 +1,10 @@
 """Sums over many resamples of the rows at once.
 
-Folds, blocks of time and bootstrap draws are all weights on units of rows. A metric written in
+Folds, blocks of time and bootstrap draws are all counts of units of rows. A metric written in
 terms of these sums therefore yields its value and its spread from one pass over the rows.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,13 +19,15 @@ _DRAWS = 1_000
 
 @dataclass(frozen=True)
 class Resamples:
-    """Row i lies in `units[i]`, and resample r counts unit u `weights[r, u]` times.
+    """Row i lies in `units[i]`, and resample r counts unit u `counts[r, u]` times.
 
     Resample 0 counts every unit once, so element 0 of each result is the pooled figure.
     """
 
     units: Array
-    weights: Array
+    counts: Array
+    # Each row's own weight, where they are not all 1.
+    weights: Array | None = None
 
     @classmethod
     def whole(cls, rows: int) -> "Resamples":
@@ -36,6 +38,9 @@ class Resamples:
         count = int(units.max()) + 1
         return cls(units, np.vstack([np.ones(count), np.eye(count)]))
 
+    def weighted(self, weights: Array) -> "Resamples":
+        return self if np.all(weights == 1) else replace(self, weights=weights)
+
     @cached_property
     def rows(self) -> Array:
         return self.total(np.ones(len(self.units)))
@@ -43,10 +48,11 @@ class Resamples:
     @property
     def may_merge_levels(self) -> bool:
         """True for a bootstrap, which has far more resamples than any set of folds."""
-        return len(self.weights) > _MOST_EXACT_RESAMPLES
+        return len(self.counts) > _MOST_EXACT_RESAMPLES
 
     def total(self, values: Array) -> Array:
-        totals: Array = self.weights @ np.bincount(self.units, values, self.weights.shape[1])
+        values = values if self.weights is None else values * self.weights
+        totals: Array = self.counts @ np.bincount(self.units, values, self.counts.shape[1])
         return totals
 
     def mean(self, values: Array) -> Array:
@@ -54,23 +60,24 @@ class Resamples:
         return means
 
     def histogram(self, bins: Array, size: int, where: Array | slice = slice(None)) -> Array:
-        """The count of rows in each bin, with one line per resample."""
+        """The weight of the rows in each bin, with one line per resample."""
         from scipy.sparse import coo_array
 
         cells = (bins[where], self.units[where])
-        counts = coo_array((np.ones(len(cells[0])), cells), (size, self.weights.shape[1]))
-        histogram: Array = (counts.tocsr() @ self.weights.T).T
+        weights = np.ones(len(cells[0])) if self.weights is None else self.weights[where]
+        counts = coo_array((weights, cells), (size, self.counts.shape[1]))
+        histogram: Array = (counts.tocsr() @ self.counts.T).T
         return histogram
 
     def levels(self, values: Array, important: Array | None = None) -> tuple[Array, Array]:
-        """The distinct values in order, and each row's place among them.
+        """The distinct values in order, and each row's index among them.
 
         Only a large bootstrap merges neighbours, and it is used for the spread alone. It keeps
         fine steps around the median and among the `important` rows.
         """
-        distinct, places = np.unique(values, return_inverse=True)
+        distinct, indexes = np.unique(values, return_inverse=True)
         if not self.may_merge_levels or len(distinct) <= 2 * _COARSE_LEVELS:
-            return distinct, places
+            return distinct, indexes
         steps = np.linspace(-1, 1, _COARSE_LEVELS)
         if important is None:
             edges = np.quantile(values, (1 + steps**3) / 2)
@@ -79,7 +86,7 @@ class Resamples:
                 [np.quantile(part, (1 + steps) / 2) for part in (values, values[important])]
             )
         edges = np.unique(edges)
-        return edges, np.searchsorted(edges, distinct)[places]
+        return edges, np.searchsorted(edges, distinct)[indexes]
 
 
 def in_buckets(units: Array, most: int, generator: np.random.Generator) -> Array:
@@ -88,7 +95,7 @@ def in_buckets(units: Array, most: int, generator: np.random.Generator) -> Array
     return units if count <= most else (generator.permutation(count) % most)[units]
 
 
-def bootstrap_weights(count: int, generator: np.random.Generator) -> Array:
+def bootstrap_counts(count: int, generator: np.random.Generator) -> Array:
     """How often each draw takes each unit."""
     drawn = generator.integers(count, size=(_DRAWS, count)) + count * np.arange(_DRAWS)[:, None]
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)

@@ -1,12 +1,53 @@
 """Weighted means, quantiles and bins."""
 
+from typing import Literal
+
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mkreport.record import Histogram
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, ratio
 
+Method = Literal["linear", "lower", "higher", "nearest"]
 _MOST_BINS = 30
 _FAR = 3
+
+
+def mean(values: Array, weights: Array | None = None) -> float:
+    return float(np.average(values, weights=weights))
+
+
+def quantiles(
+    values: Array, shares: ArrayLike, weights: Array | None = None, method: Method = "linear"
+) -> Array:
+    """With whole-number weights, these are NumPy's quantiles of the repeated rows."""
+    if weights is None or np.all(weights == 1):
+        return np.asarray(np.quantile(values, np.asarray(shares), method=method))
+    order = np.argsort(values, kind="stable")
+    reached = weights[order].cumsum()
+    position = np.asarray(shares) * (reached[-1] - 1)
+
+    def at(index: Array) -> Array:
+        found: Array = values[order.take(np.searchsorted(reached, index, "right"), mode="clip")]
+        return found
+
+    if method != "linear":
+        return at({"lower": np.floor, "higher": np.ceil, "nearest": np.rint}[method](position))
+    below, above = at(np.floor(position)), at(np.ceil(position))
+    return np.asarray(below + (position % 1) * (above - below))
+
+
+def quantile_cuts(
+    values: Array, bins: int, weights: Array | None = None, method: Method = "linear"
+) -> Array:
+    """The inner edges of that many bins of equal weight. They repeat if a value fills a bin."""
+    return quantiles(values, np.arange(1, bins) / bins, weights, method)
+
+
+def bin_means(values: Array, bins: Array, weights: Array | None = None) -> Array:
+    """The mean in each bin; NaN in an empty one."""
+    totals = np.bincount(bins, values if weights is None else values * weights)
+    return ratio(totals, np.bincount(bins, weights))
 
 
 def histogram_of(values: Array) -> Histogram:

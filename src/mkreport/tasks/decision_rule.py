@@ -55,15 +55,6 @@ class DecisionRule:
             flags[ranked(scores, order)[room:]] = False
         return flags
 
-    def classes(
-        self, probabilities: Array, positive: int | None, order: Array | None = None
-    ) -> Array:
-        """Each row's class index: the likeliest one, unless there is a positive class."""
-        if positive is None:
-            likeliest: Array = probabilities.argmax(axis=1)
-            return likeliest
-        return np.where(self.flags(probabilities[:, positive], order), positive, 1 - positive)
-
     def cut(self, scores: Array) -> float | None:
         """The score from which these rows are flagged; None if there is room for none."""
         if self.threshold is not None and self.reach(scores).sum() <= self.room(len(scores)):

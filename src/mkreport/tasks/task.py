@@ -1,6 +1,9 @@
 """What a kind of target must provide, and the predictions that it judges."""
 
-from dataclasses import dataclass
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from mkreport.tasks.decision_rule import DecisionRule
 
 @dataclass(frozen=True)
 class Output:
-    """Numbers or class indexes, and each class's probability where the model gives one."""
+    """What a model gives: numbers or class indexes, and each class's probability if it has them."""
 
     values: Array
     probabilities: Array | None = None
@@ -22,33 +25,46 @@ class Output:
     def has_ranking(self) -> bool:
         return self.probabilities is not None or self.scores is not None
 
-    @classmethod
-    def from_probabilities(cls, probabilities: Array, positive: int | None) -> "Output":
-        return cls(DecisionRule().classes(probabilities, positive), probabilities)
-
     def take(self, rows: Array) -> "Output":
-        probabilities = None if self.probabilities is None else self.probabilities[rows]
-        scores = None if self.scores is None else self.scores[rows]
+        probabilities, scores = _taken(self.probabilities, rows), _taken(self.scores, rows)
         return Output(self.values[rows], probabilities, scores, self.is_reversed)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Output"]) -> "Output":
+        probabilities = [part.probabilities for part in parts if part.probabilities is not None]
+        scores = [part.scores for part in parts if part.scores is not None]
+        return cls(
+            np.concatenate([part.values for part in parts]),
+            np.concatenate(probabilities) if len(probabilities) == len(parts) else None,
+            np.concatenate(scores) if scores else None,
+            parts[0].is_reversed,
+        )
 
 
 @dataclass(frozen=True)
 class Predictions:
-    """One model's predictions beside the truth. Classes are given by their index."""
+    """One model's predictions beside the truth, for each scored row. Classes are indexes."""
 
+    task: "Task"
     actual: Array
     predicted: Array
     probabilities: Array | None = None
-    class_count: int = 0
-    positive: int | None = None
-    training_mean: Array | float = 0.0
-    predictors: int | None = None
-    # In place of probabilities, for two classes: higher means the positive one.
+    # In place of probabilities: higher means the positive class.
     scores: Array | None = None
     # They are then the negative of the score as it was supplied.
     is_reversed: bool = False
     # False for a score without a decision, whose `predicted` then means nothing.
     has_labels: bool = True
+    # By default, 1 for each row.
+    weights: Array = field(default_factory=lambda: np.ones(1))
+    # The units that vary independently, where those are not the rows.
+    clusters: Array | None = None
+    training_mean: Array | float = 0.0
+    # Of a linear model, in-sample.
+    predictors: int | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", np.broadcast_to(self.weights, self.actual.shape))
 
     @property
     def errors(self) -> Array:
@@ -71,27 +87,233 @@ class Predictions:
         return self.probabilities is not None or self.scores is not None
 
     @property
+    def ranking(self) -> Array | None:
+        """What puts all rows in one order, likeliest first, if anything does."""
+        return self.task.ranking(self)
+
+    @property
+    def is_positive(self) -> Array:
+        members: Array = self.actual == self.task.positive
+        return members
+
+    @property
+    def is_flagged(self) -> Array:
+        flags: Array = self.predicted == self.task.positive
+        return flags
+
+    @property
     def own_scores(self) -> Array:
         """The score as it was supplied, or else the positive class's probability."""
-        assert self.positive is not None
-        ranks = self.ranks_for(self.positive)
-        return 0.0 - ranks if self.is_reversed else ranks
+        ranking = self.ranking
+        assert ranking is not None
+        return 0.0 - ranking if self.is_reversed else ranking
 
     def ranks_for(self, index: int) -> Array:
         """What orders the rows by how likely they are to be of that class."""
         if self.scores is None:
             return self.class_probabilities[:, index]
-        return self.scores if index == self.positive else -self.scores
+        return self.scores if index == self.task.positive else -self.scores
 
-    def take(self, rows: Array) -> "Predictions":
-        return Predictions(
-            self.actual[rows],
-            self.predicted[rows],
-            None if self.probabilities is None else self.probabilities[rows],
-            self.class_count,
-            self.positive,
-            np.broadcast_to(self.training_mean, self.actual.shape)[rows],
-            scores=None if self.scores is None else self.scores[rows],
-            is_reversed=self.is_reversed,
-            has_labels=self.has_labels,
+    def take(self, rows: Array) -> Self:
+        return replace(
+            self,
+            actual=self.actual[rows],
+            predicted=self.predicted[rows],
+            probabilities=_taken(self.probabilities, rows),
+            scores=_taken(self.scores, rows),
+            weights=self.weights[rows],
+            clusters=_taken(self.clusters, rows),
+            training_mean=np.broadcast_to(self.training_mean, self.actual.shape)[rows],
+            predictors=None,
         )
+
+
+def _taken(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]
+
+
+class TargetColumn(Protocol):
+    """The target's usable cells, from which a task reads what it needs."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def numbers(self) -> Array | None:
+        """None where the cells are words."""
+
+    @property
+    def labels(self) -> tuple[Array, tuple[str, ...]]:
+        """Each row's index among the distinct values, and those values as text."""
+
+    @property
+    def looks_like_classes(self) -> bool: ...
+
+    def index_of(self, label: str) -> int | None:
+        """The distinct value that a user means by this, if any."""
+
+
+class GroupMeasure(NamedTuple):
+    """What is compared between groups: the mean of `values` over their rows `among` these."""
+
+    name: str
+    values: Array
+    among: Array
+    # For a measure of each class: which one.
+    predicted: int | None = None
+
+
+@dataclass(frozen=True)
+class Task(ABC):
+    """A kind of target, with the classes of one table if it has any."""
+
+    classes: tuple[str, ...] = ()
+    positive: int | None = None
+    # Neither the user nor the labels themselves say which class is the positive one.
+    positive_guessed: bool = False
+
+    # In `--task` and in the results.
+    name: ClassVar[str]
+    # Unless `--task` says, the first kind in this order that claims the target gets it.
+    precedence: ClassVar[int]
+    # scikit-learn's word for the estimators that suit it.
+    estimator_type: ClassVar[Literal["regressor", "classifier"]]
+    # For each built-in model that suits it, the function in `models/estimators/` that makes it.
+    estimators: ClassVar[Mapping[str, str]]
+    # In the order of the report's tables.
+    metrics: ClassVar[tuple[str, ...]]
+    # The first of these that every model's predictions allow ranks the models.
+    ranking_metrics: ClassVar[tuple[str, ...]]
+    # The metric that needs no explaining, and the one by which a tree is scored on a holdout.
+    plain_metric: ClassVar[str]
+    tree_metric: ClassVar[str]
+    # A check that any task names here runs only for those that do.
+    checks: ClassVar[frozenset[str]]
+    # What the section `fit` analyses.
+    fit: ClassVar[Literal["residuals", "classes"]]
+    # What a column of predictions made elsewhere can hold.
+    supplied: ClassVar[tuple[Literal["numbers", "labels", "scores"], ...]]
+    # Whether the target's values have an order.
+    is_ordered: ClassVar[bool]
+    # Whether one number can rank the rows, so that a decision can flag the top ones.
+    ranks_rows: ClassVar[bool] = False
+    # Whether a metric of each class is averaged over the classes.
+    is_macro_averaged: ClassVar[bool] = False
+    # A squared error that is summed over the outputs is multiplied by this.
+    loss_scale: ClassVar[float] = 1.0
+
+    @classmethod
+    @abstractmethod
+    def claims(cls, target: TargetColumn, is_named: bool) -> bool:
+        """Whether it reads this target. `is_named` says that `--task` gave its name."""
+
+    @classmethod
+    @abstractmethod
+    def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:
+        """The task for this target, and each row's value. `positive` is the user's."""
+
+    @classmethod
+    @abstractmethod
+    def has_classes(cls, count: int) -> bool:
+        """Whether its targets can have that many classes."""
+
+    @property
+    @abstractmethod
+    def description(self) -> str:
+        """For a message, after the target's name."""
+
+    @property
+    def key(self) -> str:
+        """The name of its module, and of its words in `templates/tasks/`."""
+        return type(self).__module__.rpartition(".")[2]
+
+    @property
+    def positive_class(self) -> str | None:
+        return None
+
+    @property
+    def reported_classes(self) -> list[int]:
+        """Those that a metric such as recall is about."""
+        return []
+
+    @property
+    def output_names(self) -> tuple[str | None, ...]:
+        """What each column of `outputs` predicts: a class, or None for the target itself."""
+        return self.classes or (None,)
+
+    @property
+    def sign(self) -> int:
+        """Turns scikit-learn's single score, which is for its second class, to the reported one."""
+        return 1
+
+    @abstractmethod
+    def value_of(self, target: float) -> float | str:
+        """One value as the results give it."""
+
+    @abstractmethod
+    def outputs(self, output: Output) -> Array:
+        """A model's predictions as a matrix of numbers."""
+
+    def leading_output(self, outputs: Array) -> Array:
+        """Those as one column: a float, or the index of a class."""
+        return outputs[:, 0]
+
+    def shown_output(self, effects: Array) -> int:
+        """The column of `outputs` in which some effects are best shown."""
+        return int(np.ptp(effects, axis=0).argmax())
+
+    @abstractmethod
+    def bounded(self, target: Array) -> Array:
+        """The target as a matrix of numbers from 0 to 1, which no outlier can dominate."""
+
+    @abstractmethod
+    def residuals(self, predictions: Predictions) -> Array:
+        """A matrix of each row's signed errors, none of them far beyond 1."""
+
+    @abstractmethod
+    def row_losses(self, predictions: Predictions) -> Array:
+        """Each row's loss, in the terms of the plain metric."""
+
+    def guessing_losses(self, actual: Array, members: Array) -> Array | float:
+        """The part of those that any model would have, within a group and outside it."""
+        return 0.0
+
+    @abstractmethod
+    def group_measures(self, predictions: Predictions) -> list[GroupMeasure]:
+        """What is compared between protected groups."""
+
+    def group_counts(self, predictions: Predictions) -> dict[str, Array]:
+        """The rows that are counted in each protected group."""
+        return {}
+
+    @abstractmethod
+    def worked(self, predictions: Predictions) -> tuple[dict[str, Array], dict[str, float]]:
+        """For the worked example: each row's figures, and the totals that any metric may use."""
+
+    @abstractmethod
+    def worked_rows(self, predictions: Predictions, count: int) -> Array:
+        """The rows that it shows."""
+
+    def strata(self, target: Array) -> Array | None:
+        """What every split should hold in the same shares."""
+        return None
+
+    def ranking(self, predictions: Predictions) -> Array | None:
+        return None
+
+    def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
+        """Each row's predicted class. The rows are one list, and `order` settles ties in it."""
+        likeliest: Array = probabilities.argmax(axis=1)
+        return likeliest
+
+    def labelled(self, output: Output, rule: DecisionRule, order: Array | None = None) -> Array:
+        """A model's predicted values, under a decision that the user asked for."""
+        return output.values
+
+    def claimed_classes(self, predicted: Array) -> Array:
+        """The class whose probability each row's calibration is about."""
+        return predicted
+
+    def ranking_trials(self, actual: Array) -> float:
+        """As many trials as give a share of one half the variance of a chance ROC AUC."""
+        return len(actual)

@@ -1,6 +1,7 @@
 """The additive and kernel models: ridge regression on a basis made from the columns."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from mkreport.models.estimators.ridge import RidgeFit, best_ridge
 from mkreport.models.setup import Setup
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 
 _CHUNK_ROWS = 5_000
@@ -34,15 +35,15 @@ _JITTER = 1e-7
 class BasisModel(BaseEstimator):
     random_state: int
 
-    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
         """Settle the basis, and fit on it."""
         raise NotImplementedError
 
     def _basis(self, X: Array) -> Array:
         raise NotImplementedError
 
-    def _fit(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
-        fit = self._learn(X, targets, splitter)
+    def _fit(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
+        fit = self._learn(X, targets, validation)
         self.weights_, self.offsets_ = fit.coef, fit.intercept
         return fit
 
@@ -54,8 +55,8 @@ class BasisModel(BaseEstimator):
 
 
 class BasisRegressor(RegressorMixin, BasisModel):
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
-        self._fit(X, y[:, None], splitter or Splitter(y, self.random_state))
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+        self._fit(X, y[:, None], validation or Validation(rows=len(y), seed=self.random_state))
         return self
 
     def predict(self, X: Array) -> Array:
@@ -65,10 +66,14 @@ class BasisRegressor(RegressorMixin, BasisModel):
 class BasisClassifier(ClassifierMixin, BasisModel):
     """Fits each class's indicator, and scales those scores to log odds on rows left out of it."""
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         indicators = np.eye(len(self.classes_))[codes]
-        fit = self._fit(X, indicators, splitter or Splitter(codes, self.random_state, True))
+        fit = self._fit(
+            X,
+            indicators,
+            validation or Validation(rows=len(y), seed=self.random_state, strata=codes),
+        )
         shares = indicators.mean(axis=0)
         slopes, offsets = _platt_scaling(fit.unseen - shares, indicators[fit.scored], shares)
         self.weights_ = self.weights_ * slopes
@@ -109,7 +114,7 @@ class _Additive(BasisModel):
         self.n_knots = n_knots
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
         self.lowest_, self.highest_ = _usual_range(X)
         X = X.clip(self.lowest_, self.highest_)
         numbers = int((~np.all((X == 0) | (X == 1), axis=0)).sum())
@@ -123,7 +128,7 @@ class _Additive(BasisModel):
         tried = []
         for flexibility in _FLEXIBILITIES if self.curves_ else _FLEXIBILITIES[:1]:
             scales = np.where(np.arange(basis.shape[1]) < width, 1.0, flexibility)
-            tried.append((best_ridge(basis * scales, targets, splitter), scales))
+            tried.append((best_ridge(basis * scales, targets, validation), scales))
         fit, scales = min(tried, key=lambda attempt: attempt[0].error)
         self.tuned_ = {"alpha": fit.penalty}
         return replace(fit, coef=fit.coef * scales[:, None])
@@ -172,13 +177,6 @@ class AdditiveClassifier(BasisClassifier, _Additive):
     pass
 
 
-def additive(setup: Setup) -> Any:
-    kind = AdditiveClassifier if setup.class_count else AdditiveRegressor
-    estimator = setup.configured(kind(random_state=setup.seed))
-    setup.check_positive("n_knots")
-    return estimator
-
-
 class _Kernel(BasisModel):
     """Nyström's approximation on `n_components` rows, with columns weighted by their relevance."""
 
@@ -186,8 +184,8 @@ class _Kernel(BasisModel):
         self.n_components = n_components
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, splitter: Splitter) -> RidgeFit:
-        self.stretch_ = np.sqrt(_relevance(X, targets, splitter) + _LEAST_RELEVANCE)
+    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
+        self.stretch_ = np.sqrt(_relevance(X, targets, validation) + _LEAST_RELEVANCE)
         points = self._points(X)
         count = self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
         chosen = np.random.default_rng(self.random_state).permutation(len(X))[: int(count)]
@@ -196,10 +194,10 @@ class _Kernel(BasisModel):
         tried = []
         for kind, sharpness in _CANDIDATES:
             gamma = sharpness / (float(distances[kind].mean()) or 1.0)
-            likeness = np.exp(-gamma * distances[kind])
-            root = cholesky(likeness[chosen] + _JITTER * np.eye(len(chosen)), lower=True)
-            basis = solve_triangular(root, likeness.T, lower=True, check_finite=False).T
-            tried.append((best_ridge(basis, targets, splitter), kind, gamma, root))
+            similarity = np.exp(-gamma * distances[kind])
+            root = cholesky(similarity[chosen] + _JITTER * np.eye(len(chosen)), lower=True)
+            basis = solve_triangular(root, similarity.T, lower=True, check_finite=False).T
+            tried.append((best_ridge(basis, targets, validation), kind, gamma, root))
         fit, self.kernel_, self.gamma_, root = min(tried, key=lambda attempt: attempt[0].error)
         self.tuned_ = {"kernel": self.kernel_, "gamma": self.gamma_, "alpha": fit.penalty}
         return replace(fit, coef=solve_triangular(root.T, fit.coef))
@@ -209,8 +207,8 @@ class _Kernel(BasisModel):
 
     def _basis(self, X: Array) -> Array:
         distances = cdist(self._points(X), self.landmarks_, _DISTANCES[self.kernel_])
-        likeness: Array = np.exp(-self.gamma_ * distances)
-        return likeness
+        similarity: Array = np.exp(-self.gamma_ * distances)
+        return similarity
 
 
 class KernelRegressor(BasisRegressor, _Kernel):
@@ -221,12 +219,12 @@ class KernelClassifier(BasisClassifier, _Kernel):
     pass
 
 
-def _relevance(X: Array, targets: Array, splitter: Splitter) -> Array:
+def _relevance(X: Array, targets: Array, validation: Validation) -> Array:
     """How steeply each column moves a ridge fit of lines and parabolas; 1 for the steepest."""
     lines = X.clip(-3, 3)
     curved = ~np.all((lines == 0) | (lines == 1), axis=0)
     parabolas = 0.4 * lines[:, curved] ** 2
-    coef = best_ridge(np.hstack([lines, parabolas]), targets, splitter).coef
+    coef = best_ridge(np.hstack([lines, parabolas]), targets, validation).coef
     slopes, bends = coef[: X.shape[1]], coef[X.shape[1] :]
     steepness = (slopes**2).sum(axis=1)
     for place, parabola, bend in zip(np.flatnonzero(curved), parabolas.T, bends, strict=True):
@@ -236,8 +234,13 @@ def _relevance(X: Array, targets: Array, splitter: Splitter) -> Array:
     return relevance
 
 
-def kernel(setup: Setup) -> Any:
-    kind = KernelClassifier if setup.class_count else KernelRegressor
+def _made(kind: type[BasisModel], size: str, setup: Setup) -> Any:
     estimator = setup.configured(kind(random_state=setup.seed))
-    setup.check_positive("n_components")
+    setup.check_positive(size)
     return estimator
+
+
+additive_regressor = partial(_made, AdditiveRegressor, "n_knots")
+additive_classifier = partial(_made, AdditiveClassifier, "n_knots")
+kernel_regressor = partial(_made, KernelRegressor, "n_components")
+kernel_classifier = partial(_made, KernelClassifier, "n_components")

@@ -1,6 +1,6 @@
 """Gradient boosting, stopped early on the validation's own folds, and the random forest."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 from mkreport.models import effort
 from mkreport.models.encoder import exact_rescaling
 from mkreport.models.setup import Setup, fit_with
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 
 # These parameters are in the target's units, or choose a loss that is not scale-free.
@@ -25,21 +25,16 @@ _MORE_ROUNDS = 1.2
 _FEWEST_ROUNDS = 10
 
 
-def depends_on_units(params: Collection[str]) -> bool:
-    """Whether rescaling the target would change what the user's parameters mean."""
-    return not _IN_UNITS.isdisjoint(params)
-
-
 class RescaledTarget(RegressorMixin, BaseEstimator):
     """A regressor that is fitted on a rescaled target, and predicts in the target's units."""
 
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         self.shift_, self.scale_ = exact_rescaling(y)
         rescaled = (y - self.shift_) / self.scale_
-        self.estimator_ = fit_with(clone(self.estimator), X, rescaled, splitter)
+        self.estimator_ = fit_with(clone(self.estimator), X, rescaled, validation)
         self.tuned_ = getattr(self.estimator_, "tuned_", {})
         return self
 
@@ -55,21 +50,21 @@ class _Boosting(BaseEstimator):
         self.estimator = estimator
         self.given = given
 
-    def _fit(self, X: Array, y: Array, splitter: Splitter, trees_per_round: int) -> Self:
+    def _fit(self, X: Array, y: Array, validation: Validation, trees_per_round: int) -> Self:
         settings = effort.boosting_settings(len(y), X.shape[1], trees_per_round)
         booster = clone(self.estimator)
         booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
         if "max_iter" in self.given or "early_stopping" in self.given:
             self.estimator_ = booster.fit(X, y)
             return self
-        fitted, scored = splitter.validation_fold(effort.boosting_validation_share(len(y)))
+        fitted, scored = validation.validation_fold(effort.boosting_validation_share(len(y)))
         if isinstance(self, ClassifierMixin):
             scored = scored[np.isin(y[scored], y[fitted])]
         rounds = _FEWEST_ROUNDS
         if len(scored) and np.ptp(y[fitted]) > 0:
             trial = clone(booster).set_params(early_stopping=True)
             trial.fit(X[fitted], y[fitted], X_val=X[scored], y_val=y[scored])
-            if not effort.boosting_is_refitted(len(y)) and splitter.times is None:
+            if not effort.boosting_is_refitted(len(y)) and not validation.is_forward:
                 self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
                 return self
             rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
@@ -82,33 +77,47 @@ class _Boosting(BaseEstimator):
 
 
 class BoostingRegressor(RegressorMixin, _Boosting):
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
-        return self._fit(X, y, splitter or Splitter(y), 1)
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+        return self._fit(X, y, validation or Validation(rows=len(y)), 1)
 
 
 class BoostingClassifier(ClassifierMixin, _Boosting):
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         trees = 1 if len(self.classes_) == 2 else len(self.classes_)
-        return self._fit(X, y, splitter or Splitter(codes, stratify=True), trees)
+        return self._fit(X, y, validation or Validation(rows=len(y), strata=codes), trees)
 
     def predict_proba(self, X: Array) -> Any:
         return self.estimator_.predict_proba(X)
 
 
-def boosting(setup: Setup) -> Any:
-    kind = HistGradientBoostingClassifier if setup.class_count else HistGradientBoostingRegressor
+def boosting_regressor(setup: Setup) -> Any:
+    booster = _booster(HistGradientBoostingRegressor, setup)
+    return _scale_free(BoostingRegressor(booster, tuple(setup.params)), setup)
+
+
+def boosting_classifier(setup: Setup) -> Any:
+    return BoostingClassifier(_booster(HistGradientBoostingClassifier, setup), tuple(setup.params))
+
+
+def _booster(kind: Any, setup: Setup) -> Any:
     # scikit-learn's own stopping would validate on random rows, whatever the groups or the time.
-    booster = setup.configured(kind(early_stopping=False, random_state=setup.seed))
-    if setup.class_count:
-        return BoostingClassifier(booster, tuple(setup.params))
-    estimator = BoostingRegressor(booster, tuple(setup.params))
-    return estimator if depends_on_units(setup.params) else RescaledTarget(estimator)
+    return setup.configured(kind(early_stopping=False, random_state=setup.seed))
 
 
-def forest(setup: Setup) -> Any:
-    kind = RandomForestClassifier if setup.class_count else RandomForestRegressor
+def forest_regressor(setup: Setup) -> Any:
+    return _scale_free(_forest(RandomForestRegressor, setup), setup)
+
+
+def forest_classifier(setup: Setup) -> Any:
+    return _forest(RandomForestClassifier, setup)
+
+
+def _forest(kind: Any, setup: Setup) -> Any:
     leaf = max(2, effort.smallest_leaf(setup.rows) // 5)
-    estimator = setup.configured(kind(min_samples_leaf=leaf, random_state=setup.seed))
-    as_it_is = setup.class_count or depends_on_units(setup.params)
-    return estimator if as_it_is else RescaledTarget(estimator)
+    return setup.configured(kind(min_samples_leaf=leaf, random_state=setup.seed))
+
+
+def _scale_free(regressor: Any, setup: Setup) -> Any:
+    """scikit-learn's trees need a target near 1, unless the user's parameters are in its units."""
+    return RescaledTarget(regressor) if _IN_UNITS.isdisjoint(setup.params) else regressor

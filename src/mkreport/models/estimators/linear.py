@@ -10,7 +10,7 @@ from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ri
 
 from mkreport.models.estimators.ridge import best_ridge, lasso_alpha, ridge_alpha
 from mkreport.models.setup import Setup
-from mkreport.plan.validation import Splitter
+from mkreport.plan.validation import TimeOrder, Validation
 from mkreport.stats.resamples import Array
 
 _PENALTIES: dict[str | None, dict[str, float]] = {
@@ -24,8 +24,8 @@ _PENALTIES: dict[str | None, dict[str, float]] = {
 class LastValue(RegressorMixin, BaseEstimator):
     """Repeats the latest target, or the mean of those that share the latest moment."""
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
-        times = np.arange(len(y)) if splitter is None or splitter.times is None else splitter.times
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+        times = validation.units.values if isinstance(validation, TimeOrder) else np.arange(len(y))
         self.value_ = float(y[times == times.max()].mean())
         return self
 
@@ -33,10 +33,14 @@ class LastValue(RegressorMixin, BaseEstimator):
         return np.full(len(X), self.value_)
 
 
-def baseline(setup: Setup) -> Any:
-    """The training rows' mean, or their class shares."""
+def mean(setup: Setup) -> Any:
     setup.check_params(())
-    return DummyClassifier() if setup.class_count else DummyRegressor()
+    return DummyRegressor()
+
+
+def class_shares(setup: Setup) -> Any:
+    setup.check_params(())
+    return DummyClassifier()
 
 
 def last_value(setup: Setup) -> Any:
@@ -49,9 +53,9 @@ class TunedPenalty(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         tune = lasso_alpha if isinstance(self.estimator, Lasso) else ridge_alpha
-        self.tuned_ = {"alpha": tune(X, y, (splitter or Splitter(y)).tuning_folds)}
+        self.tuned_ = {"alpha": tune(X, y, (validation or Validation(rows=len(y))).inner_folds)}
         self.estimator_ = clone(self.estimator).set_params(**self.tuned_).fit(X, y)
         self.coef_, self.intercept_ = self.estimator_.coef_, self.estimator_.intercept_
         return self
@@ -102,10 +106,10 @@ class LogLinear(RegressorMixin, BaseEstimator):
     def __init__(self, alpha: float | None = None) -> None:
         self.alpha = alpha
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         logs = np.log(y)
         if self.alpha is None:
-            fit = best_ridge(X, logs[:, None], splitter or Splitter(y))
+            fit = best_ridge(X, logs[:, None], validation or Validation(rows=len(y)))
             self.coef_, self.intercept_ = fit.coef[:, 0], float(fit.intercept[0])
             self.tuned_ = {"alpha": fit.penalty}
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.linear_model import lasso_path
 
-from mkreport.plan.validation import Fold, Splitter
+from mkreport.plan.validation import Fold, Validation
 from mkreport.stats.resamples import Array
 
 # As shares of the basis's mean sum of squares, largest first.
@@ -47,11 +47,11 @@ class _Decomposition:
         return weights
 
 
-def best_ridge(basis: Array, targets: Array, splitter: Splitter) -> RidgeFit:
+def best_ridge(basis: Array, targets: Array, validation: Validation) -> RidgeFit:
     """Each row is left out in turn, unless rows come in groups or in time order."""
     whole = _Decomposition(basis, targets)
     penalties = (float(whole.strengths.mean()) or 1.0) * _PENALTIES
-    if splitter.rows_are_independent:
+    if validation.is_independent:
         scored, rotated = np.arange(len(basis)), whole.rotated(basis)
         leverages = rotated**2 @ (1 / (whole.strengths[:, None] + penalties)) + 1 / len(basis)
         slack = np.maximum(1 - leverages, 1e-12)
@@ -60,7 +60,7 @@ def best_ridge(basis: Array, targets: Array, splitter: Splitter) -> RidgeFit:
             for step, penalty in enumerate(penalties)
         ]
     else:
-        folds = splitter.tuning_folds[-_VALIDATION_FOLDS:]
+        folds = validation.inner_folds[-_VALIDATION_FOLDS:]
         parts = [_Decomposition(basis[fitted], targets[fitted]) for fitted, _ in folds]
         pairs = [(p, p.rotated(basis[fold[1]])) for p, fold in zip(parts, folds, strict=True)]
         scored = np.concatenate([fold[1] for fold in folds])

@@ -1,5 +1,6 @@
 """A tree that is grown large, and then pruned to the size that cross-validation chooses."""
 
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -11,9 +12,10 @@ from mkreport.models import effort
 from mkreport.models.encoder import exact_rescaling
 from mkreport.models.estimators.pruning import TIE, Curve, PrunableTree
 from mkreport.models.setup import Setup
-from mkreport.plan.validation import Fold, Splitter
+from mkreport.plan.validation import INNER_FOLDS, Fold, Validation
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import Output, Task
 
 _PARAMETERS = ("max_depth", "max_features", "min_samples_leaf", "min_samples_split", "ccp_alpha")
 Selection = Literal["min", "one-se", "alpha"] | int
@@ -23,7 +25,7 @@ class PrunedTree(BaseEstimator):
     """`select` chooses the subtree, unless `ccp_alpha` is given.
 
     `full_curve` cross-validates every subtree on all `folds`, even where less would settle the
-    choice. `positive` and `rule` only label the nodes, for the curve's error rates. The tree works
+    choice. `task` and `rule` only label the nodes, for the curve's error rates. The tree works
     on a rescaled target: multiply an α or an error by `unit_` for the data's units.
     """
 
@@ -41,8 +43,7 @@ class PrunedTree(BaseEstimator):
         max_depth: int | None = None,
         max_features: Any = None,
         random_state: int = 0,
-        class_count: int = 0,
-        positive: int | None = None,
+        task: Task | None = None,
         rule: DecisionRule | None = None,
     ) -> None:
         self.select = select
@@ -55,8 +56,7 @@ class PrunedTree(BaseEstimator):
         self.max_depth = max_depth
         self.max_features = max_features
         self.random_state = random_state
-        self.class_count = class_count
-        self.positive = positive
+        self.task = task
         self.rule = rule
 
     @property
@@ -67,11 +67,15 @@ class PrunedTree(BaseEstimator):
         """Each node's predicted number, or class index."""
         raise NotImplementedError
 
+    def node_output(self, labels: Array) -> Output:
+        """What each node of the grown tree gives, if it predicts these values."""
+        return Output(labels)
+
     def leaves_reached(self, X: Array) -> Array:
         leaves: Array = self._leaf_of[self.tree_.estimator.apply(X)]
         return leaves
 
-    def _fit(self, X: Array, target: Array, splitter: Splitter, class_count: int) -> Self:
+    def _fit(self, X: Array, target: Array, validation: Validation, class_count: int) -> Self:
         matrix = np.asfortranarray(X, dtype=np.float32)
         shares = np.bincount(target) / len(target) if class_count else None
         impurity = target.var() if shares is None else 1 - (shares**2).sum()
@@ -90,21 +94,21 @@ class PrunedTree(BaseEstimator):
         by_error = self.selection in ("min", "one-se")
         self.curve_: Curve | None = None
         if self.full_curve or (by_error and len(self.alphas_) > 1):
-            self.curve_ = self._curve(matrix, target, self._folds(splitter))
+            self.curve_ = self._curve(matrix, target, self._folds(validation))
         self.step_ = self._chosen_step()
         self.alpha_ = float(self.alphas_[self.step_])
         self.tuned_ = {"ccp_alpha": self.alpha_ * self.unit_} if by_error else {}
         self._leaf_of = self.tree_.leaf_of(self.alpha_)
         return self
 
-    def _folds(self, splitter: Splitter) -> list[Fold]:
-        rows = len(splitter.target)
-        if self.full_curve or not effort.one_tuning_split_is_enough(rows):
-            return splitter.folds(self.folds or effort.pruning_folds(rows))
+    def _folds(self, validation: Validation) -> list[Fold]:
+        rows = validation.rows
+        if self.full_curve or not validation.one_inner_fold_is_enough:
+            return validation.folds(self.folds or effort.pruning_folds(rows))
         # The one-standard-error rule needs several folds to have a standard error.
         if self.selection == "one-se":
-            return splitter.folds(effort.TUNING_FOLDS)
-        return splitter.tuning_folds
+            return validation.folds(INNER_FOLDS)
+        return validation.inner_folds
 
     def _curve(self, matrix: Array, target: Array, folds: list[Fold]) -> Curve:
         kind, settings = type(self.tree_.estimator), self.tree_.estimator.get_params()
@@ -137,11 +141,11 @@ class PrunedTree(BaseEstimator):
 
 
 class PrunedTreeRegressor(RegressorMixin, PrunedTree):
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
         self.shift_, self.scale_ = exact_rescaling(y)
         self.unit_ = self.scale_**2
-        splitter = splitter or Splitter(y, self.random_state)
-        return self._fit(X, (y - self.shift_) / self.scale_, splitter, 0)
+        validation = validation or Validation(rows=len(y), seed=self.random_state)
+        return self._fit(X, (y - self.shift_) / self.scale_, validation, 0)
 
     def node_predictions(self, tree: PrunableTree) -> Array:
         means: Array = tree.values * self.scale_ + self.shift_
@@ -153,15 +157,21 @@ class PrunedTreeRegressor(RegressorMixin, PrunedTree):
 
 
 class PrunedTreeClassifier(ClassifierMixin, PrunedTree):
-    """Takes class indexes. `class_count` allows for classes that the training rows lack."""
+    """Takes class indexes. `task` allows for classes that the training rows lack."""
 
-    def fit(self, X: Array, y: Array, splitter: Splitter | None = None) -> Self:
-        self.classes_, self.unit_ = np.arange(self.class_count or y.max() + 1), 1.0
-        splitter = splitter or Splitter(y, self.random_state, stratify=True)
-        return self._fit(X, y, splitter, len(self.classes_))
+    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+        self.classes_ = np.arange(len(self.task.classes) if self.task else y.max() + 1)
+        self.unit_ = 1.0
+        validation = validation or Validation(rows=len(y), seed=self.random_state, strata=y)
+        return self._fit(X, y, validation, len(self.classes_))
 
     def node_predictions(self, tree: PrunableTree) -> Array:
-        return (self.rule or DecisionRule()).classes(tree.values, self.positive)
+        if self.task is None:
+            return np.asarray(tree.values.argmax(axis=1))
+        return self.task.decide(tree.values, self.rule or DecisionRule())
+
+    def node_output(self, labels: Array) -> Output:
+        return Output(labels, self.tree_.values)
 
     def predict(self, X: Array) -> Array:
         predicted: Array = self.node_predictions(self.tree_)[self.leaves_reached(X)]
@@ -172,19 +182,21 @@ class PrunedTreeClassifier(ClassifierMixin, PrunedTree):
         return probabilities
 
 
-def tree(setup: Setup) -> PrunedTree:
+def _tree(kind: type[PrunedTree], setup: Setup) -> PrunedTree:
     setup.check_params(_PARAMETERS)
     pruning = setup.pruning
-    estimator: PrunedTree = (PrunedTreeClassifier if setup.class_count else PrunedTreeRegressor)(
+    estimator: PrunedTree = kind(
         select=pruning.select,
         folds=pruning.folds,
         min_samples_split=pruning.min_samples_split,
         min_samples_leaf=pruning.min_samples_leaf or effort.smallest_leaf(setup.rows),
         min_deviance=pruning.min_deviance,
         random_state=setup.seed,
-        class_count=setup.class_count,
-        positive=setup.positive,
+        task=setup.task,
         # A capacity is shared out among rows, so it cannot label a node by itself.
         rule=None if setup.rule.has_capacity else setup.rule,
     ).set_params(**setup.params)
     return estimator
+
+
+regressor, classifier = partial(_tree, PrunedTreeRegressor), partial(_tree, PrunedTreeClassifier)

@@ -68,7 +68,7 @@ class AsFitted(BaseEstimator):
 
 def as_fitted(key: str, given: Any, dataset: Dataset) -> AsFitted:
     estimator, own = unfrozen(given), [match_key(column.name) for column in dataset.own_features]
-    labels = _labels(key, estimator, dataset) if dataset.class_count else ()
+    labels = _labels(key, estimator, dataset) if dataset.class_values else ()
     names = input_names(estimator)
     if names is None:
         width = getattr(estimator, "n_features_in_", len(own))
@@ -97,8 +97,8 @@ def _labels(key: str, estimator: Any, dataset: Dataset) -> list[Any]:
     theirs = [label_of(label) for label in np.asarray(getattr(estimator, "classes_", ())).tolist()]
     indexes = [class_index(label, classes) for label in theirs]
     is_yes_or_no = theirs in (["0", "1"], ["False", "True"])
-    if is_yes_or_no and indexes == [None, None] and dataset.positive is not None:
-        indexes = [1 - dataset.positive, dataset.positive]
+    if is_yes_or_no and indexes == [None, None] and dataset.task.ranks_rows:
+        indexes = [0, 1] if dataset.task.sign > 0 else [1, 0]
     if not indexes or None in indexes:
         raise MkreportError(
             f"the model {key!r} predicts {listing(theirs) if theirs else 'no named classes'}, "

@@ -8,9 +8,10 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
 from mkreport.dataset.dataset import Dataset
@@ -19,6 +20,7 @@ from mkreport.models.external.fitted import AsFitted, as_fitted
 from mkreport.models.external.libraries import cloneable, parts_of, set_defaults
 from mkreport.spec.fitted import is_frozen, unfrozen
 from mkreport.spec.schema import ModelSpec, Spec
+from mkreport.tasks import TASKS
 
 _ESTIMATOR_METHODS = ("fit", "predict", "get_params", "set_params")
 
@@ -89,18 +91,13 @@ def takes_frame(estimator: Any) -> bool:
 
 
 def _check_task(key: str, estimator: Any, dataset: Dataset) -> None:
-    if not hasattr(estimator, "__sklearn_tags__"):
-        return
-    target = dataset.summary.target
-    if dataset.task == "regression" and is_classifier(estimator):
+    given = get_tags(estimator).estimator_type if hasattr(estimator, "__sklearn_tags__") else None
+    other = next((task for task in TASKS if task.estimator_type == given), None)
+    if other and given != dataset.task.estimator_type:
         raise MkreportError(
-            f"the model {key!r} is a classifier, but the target {target!r} is a number. "
-            "Use a regressor, or set --task classification."
-        )
-    if dataset.task == "classification" and is_regressor(estimator):
-        raise MkreportError(
-            f"the model {key!r} is a regressor, but the target {target!r} holds classes. "
-            "Use a classifier, or set --task regression."
+            f"the model {key!r} is a {given}, but the target {dataset.summary.target!r} "
+            f"{dataset.task.description}. Use a {dataset.task.estimator_type}, or set --task "
+            f"{other.name}."
         )
 
 

@@ -37,8 +37,7 @@ class Changes(Record):
     # The ranking metric comes first.
     scores: tuple[ScoreChange, ...] = ()
     recommended_before: str | None = None
-    # The user's label for that model, or else its key. Format 1 has no kind, and holds the model's
-    # name as a sentence gives it.
+    # The user's label for that model, or else its key.
     recommended_before_label: str | None = None
     recommended_before_kind: str | None = None
     rows_before: int | None = None

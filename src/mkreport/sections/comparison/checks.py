@@ -67,7 +67,7 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
 
 @check(20)
 def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
-    if results.task == "classification":
+    if "r2" not in results.kind.metrics:
         return _class_leak(results)
     scores = {m: r2 for m in results.ranked_models if (r2 := _near_perfect_r2(results, m))}
     if not scores:
@@ -108,7 +108,7 @@ def _class_leak(results: Results) -> list[SuspectedLeakage] | None:
         SuspectedLeakage(
             evidence="gaps" if alike[0].by_gaps else "column",
             model=None,
-            columns=tuple(giveaway.column for giveaway in alike),
+            columns=tuple(candidate.column for candidate in alike),
             score=alike[-1].balanced_accuracy,
         )
     ]
@@ -116,7 +116,7 @@ def _class_leak(results: Results) -> list[SuspectedLeakage] | None:
 
 @check(320, as_note="page_one_if_calm")
 def near_perfect(results: Results) -> list[NearPerfect] | None:
-    if results.task != "classification" or _class_leak(results):
+    if _class_leak(results):
         return None
     model = results.examined
     if results.models[model].is_score:

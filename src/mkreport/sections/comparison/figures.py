@@ -6,7 +6,6 @@ from mkreport.catalog import BASELINE
 from mkreport.metrics import METRICS
 from mkreport.render.figures.canvas import GREY, Canvas, Subject
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.summary.verdict import place_of, verdict_of
 from mkreport.sections.summary.view import models_drawn
 
 # A score this many times further from the best than the baseline is left off the scale.
@@ -20,9 +19,9 @@ def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
     metric = METRICS[verdict.metric]
     found = {key: results.score(key, metric.key, verdict.stage) for key in results.scores}
     scores = {key: score for key, score in found.items() if score is not None}
-    rows, in_doubt = [], verdict_of(results).in_doubt
+    rows, in_doubt = [], results.verdict.is_withheld
     for key in models_drawn(results):
-        place = place_of(key, verdict)
+        place = verdict.place_of(key)
         contending = place in ("best", "tied")
         note = {"best": "best score", "worse": ""}.get(place, place)
         if key == chosen or (in_doubt and contending):

@@ -66,7 +66,7 @@ def _supplied(results: Results, *holds: str) -> dict[str, Supplied]:
 def score_reversed(results: Results) -> list[ScoreReversed] | None:
     elsewhere = (key for key, model in results.models.items() if model.was_made_elsewhere)
     areas = {key: area for key in elsewhere if (area := results.score(key, "roc_auc"))}
-    if not areas or results.data.positive is None:
+    if not areas:
         return None
     explained = {finding.model for finding in probability_of_predicted_class(results) or ()}
     return [
@@ -83,8 +83,9 @@ def probability_of_predicted_class(
 ) -> list[ProbabilityOfPredictedClass] | None:
     data = results.data
     columns = {k: s for k, s in _supplied(results, "probabilities").items() if s.mean is not None}
-    if not columns or data.positive is None:
+    if not columns:
         return None
+    assert data.positive is not None
     share = data.class_counts[data.classes.index(data.positive)] / data.rows_used
     raised = []
     for key, column in columns.items():
@@ -99,6 +100,8 @@ def probability_of_predicted_class(
 
 def misread_models(results: Results) -> list[str]:
     """Those whose scores say nothing of them, because their values seem to mean something else."""
+    if "score_reversed" not in results.kind.checks:
+        return []
     raised = (*(score_reversed(results) or ()), *(probability_of_predicted_class(results) or ()))
     return [finding.model for finding in raised]
 

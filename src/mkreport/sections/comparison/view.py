@@ -11,9 +11,8 @@ from mkreport.record import Undefined, UndefinedReason
 from mkreport.render.cells import Estimate, estimate_of
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.results.scores import Ranking
+from mkreport.results.scores import Place, Ranking
 from mkreport.sections.comparison.record import MetricsDisagree, NoBetterThanBaseline
-from mkreport.sections.summary.verdict import Place, place_of, verdict_of
 
 # The characters that fit beside the model's name on paper, and their share of the width.
 _LINE_CHARACTERS = 92
@@ -248,7 +247,7 @@ def _preference(results: Results) -> Preference | None:
 
 
 def _rank_table(key: str, standing: Ranking, results: Results, words: Vocabulary) -> RankTable:
-    in_doubt = verdict_of(results).in_doubt
+    in_doubt = results.verdict.is_withheld
 
     def line(model: str, score: float) -> RankLine:
         gap, behind = standing.shortfalls.get(model), None
@@ -261,7 +260,7 @@ def _rank_table(key: str, standing: Ranking, results: Results, words: Vocabulary
             score=words.score(standing.metric, score),
             behind=behind,
             p_value=gap.p_value if gap else None,
-            standing=place_of(model, standing),
+            standing=standing.place_of(model),
             is_chosen=is_chosen,
             is_recommended=is_chosen and not in_doubt and standing is results.comparison.deciding,
         )

@@ -48,7 +48,7 @@ def few_rows(results: Results) -> list[FewRows]:
 @check(230)
 def imbalance(results: Results) -> list[Imbalance] | None:
     data = results.data
-    if not data.classes or not results.has_labels(results.examined):
+    if not results.has_labels(results.examined):
         return None
     count, label = max(zip(data.class_counts, data.classes, strict=True))
     share = count / data.rows_used
@@ -58,8 +58,6 @@ def imbalance(results: Results) -> list[Imbalance] | None:
 @check(240)
 def rare_classes(results: Results) -> list[RareClasses] | None:
     data = results.data
-    if not data.classes:
-        return None
     pairs = zip(data.class_counts, data.classes, strict=True)
     rare = sorted(pair for pair in pairs if 0 < pair[0] < RARE_CLASS_ROWS)
     if not rare:
@@ -71,8 +69,6 @@ def rare_classes(results: Results) -> list[RareClasses] | None:
 @check(310, as_note="page_one")
 def ordered_target(results: Results) -> list[OrderedTarget] | None:
     classes = results.data.classes
-    if len(classes) <= 2:
-        return None
     if not results.data.task_inferred or not all(c.removeprefix("-").isdecimal() for c in classes):
         return []
     return [OrderedTarget(lowest=min(classes, key=int), highest=max(classes, key=int))]
@@ -111,8 +107,7 @@ def rows_in_both_tables(results: Results) -> list[RowsInBothTables] | None:
 def positive_class_guessed(results: Results) -> list[PositiveClassGuessed] | None:
     """A reader can tell whether a class with a name is the right one, but not one with a code."""
     data = results.data
-    if data.positive is None:
-        return None
+    assert data.positive is not None
     if not (data.positive_guessed and all(c.lstrip("-").isdecimal() for c in data.classes)):
         return []
     index = data.classes.index(data.positive)
@@ -152,12 +147,12 @@ def time_order_ignored(results: Results) -> list[TimeOrderIgnored] | None:
 
 @check(70, as_note="page_one_if_calm")
 def missing_value_code(results: Results) -> list[MissingValueCode] | None:
-    if results.data.classes and all(f.kind != "number" for f in results.data.features):
+    if results.profile.target is None and all(f.kind != "number" for f in results.data.features):
         return None
 
     def stands_apart(extreme: FrequentExtreme) -> bool:
         share = extreme.rows / results.data.rows_used
-        is_continuous = extreme.other_values is None or extreme.other_values >= CONTINUOUS_VALUES
+        is_continuous = extreme.other_values >= CONTINUOUS_VALUES
         if extreme.value == 0:
             # Zeros in most rows mean "none", as with the area of a pool.
             is_spike = is_continuous and extreme.is_lowest and CODE_SHARE <= share < 0.5

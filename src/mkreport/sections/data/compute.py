@@ -1,6 +1,7 @@
 """Measurements of the table itself: shapes, suspicious values, and columns that tell too much."""
 
 import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,6 +20,7 @@ from mkreport.sections.data.record import (
     TargetShape,
 )
 from mkreport.sections.stability.drift import columns_of, distribution_of
+from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import histogram_of
 
@@ -41,9 +43,12 @@ _P_VALUE = 1e-4
 _UNEXPLAINED_BY_ORDER = 0.4
 
 
+def compute(study: Study) -> dict[str, Any]:
+    return {"profile": profile_of(study.dataset, study.plan.protocol.seed)}
+
+
 def profile_of(dataset: Dataset, seed: int) -> Profile:
-    summary = dataset.summary
-    target = Column(summary.target, dataset.target, summary.classes or None)
+    target, is_ordered = dataset.target_column, dataset.task.is_ordered
     extremes = [
         extreme
         for column in (target, *dataset.features)
@@ -51,13 +56,13 @@ def profile_of(dataset: Dataset, seed: int) -> Profile:
         for extreme in _frequent_extremes(column)
     ]
     return Profile(
-        target=None if summary.classes else _shape(dataset.target),
+        target=_shape(dataset.target) if is_ordered else None,
         distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
         duplicates=dataset.duplicates,
         repeated_ids=repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
-        giveaways=_predictive_columns(dataset, seed) if summary.classes else (),
+        giveaways=() if is_ordered else _predictive_columns(dataset, seed),
     )
 
 
@@ -152,7 +157,7 @@ def _held_out_accuracy(values: Array, ordered: bool, target: Array) -> float:
 def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
     """The identifiers that were set aside, and the features that act as identifiers."""
     rows = len(dataset.target)
-    outcomes = _outcomes(dataset)
+    outcomes = dataset.task.bounded(dataset.target)
     reasons = {column.name: column.reason for column in dataset.summary.set_aside}
     identifiers = [
         cells.labels
@@ -163,16 +168,6 @@ def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
     features = [c for c in dataset.features if c.name not in derived and _may_be_id(c, rows)]
     found = (_repeated_id(column, outcomes) for column in (*identifiers, *features))
     return tuple(filter(None, found))
-
-
-def _outcomes(dataset: Dataset) -> Array:
-    """One column per class, or the target's rank, which no outlier can dominate."""
-    if dataset.class_count:
-        commonest = np.argsort(-np.bincount(dataset.target), kind="stable")[:10]
-        members: Array = dataset.target[:, None] == commonest
-        return members
-    ranks: Array = pd.Series(dataset.target).rank(pct=True).to_numpy()
-    return ranks[:, None]
 
 
 def _may_be_id(column: Column, rows: int) -> bool:

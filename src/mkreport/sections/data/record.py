@@ -29,7 +29,7 @@ class FrequentExtreme(Record):
     distance: float
     only_negative: bool
     # How many other values the column has, and whether they are all higher.
-    other_values: int | None = None
+    other_values: int
     is_lowest: bool = False
 
 

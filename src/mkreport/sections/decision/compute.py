@@ -1,13 +1,12 @@
 """What comes of acting on the flagged rows, counted on held-out predictions."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
 
-from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
-from mkreport.plan.validation import clusters_of
 from mkreport.record import Score
 from mkreport.sections.decision.record import (
     Decile,
@@ -18,6 +17,7 @@ from mkreport.sections.decision.record import (
     Uncapped,
 )
 from mkreport.sections.fit.record import ClassificationFit
+from mkreport.sections.study import Study
 from mkreport.spec.schema import DecisionSpec
 from mkreport.stats.intervals import inflation, rate_of
 from mkreport.stats.resamples import Array
@@ -29,19 +29,24 @@ _CURVE_STEPS = 100
 _CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
 _FEWEST_ROWS_AROUND_EDGE = 10
 _Z = float(ndtri(0.975))
-_TENTHS = 10
+_DECILES = 10
 # In standard deviations: far enough that chance seldom reaches it at any of a curve's steps.
 _BEYOND_CHANCE = 3.5
 
 
+def compute(study: Study) -> dict[str, Any]:
+    spec, rule = study.spec.decision, study.dataset.rule
+    return {"decision": decision_of(spec, rule, study.examined, study.rows, study.predictions)}
+
+
 def decision_of(
-    spec: DecisionSpec, dataset: Dataset, model: str, order: Array, scored: Predictions
+    spec: DecisionSpec, rule: DecisionRule, model: str, order: Array, scored: Predictions
 ) -> Decision | None:
     """`order` is each scored row's place in the dataset."""
     if not spec.is_set:
         return None
-    members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
-    rule, scores, clusters = dataset.rule, ranking_scores(scored), clusters_of(dataset, order)
+    members, flags = scored.is_positive, scored.is_flagged
+    scores, clusters = scored.ranking, scored.clusters
     if scores is None and (spec.threshold, spec.capacity) != (None, None):
         raise MkreportError(
             f"a threshold or a capacity needs probabilities, and the model {model!r} gives only "
@@ -145,13 +150,6 @@ def decision_curve(members: Array, probabilities: Array, near: float) -> tuple[N
     )
 
 
-def ranking_scores(scored: Predictions) -> Array | None:
-    """What ranks the rows of a two-class target, if the model gives more than labels."""
-    if scored.positive is None or not scored.has_ranking:
-        return None
-    return scored.ranks_for(scored.positive)
-
-
 @dataclass(frozen=True, eq=False)
 class Tops:
     """The top so many rows of a ranking, for each of several sizes."""
@@ -180,17 +178,17 @@ def tops(members: Array, scores: Array, order: Array, sizes: Array) -> Tops:
 
 
 def with_gains(fit: ClassificationFit, scored: Predictions, order: Array) -> ClassificationFit:
-    scores, members = ranking_scores(scored), scored.actual == scored.positive
-    if scores is None or len(scores) < _TENTHS or not members.any():
+    scores, members = scored.ranking, scored.is_positive
+    if scores is None or len(scores) < _DECILES or not members.any():
         return fit
     sizes = np.arange(_CURVE_STEPS + 1) * len(scores) // _CURVE_STEPS
     top = tops(members, scores, order, sizes)
     found = np.floor(top.hits_by_lot + 0.5) if top.order_matters else top.hits
-    rows, positives = (np.diff(totals[:: _CURVE_STEPS // _TENTHS]) for totals in (sizes, found))
-    tenths = tuple(
+    rows, positives = (np.diff(totals[:: _CURVE_STEPS // _DECILES]) for totals in (sizes, found))
+    deciles = tuple(
         Decile(rows=int(size), positives=int(hits), lift=hits / size / members.mean())
         for size, hits in zip(rows, positives, strict=True)
     )
     curve = tuple((found / members.sum()).round(5).tolist())
-    gains = {"gains": tenths, "gains_curve": curve, "gains_share_ties": top.order_matters}
+    gains = {"gains": deciles, "gains_curve": curve, "gains_share_ties": top.order_matters}
     return fit.model_copy(update=gains)

@@ -11,7 +11,6 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.fit.record import ClassificationFit
-from mkreport.sections.summary.verdict import verdict_of
 
 Way = Literal["flagged", "uncapped", "random", "all", "none"]
 # The top tenth and the two that follow.
@@ -202,7 +201,7 @@ def view(results: Results, words: Vocabulary) -> DecisionView:
     )
     return DecisionView(
         positive=None if positive is None else words.class_name(positive),
-        is_endorsed=verdict_of(results).outcome in ("use", "poor"),
+        is_endorsed=results.verdict.is_endorsed,
         measure=score if model.is_score else "probability",
         is_held_out=not model.was_made_elsewhere,
         gains=_gains(fit) if isinstance(fit, ClassificationFit) and fit.gains else None,

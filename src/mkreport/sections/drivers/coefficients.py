@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import ndtri, stdtrit
 
 from mkreport.catalog import BUILT_INS
-from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.candidates import Candidate
 from mkreport.models.encoder import CategoryCoding, Encoder
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
+from mkreport.plan.plan import Plan
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Coefficients, Term
 from mkreport.stats.resamples import Array
@@ -43,26 +43,24 @@ def dropped_columns(model: TableModel) -> tuple[str, ...]:
     return tuple(coding.name for coding, block in pairs if not model.estimator_.coef_[block].any())
 
 
-def coefficients_of(
-    contender: Candidate, model: TableModel, dataset: Dataset, rows: Array
-) -> Coefficients | None:
-    """`rows` are those that the model was fitted on."""
+def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coefficients | None:
+    """`model` was fitted on all the training rows."""
+    dataset, rows = plan.dataset, plan.final.train
     estimator, encoder = model.estimator_, model.encoder_
     assert encoder is not None
     matrix = encoder.transform(FeatureRows.of_dataset(dataset, rows))
     names = _term_names(encoder)
-    if not names or len(getattr(estimator, "classes_", ())) != dataset.class_count:
+    if not names or len(getattr(estimator, "classes_", ())) != len(dataset.task.classes):
         return None
     shifts, scales = np.array([(name.shift, name.scale) for name in names]).T
-    # scikit-learn's two-class coefficients are for its second class.
-    sign = -1 if dataset.positive == 0 else 1
+    sign, is_logistic = dataset.task.sign, candidate.kind == "logistic"
     values = sign * np.atleast_2d(estimator.coef_) / scales
     intercepts = sign * np.atleast_1d(estimator.intercept_) - values @ shifts
-    is_plain = not (dataset.group or dataset.time) and len(names) < len(rows) - 1
+    is_plain = plan.validation.is_independent and len(names) < len(rows) - 1
     margins, residuals = None, None
-    if is_plain and contender.kind == "ols" and not contender.params:
+    if is_plain and candidate.kind == "ols" and not candidate.params:
         residuals = dataset.target[rows] - estimator.predict(matrix)
-    if is_plain and dataset.class_count == 2 and set(contender.params) <= _PLAIN_LOGISTIC:
+    if is_plain and is_logistic and len(values) == 1 and set(candidate.params) <= _PLAIN_LOGISTIC:
         margins = _wald_margins(estimator, matrix)
     matrix -= matrix.mean(axis=0)
     gram = matrix.T @ matrix
@@ -86,13 +84,13 @@ def coefficients_of(
         if not name.marks_gap:
             places.setdefault(name.column, []).append(place)
     return Coefficients(
-        model=contender.key,
+        model=candidate.key,
         intercepts=tuple(intercepts.tolist()),
         terms=terms,
         # With few rows for each term, chance alone makes every column look determined.
         inflation=inflation_of(gram, places) if 2 * len(names) < len(rows) else {},
-        logs_target=BUILT_INS[contender.kind].logs_target,
-        penalised=_penalty(estimator) > 0 if dataset.class_count else contender.kind != "ols",
+        logs_target=BUILT_INS[candidate.kind].logs_target,
+        penalised=_penalty(estimator) > 0 if is_logistic else candidate.kind != "ols",
     )
 
 
@@ -148,9 +146,11 @@ def _robust_margins(centred: Array, gram: Array, residuals: Array) -> Array | No
     for start in range(0, rows, _CHUNK_ROWS):
         part = slice(start, start + _CHUNK_ROWS)
         influence = centred[part] @ inverse
-        slack = 1 - 1 / rows - np.einsum("ij,ij->i", influence, centred[part])
+        one_minus_leverage = 1 - 1 / rows - np.einsum("ij,ij->i", influence, centred[part])
         # A level with one row is fitted exactly, so its own residual says nothing.
-        errors = np.where(slack > 1e-8, residuals[part] / np.maximum(slack, 1e-8), usual)
+        errors = np.where(
+            one_minus_leverage > 1e-8, residuals[part] / np.maximum(one_minus_leverage, 1e-8), usual
+        )
         variances += errors**2 @ influence**2
     margins: Array = stdtrit(degrees_of_freedom, 0.975) * np.sqrt(variances)
     return margins
@@ -171,8 +171,8 @@ def inflation_of(gram: Array, places: Mapping[str, list[int]]) -> dict[str, floa
     varying = {name: [p for p in found if gram[p, p] > 0] for name, found in places.items()}
     every = [place for found in varying.values() for place in found]
     correlations = correlations_of(gram[np.ix_(every, every)])
-    strengths, axes = np.linalg.eigh(correlations)
-    scaled = axes / np.sqrt(np.maximum(strengths, SINGULAR))
+    eigenvalues, eigenvectors = np.linalg.eigh(correlations)
+    scaled = eigenvectors / np.sqrt(np.maximum(eigenvalues, SINGULAR))
     factors, start = {}, 0
     for name, found in varying.items():
         if found:

@@ -1,6 +1,8 @@
 """What a model's predictions rest on: importance, effects, and a linear model's coefficients."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -11,13 +13,14 @@ from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import failure_text
 from mkreport.metrics import METRICS
 from mkreport.models.features import FeatureRows, ranked_columns
-from mkreport.models.probe import Probe, columns_used, outputs_of
+from mkreport.models.probe import Probe, columns_used
 from mkreport.models.table_model import TableModel
 from mkreport.sections.drivers.coefficients import coefficients_of, dropped_columns
 from mkreport.sections.drivers.dependence import Dependence
 from mkreport.sections.drivers.effects import EffectFinder
 from mkreport.sections.drivers.importance import Unseen, importance_of
 from mkreport.sections.drivers.record import Coefficients, Drivers, Effect, Importance
+from mkreport.sections.study import Study
 
 _SAMPLED_ROWS = 3_000
 _MOST_COLUMNS_TESTED = 100
@@ -25,6 +28,12 @@ _MOST_EFFECTS = 6
 # Of the most important column's importance.
 _LEAST_IMPORTANCE = 0.02
 _PARTS = 5
+
+
+def compute(study: Study) -> dict[str, Any]:
+    # Importance is measured on parts of the list, each of which gets its share of a capacity.
+    in_parts = replace(study.dataset, rule=study.dataset.rule.for_parts_of(len(study.rows)))
+    return {"drivers": drivers_of(in_parts, study.evaluation, study.examined)}
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:
@@ -38,7 +47,7 @@ def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drive
         try:
             importance, effects = _importance_and_effects(dataset, evaluation, examined, model)
         except Exception as error:
-            if not model.foreign:
+            if not model.user_supplied:
                 raise
             # A user's model may refuse combinations of values that never occur.
             failure = failure_text(error)
@@ -46,10 +55,10 @@ def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drive
         key: fitted
         for key in (examined, *evaluation.assessed)
         if (fitted := evaluation.fits[key].final.model)
-        and (entry := BUILT_INS.get(evaluation.contenders[key].kind))
+        and (entry := BUILT_INS.get(evaluation.candidates[key].kind))
         and entry.linear
     }
-    coefficients = _coefficients(dataset, evaluation, linear, examined)
+    coefficients = _coefficients(evaluation, linear, examined)
     if not (importance or failure or coefficients):
         return None
     return Drivers(
@@ -60,7 +69,7 @@ def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drive
         dropped_by_lasso={
             key: dropped_columns(fitted)
             for key, fitted in linear.items()
-            if evaluation.contenders[key].kind == "lasso"
+            if evaluation.candidates[key].kind == "lasso"
         },
     )
 
@@ -68,23 +77,23 @@ def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drive
 def _importance_and_effects(
     dataset: Dataset, evaluation: Evaluation, examined: str, model: TableModel
 ) -> tuple[Importance | None, tuple[Effect, ...]]:
-    seed = evaluation.design.protocol.seed
+    seed = evaluation.plan.protocol.seed
     generator = np.random.default_rng(seed)
-    rows = generator.permutation(evaluation.design.final.train)[:_SAMPLED_ROWS]
+    rows = generator.permutation(evaluation.plan.final.train)[:_SAMPLED_ROWS]
     sample = FeatureRows.of_dataset(dataset, rows)
     used = columns_used(model, sample)
-    related = _by_relation(used, model, sample, dataset.class_count)
+    related = _by_relation(used, model, sample)
     # Each column costs a prediction per split, so of very many only the likeliest are tested.
     names = used if len(used) <= _MOST_COLUMNS_TESTED else related[:_MOST_COLUMNS_TESTED]
     if not names:
         return None, ()
-    if model.is_frozen or not evaluation.design.rounds:
+    if model.is_frozen or not evaluation.plan.rounds:
         scored = generator.permutation(evaluation.held_out(examined).sample.rows[0])
         unseen = [Unseen(model, part) for part in np.array_split(scored, _PARTS)]
     else:
-        pairs = zip(evaluation.fits[examined].rounds[0], evaluation.design.rounds[0], strict=True)
+        pairs = zip(evaluation.fits[examined].rounds[0], evaluation.plan.rounds[0], strict=True)
         # Within one stretch of time, or a few groups, a column that matters may hardly vary.
-        is_narrow = dataset.time is not None or dataset.group is not None
+        is_narrow = not evaluation.plan.validation.is_independent
         unseen = [
             Unseen(fit.model, split.test, np.append(split.train, split.test) if is_narrow else None)
             for fit, split in pairs
@@ -92,20 +101,17 @@ def _importance_and_effects(
         ]
     ranking = METRICS[evaluation.comparison.metric]
     importance = importance_of(dataset, unseen, Dependence(sample, names), names, ranking, seed)
-    finder = EffectFinder(model, sample, dataset.summary.classes, dataset.positive, seed)
+    finder = EffectFinder(model, sample, seed)
     families = (sorted(family, key=related.index) for family in _leading(importance))
     effects = (finder.effect(family[0], family[1:]) for family in families)
     untested = {"untested": len(used) - len(names)}
     return importance.model_copy(update=untested), tuple(filter(None, effects))
 
 
-def _by_relation(
-    names: list[str], model: TableModel, sample: FeatureRows, class_count: int
-) -> list[str]:
+def _by_relation(names: list[str], model: TableModel, sample: FeatureRows) -> list[str]:
     """First the columns that go most closely with the model's predictions."""
-    outputs = outputs_of(Probe(model, sample).predictions({}), class_count)
-    many = class_count > 2
-    return ranked_columns(sample, names, outputs.argmax(axis=1) if many else outputs[:, 0], many)
+    outputs = model.task.outputs(Probe(model, sample).predictions({}))
+    return ranked_columns(sample, names, model.task.leading_output(outputs))
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:
@@ -115,10 +121,9 @@ def _leading(importance: Importance) -> list[Sequence[str]]:
 
 
 def _coefficients(
-    dataset: Dataset, evaluation: Evaluation, linear: dict[str, TableModel], examined: str
+    evaluation: Evaluation, linear: dict[str, TableModel], examined: str
 ) -> Coefficients | None:
     if not linear:
         return None
     key = examined if examined in linear else simplest_sound(list(linear), evaluation.comparison)
-    rows = evaluation.design.final.train
-    return coefficients_of(evaluation.contenders[key], linear[key], dataset, rows)
+    return coefficients_of(evaluation.candidates[key], linear[key], evaluation.plan)

@@ -7,12 +7,13 @@ import numpy as np
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.models.features import FeatureRows
-from mkreport.models.probe import Probe, outputs_of
+from mkreport.models.probe import Probe
 from mkreport.models.table_model import TableModel
 from mkreport.reading.column import GAP
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Effect, EffectPoint, Trend
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import quantiles
 
 _CENTRAL = (0.05, 0.95)
 _MOST_STEPS, _MOST_STEPS_FOR_TWINS, _ROWS_PER_STEP = 18, 6, 10
@@ -28,8 +29,6 @@ class EffectFinder:
 
     model: TableModel
     sample: FeatureRows
-    classes: tuple[str, ...]
-    positive: int | None
     seed: int
 
     def effect(self, name: str, twins: Sequence[str] = ()) -> Effect | None:
@@ -45,10 +44,9 @@ class EffectFinder:
             in_gap = (self._outputs(probe, names, donors) - self._outputs(probe)).mean(axis=0)
         if len(points) < 2 and in_gap is None:
             return None
-        output = self.positive
-        if output is None:
-            extremes = np.vstack([shifts, *([] if in_gap is None else [in_gap])])
-            output = int(np.ptp(extremes, axis=0).argmax())
+        output = self.model.task.shown_output(
+            np.vstack([shifts, *([] if in_gap is None else [in_gap])])
+        )
         return Effect(
             column=name,
             direction=_direction(shifts[:, output]) if is_number else None,
@@ -57,7 +55,7 @@ class EffectFinder:
                 for point, shift in zip(points, shifts[:, output], strict=True)
             ),
             in_gap=None if in_gap is None else float(in_gap[output]),
-            outcome=self.classes[output] if self.classes else None,
+            outcome=self.model.task.output_names[output],
             moves_with=tuple(twins),
         )
 
@@ -65,7 +63,7 @@ class EffectFinder:
         self, probe: Probe, names: Sequence[str] = (), donors: Array | None = None
     ) -> Array:
         borrowed = {} if donors is None else dict.fromkeys(names, donors)
-        return outputs_of(probe.predictions(borrowed), len(self.classes))
+        return self.model.task.outputs(probe.predictions(borrowed))
 
     def _drawn(self, pool: Array, count: int) -> Array:
         """Every row of the pool about equally often."""
@@ -78,7 +76,7 @@ class EffectFinder:
         most = _MOST_STEPS if len(names) == 1 else _MOST_STEPS_FOR_TWINS
         edges = _edges(values, int(np.clip(len(values) // _ROWS_PER_STEP, 2, most)))
         if len(edges) < 2:
-            flat = np.zeros((len(edges), len(self.classes) or 1))
+            flat = np.zeros((len(edges), len(self.model.task.output_names)))
             return [EffectPoint(value=edge, effect=0, rows=len(values)) for edge in edges], flat
         pools = [_rows_near(present, values, edge, len(names) > 1) for edge in edges]
         inside = (values >= edges[0]) & (values <= edges[-1])
@@ -121,7 +119,7 @@ def _edges(values: Array, steps: int) -> Array:
     """Values that occur, over the central 90%; over all, if the central ones are all alike."""
     if not len(values):
         return values
-    edges = np.unique(np.quantile(values, np.linspace(*_CENTRAL, steps + 1), method="nearest"))
+    edges = np.unique(quantiles(values, np.linspace(*_CENTRAL, steps + 1), method="nearest"))
     others = values[values != edges[0]]
     if len(edges) > 1 or len(others) < FEWEST_ROWS_TO_NAME:
         return edges

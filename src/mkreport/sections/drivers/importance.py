@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from mkreport.dataset.dataset import Dataset
+from mkreport.evaluation.evaluate import default_metric
 from mkreport.evaluation.workers import each
-from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.models import effort
 from mkreport.models.features import FeatureRows
@@ -16,7 +16,7 @@ from mkreport.models.probe import Probe, columns_used
 from mkreport.models.table_model import TableModel
 from mkreport.sections.drivers.dependence import Dependence, Shuffler
 from mkreport.sections.drivers.record import ColumnImportance, Importance, JointImportance
-from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.resamples import Array
 
 # A small fold is shuffled several times over, in one call to the model.
 _ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
@@ -29,8 +29,8 @@ class Unseen(NamedTuple):
 
     model: TableModel
     rows: Array
-    # The rows that lend their values to a shuffle, if not the held-out ones themselves.
-    lenders: Array | None = None
+    # The rows whose values are permuted in, if not the held-out ones themselves.
+    permuted_from: Array | None = None
 
 
 def importance_of(
@@ -71,10 +71,8 @@ def importance_of(
 
 
 def _plain_metric(dataset: Dataset, model: TableModel, rows: Array) -> Metric:
-    if not dataset.class_count:
-        return METRICS["rmse"]
     some = model.predictions(model.prepared(FeatureRows.of_dataset(dataset, rows[:1])))
-    return METRICS["balanced_accuracy" if some.probabilities is None else "brier"]
+    return default_metric([dataset.scored(rows[:1], some)])
 
 
 def _figures(losses: Array) -> dict[str, Any]:
@@ -96,22 +94,22 @@ def _losses_when_shuffled(
     metric: Metric,
     seed: tuple[int, int],
 ) -> list[float]:
-    model, rows, lenders = unseen
+    model, rows, permuted_from = unseen
     generator = np.random.default_rng(seed)
     rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
     room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
     shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
-    if lenders is None:
+    if permuted_from is None:
         shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
     else:
-        shuffled = generator.choice(lenders, shuffles * len(rows))
+        shuffled = generator.choice(permuted_from, shuffles * len(rows))
     features = FeatureRows.of_dataset(dataset, np.tile(rows, shuffles))
-    probe, whole = Probe(model, features), Resamples.whole(len(features))
+    probe = Probe(model, features)
     used = set(columns_used(model, features))
 
     def loss(donors: dict[str, Array]) -> float:
         scored = dataset.scored(features.rows, probe.predictions(donors))
-        return metric.loss(metric.measure(scored, whole)[0])
+        return metric.loss(metric.value(scored))
 
     intact = loss({})
     every = (shuffler.donors(features, shuffled) for shuffler in shufflers)

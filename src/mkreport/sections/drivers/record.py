@@ -8,6 +8,10 @@ from mkreport.record import Level, NoteFinding, Record
 Trend = Literal["rises", "falls", "mixed"]
 
 
+# Of the most important column's importance: from here, a column is a leading one.
+LEADING_IMPORTANCE = 0.25
+
+
 class ColumnImportance(Record):
     """The loss of score when the column is shuffled: mean, lowest and highest over the splits."""
 
@@ -16,7 +20,7 @@ class ColumnImportance(Record):
     low: float
     high: float
     # Whether the loss is beyond the noise between splits.
-    steady: bool | None = None
+    steady: bool
 
 
 class JointImportance(Record):
@@ -55,9 +59,8 @@ class Importance(Record):
         ]
         together = {name for twins in entries for name in twins.columns}
         for c in (found for found in self.columns if found.column not in together):
-            steady = c.low > 0 if c.steady is None else c.steady
             figures = {"mean": c.mean, "low": c.low, "high": c.high}
-            entries.append(JointImportance(columns=(c.column,), steady=steady, **figures))
+            entries.append(JointImportance(columns=(c.column,), steady=c.steady, **figures))
         return sorted(entries, key=lambda entry: -entry.mean)
 
 
@@ -105,7 +108,7 @@ class Coefficients(Record):
     inflation: Mapping[str, float]
     # Whether they are of the target's logarithm, and whether a penalty shrinks them.
     logs_target: bool = False
-    penalised: bool | None = None
+    penalised: bool
 
 
 class Drivers(Record):

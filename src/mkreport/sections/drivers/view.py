@@ -8,13 +8,13 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.drivers.figures import MOST_COLUMNS
 from mkreport.sections.drivers.record import (
+    LEADING_IMPORTANCE,
     Coefficients,
     CollinearFeatures,
     Drivers,
     Term,
     ranked_entries,
 )
-from mkreport.sections.summary.verdict import LEADING_IMPORTANCE
 
 _MOST_TERMS = 20
 _MOST_LEADING = 3
@@ -173,9 +173,7 @@ def _coefficients(found: Coefficients, results: Results, words: Vocabulary) -> C
     return CoefficientsView(
         model=found.model,
         is_examined=found.model == results.examined,
-        is_penalised=results.models[found.model].kind != "ols"
-        if found.penalised is None
-        else found.penalised,
+        is_penalised=found.penalised,
         logs_target=found.logs_target,
         positive=None if positive is None else words.class_name(positive),
         classes=classes if len(classes) > 2 else (),

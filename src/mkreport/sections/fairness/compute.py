@@ -16,69 +16,36 @@ from mkreport.sections.fairness.record import (
     FEWEST_ROWS_TO_JUDGE,
     Disparity,
     Fairness,
-    Measure,
     ProtectedGroup,
 )
+from mkreport.sections.study import Study
 from mkreport.stats.intervals import independent_rows, rate_of, skewed_interval
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Predictions
+from mkreport.tasks.task import GroupMeasure, Predictions
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.
 SIGNIFICANCE = 0.02
-_ROUNDING = 1e-10
 
 
-@dataclass(frozen=True, eq=False)
-class _Quantity:
-    """A measure is the mean of `values` over a group's rows that are `among` these."""
-
-    measure: Measure
-    values: Array
-    among: Array
-    predicted: int | None = None
+def compute(study: Study) -> dict[str, Any]:
+    columns = [column.take(study.rows) for column in study.dataset.protected]
+    return {"fairness": fairness_of(columns, study.predictions)}
 
 
-def fairness_of(
-    columns: Sequence[Column], scored: Predictions, clusters: Array | None
-) -> tuple[Fairness, ...]:
+def fairness_of(columns: Sequence[Column], scored: Predictions) -> tuple[Fairness, ...]:
     """`columns` hold the scored rows alone."""
     if not columns:
         return ()
-    quantities = _quantities(scored)
+    quantities, clusters = scored.task.group_measures(scored), scored.clusters
     studied = [_study(column, scored, quantities, clusters) for column in columns]
     comparisons = sum(found.comparisons for found in studied)
     return tuple(_beyond_noise(found, comparisons) for found in studied)
 
 
-def _quantities(scored: Predictions) -> list[_Quantity]:
-    every = np.full(len(scored.actual), True)
-    if not scored.class_count:
-        # What is left of an exact fit's errors is the computer's rounding.
-        errors = scored.errors * (np.abs(scored.errors) > _ROUNDING * np.ptp(scored.actual))
-        return [_Quantity("mean_error", errors, every), _Quantity("mae", np.abs(errors), every)]
-    if scored.positive is None:
-        return [
-            _Quantity("accuracy", scored.actual == scored.predicted, every),
-            *(
-                _Quantity("predicted_rates", scored.predicted == index, every, index)
-                for index in range(scored.class_count)
-            ),
-        ]
-    if not scored.has_labels:
-        return []
-    members, flags = scored.actual == scored.positive, scored.predicted == scored.positive
-    return [
-        _Quantity("flagged_rate", flags, every),
-        _Quantity("true_positive_rate", flags, members),
-        _Quantity("false_positive_rate", flags, ~members),
-        _Quantity("precision", members, flags),
-    ]
-
-
 def _study(
-    column: Column, scored: Predictions, quantities: list[_Quantity], clusters: Array | None
+    column: Column, scored: Predictions, quantities: list[GroupMeasure], clusters: Array | None
 ) -> Fairness:
-    """Its gaps are those of every pair, with p-values that are not yet adjusted."""
+    """Its disparities are those of every pair, with p-values that are not yet adjusted."""
     parts = [
         (level, members)
         for level, members in groups_of(column)
@@ -88,23 +55,23 @@ def _study(
     if pooled.any():
         parts.append((Level(kind="other"), pooled))
     groups = [_group(level, members, scored, quantities, clusters) for level, members in parts]
-    gaps: list[Disparity] = []
+    disparities: list[Disparity] = []
     for quantity in quantities:
         values = quantity.values[quantity.among]
         if np.all(values == values[:1]):
             continue
         samples = {
-            place: _sample(quantity, members, clusters)
-            for place, (_, members) in enumerate(parts)
-            if groups[place].is_compared(quantity.measure)
+            index: _sample(quantity, members, clusters)
+            for index, (_, members) in enumerate(parts)
+            if groups[index].is_compared(quantity.name)
         }
-        gaps += _pairs(quantity, samples)
+        disparities += _pairs(quantity, samples)
     return Fairness(
         column=column.name,
         groups=tuple(groups),
         pooled_values=len(np.unique(column.values[pooled])),
-        comparisons=len(gaps),
-        gaps=tuple(gaps),
+        comparisons=len(disparities),
+        gaps=tuple(disparities),
     )
 
 
@@ -112,7 +79,7 @@ def _group(
     level: Level,
     members: Array,
     scored: Predictions,
-    quantities: list[_Quantity],
+    quantities: list[GroupMeasure],
     clusters: Array | None,
 ) -> ProtectedGroup:
     rows = int(members.sum())
@@ -120,18 +87,16 @@ def _group(
         return ProtectedGroup(level=level, rows=rows)
     figures: dict[str, Any] = {"predicted_rates": []}
     for quantity in quantities:
-        if not scored.class_count:
-            figures[quantity.measure] = _mean(quantity, members, clusters)
+        if quantity.values.dtype != bool:
+            figures[quantity.name] = _mean(quantity, members, clusters)
         elif quantity.predicted is None:
-            figures[quantity.measure] = rate_of(quantity.values, quantity.among & members, clusters)
+            figures[quantity.name] = rate_of(quantity.values, quantity.among & members, clusters)
         else:
-            figures[quantity.measure].append(rate_of(quantity.values, members, clusters))
-    if scored.positive is not None:
-        positives = scored.actual == scored.positive
-        figures["positives"] = int(positives[members].sum())
-        figures["base_rate"] = rate_of(positives, members, clusters)
-        if scored.has_labels:
-            figures["flagged"] = int((scored.predicted[members] == scored.positive).sum())
+            figures[quantity.name].append(rate_of(quantity.values, members, clusters))
+    counted = scored.task.group_counts(scored)
+    figures |= {name: int(marked[members].sum()) for name, marked in counted.items()}
+    if "positives" in counted:
+        figures["base_rate"] = rate_of(counted["positives"], members, clusters)
     return ProtectedGroup(level=level, rows=rows, **figures)
 
 
@@ -144,7 +109,7 @@ class _Sample:
     spread: float
 
 
-def _sample(quantity: _Quantity, members: Array, clusters: Array | None) -> _Sample:
+def _sample(quantity: GroupMeasure, members: Array, clusters: Array | None) -> _Sample:
     inside = quantity.among & members
     values = quantity.values[inside] * 1.0
     size = np.abs(values).max() or 1.0  # keeps the squares within range
@@ -152,18 +117,18 @@ def _sample(quantity: _Quantity, members: Array, clusters: Array | None) -> _Sam
     return _Sample(len(values), independent, values.mean(), (values / size).std(ddof=1) * size)
 
 
-def _mean(quantity: _Quantity, members: Array, clusters: Array | None) -> Score:
+def _mean(quantity: GroupMeasure, members: Array, clusters: Array | None) -> Score:
     sample = _sample(quantity, members, clusters)
     margin = stdtrit(sample.rows - 1, 0.975) * sample.spread / np.sqrt(sample.independent)
     low, high = sample.mean - margin, sample.mean + margin
-    if quantity.measure == "mae":
+    if quantity.name == "mae":
         low, high = skewed_interval(sample.mean, margin)
         low = max(low, 0.0)
     return Score(value=sample.mean, low=low, high=high)
 
 
-def _pairs(quantity: _Quantity, samples: dict[int, _Sample]) -> list[Disparity]:
-    rising = sorted(samples, key=lambda place: samples[place].mean)
+def _pairs(quantity: GroupMeasure, samples: dict[int, _Sample]) -> list[Disparity]:
+    rising = sorted(samples, key=lambda index: samples[index].mean)
     pairs = list(combinations(rising, 2))
     if not pairs:
         return []
@@ -171,7 +136,7 @@ def _pairs(quantity: _Quantity, samples: dict[int, _Sample]) -> list[Disparity]:
     p_values = test([(samples[lower], samples[higher]) for lower, higher in pairs])
     return [
         Disparity(
-            measure=quantity.measure,
+            measure=quantity.name,
             predicted=quantity.predicted,
             lower=lower,
             higher=higher,
@@ -210,18 +175,25 @@ def _means_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
 
 
 def _beyond_noise(found: Fairness, comparisons: int) -> Fairness:
-    """Keep each measure's widest gap among those that pass Bonferroni's bound."""
+    """Keep each measure's widest disparity among those that pass Bonferroni's bound."""
 
-    def width(gap: Disparity) -> float:
-        low, high = found.values_of(gap)
-        return high - low if gap.measure == "mean_error" else 1 - low / high
+    def width(disparity: Disparity) -> float:
+        low, high = found.values_of(disparity)
+        return high - low if disparity.measure == "mean_error" else 1 - low / high
 
-    clear = (gap for gap in found.gaps if gap.p_value * comparisons < SIGNIFICANCE)
-    widest = {(gap.measure, gap.predicted): gap for gap in sorted(clear, key=width)}
-    order = list(dict.fromkeys((gap.measure, gap.predicted) for gap in found.gaps))
-    gaps = [
+    clear = (
+        disparity for disparity in found.gaps if disparity.p_value * comparisons < SIGNIFICANCE
+    )
+    widest = {
+        (disparity.measure, disparity.predicted): disparity
+        for disparity in sorted(clear, key=width)
+    }
+    order = list(
+        dict.fromkeys((disparity.measure, disparity.predicted) for disparity in found.gaps)
+    )
+    disparities = [
         widest[key].model_copy(update={"p_value": widest[key].p_value * comparisons})
         for key in order
         if key in widest
     ]
-    return found.model_copy(update={"gaps": tuple(gaps)})
+    return found.model_copy(update={"gaps": tuple(disparities)})

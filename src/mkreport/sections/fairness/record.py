@@ -10,16 +10,8 @@ from mkreport.record import Level, Record, Score, WarningFinding
 FEWEST_ROWS_TO_JUDGE = 20
 # A rate that is counted among fewer rows is shown, and not compared.
 FEWEST_ROWS_TO_COMPARE = 10
-Measure = Literal[
-    "flagged_rate",
-    "true_positive_rate",
-    "false_positive_rate",
-    "precision",
-    "accuracy",
-    "predicted_rates",
-    "mean_error",
-    "mae",
-]
+# As the task names it, and the name of a field of `ProtectedGroup`.
+Measure = str
 
 
 class ProtectedGroup(Record):

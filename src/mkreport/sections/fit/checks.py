@@ -1,7 +1,6 @@
 """Checks on the examined model's errors and calibration."""
 
 from math import sqrt
-from typing import Literal
 
 from mkreport.record import Score
 from mkreport.results.report import Results
@@ -10,7 +9,6 @@ from mkreport.sections.fit.record import (
     Calibration,
     CalibrationFault,
     Claim,
-    ClassificationFit,
     ConcentratedErrors,
     GrowingErrors,
     Neighbours,
@@ -21,6 +19,7 @@ from mkreport.sections.fit.record import (
     SystematicBias,
     WeakSegment,
 )
+from mkreport.sections.summary.record import Trust
 
 # These checks run on every report, so chance alone must rarely trip them.
 STRICT_P_VALUE = 0.001
@@ -39,22 +38,17 @@ NEIGHBOUR_CORRELATION = 0.3
 NEIGHBOUR_STANDARD_ERRORS = 3
 # Among independent rows the ratio is 1.5 or more.
 NEIGHBOUR_ERROR_RATIO, FEWEST_PAIRS_FOR_RATIO = 0.9, 50
-_EXACT_R2 = 1 - 1e-9
 _NEVER = 1e-9
 MEAN_GAP, GAP_P_VALUE = 0.05, 0.001
 # A ratio is at fault when it is off by the first factor, and its whole interval by the second.
 FAULTY_FACTOR, SURE_FACTOR = 1.25, 1.1
 # Intervals must lie within this factor of 1 before the probabilities are vouched for.
 VOUCHED_FACTOR = 1.5
-Trust = Literal["faulty", "slightly_off", "unproven", "sound"]
 
 
 def _inexact_regression(results: Results) -> RegressionFit | None:
-    """An exact fit leaves only rounding errors, whose patterns mean nothing."""
-    fit = results.fit
-    if isinstance(fit, RegressionFit) and (fit.worst.scores_with["r2"] or 0) < _EXACT_R2:
-        return fit
-    return None
+    assert isinstance(results.fit, RegressionFit)
+    return None if results.fit.is_exact else results.fit
 
 
 @check(210)
@@ -104,8 +98,7 @@ def growing_errors(results: Results) -> list[GrowingErrors] | None:
 
 @check(80)
 def related_neighbours(results: Results) -> list[RelatedNeighbours] | None:
-    is_exact = results.task == "regression" and _inexact_regression(results) is None
-    if is_exact or not results.fit.neighbours:
+    if results.fit.is_exact or not results.fit.neighbours:
         return None
     for order in results.fit.neighbours:
         least = max(NEIGHBOUR_CORRELATION, NEIGHBOUR_STANDARD_ERRORS / sqrt(order.pairs))
@@ -132,7 +125,7 @@ def _guide_better(order: Neighbours) -> bool:
 
 @check(190)
 def poor_calibration(results: Results) -> list[PoorCalibration] | None:
-    calibration = calibration_in(results)
+    calibration = results.fit.calibration
     if calibration is None:
         return None
     fault = fault_of(calibration)
@@ -158,7 +151,7 @@ def poor_calibration(results: Results) -> list[PoorCalibration] | None:
 def weak_segment(results: Results) -> list[WeakSegment] | None:
     groups = [(s.column, g) for s in results.segments for g in s.groups]
     groups = [(column, g) for column, g in groups if g.p_value is not None or g.ranking]
-    if not groups or (results.task == "regression" and _inexact_regression(results) is None):
+    if not groups or results.fit.is_exact:
         return None
     weak = filter(None, (_weakness(column, group) for column, group in groups))
     return sorted(weak, key=lambda finding: finding.p_value)
@@ -200,10 +193,6 @@ def _is_off_by_itself(claim: Claim) -> bool:
     if own > 1:
         return min(own, beyond_rest) >= SEGMENT_RATIO
     return max(own, beyond_rest) <= 1 / SEGMENT_RATIO
-
-
-def calibration_in(results: Results) -> Calibration | None:
-    return results.fit.calibration if isinstance(results.fit, ClassificationFit) else None
 
 
 def fault_of(calibration: Calibration) -> CalibrationFault | None:

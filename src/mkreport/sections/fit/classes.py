@@ -7,6 +7,7 @@ from mkreport.evaluation.scoring import Assessment, estimate
 from mkreport.metrics import METRICS
 from mkreport.metrics.measures import area_under_precision, area_under_roc, ranked_classes, ranking
 from mkreport.record import Score
+from mkreport.sections.decision.compute import with_gains
 from mkreport.sections.fit.record import (
     Band,
     Calibration,
@@ -16,9 +17,11 @@ from mkreport.sections.fit.record import (
     Curves,
     Threshold,
 )
+from mkreport.sections.study import Study
 from mkreport.stats.intervals import rate_of, wilson
 from mkreport.stats.resamples import Array, Resamples
 from mkreport.stats.significance import design_effect_among
+from mkreport.stats.summaries import quantile_cuts
 from mkreport.tasks.task import Predictions
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
@@ -36,11 +39,9 @@ _MOST_UNBANDED_GRADES = 15
 _MOST_DECIMALS = 12
 
 
-def classification_fit(
-    held_out: Assessment, labels: tuple[str, ...], clusters: Array | None
-) -> ClassificationFit:
-    scored = held_out.scored[0]
-    size = scored.class_count
+def classification_fit(study: Study, clusters: Array | None) -> ClassificationFit:
+    held_out, scored, labels = study.held_out, study.predictions, study.dataset.task.classes
+    size = len(scored.task.classes)
     confusion = np.bincount(scored.actual * size + scored.predicted, minlength=size**2)
     confusion = confusion.reshape(size, size)
     right = scored.actual == scored.predicted
@@ -60,6 +61,10 @@ def classification_fit(
         calibration=calibration_of(held_out, clusters) if has_probabilities else None,
         thresholds=_thresholds(scored) if ranked and has_probabilities else (),
     )
+    estimates = held_out.estimates.items()
+    if any(METRICS[m].for_review and isinstance(e.score, Score) for m, e in estimates):
+        fit = fit.model_copy(update={"bands": bands_of(scored, clusters)})
+    fit = with_gains(fit, scored, study.rows)
     return fit if scored.has_labels else fit.model_copy(update={"confusion": (), "classes": ()})
 
 
@@ -99,12 +104,9 @@ def _curves(scored: Predictions, index: int, label: str, points: int) -> Curves:
 
 
 def _thresholds(scored: Predictions) -> tuple[Threshold, ...]:
-    if scored.positive is None:
+    probabilities, members = scored.ranking, scored.is_positive
+    if probabilities is None:
         return ()
-    probabilities, members = (
-        scored.class_probabilities[:, scored.positive],
-        scored.actual == scored.positive,
-    )
     for_rare = [
         t for t in _RARE_CLASS_THRESHOLDS if members.mean() < 0.1 and 2 * t >= members.mean()
     ]
@@ -122,14 +124,16 @@ def _thresholds(scored: Predictions) -> tuple[Threshold, ...]:
 def claims(scored: Predictions) -> tuple[Array, Array]:
     """The probability of the positive class, or else the predicted one, and whether it came."""
     rows = len(scored.actual)
-    claimed = scored.predicted if scored.positive is None else np.full(rows, scored.positive)
+    claimed = scored.task.claimed_classes(scored.predicted)
     return scored.class_probabilities[np.arange(rows), claimed], scored.actual == claimed
 
 
 def calibration_of(held_out: Assessment, clusters: Array | None) -> Calibration:
     scored = held_out.scored[0]
     probabilities, happened = claims(scored)
-    bins = np.unique(_bins(probabilities, happened, scored.positive), return_inverse=True)[1]
+    bins = np.unique(
+        _bins(probabilities, happened, scored.ranking is not None), return_inverse=True
+    )[1]
     sizes, expected, observed = (np.bincount(bins, w) for w in (None, probabilities, happened))
     effects = [
         design_effect_among(happened - probabilities, bins == b, clusters)
@@ -161,17 +165,17 @@ def calibration_of(held_out: Assessment, clusters: Array | None) -> Calibration:
 
 
 def _score(key: str, held_out: Assessment) -> Score | None:
-    if held_out.scored[0].positive is None:
+    if key not in held_out.scored[0].task.metrics:
         return None
     found = held_out.estimates.get(key) or estimate(METRICS[key], held_out.scored, held_out.sample)
     return found.score if isinstance(found.score, Score) else None
 
 
-def _bins(probabilities: Array, happened: Array, positive: int | None) -> Array:
+def _bins(probabilities: Array, happened: Array, are_risks: bool) -> Array:
     """Equal steps of probability or, for a rare outcome, equal shares of its expected cases."""
     count = int(np.clip(len(happened) // _ROWS_PER_BIN, 2, _MOST_BINS))
     rare = happened if happened.mean() < 0.5 else ~happened
-    if positive is None or rare.mean() > _RARE:
+    if not are_risks or rare.mean() > _RARE:
         steps: Array = np.minimum((probabilities * count).astype(int), count - 1)
         return steps
     risks = probabilities if rare is happened else 1 - probabilities
@@ -185,19 +189,19 @@ def _bins(probabilities: Array, happened: Array, positive: int | None) -> Array:
 
 def bands_of(scored: Predictions, clusters: Array | None) -> tuple[Band, ...]:
     """The likeliest band first. Equal scores stay together, so sizes may differ."""
-    members, values = scored.actual == scored.positive, scored.own_scores
-    cuts = _cuts(values)
-    places, ends = np.searchsorted(cuts, values, "right"), [None, *cuts.tolist(), None]
+    members, values = scored.is_positive, scored.own_scores
+    cuts = _cuts(values, scored.weights)
+    indexes, ends = np.searchsorted(cuts, values, "right"), [None, *cuts.tolist(), None]
     bands = []
-    for place in np.unique(places):
-        inside = places == place
+    for index in np.unique(indexes):
+        inside = indexes == index
         rate = rate_of(members, inside, clusters)
         assert rate is not None
         is_one_score = scored.scores is not None and np.ptp(values[inside]) == 0
         bands.append(
             Band(
-                start=ends[place],
-                stop=ends[place + 1],
+                start=ends[index],
+                stop=ends[index + 1],
                 only=values[inside][0] if is_one_score else None,
                 rows=int(inside.sum()),
                 positives=int(members[inside].sum()),
@@ -208,14 +212,14 @@ def bands_of(scored: Predictions, clusters: Array | None) -> tuple[Band, ...]:
     return tuple(bands if scored.is_reversed else reversed(bands))
 
 
-def _cuts(values: Array) -> Array:
+def _cuts(values: Array, weights: Array) -> Array:
     """Each grade or else near the tenths, rounded before they are applied so labels are exact."""
     distinct = np.unique(values)
     if len(distinct) <= _MOST_UNBANDED_GRADES:
         wanted = distinct[1:]
         return next((c for c in _roundings(wanted) if np.all(c > distinct[:-1])), wanted)
     count = int(np.clip(len(values) // _ROWS_PER_BAND, 2, _MOST_BANDS))
-    wanted = np.unique(np.quantile(values, np.arange(1, count) / count, method="higher"))
+    wanted = np.unique(quantile_cuts(values, count, weights, "higher"))
     # A value that fills the lowest bands by itself still needs a cut above it.
     wanted = np.unique(np.maximum(wanted, distinct[1]))
     ordered = np.sort(values)

@@ -1,51 +1,45 @@
 """A closer look at one model's held-out predictions, allowing for rows that are related."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy.stats import rankdata, zscore
 
-from mkreport.dataset.dataset import Dataset
-from mkreport.evaluation.evaluate import Evaluation
 from mkreport.metrics import METRICS
 from mkreport.models import effort
-from mkreport.plan.validation import clusters_of
-from mkreport.record import Score
-from mkreport.sections.fit.classes import bands_of, classification_fit
+from mkreport.record import Record
+from mkreport.sections.fit.classes import classification_fit
 from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
-from mkreport.sections.fit.record import ClassificationFit, ErrorGrowth, RegressionFit, WorstRows
-from mkreport.stats.resamples import Array, Resamples
+from mkreport.sections.fit.record import ErrorGrowth, RegressionFit, WorstRows
+from mkreport.sections.fit.segments import segments_of
+from mkreport.sections.study import Study
+from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect, t_p_value
-from mkreport.stats.summaries import histogram_of
+from mkreport.stats.summaries import histogram_of, quantile_cuts, quantiles
 from mkreport.tasks.task import Predictions
 
 _WORST_SHARE = 0.01
 
 
-def fit_of(
-    dataset: Dataset, evaluation: Evaluation, model: str
-) -> RegressionFit | ClassificationFit:
-    held_out = evaluation.held_out(model)
-    rows = held_out.sample.rows[0]
+def compute(study: Study) -> dict[str, Any]:
+    plan, evaluation = study.plan, study.evaluation
     # A holdout's rows are scattered, so neighbours are found among the cross-validated ones.
-    compared = evaluation.assessed[model][evaluation.comparison.stage]
-    neighbours = neighbours_of(dataset, compared.sample.rows[0], compared.scored[0])
-    clusters = clusters_of(dataset, rows)
+    compared = evaluation.assessed[study.examined][evaluation.comparison.stage]
+    neighbours = neighbours_of(plan.dataset, compared.sample.rows[0], compared.scored[0])
+    clusters = study.predictions.clusters
     if clusters is None:
-        clusters = blocks_of(dataset, rows, neighbours)
-    fit = (
-        classification_fit(held_out, dataset.summary.classes, clusters)
-        if dataset.class_count
-        else regression_fit(held_out.scored[0], evaluation.design.protocol.seed, clusters)
-    )
-    fit = fit.model_copy(update={"neighbours": neighbours})
-    if any(
-        METRICS[m].for_review and isinstance(e.score, Score) for m, e in held_out.estimates.items()
-    ):
-        bands = bands_of(held_out.scored[0], clusters)
-        fit = fit.model_copy(update={"bands": bands})
-    return fit
+        clusters = blocks_of(plan.dataset, study.rows, neighbours)
+    fit = _ANALYSES[plan.dataset.task.fit](study, clusters)
+    ranking = METRICS[evaluation.comparison.metric]
+    return {
+        "fit": fit.model_copy(update={"neighbours": neighbours}),
+        "segments": segments_of(plan, study.rows, study.predictions, ranking),
+    }
 
 
-def regression_fit(scored: Predictions, seed: int, clusters: Array | None) -> RegressionFit:
+def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
+    scored, seed = study.predictions, study.plan.protocol.seed
     errors, rows = scored.errors, len(scored.actual)
     generator = np.random.default_rng(seed)
     plotted = generator.choice(rows, min(rows, effort.PLOTTED_ROWS), replace=False)
@@ -53,7 +47,7 @@ def regression_fit(scored: Predictions, seed: int, clusters: Array | None) -> Re
     mean, spread, squares = float(errors.mean()), float(errors.std(ddof=1)), np.mean(errors**2)
     effective = rows / design_effect(errors, clusters)
     statistic = abs(mean) / spread * np.sqrt(effective) if spread else np.inf if mean else 0.0
-    low, high = np.quantile(errors, [0.05, 0.95]).tolist()
+    low, high = quantiles(errors, [0.05, 0.95], scored.weights).tolist()
     return RegressionFit(
         rows=rows,
         actual=tuple(scored.actual[plotted].tolist()),
@@ -62,7 +56,7 @@ def regression_fit(scored: Predictions, seed: int, clusters: Array | None) -> Re
         mean_residual_p_value=t_p_value(statistic, effective - 1, clusters),
         bias_share=mean**2 / squares if squares else 0.0,
         residual_range=(low, high),
-        error_bound=float(np.quantile(np.abs(errors), 0.9, method="higher")),
+        error_bound=float(quantiles(np.abs(errors), 0.9, scored.weights, "higher")),
         residuals=histogram_of(errors),
         worst=_worst_rows(scored),
         growth=_growth(scored.predicted, np.abs(errors), clusters),
@@ -70,8 +64,7 @@ def regression_fit(scored: Predictions, seed: int, clusters: Array | None) -> Re
 
 
 def _scores(scored: Predictions) -> dict[str, float | None]:
-    whole = Resamples.whole(len(scored.actual))
-    values = {key: METRICS[key].measure(scored, whole)[0] for key in ("rmse", "mae", "r2")}
+    values = {key: METRICS[key].value(scored) for key in ("rmse", "mae", "r2")}
     return {key: float(value) if np.isfinite(value) else None for key, value in values.items()}
 
 
@@ -89,7 +82,7 @@ def _worst_rows(scored: Predictions) -> WorstRows:
 
 
 def _growth(predicted: Array, sizes: Array, clusters: Array | None) -> ErrorGrowth | None:
-    lower, upper = np.quantile(predicted, [1 / 3, 2 / 3])
+    lower, upper = quantile_cuts(predicted, 3)
     if lower == upper or np.ptp(sizes) == 0:
         return None
     products = zscore(rankdata(predicted)) * zscore(rankdata(sizes))
@@ -102,3 +95,9 @@ def _growth(predicted: Array, sizes: Array, clusters: Array | None) -> ErrorGrow
         mae_lowest_third=sizes[predicted <= lower].mean(),
         mae_highest_third=sizes[predicted >= upper].mean(),
     )
+
+
+_ANALYSES: dict[str, Callable[[Study, Array | None], Record]] = {
+    "residuals": regression_fit,
+    "classes": classification_fit,
+}

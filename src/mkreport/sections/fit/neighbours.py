@@ -3,25 +3,23 @@
 import numpy as np
 
 from mkreport.dataset.dataset import Dataset
-from mkreport.plan.validation import time_blocks
+from mkreport.plan.validation import consecutive_blocks
 from mkreport.sections.fit.record import Neighbours
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Predictions
+from mkreport.tasks.task import Predictions, Task
 
 _FEWEST_PAIRS = 20
 # Independent rows all but never rise, or fall, this many times running.
 _STEPS_IN_SORTED_RUN = 7
 # A few sorted files may have been stacked.
 _RUNS_PER_SORTED_CLASS = 3
-# Two large errors that happen to meet must not make a correlation alone.
-_CLIPPED_SHARE = 0.025
 
 
 def neighbours_of(dataset: Dataset, rows: Array, scored: Predictions) -> tuple[Neighbours, ...]:
     """One for each order of the rows. Splits in time order already allow for this."""
     if dataset.time is not None:
         return ()
-    errors = _errors(scored)
+    errors = scored.task.residuals(scored)
     found = []
     for column in (*dataset.date_orders, None):
         places = _places(dataset, column)[rows]
@@ -30,7 +28,7 @@ def neighbours_of(dataset: Dataset, rows: Array, scored: Predictions) -> tuple[N
         # Whether each row and the next make a pair that counts.
         paired = np.ones(max(len(order) - 1, 0), dtype=bool)
         if column is None:
-            paired = ~_sorted_steps(target, dataset.class_count)
+            paired = ~_sorted_steps(target, dataset.task)
         if dataset.group is not None:
             paired &= np.diff(dataset.group.values[rows[order]]) != 0
         if paired.sum() < max(_FEWEST_PAIRS, len(order) / 2):
@@ -44,7 +42,7 @@ def neighbours_of(dataset: Dataset, rows: Array, scored: Predictions) -> tuple[N
                     pairs=int(paired.sum()),
                     correlation=(one * following).sum() / spread,
                     error_ratio=None
-                    if dataset.class_count
+                    if not dataset.task.is_ordered
                     else _error_ratio(target, scored.errors[order], paired),
                 )
             )
@@ -56,29 +54,9 @@ def blocks_of(dataset: Dataset, rows: Array, neighbours: tuple[Neighbours, ...])
     related = [n for n in neighbours if n.correlation * np.sqrt(n.pairs) > 2]
     if not related:
         return None
-    return time_blocks(_places(dataset, max(related, key=lambda n: n.correlation).column)[rows])
-
-
-def _errors(scored: Predictions) -> Array:
-    if scored.scores is not None:
-        # A score claims no probability, so each row is set against the rate in its tenth.
-        cuts = np.quantile(scored.scores, np.arange(1, 10) / 10)
-        tenths, members = np.searchsorted(cuts, scored.scores), scored.actual == scored.positive
-        rates = np.bincount(tenths, members) / np.maximum(np.bincount(tenths), 1)
-        beside_rate: Array = (members - rates[tenths])[:, None]
-        return beside_rate
-    if scored.class_count:
-        classes = np.eye(scored.class_count, dtype=np.float32)
-        claimed = scored.probabilities
-        missed: Array = classes[scored.actual] - (
-            classes[scored.predicted] if claimed is None else claimed
-        )
-        return missed
-    clipped = np.clip(
-        scored.errors, *np.quantile(scored.errors, [_CLIPPED_SHARE, 1 - _CLIPPED_SHARE])
+    return consecutive_blocks(
+        _places(dataset, max(related, key=lambda n: n.correlation).column)[rows]
     )
-    scaled: Array = clipped[:, None] / (np.abs(clipped).max() or 1.0)
-    return scaled
 
 
 def _places(dataset: Dataset, column: str | None) -> Array:
@@ -88,17 +66,17 @@ def _places(dataset: Dataset, column: str | None) -> Array:
         return in_file
     dates = dataset.date_orders[column]
     # Rows of one date keep the file's order, unless that would sort them by their target.
-    if _sorted_steps(dataset.target, dataset.class_count).mean() > 0.5:
+    if _sorted_steps(dataset.target, dataset.task).mean() > 0.5:
         in_file = np.random.default_rng(0).permutation(in_file)
     return np.where(dates < 0, -1, np.argsort(np.lexsort((in_file, dates))))
 
 
-def _sorted_steps(target: Array, class_count: int) -> Array:
+def _sorted_steps(target: Array, task: Task) -> Array:
     """Whether each step from a row to the next lies in a stretch that is sorted by the target."""
     steps = np.sign(np.diff(target))
     moves = np.flatnonzero(steps)
-    if class_count or len(moves) <= _STEPS_IN_SORTED_RUN:
-        values = class_count or len(np.unique(target))
+    if not task.is_ordered or len(moves) <= _STEPS_IN_SORTED_RUN:
+        values = len(task.classes) or len(np.unique(target))
         return np.full(len(steps), len(moves) < _RUNS_PER_SORTED_CLASS * values)
     runs = np.append(0, np.diff(steps[moves]) != 0).cumsum()
     is_long = np.bincount(runs)[runs] >= _STEPS_IN_SORTED_RUN

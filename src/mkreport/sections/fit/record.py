@@ -1,7 +1,7 @@
 """A closer look at one model: its errors and its segments."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import ClassVar, Literal
 
 from mkreport.record import Histogram, Level, NoteFinding, Record, Score, Undefined, WarningFinding
 from mkreport.sections.decision.record import Decile
@@ -55,6 +55,14 @@ class RegressionFit(Record):
     worst: WorstRows
     growth: ErrorGrowth | None
     neighbours: tuple[Neighbours, ...] = ()
+
+    calibration: ClassVar["Calibration | None"] = None
+    gains: ClassVar[tuple[Decile, ...]] = ()
+
+    @property
+    def is_exact(self) -> bool:
+        """Only rounding errors are left, whose patterns mean nothing."""
+        return (self.worst.scores_with["r2"] or 0) >= 1 - 1e-9
 
 
 class Curves(Record):
@@ -137,6 +145,8 @@ class ClassificationFit(Record):
     # With Gini or KS: the likeliest band first.
     bands: tuple[Band, ...] = ()
     neighbours: tuple[Neighbours, ...] = ()
+
+    is_exact: ClassVar[bool] = False
 
 
 class Claim(Record):

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import gammainc, ndtr, ndtri, stdtr
 
-from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.levels import groups_of
 from mkreport.evaluation.scoring import Sample, estimate, scored_once
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
-from mkreport.plan.validation import clusters_of
+from mkreport.plan.plan import Plan
 from mkreport.record import Score
 from mkreport.sections.fit.classes import claims
 from mkreport.sections.fit.record import Claim, GroupRanking, Segment, SegmentGroup
@@ -23,12 +22,11 @@ _FEWEST_CLUSTERS = 3
 
 
 def segments_of(
-    dataset: Dataset, rows: Array, scored: Predictions, ranking: Metric, seed: int
+    plan: Plan, rows: Array, scored: Predictions, ranking: Metric
 ) -> tuple[Segment, ...]:
-    plain = METRICS["accuracy" if scored.class_count else "mae"]
+    dataset, plain = plan.dataset, METRICS[scored.task.plain_metric]
     shown = (plain, ranking) if scored.has_labels else (ranking,)
-    losses = (scored.actual != scored.predicted) * 1.0 if scored.class_count else abs(scored.errors)
-    clusters = clusters_of(dataset, rows)
+    losses, clusters = scored.task.row_losses(scored), scored.clusters
     parts = [
         (column.name, level, members)
         for column in dataset.segments
@@ -37,7 +35,7 @@ def segments_of(
     memberships = [members for _, _, members in parts]
     scores, areas = [], []
     for members in memberships:
-        sample, inside = scored_once(dataset, rows[members], seed), scored.take(members)
+        sample, inside = scored_once(plan.validation, rows[members]), scored.take(members)
         scores.append({m.key: estimate(m, [inside], sample).score for m in shown})
         areas.append(area_within(inside, sample))
     p_values = worse_p_values(scored, losses, memberships, clusters)
@@ -67,11 +65,10 @@ def worse_p_values(
 ) -> list[float | None]:
     def p_value(members: Array) -> float | None:
         plain = _higher_p_value(losses, members, clusters) if scored.has_labels else None
-        if plain is None or not scored.class_count:
+        if plain is None:
             return plain
-        # Mixed classes make any model err more, so it must also gain less over guessing there.
-        inside, outside = (np.bincount(scored.actual[s]).argmax() for s in (members, ~members))
-        beyond_guessing = losses - (scored.actual != np.where(members, inside, outside))
+        # The model must also gain less over guessing there.
+        beyond_guessing = losses - scored.task.guessing_losses(scored.actual, members)
         return max(plain, _higher_p_value(beyond_guessing, members, clusters) or 0.0)
 
     return _adjusted([p_value(members) for members in groups])
@@ -100,7 +97,7 @@ def claims_of(
 
 def area_within(inside: Predictions, sample: Sample) -> Score | None:
     """A group's ROC AUC, if it has enough rows of both classes."""
-    if inside.positive is None or np.bincount(inside.actual, minlength=2).min() < _FEWEST_ROWS:
+    if inside.ranking is None or np.bincount(inside.actual, minlength=2).min() < _FEWEST_ROWS:
         return None
     area = estimate(METRICS["roc_auc"], [inside], sample).score
     return area if isinstance(area, Score) and area.low is not None else None

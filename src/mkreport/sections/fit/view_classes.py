@@ -11,8 +11,9 @@ from mkreport.render import numbers
 from mkreport.render.cells import Estimate, as_percent, hundredths, share_estimate, two_decimals
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.fit.checks import Trust, trust_in
+from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.fit.record import Band, ClassificationFit, ClassScores, Threshold
+from mkreport.sections.summary.record import Trust
 from mkreport.tasks.decision_rule import DEFAULT_THRESHOLD
 
 _MOST_CLASSES_IN_MATRIX = 20

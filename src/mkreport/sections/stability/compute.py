@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,12 +20,22 @@ from mkreport.sections.stability.drift import (
     score_column,
 )
 from mkreport.sections.stability.record import ColumnStability, Stability
+from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Predictions
 from mkreport.text import match_key
 
 # A tree predicts a few values, and other ones each time that it is grown.
 _STEPWISE = ("tree",)
+
+
+def compute(study: Study) -> dict[str, Any]:
+    dataset, evaluation, examined = study.dataset, study.evaluation, study.examined
+    score = _held_out_score(dataset, evaluation, examined)
+    return {
+        "stability": _stability_of(dataset, evaluation, score, study.earlier),
+        "score_distribution": distribution_of(score.column),
+    }
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,17 +47,12 @@ class _Score:
     is_fixed: bool
 
 
-def score_distribution(dataset: Dataset, evaluation: Evaluation, examined: str) -> Distribution:
-    return distribution_of(_held_out_score(dataset, evaluation, examined).column)
-
-
-def stability_of(
-    dataset: Dataset, evaluation: Evaluation, examined: str, earlier: Results | None
+def _stability_of(
+    dataset: Dataset, evaluation: Evaluation, score: _Score, earlier: Results | None
 ) -> Stability | None:
-    protocol = evaluation.design.protocol
+    protocol = evaluation.plan.protocol
     if earlier is None and not protocol.has_holdout:
         return None
-    score = _held_out_score(dataset, evaluation, examined)
     if earlier is None:
         return _of_holdout(dataset, evaluation, score)
     between_runs = _since(earlier, dataset, score)
@@ -59,28 +64,28 @@ def stability_of(
 def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
     held_out = evaluation.held_out(examined)
     column = score_column(examined, held_out.scored[0], dataset.summary.classes)
-    contender = evaluation.contenders[examined]
-    is_fixed = contender.model is None or contender.model.is_frozen
+    candidate = evaluation.candidates[examined]
+    is_fixed = candidate.model is None or candidate.model.is_frozen
     return _Score(column, held_out.sample.rows[0], is_fixed)
 
 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
-    split, model = evaluation.design.final, score.column.name
+    split, model = evaluation.plan.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
     classes = dataset.summary.classes
     reference = distribution_of(score_column(model, scored, classes)) if scored else None
-    if evaluation.contenders[model].model is not None:  # a fitted one may have learnt from these
+    if evaluation.candidates[model].model is not None:  # a fitted one may have learnt from these
         score = replace(score, is_fixed=False)
     pairs = [(distribution_of(c.take(split.train)), c) for c in columns_of(dataset)]
     return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
 
 
 def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> Predictions | None:
-    contender, rows = evaluation.contenders[model], evaluation.design.final.train
-    if supplied := dataset.supplied.get(contender.column):
+    candidate, rows = evaluation.candidates[model], evaluation.plan.final.train
+    if supplied := dataset.supplied.get(candidate.column):
         return dataset.scored(rows, supplied.take(rows))
     # A flexible model is surer of the rows that it learnt from, and that is not drift.
-    if "cv" in evaluation.assessed[model] and contender.kind not in _STEPWISE:
+    if "cv" in evaluation.assessed[model] and candidate.kind not in _STEPWISE:
         return evaluation.assessed[model]["cv"].scored[0]
     in_sample = evaluation.fits[model].final.in_sample
     return dataset.scored(rows, in_sample) if in_sample else None

@@ -28,7 +28,7 @@ def columns_of(dataset: Dataset, as_labels: bool = False) -> list[Column]:
     `as_labels` gives supplied probabilities as the classes that they predict, as format 1 did.
     """
     classes = dataset.summary.classes or None
-    target = Column(dataset.summary.target, dataset.target, classes)
+    target = dataset.target_column
     rows = np.arange(len(dataset.target))
     supplied = [
         Column(name, found.values, classes)
@@ -42,7 +42,7 @@ def columns_of(dataset: Dataset, as_labels: bool = False) -> list[Column]:
 
 
 def score_column(name: str, scored: Predictions, classes: tuple[str, ...]) -> Column:
-    if scored.positive is not None and scored.has_ranking:
+    if scored.ranking is not None:
         return Column(name, scored.own_scores)
     return Column(name, scored.predicted, classes or None)
 
@@ -78,11 +78,11 @@ def distribution_of(column: Column) -> Distribution:
 
 @dataclass(frozen=True, eq=False)
 class _Binned:
-    """`before` is in rows, and `places` gives the bin of each row of the column."""
+    """`before` is in rows, and `indexes` gives the bin of each row of the column."""
 
     bins: list[Bin]
     before: Array
-    places: Array
+    indexes: Array
 
 
 def compare_column(
@@ -100,11 +100,13 @@ def compare_column(
         binned = _in_ranges(reference, column)
     else:
         binned = _by_level(reference, column, rows)
-    counts = np.array([binned.before, np.bincount(binned.places[rows], minlength=len(binned.bins))])
+    counts = np.array(
+        [binned.before, np.bincount(binned.indexes[rows], minlength=len(binned.bins))]
+    )
     used = counts.sum(axis=0) > 0
     totals = counts.sum(axis=1, keepdims=True)
     before, after = np.maximum(counts[:, used], _ROWS_IN_EMPTY_BIN) / totals
-    design_effect = 1.0 if groups is None else _design_effect(binned.places, groups)
+    design_effect = 1.0 if groups is None else _design_effect(binned.indexes, groups)
     shares = (counts / totals).round(6).T.tolist()
     return ColumnStability(
         name=column.name,
@@ -131,15 +133,15 @@ def judged(compared: Sequence[ColumnStability]) -> list[ColumnStability]:
 
 def _in_ranges(reference: Distribution, column: Column) -> _Binned:
     edges = _edges(reference)
-    places = np.zeros(len(column.values), dtype=np.intp)
+    indexes = np.zeros(len(column.values), dtype=np.intp)
     for end, includes_end, _ in edges:
-        places += column.values > end if includes_end else column.values >= end
-    places[column.gaps] = len(edges) + 1
+        indexes += column.values > end if includes_end else column.values >= end
+    indexes[column.gaps] = len(edges) + 1
     shares = np.diff([0, *(share for *_, share in edges), 1])
     bins = [Bin(kind="range", before=0, after=0, end=e, includes_end=i) for e, i, _ in edges]
     bins += [Bin(kind="range", before=0, after=0), Bin(kind="gap", before=0, after=0)]
     before = np.append(np.rint(shares * (reference.rows - reference.missing)), reference.missing)
-    return _Binned(bins, before, places)
+    return _Binned(bins, before, indexes)
 
 
 def _edges(reference: Distribution) -> list[tuple[float, bool, float]]:
@@ -179,12 +181,12 @@ def _by_level(reference: Distribution, column: Column, rows: Array) -> _Binned:
     guessed *= min(1, (filled - sum(old.values())) / (guessed.sum() or 1))
     named = np.array([old.get(label, 0) for label in labels]) + guessed
     before = np.append(named, [round(filled - named.sum(), 6), reference.missing])
-    place_of = {label: place for place, label in enumerate(labels)}
+    index_of = {label: index for index, label in enumerate(labels)}
     # A gap's code is -1, which picks the last.
-    places = [*(place_of.get(label, len(labels)) for label in levels), len(labels) + 1]
+    indexes = [*(index_of.get(label, len(labels)) for label in levels), len(labels) + 1]
     bins = [Bin(kind="level", before=0, after=0, label=label) for label in labels]
     bins += [Bin(kind="other", before=0, after=0), Bin(kind="gap", before=0, after=0)]
-    return _Binned(bins, before, np.array(places)[column.values])
+    return _Binned(bins, before, np.array(indexes)[column.values])
 
 
 def _p_value(counts: Array, design_effect: float) -> float:
@@ -202,16 +204,16 @@ def _p_value(counts: Array, design_effect: float) -> float:
     return float(chdtrc(degrees_of_freedom, max(statistic, 0) / correction / inflation))
 
 
-def _design_effect(places: Array, groups: Array) -> float:
+def _design_effect(indexes: Array, groups: Array) -> float:
     """How many times more the bins' counts vary than for independent rows (Rao and Scott)."""
     _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    shares = np.bincount(places) / len(places)
+    shares = np.bincount(indexes) / len(indexes)
     occupied = np.flatnonzero(shares)
     if len(occupied) < 2 or len(sizes) < 2:
         return 1.0
     spread = sum(
-        np.square(np.bincount(members, places == place) - sizes * shares[place]).sum()
-        / (len(places) * shares[place])
-        for place in occupied
+        np.square(np.bincount(members, indexes == index) - sizes * shares[index]).sum()
+        / (len(indexes) * shares[index])
+        for index in occupied
     )
     return max(float(spread) / (len(occupied) - 1) * len(sizes) / (len(sizes) - 1), 1.0)

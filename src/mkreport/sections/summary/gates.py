@@ -39,7 +39,7 @@ def _threshold(gate: Gate, results: Results) -> GateResult:
 
 
 def _beats_baseline(gate: Gate, results: Results) -> GateResult:
-    return _outcome(gate, results.comparison.beats_baseline)
+    return _outcome(gate, results.verdict.is_endorsed)
 
 
 def _no_warnings(gate: Gate, results: Results) -> GateResult:

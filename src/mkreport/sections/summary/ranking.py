@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from mkreport.results.report import Results
-from mkreport.sections.fit.record import ClassificationFit
 
 IMBALANCED_MAJORITY = 0.85
 
@@ -29,27 +28,27 @@ def is_imbalanced(results: Results) -> bool:
 
 def is_judged_by_ranking(results: Results) -> bool:
     """Even the true risks of a rare event remove little error, and seldom reach one half."""
-    if results.data.positive is None or results.score(results.examined, "roc_auc") is None:
+    if not results.kind.ranks_rows or results.score(results.examined, "roc_auc") is None:
         return False
     if any(model.is_score for model in results.models.values()):
         return True
     return is_imbalanced(results) or results.comparison.by_ranking is not None
 
 
-def sought_class(results: Results) -> str:
+def sought_class(results: Results, imbalanced: bool) -> str:
     """Of two classes, the positive one, unless the other is much the rarer."""
     data = results.data
     assert data.positive is not None
-    if is_imbalanced(results):
+    if imbalanced:
         return min(zip(data.class_counts, data.classes, strict=True))[1]
     return data.positive
 
 
-def top_decile(results: Results) -> TopDecile | None:
+def top_decile(results: Results, imbalanced: bool) -> TopDecile | None:
     fit = results.fit
-    if not isinstance(fit, ClassificationFit) or not fit.gains:
+    if not fit.gains:
         return None
-    rows, cases = [tenth.rows for tenth in fit.gains], [tenth.positives for tenth in fit.gains]
-    if sought_class(results) != results.data.positive:
-        rows, cases = rows[::-1], [tenth.rows - tenth.positives for tenth in fit.gains[::-1]]
+    rows, cases = [decile.rows for decile in fit.gains], [decile.positives for decile in fit.gains]
+    if sought_class(results, imbalanced) != results.data.positive:
+        rows, cases = rows[::-1], [decile.rows - decile.positives for decile in fit.gains[::-1]]
     return TopDecile(rows[0], cases[0], sum(rows), sum(cases)) if any(cases) else None

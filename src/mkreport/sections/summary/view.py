@@ -12,11 +12,10 @@ from mkreport.render.layout import Layout
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.checks import all_checks
-from mkreport.sections.drivers.record import CollinearFeatures, ranked_entries
+from mkreport.sections.drivers.record import LEADING_IMPORTANCE, CollinearFeatures, ranked_entries
 from mkreport.sections.drivers.view_effects import EffectView, effects_view
 from mkreport.sections.outline import Placed, Placement, placement_of
-from mkreport.sections.summary.record import GateResult
-from mkreport.sections.summary.verdict import LEADING_IMPORTANCE, Verdict, place_of, verdict_of
+from mkreport.sections.summary.record import GateResult, Verdict
 from mkreport.sections.summary.view_key_figures import KeyFigures, key_figures_of
 from mkreport.sections.summary.view_verdict import Statement, statement_of
 
@@ -82,8 +81,8 @@ def models_drawn(results: Results) -> list[str]:
     scores = {key: results.score(key, metric.key, standing.stage) for key in results.scores}
     losses = {key: metric.loss(score.value) for key, score in scores.items() if score}
     ranked = sorted(losses, key=losses.__getitem__)
-    yardsticks = [key for key in ranked if key == BASELINE or key not in results.ranked_models]
-    needed = [*yardsticks, results.comparison.recommended, results.examined, standing.best]
+    baselines = [key for key in ranked if key == BASELINE or key not in results.ranked_models]
+    needed = [*baselines, results.comparison.recommended, results.examined, standing.best]
     drawn = list(dict.fromkeys([*needed, *ranked]))[:_MOST_MODELS_DRAWN]
     return [key for key in ranked if key in drawn]
 
@@ -91,7 +90,7 @@ def models_drawn(results: Results) -> list[str]:
 def chart_of(results: Results) -> Chart:
     comparison = results.comparison.deciding
     explains: Literal["filled_dots", "hollow_dots"] | None = None
-    places = {place_of(model, comparison) for model in models_drawn(results)}
+    places = {comparison.place_of(model) for model in models_drawn(results)}
     if "tied" in places:
         explains = "filled_dots"
     elif places <= {"best", "worse"} and comparison.recommended != BASELINE:
@@ -119,16 +118,19 @@ class Drivers:
 
 def drivers_of(results: Results, verdict: Verdict, words: Vocabulary) -> Drivers | None:
     """None where naming them would mislead, or would name every column."""
-    if results.drivers and results.drivers.effects and verdict.outcome in ("use", "poor"):
+    if results.drivers and results.drivers.effects and verdict.is_endorsed:
         main = effects_view(results, words).effects[:_MAIN_DRIVERS]
         ranked = ranked_entries(results.drivers)[:_MAIN_DRIVERS]
         large = (entry for entry in ranked if entry.mean >= LEADING_IMPORTANCE * ranked[0].mean)
         unsteady = tuple(entry.columns[0] for entry in large if not entry.steady)
         names = tuple(effect.name for effect in main)
         return Drivers(names, len(results.data.features), main, unsteady)
-    leading, given = verdict.leading_columns, len(results.data.features)
+    importance = results.drivers.importance if results.drivers else None
+    columns, given = importance.columns if importance else (), len(results.data.features)
+    steady = [column for column in columns if column.low > 0][:_MAIN_DRIVERS]
+    leading = tuple(c.column for c in steady if c.mean >= LEADING_IMPORTANCE * steady[0].mean)
     overlaps = (f.columns for f in results.findings if isinstance(f, CollinearFeatures))
-    if verdict.outcome not in ("use", "poor") or verdict.passes_over_a_column:
+    if not verdict.is_endorsed or leading != tuple(c.column for c in columns[: len(leading)]):
         return None
     if not 0 < len(leading) < given or any(set(leading) & set(found) for found in overlaps):
         return None
@@ -207,7 +209,7 @@ class Summary:
 
 
 def view(results: Results, words: Vocabulary, room: Layout) -> Summary:
-    verdict, placed = verdict_of(results), placement_of(results, words, room)
+    verdict, placed = results.verdict, placement_of(results, words, room)
     return Summary(
         verdict=statement_of(results, verdict, words),
         key_figures=key_figures_of(results, verdict, words),

@@ -7,15 +7,12 @@ from mkreport.render.cells import two_decimals
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.decision.view import DecisionView, view
-from mkreport.sections.fit.checks import calibration_in
 from mkreport.sections.fit.record import ClassificationFit, RegressionFit
 from mkreport.sections.summary.ranking import (
-    is_imbalanced,
-    is_judged_by_ranking,
     sought_class,
     top_decile,
 )
-from mkreport.sections.summary.verdict import Verdict
+from mkreport.sections.summary.record import Verdict
 from mkreport.text import shortened
 
 _LONGEST_CLASS_NAME = 30
@@ -69,7 +66,7 @@ def key_figures_of(results: Results, verdict: Verdict, words: Vocabulary) -> Key
     return KeyFigures(
         figures=tuple(figures),
         model=verdict.model,
-        are_doubtful=verdict.outcome not in ("use", "poor"),
+        are_doubtful=not verdict.is_endorsed,
         counts_first_round=results.headline_stage == "cv" and results.protocol.repeats > 1,
     )
 
@@ -114,7 +111,7 @@ def _of_review(results: Results, words: Vocabulary) -> list[KeyFigure]:
         and results.score(results.examined, "gini")
     ):
         return []
-    calibration = calibration_in(results)
+    calibration = results.fit.calibration
     scores = {key: results.score(results.examined, key) for key in ("gini", "ks")}
     scores["observed_expected"] = calibration.observed_expected if calibration else None
     figures = [
@@ -127,8 +124,13 @@ def _of_review(results: Results, words: Vocabulary) -> list[KeyFigure]:
 
 
 def _of_two_classes(results: Results, positive: str, words: Vocabulary) -> list[KeyFigure]:
-    if is_judged_by_ranking(results) and (top := top_decile(results)):
-        name = shortened(words.class_name(sought_class(results)), _LONGEST_CLASS_NAME)
+    if results.judgements.by_ranking and (
+        top := top_decile(results, results.judgements.is_imbalanced)
+    ):
+        name = shortened(
+            words.class_name(sought_class(results, results.judgements.is_imbalanced)),
+            _LONGEST_CLASS_NAME,
+        )
         rate, overall = words.risks(top.cases / top.rows, top.all_cases / top.all_rows)
         found = numbers.percent(top.cases / top.all_cases)
         return [
@@ -137,8 +139,8 @@ def _of_two_classes(results: Results, positive: str, words: Vocabulary) -> list[
             KeyFigure("found_at_top", found, class_name=name, rows=top.all_cases, found=top.cases),
         ]
     name = shortened(words.class_name(positive), _LONGEST_CLASS_NAME)
-    first = "balanced_accuracy" if is_imbalanced(results) else "accuracy"
-    first = "roc_auc" if is_judged_by_ranking(results) else first
+    first = "balanced_accuracy" if results.judgements.is_imbalanced else "accuracy"
+    first = "roc_auc" if results.judgements.by_ranking else first
     return [_share(results, key, words, name) for key in (first, "recall", "precision")]
 
 

@@ -9,16 +9,13 @@ from mkreport.record import Score
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.comparison.model_checks import misread_models
+from mkreport.results.scores import Place
 from mkreport.sections.comparison.record import NoBetterThanBaseline
-from mkreport.sections.fit.checks import Trust, calibration_in, trust_in
 from mkreport.sections.summary.ranking import (
-    is_imbalanced,
-    is_judged_by_ranking,
     sought_class,
     top_decile,
 )
-from mkreport.sections.summary.verdict import Outcome, Place, Verdict, place_of
+from mkreport.sections.summary.record import Trust, Verdict
 
 _USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
@@ -94,7 +91,8 @@ class Overruled:
 
 @dataclass(frozen=True)
 class Statement:
-    outcome: Outcome
+    # The verdict's outcome, or its reason.
+    outcome: str
     model: str
     is_supplied: bool
     is_only_model: bool
@@ -115,7 +113,7 @@ class Statement:
 def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> Statement:
     positive = results.data.positive
     return Statement(
-        outcome=verdict.outcome,
+        outcome=verdict.case,
         model=verdict.model,
         is_supplied=results.models[verdict.model].kind == "supplied",
         is_only_model=len(results.ranked_models) <= 2,
@@ -130,7 +128,7 @@ def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> State
         error=_typical_error(results, verdict, words)
         if results.has_labels(verdict.model)
         else None,
-        ranking=_ranking(results, words) if is_judged_by_ranking(results) else None,
+        ranking=_ranking(results, words) if results.judgements.by_ranking else None,
         rivals=_rivals(results, verdict),
         overruled=_overruled(results),
     )
@@ -141,7 +139,7 @@ def _overruled(results: Results) -> Overruled | None:
     if model == standing.recommended:
         return None
     recommended = None if standing.recommended == BASELINE else standing.recommended
-    return Overruled(place_of(model, standing), standing.best, recommended)
+    return Overruled(standing.place_of(model), standing.best, recommended)
 
 
 def _score(results: Results, model: str, metric: str) -> Score:
@@ -162,16 +160,20 @@ def _tested_on(results: Results, model: str) -> TestedOn:
 
 def _headline_metric(results: Results) -> Literal["recall", "balanced_accuracy", "accuracy"]:
     """With rare classes, the headline is about finding them."""
-    if not is_imbalanced(results):
+    if not results.judgements.is_imbalanced:
         return "accuracy"
     positive = results.data.positive
-    return "recall" if positive and sought_class(results) == positive else "balanced_accuracy"
+    return (
+        "recall"
+        if positive and sought_class(results, results.judgements.is_imbalanced) == positive
+        else "balanced_accuracy"
+    )
 
 
 def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achievement | None:
-    if verdict.explained:
-        vague = verdict.explained_is_vague
-        share = verdict.explained
+    if results.judgements.explained:
+        vague = results.judgements.explained_is_vague
+        share = results.judgements.explained
         if share == "figure":
             share = words.share(_score(results, verdict.model, "r2"))
         return Achievement("vaguely_explained" if vague else "explained", share)
@@ -181,14 +183,16 @@ def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achie
 
 
 def _ranking(results: Results, words: Vocabulary) -> RankingView:
-    calibration = calibration_in(results)
-    sought, top = sought_class(results), top_decile(results)
+    sought, top = (
+        sought_class(results, results.judgements.is_imbalanced),
+        top_decile(results, results.judgements.is_imbalanced),
+    )
     return RankingView(
         sought=words.class_name(sought),
         other=words.class_name(next(c for c in results.data.classes if c != sought)),
         in_top_tenth=numbers.percent(top.cases / top.all_cases) if top else None,
         pairs_in_order=words.share(_score(results, results.examined, "roc_auc")),
-        trust=trust_in(calibration) if calibration else None,
+        trust=results.judgements.calibration,
     )
 
 
@@ -200,7 +204,7 @@ def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> Typ
         return TypicalError("average_error", own_error, guessed_error)
     own, baseline = _score(results, model, "accuracy"), _score(results, BASELINE, "accuracy")
     shares = words.share(own), words.share(own, baseline.value)
-    if verdict.outcome not in ("use", "poor"):
+    if not verdict.is_endorsed:
         return TypicalError("accuracy", *shares)
     ranking, precision = METRICS[results.comparison.metric], results.score(model, "precision")
     advantage: Literal["probabilities", "smaller_classes"] | None = None
@@ -210,7 +214,7 @@ def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> Typ
     # A headline about another model does not give this one's accuracy.
     is_displaced = overruled is not None and overruled.place in ("worse", "unstable")
     return TypicalError(
-        "accuracy" if is_imbalanced(results) or is_displaced else "baseline_accuracy",
+        "accuracy" if results.judgements.is_imbalanced or is_displaced else "baseline_accuracy",
         *shares,
         advantage=advantage,
         predicts_positive=_predicts_positive(results, model),
@@ -230,23 +234,28 @@ def _predicts_positive(
 
 
 def _rivals(results: Results, verdict: Verdict) -> Rivals:
-    misread = tuple(misread_models(results))
-    has_tie = bool(verdict.close or verdict.uncertain)
+    judged, ranking = results.judgements, results.comparison.deciding
+    misread = judged.misread
+    worse, unstable = (
+        tuple(key for key in results.rivals if ranking.place_of(key) == place)
+        for place in ("worse", "unstable")
+    )
+    has_tie = bool(judged.close or judged.uncertain)
     is_best = verdict.model == results.comparison.deciding.best
-    beaten = verdict.beaten if is_best and not (has_tie or misread) else ()
+    beaten = worse if is_best and not (has_tie or misread) else ()
     named = (*misread, *(beaten if len(beaten) == 1 else ()))
-    for models in (verdict.close, verdict.uncertain, verdict.unstable):
+    for models in (judged.close, judged.uncertain, unstable):
         if len(named) + len(models) <= _MOST_RIVALS_NAMED:
             named += models
     return Rivals(
-        close=verdict.close,
-        tie_break=_tie_break(results, verdict) if verdict.close else None,
-        uncertain=verdict.uncertain,
+        close=judged.close,
+        tie_break=_tie_break(results, verdict) if judged.close else None,
+        uncertain=judged.uncertain,
         beaten=beaten,
         named=named,
         misread=misread,
-        unstable=verdict.unstable,
-        is_alone=not (has_tie or verdict.beaten or verdict.unstable),
+        unstable=unstable,
+        is_alone=not (has_tie or worse or unstable),
         compared_on_training_rows=bool(results.protocol.folds) and results.protocol.has_holdout,
     )
 
@@ -254,13 +263,18 @@ def _rivals(results: Results, verdict: Verdict) -> Rivals:
 def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
     if results.comparison.kept_instead_of:
         return "kept"
-    best = results.comparison.deciding.best
-    if not verdict.is_simplest and verdict.model == best:
+    best, close, order = (
+        results.comparison.deciding.best,
+        results.judgements.close,
+        [*results.scores],
+    )
+    is_simplest = all(order.index(verdict.model) < order.index(key) for key in close)
+    if not is_simplest and verdict.model == best:
         return "score"
-    if not verdict.is_simplest:
+    if not is_simplest:
         return "first_near" if results.models[best].kind in _USERS_KINDS else "simplest_near"
     if results.models[verdict.model].kind in _USERS_KINDS:
         return "listed_first"
-    if results.models[verdict.close[0]].kind in _USERS_KINDS:
+    if results.models[close[0]].kind in _USERS_KINDS:
         return "built_in"
-    return "simpler" if len(verdict.close) == 1 else "simplest"
+    return "simpler" if len(close) == 1 else "simplest"

@@ -2,28 +2,39 @@
 
 import heapq
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from mkreport.dataset.dataset import Dataset
-from mkreport.metrics.measures import accuracy, mse
+from mkreport.metrics import METRICS
 from mkreport.models.encoder import CategoryCoding, Coding, Encoder, NumberCoding
 from mkreport.models.estimators.tree import PrunedTree
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.plan.splits import Split
+from mkreport.plan.plan import Split
 from mkreport.reading.column import Column
 from mkreport.record import Level
+from mkreport.sections.study import Study
 from mkreport.sections.tree.record import Node, Pruning, PruningStep, Question
-from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
-from mkreport.tasks.task import Output
+from mkreport.tasks.task import Output, Task
 
 _SMALLEST_TREES_KEPT = 20
 _FURTHER_TREES_KEPT = 60
 _GROWN_LEAVES_KEPT = 16
 _PRUNED_LEAVES_KEPT = 32
+
+
+def compute(study: Study) -> dict[str, Any]:
+    """Of several trees, the examined one is shown."""
+    evaluation = study.evaluation
+    for key in (study.examined, *evaluation.assessed):
+        model = evaluation.fits[key].final.model
+        if model and evaluation.candidates[key].kind == "tree":
+            return {"pruning": summarise_tree(key, model, study.dataset, study.plan.final)}
+    return {"pruning": None}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,33 +44,34 @@ class _Grown:
     estimator: PrunedTree
     encoder: Encoder
     training: FeatureRows
-    classes: tuple[str, ...]
-    # What each node of the grown tree predicts.
-    predictions: Array
+    task: Task
+    # What each node of the grown tree gives.
+    output: Output
 
 
 def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) -> Pruning:
     """`model` was fitted on the split's training rows, with its full curve."""
-    estimator, encoder, classes = model.estimator_, model.encoder_, dataset.summary.classes
+    estimator, encoder, task = model.estimator_, model.encoder_, dataset.task
     assert encoder is not None
     training = FeatureRows.of_dataset(dataset, split.train)
     tree, leaves, alphas = estimator.tree_, estimator.leaves_, estimator.alphas_
-    rule, positive, flags_from = dataset.rule, dataset.positive, None
+    rule, flags_from = dataset.rule, None
     predictions = estimator.node_predictions(tree)
-    if rule.is_asked and positive is not None:
-        flags_from = rule.cut(estimator.predict_proba(encoder.transform(training))[:, positive])
+    if rule.is_asked:
+        flags_from = rule.cut(
+            estimator.predict_proba(encoder.transform(training))[:, task.positive]
+        )
         cut = DecisionRule(np.inf if flags_from is None else flags_from)
-        predictions = cut.classes(tree.values, positive)
-    fitted = _Grown(estimator, encoder, training, classes, predictions)
+        predictions = task.decide(tree.values, cut)
+    fitted = _Grown(estimator, encoder, training, task, estimator.node_output(predictions))
     curve, chosen, unit = estimator.curve_, estimator.step_, estimator.unit_
     spaced = np.geomspace(1, len(leaves), _FURTHER_TREES_KEPT).round().astype(int)
     smallest = np.arange(1, min(_SMALLEST_TREES_KEPT, len(leaves)) + 1)
     kept = {*(len(leaves) - np.append(spaced, smallest)).tolist(), chosen}
-    class_count = dataset.class_count
     # Under a capacity, each subtree would flag from a probability of its own.
-    has_error_rates = class_count and not rule.has_capacity
+    has_error_rates = fitted.output.probabilities is not None and not rule.has_capacity
     # A node's Gini impurity is its Brier score on the training rows, before any halving.
-    train_errors = tree.sum_over_leaves(tree.risk, alphas) / (2 if class_count == 2 else 1)
+    train_errors = tree.sum_over_leaves(tree.risk, alphas) * task.loss_scale
     path = tuple(
         PruningStep(
             alpha=alphas[step] * unit,
@@ -103,10 +115,8 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
 def _grown_score(fitted: _Grown, dataset: Dataset, test: Array) -> float:
     tree = fitted.estimator.tree_
     reached = tree.estimator.apply(fitted.encoder.transform(FeatureRows.of_dataset(dataset, test)))
-    probabilities = tree.values[reached] if dataset.class_count else None
-    scored = dataset.scored(test, Output(fitted.predictions[reached], probabilities))
-    measure = accuracy if dataset.class_count else mse
-    return float(measure(scored, Resamples.whole(len(test)))[0])
+    scored = dataset.scored(test, fitted.output.take(reached))
+    return METRICS[dataset.task.tree_metric].value(scored)
 
 
 def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
@@ -124,7 +134,7 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
             order.append(child)
             if not is_leaf[child]:
                 heapq.heappush(waiting, (-tree.collapse_at[child], child))
-    classes, predictions = fitted.classes, fitted.predictions
+    predictions, shares = fitted.output.values, fitted.output.probabilities
 
     def leaves_below(node: int) -> int:
         last = node
@@ -136,8 +146,8 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
         Node(
             rows=int(tree.nodes.n_node_samples[node]),
             leaves=leaves_below(node),
-            prediction=classes[predictions[node]] if classes else float(predictions[node]),
-            purity=tree.values[node, predictions[node]] if classes else None,
+            prediction=fitted.task.value_of(predictions[node]),
+            purity=None if shares is None else shares[node, predictions[node]],
             question=questions.get(node),
         )
         for node in order

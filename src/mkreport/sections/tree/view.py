@@ -8,7 +8,6 @@ from mkreport.render.cells import as_percent, hundredths
 from mkreport.render.figures.canvas import Subject
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.summary.verdict import verdict_of
 from mkreport.sections.tree.figures import grown_as_drawn, pruned_as_drawn
 from mkreport.sections.tree.record import Pruning
 from mkreport.sections.tree.rules import Branch, Condition, branches
@@ -83,7 +82,7 @@ class TreeView:
 
 
 def view(results: Results, words: Vocabulary) -> TreeView:
-    pruning, verdict, subject = results.pruning, verdict_of(results), Subject(results, words)
+    pruning, verdict, subject = results.pruning, results.verdict, Subject(results, words)
     assert pruning is not None
     grown, pruned = grown_as_drawn(subject), pruned_as_drawn(subject)
     whole = branches(pruning, pruning.pruned, words, len(pruning.pruned))
@@ -97,8 +96,9 @@ def view(results: Results, words: Vocabulary) -> TreeView:
         flags_from=None if pruning.flags_from is None else as_percent(pruning.flags_from),
         has_error_rates=steps[0].wrong is not None,
         first_column=words.column(question.column) if question else None,
-        is_beaten=pruning.model in verdict.beaten,
-        may_be_noise=verdict.outcome == "no_signal",
+        is_beaten=pruning.model in results.rivals
+        and results.comparison.deciding.place_of(pruning.model) == "worse",
+        may_be_noise=verdict.outcome == "no_gain",
         rows_to_split=max(pruning.min_samples_split, 2 * pruning.min_samples_leaf),
         least_gain=numbers.exact(100 * pruning.min_deviance, 4) if pruning.min_deviance else None,
         grown_folding=Folding(grown.folded_leaves, grown.node.leaves),

@@ -1,0 +1,135 @@
+"""A target with two classes, of which one is the positive one."""
+
+from typing import Self
+
+import numpy as np
+
+from mkreport.errors import MkreportError, suggestion
+from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import bin_means, quantile_cuts
+from mkreport.tasks.classification import Classification
+from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import GroupMeasure, Output, Predictions, TargetColumn
+
+_AFFIRMATIVE = ("1", "true", "yes", "y")
+_NEGATIVE = ("0", "-1", "false", "no", "n")
+
+
+class Binary(Classification):
+    positive: int
+
+    precedence = 10
+    metrics = (
+        *("accuracy", "balanced_accuracy", "precision", "recall", "f1", "roc_auc", "gini", "ks"),
+        *("average_precision", "log_loss", "brier", "observed_expected", "calibration_slope"),
+    )
+    checks = Classification.checks | {
+        "positive_class_guessed",
+        "score_reversed",
+        "probability_of_predicted_class",
+    }
+    supplied = ("labels", "scores")
+    ranks_rows = True
+    loss_scale = 0.5
+
+    @classmethod
+    def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:
+        values, classes = cls._classes_of(target)
+        if positive is not None:
+            chosen = target.index_of(positive)
+            if chosen is None:
+                raise MkreportError(
+                    f"the target {target.name!r} has no class {positive!r} (--positive). "
+                    f"{suggestion(positive, classes)}"
+                )
+            return cls(classes, chosen), values
+        keys = [label.casefold() for label in classes]
+        for index, key in enumerate(keys):
+            if key in _AFFIRMATIVE:
+                return cls(classes, index, keys[1 - index] not in _NEGATIVE), values
+        counts = np.bincount(values)
+        return cls(classes, int(counts[1] <= counts[0]), positive_guessed=True), values
+
+    @classmethod
+    def has_classes(cls, count: int) -> bool:
+        return count == 2
+
+    @property
+    def positive_class(self) -> str:
+        return self.classes[self.positive]
+
+    @property
+    def reported_classes(self) -> list[int]:
+        return [self.positive]
+
+    @property
+    def sign(self) -> int:
+        return 1 if self.positive else -1
+
+    def shown_output(self, effects: Array) -> int:
+        return self.positive
+
+    def residuals(self, predictions: Predictions) -> Array:
+        scores, members = predictions.scores, predictions.is_positive
+        if scores is None:
+            return super().residuals(predictions)
+        # A score claims no probability, so each row is set against the rate in its decile.
+        deciles = np.searchsorted(quantile_cuts(scores, 10, predictions.weights), scores)
+        beside_rate: Array = members - bin_means(members, deciles, predictions.weights)[deciles]
+        return beside_rate[:, None]
+
+    def group_measures(self, predictions: Predictions) -> list[GroupMeasure]:
+        if not predictions.has_labels:
+            return []
+        members, flags = predictions.is_positive, predictions.is_flagged
+        return [
+            GroupMeasure("flagged_rate", flags, np.full(len(flags), True)),
+            GroupMeasure("true_positive_rate", flags, members),
+            GroupMeasure("false_positive_rate", flags, ~members),
+            GroupMeasure("precision", members, flags),
+        ]
+
+    def group_counts(self, predictions: Predictions) -> dict[str, Array]:
+        counted = {"positives": predictions.is_positive}
+        return counted | {"flagged": predictions.is_flagged} if predictions.has_labels else counted
+
+    def worked(self, predictions: Predictions) -> tuple[dict[str, Array], dict[str, float]]:
+        if predictions.has_labels:
+            return super().worked(predictions)
+        members = predictions.is_positive
+        return {}, {"rows": len(members), "classes": 2, "cases": members.sum()}
+
+    def _counts(self, predictions: Predictions) -> dict[str, float]:
+        members, flags = predictions.is_positive, predictions.is_flagged
+        return {
+            "cases": members.sum(),
+            "tp": (members & flags).sum(),
+            "fp": (~members & flags).sum(),
+            "fn": (members & ~flags).sum(),
+        }
+
+    def ranking(self, predictions: Predictions) -> Array | None:
+        return predictions.ranks_for(self.positive) if predictions.has_ranking else None
+
+    def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
+        return self._classes(rule.flags(probabilities[:, self.positive], order))
+
+    def labelled(self, output: Output, rule: DecisionRule, order: Array | None = None) -> Array:
+        if rule.is_asked and output.probabilities is not None:
+            return self.decide(output.probabilities, rule, order)
+        if rule.is_asked and output.scores is not None:
+            return self._classes(rule.for_scores.flags(output.scores, order))
+        return output.values
+
+    def _classes(self, flags: Array) -> Array:
+        return np.where(flags, self.positive, 1 - self.positive)
+
+    def claimed_classes(self, predicted: Array) -> Array:
+        return np.full(len(predicted), self.positive)
+
+    def ranking_trials(self, actual: Array) -> float:
+        members = int((actual == self.positive).sum())
+        return 3 * members * (len(actual) - members) / (len(actual) + 1)
+
+
+TASK = Binary
