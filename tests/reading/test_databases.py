@@ -1,4 +1,4 @@
-"""Databases are only read, and their hosts and passwords go nowhere."""
+"""A database as a source, whose host and password go nowhere."""
 
 import json
 import os
@@ -15,13 +15,11 @@ import sqlalchemy as sa
 
 import mkreport
 from mkreport import MkreportError
-from mkreport.progress import Progress
 from mkreport.reading import limits
 from mkreport.reading.sources.connection import within_connection
-from mkreport.reading.sources.opening import source_of
 from mkreport.spec.locations import database_name, expanded, in_command, shown
 from tests.reading.savers import sqlite_of, table_in
-from tests.support import cli, job_of, numbers, read
+from tests.support import cli, numbers, read
 
 QUICK = ("-t", "y", "-m", "ols", "--repeats", "1", "-f", "json")
 
@@ -33,16 +31,10 @@ def sales_database(postgres):
     return url, engine
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def either(request):
-    if request.param == "sqlite":
-        return sqlite_of(sales=numbers(40))
-    return request.getfixturevalue("sales_database")[0]
-
-
-def run(engine, statement):
-    with engine.connect() as connection:
-        connection.exec_driver_sql(statement)
+@pytest.fixture
+def either(database):
+    numbers(40).to_sql("sales", database.engine, index=False)
+    return database.url
 
 
 def secrets_in(url):
@@ -50,38 +42,11 @@ def secrets_in(url):
     return parts.password, parts.host, str(parts.port)
 
 
-def digest(url, **options):
-    job = job_of(url, **options)
-    return source_of(job).digest(job.spec, Progress())
-
-
 def test_the_query_is_passed_as_written(either):
     query = "SELECT a, y, ':name ${HOME} %s' AS note FROM sales WHERE region LIKE '%th' -- ?\n;"
     table = table_in(either, query=query)
     assert len(table) == (numbers(40).region != "west").sum()
     assert table.get("note").shown(0) == ":name ${HOME} %s"
-
-
-@pytest.mark.parametrize(
-    "query",
-    [
-        "DELETE FROM sales",
-        "DELETE FROM sales RETURNING *",
-        "SELECT * FROM sales; COMMIT; DROP TABLE sales",
-        "WITH gone AS (SELECT 1) UPDATE sales SET y = 0 RETURNING *",
-    ],
-)
-def test_a_query_cannot_write(either, query):
-    with pytest.raises(MkreportError, match="one statement that only reads"):
-        read(either, query=query)
-    assert list(read(either).target) == list(numbers(40).y)
-
-
-def test_a_function_cannot_write_either(sales_database):
-    url, engine = sales_database
-    run(engine, "CREATE SEQUENCE tickets")
-    with pytest.raises(MkreportError, match="read-only transaction"):
-        read(url, query="SELECT nextval('tickets'), * FROM sales")
 
 
 def test_sqlite_leaves_no_file_behind():
@@ -134,7 +99,7 @@ def test_typed_columns_keep_their_types(sales_database):
         JOIN LATERAL (SELECT key AS id) t USING (id) ORDER BY s.id"""
     table = table_in(sales_database[0], query=query)
     assert [cells.shown(1) for cells in table.columns[2:]] == [
-        *("2.125", "True", "2024-01-01 22:00:00", "90", "9007199254740994", "1")
+        *("2.125", "True", "2024-01-01 22:00:00+00", "90", "9007199254740994", "1")
     ]
     kinds = [table.get(name).declared for name in ("rate", "stamp", "wait")]
     assert kinds == ["number", "date", "duration"]
@@ -147,19 +112,6 @@ def test_digits_stored_as_text_are_codes_unless_everything_is_text():
     for stored, kind in ((frame, "category"), (frame.astype(str), "number")):
         kinds = {f.name: f.kind for f in read(sqlite_of(sales=stored)).summary.features}
         assert (kinds["a"], kinds["branch"]) == ("number", kind)
-
-
-def test_postgresqls_enums_infinities_and_materialized_views(sales_database):
-    url, engine = sales_database
-    run(engine, "CREATE TYPE size AS ENUM ('1.5', '2.5')")
-    run(
-        engine,
-        """CREATE MATERIALIZED VIEW "50%% :off" AS SELECT y AS z, (mod(id, 2) + 1.5)::text::size,
-        CASE id WHEN 0 THEN 'infinity' ELSE date '2024-01-31' END AS ended FROM sales""",
-    )
-    table = table_in(url, target="z")
-    assert (table.reading.table, table.get("size").declared) == ("50% :off", "category")
-    assert [table.get("ended").shown(row) for row in (0, 1)] == ["", "2024-01-31"]
 
 
 def test_sqlite_text_need_not_be_unicode():
@@ -182,21 +134,6 @@ def test_an_endless_query_can_be_stopped(request):
         within_connection(Path(source), interrupt_soon)
 
 
-def test_arbitrary_order_is_mentioned_and_is_no_change(sales_database, heard):
-    url, engine = sales_database
-    inner, ordered = "SELECT * FROM (SELECT * FROM sales ORDER BY a) s", "TABLE sales ORDER BY id"
-    for options in ({}, {"query": inner}):
-        assert table_in(url, heard, **options).reading.arbitrary_order
-        assert "ORDER BY" in heard.notices.pop()
-    assert not table_in(url, heard, query=ordered).reading.arbitrary_order
-    assert digest(url, query=ordered) != digest(url, query=ordered + " DESC")
-    before = digest(url)
-    run(engine, "UPDATE sales SET y = y WHERE id = 0")  # moves the row to the end
-    assert (table_in(url).get("id").shown(0), digest(url)) == ("1", before)
-    run(engine, "ALTER TABLE sales ADD PRIMARY KEY (id)")
-    assert (table_in(url, heard).get("id").shown(0), heard.notices) == ("0", [])
-
-
 def test_if_changed_goes_by_the_rows_read():
     def builds():
         return "Unchanged" not in cli("t.db", *QUICK, "--if-changed").stdout
@@ -216,7 +153,7 @@ def test_a_build_gives_no_secret_away(sales_database, monkeypatch):
     files = [path for path in Path("reports").rglob("*") if path.is_file()]
     texts = [done.output, printed, *map(str, files), *(path.read_text("utf-8") for path in files)]
     assert done.exit_code == 0
-    assert any("The rows came in no fixed order" in text for text in texts)
+    assert any(path.suffix == ".html" for path in files)
     assert not [s for s in secrets_in(url)[:2] for text in texts if s in text]
     first = json.loads(Path(f"reports/{url.rpartition('/')[2]}.json").read_bytes())
     assert first["command"].startswith("mkreport '${DATABASE_URL}'")

@@ -1,6 +1,7 @@
 """A read-only connection to a database, and messages that give neither host nor password away."""
 
 import logging
+import os
 import re
 import signal
 import sqlite3
@@ -8,8 +9,9 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 import sqlalchemy as sa
 
@@ -19,12 +21,16 @@ from mkreport.text import tidy
 Outcome = TypeVar("Outcome")
 
 _CONNECT_SECONDS = 20
+_LOCK_SECONDS = 20
 _STEPS_BETWEEN_SIGNALS = 1_000_000
+# DROP and TRUNCATE end MySQL's transaction before they run, so its session is read-only too.
+_MYSQL = ("SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY")
 _READ_ONLY = {
-    "postgresql": "SET TRANSACTION READ ONLY",
-    "oracle": "SET TRANSACTION READ ONLY",
-    "mysql": "START TRANSACTION READ ONLY",
-    "mariadb": "START TRANSACTION READ ONLY",
+    "postgresql": ("SET TRANSACTION READ ONLY",),
+    "oracle": ("SET TRANSACTION READ ONLY",),
+    "mysql": _MYSQL,
+    "mariadb": _MYSQL,
+    "sqlite": ("PRAGMA query_only = ON",),
 }
 # A driver's own words name the host, so they are sorted into kinds and never shown.
 _REFUSALS = {
@@ -43,11 +49,7 @@ _REFUSALS = {
     ),
     r"": "the database could not be reached. Check its host and port, and that it is running.",
 }
-_WRITING = re.compile(
-    r"read.?only|not authorized|authorization denied|multiple commands|one statement|"
-    r'data-modifying|near "(?:insert|update|delete|create|drop|alter|truncate|merge|grant)"',
-    re.IGNORECASE,
-)
+_DAMAGED = "the SQLite file is damaged ({}). Export or copy it again."
 
 
 def within_connection(where: str | Path, work: Callable[[Any], Outcome]) -> Outcome:
@@ -61,7 +63,7 @@ def within_connection(where: str | Path, work: Callable[[Any], Outcome]) -> Outc
             url = _url(where)
             with _engine(url, where).connect() as connection:
                 connected = True
-                if statement := _READ_ONLY.get(connection.dialect.name):
+                for statement in _READ_ONLY.get(connection.dialect.name, ()):
                     connection.exec_driver_sql(statement)
                 return work(connection)
     except MkreportError as error:
@@ -77,8 +79,10 @@ def within_connection(where: str | Path, work: Callable[[Any], Outcome]) -> Outc
                 "the database URL cannot be read. It should look like "
                 "postgresql://USER:PASSWORD@HOST/NAME."
             )
+        elif getattr(error, "connection_invalidated", False):
+            message = "the connection to the database was lost while reading. Try again."
         elif connected or isinstance(where, Path):
-            message = _failed_query(cause, url)
+            message = _failed_query(cause, url, connected)
         else:
             message = _failed_connection(cause, url)
     raise MkreportError(message)
@@ -119,14 +123,39 @@ def _engine(url: sa.URL, where: str | Path) -> sa.Engine:
 def _open_sqlite(path: Path) -> sqlite3.Connection:
     if not path.is_file():
         raise MkreportError("there is no such SQLite file. Check the path.")
-    connection = sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
-    connection.execute("PRAGMA query_only = ON")
+    connection = sqlite3.connect(sqlite_uri(path.resolve()), uri=True, timeout=_LOCK_SECONDS)
     connection.text_factory = lambda text: text.decode(errors="replace")
     # Python hears a signal only while Python code runs. The query is then "interrupted".
     connection.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
     # Read-only or not, a connection can write another file by attaching it.
     connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
+    try:
+        _check_whole(connection, path)
+    except BaseException:
+        connection.close()
+        raise
     return connection
+
+
+def sqlite_uri(path: PurePath) -> str:
+    """`Path.as_uri` would make a Windows share's server the URI's host, which SQLite refuses."""
+    return f"file:///{quote(os.fsencode(path.as_posix().removeprefix('/')), safe='/:')}?mode=ro"
+
+
+def _check_whole(connection: sqlite3.Connection, path: Path) -> None:
+    """SQLite reads a page that is cut short, or ends in zeros, without an error."""
+    (pages,) = connection.execute("PRAGMA page_count").fetchone()
+    (page_size,) = connection.execute("PRAGMA page_size").fetchone()
+    if (pages - 1) * page_size < path.stat().st_size < pages * page_size:
+        raise MkreportError(_DAMAGED.format("its end is missing"))
+    try:
+        (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_ERROR:
+            raise
+        return  # its schema needs a function or a collation of the program that wrote it
+    if verdict != "ok":
+        raise MkreportError(_DAMAGED.format("it fails PRAGMA quick_check"))
 
 
 def _failed_connection(error: BaseException, url: sa.URL) -> str:
@@ -149,16 +178,20 @@ def _failed_connection(error: BaseException, url: sa.URL) -> str:
     return next(message for kind, message in _REFUSALS.items() if re.search(kind, said, re.I))
 
 
-def _failed_query(error: BaseException, url: sa.URL) -> str:
-    said = tidy(_without_secrets(str(error).strip().partition("\n")[0], url, hiding="***"))[:300]
-    if _WRITING.search(said) or "attached" in said:
-        return f"the query must be one statement that only reads ({said}). Correct it."
-    if isinstance(error, sqlite3.Error) and re.search(
-        "malformed|not a database|unsupported file", said
-    ):
-        return f"the SQLite file is damaged ({said}). Export or copy it again."
-    if re.search("connection|server", said, re.IGNORECASE) and not isinstance(error, sqlite3.Error):
-        return "the connection to the database was lost while reading. Try again."
+def _failed_query(error: BaseException, url: sa.URL, connected: bool) -> str:
+    # MySQL's drivers give a number, and then the words.
+    words = str(error.args[1] if len(error.args) == 2 else error).strip().partition("\n")[0]
+    said = tidy(_without_secrets(words, url, hiding="***"))[:300]
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    if code == sqlite3.SQLITE_BUSY:
+        return "the SQLite file is locked by a program that is writing to it. Try again after that."
+    if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+        return _DAMAGED.format(said)
+    if not connected:
+        return (
+            f"the SQLite file cannot be opened read-only ({said}). Check its permissions and its "
+            "folder's; if a write to it was interrupted, open it once in its own program."
+        )
     return f"the database could not give the rows: {said}. Check the query."
 
 

@@ -1,9 +1,10 @@
 """The rows of a query, or of the one table that has the target, to a table."""
 
 import hashlib
-import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -20,36 +21,42 @@ from mkreport.reading.formats.columns import (
 )
 from mkreport.reading.formats.request import Request
 from mkreport.reading.formats.values import cells_of
-from mkreport.reading.limits import check_columns
-from mkreport.reading.sources.postgres import enum_places, read_infinity_as_gap
+from mkreport.reading.limits import LARGEST_EXACT, check_columns
+from mkreport.reading.sources.statements import check_only_reads, ordering_terms
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import tidy
 
 _CELLS_PER_BATCH = 100_000
 _STREAM = {"stream_results": True}
-_ORDER_BY = re.compile(r"\border\s+by\b", re.IGNORECASE)
-# Comments, quoted text and innermost brackets: an ORDER BY within them does not order the rows.
-_ASIDE = re.compile(r"--[^\n]*|/\*.*?\*/|'[^']*'|\"[^\"]*\"|\([^()'\"]*\)", re.DOTALL)
+# The codes by which each server names its types: date, timestamp and the like, and BIT.
+_POSTGRESQL_DATES = (1082, 1114, 1184)
+_MYSQL_TYPES = {7: "date", 10: "date", 12: "date", 16: "bits"}
+# How PostgreSQL ends an open period, and how MySQL writes an unknown date.
+_NO_DATE = ("infinity", "-infinity", "0000-00-00")
 
 
 def fetch_table(request: Request, connection: Any) -> Table:
-    query, name = request.spec.query, None
+    query, name, dialect = request.spec.query, None, connection.dialect
     if query is None:
         name = _table_asked_for(connection, request)
-        key = sa.inspect(connection).get_pk_constraint(name)["constrained_columns"]
-        ordered = bool(key)
+        order = sa.inspect(connection).get_pk_constraint(name)["constrained_columns"]
         statement = sa.select(sa.text("*")).select_from(sa.table(name))
-        ordering: list[Any] = [sa.column(part) for part in key]
-        run = partial(connection.execute, statement.order_by(*ordering), execution_options=_STREAM)
+        key: list[Any] = [sa.column(part) for part in order]
+        run = partial(connection.execute, statement.order_by(*key), execution_options=_STREAM)
     else:
-        ordered = _is_ordered(query)
+        check_only_reads(query, dialect)
+        order = ordering_terms(query, dialect)
         # With no parameters, the driver leaves % and :name alone.
         as_written = {**_STREAM, "no_parameters": True}
         run = partial(connection.exec_driver_sql, query, execution_options=as_written)
-    read_infinity_as_gap(connection)
+    types = _special_types(connection)
     with run() as result:
-        columns = _columns(connection, result) if result.returns_rows else []
+        try:
+            columns = _columns(result, types, request.spec.target) if result.returns_rows else []
+        except BaseException:
+            _hang_up(connection, result.cursor)
+            raise
     if not columns:
         raise MkreportError(
             f"the table {name!r} has no rows."
@@ -58,23 +65,35 @@ def fetch_table(request: Request, connection: Any) -> Table:
         )
     reading = Reading(
         format="database",
-        database=connection.dialect.name,
+        database=dialect.name,
         table=name and tidy(name),
         query=query and tidy(query),
-        # SQLite gives the same file's rows in the same order each time.
-        arbitrary_order=not ordered and connection.dialect.name != "sqlite",
     )
-    lines = np.arange(1, len(columns[0].text) + 1)
-    return table_from(with_text_codes(columns, request.spec.target), lines, reading)
+    table = table_from(columns, np.arange(1, len(columns[0].text) + 1), reading)
+    # SQLite gives the same file's rows in the same order each time.
+    if dialect.name == "sqlite" or (name and order):
+        return table
+    places = {str(place): cells.name for place, cells in enumerate(columns, 1)}
+    return _in_stable_order(table, [places.get(term, term) for term in order], request.spec.target)
+
+
+def _hang_up(connection: Any, cursor: Any) -> None:
+    """Closing MySQL's cursor in the usual way would fetch all the rows that are left."""
+    with suppress(AttributeError):
+        cursor._result.unbuffered_active = False  # PyMySQL would try even with no connection
+    connection.invalidate()
 
 
 def _table_asked_for(connection: Any, request: Request) -> str:
     inspector = sa.inspect(connection)
 
     def has_target(name: str) -> bool:
-        with suppress(sa.exc.OperationalError):  # a view of a table that is gone
+        try:
             return request.is_met_by(column["name"] for column in inspector.get_columns(name))
-        return False
+        except (sa.exc.OperationalError, sa.exc.UnreflectableTableError):
+            if connection.invalidated:
+                raise
+            return False  # a view of a table that is gone
 
     tables, views = sorted(inspector.get_table_names()), sorted(inspector.get_view_names())
     with suppress(NotImplementedError):
@@ -96,31 +115,109 @@ def _table_asked_for(connection: Any, request: Request) -> str:
     )
 
 
-def _columns(connection: Any, result: Any) -> list[Cells]:
+def _special_types(connection: Any) -> dict[Any, str]:
+    """The types whose values the driver gives as mere text or bytes, by their codes."""
+    if connection.dialect.name in ("mysql", "mariadb"):
+        return _MYSQL_TYPES
+    if connection.dialect.name != "postgresql":
+        return {}
+    _read_dates_as_text(connection)
+    enums = connection.exec_driver_sql("SELECT oid FROM pg_type WHERE typtype = 'e'").scalars()
+    return dict.fromkeys(enums, "category") | dict.fromkeys(_POSTGRESQL_DATES, "date")
+
+
+def _read_dates_as_text(connection: Any) -> None:
+    """Have PostgreSQL's dates arrive as it exports them, with their offsets and infinities."""
+    connection.exec_driver_sql("SET LOCAL DateStyle = ISO")
+    own, driver = connection.connection.driver_connection, connection.dialect.loaded_dbapi
+    if connection.dialect.driver == "psycopg":
+        text = own.adapters.get_loader(own.adapters.types["text"].oid, 0)
+        for code in _POSTGRESQL_DATES:
+            own.adapters.register_loader(code, text)
+    elif connection.dialect.driver == "psycopg2":
+        text = driver.extensions.new_type(_POSTGRESQL_DATES, "DATES", lambda value, _: value)
+        driver.extensions.register_type(text, own)
+
+
+def _columns(result: Any, types: dict[Any, str], target: str) -> list[Cells]:
     """Nothing if there are no rows. One batch of them is held as Python values at a time."""
     names = [column_name(name, place) for place, name in enumerate(result.keys())]
     check_columns(len(names))
-    type_codes = [column[1] for column in result.cursor.description]
+    kinds = [types.get(column[1]) if types else None for column in result.cursor.description]
     stack: Stack[int] = Stack()
+    long_numbers = set()
     for batch in result.partitions(_CELLS_PER_BATCH // max(len(names), 20)):
-        stack.add(dict(enumerate(map(cells_of, names, zip(*batch, strict=True)))), len(batch))
-    enums = enum_places(connection, type_codes)
+        parts = {}
+        for place, values in enumerate(zip(*batch, strict=True)):
+            cells = _cells(names[place], values, kinds[place])
+            if _has_long_numbers(cells, values):
+                long_numbers.add(place)
+                cells = cells_of(cells.name, [_digits(value) for value in values])
+            parts[place] = cells
+        stack.add(parts, len(batch))
+    columns = with_text_codes(stack.columns(), target)
     return [
-        replace(cells, declared="category") if place in enums else cells
-        for place, cells in enumerate(stack.columns())
+        # As in a CSV file, every digit is kept until they prove to be ids or amounts.
+        replace(cells.as_text, declared=None) if place in long_numbers else cells
+        for place, cells in enumerate(columns)
     ]
 
 
-def _is_ordered(query: str) -> bool:
-    count = 1
-    while count:
-        query, count = _ASIDE.subn(" ", query)
-    return _ORDER_BY.search(query) is not None
+def _cells(name: str, values: Sequence[Any], kind: str | None) -> Cells:
+    if kind == "category":
+        return replace(cells_of(name, values), declared="category")
+    if kind == "date":
+        texts = [None if v is None or str(v).startswith(_NO_DATE) else str(v) for v in values]
+        return replace(cells_of(name, texts), declared="date")
+    if not {bytes, bytearray, memoryview}.isdisjoint(map(type, values)):
+        read = int.from_bytes if kind == "bits" else _binary_text
+        values = [read(v) if isinstance(v, bytes | bytearray | memoryview) else v for v in values]
+    return cells_of(name, values)
+
+
+def _binary_text(value: Any) -> str:
+    """The text that the bytes spell, or else their hexadecimal digits."""
+    text = bytes(value).decode(errors="surrogateescape")
+    return text if text.isprintable() else f"\\x{value.hex()}"
+
+
+def _has_long_numbers(cells: Cells, values: Sequence[Any]) -> bool:
+    """Whether they are exact numbers, some with more digits than a float holds."""
+    numbers = cells.native if cells.declared == "number" else None
+    all_fit = numbers is not None and not np.any(np.abs(numbers) >= LARGEST_EXACT)
+    if all_fit or not set(map(type, values)) <= {int, Decimal, type(None)}:
+        return False
+    return any(LARGEST_EXACT <= abs(float(value or 0)) < np.inf for value in values)
+
+
+def _digits(number: int | Decimal | None) -> str | None:
+    if number is None:
+        return None
+    text = f"{Decimal(number):f}"
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
+def _in_stable_order(table: Table, ordered_by: Sequence[str], target: str) -> Table:
+    """Order the rows that the query leaves unordered by their values, so that folds repeat."""
+    keys = tuple(filter(None, map(table.get, ordered_by)))
+    if len(keys) < len(ordered_by) or not table.columns:
+        return table  # which rows tie on an expression is not known
+    hashes = row_hashes(replace(table, columns=keys))
+    ties = np.cumsum(hashes != np.roll(hashes, 1))
+    # Sorting by a measurement would put a trend in the rows, so only an id sorts them.
+    ids = (c.native for c in table.columns if _numbers_the_rows(c) and c is not table.get(target))
+    within = next(ids, None)
+    return table.take(np.lexsort((row_hashes(table) if within is None else within, ties)))
+
+
+def _numbers_the_rows(cells: Cells) -> bool:
+    values = cells.native
+    if values is None or cells.declared != "number" or not np.all(np.floor(values) == values):
+        return False
+    return len(np.unique(values)) == len(values)
 
 
 def rows_digest(table: Table) -> str:
-    """Where the order of the rows is arbitrary, a change of order alone is no change."""
-    rows = row_hashes(table)
     digest = hashlib.sha256(ascii([(c.name, c.declared) for c in table.columns]).encode())
-    digest.update((np.sort(rows) if table.reading.arbitrary_order else rows).tobytes())
+    digest.update(row_hashes(table).tobytes())
     return digest.hexdigest()
