@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mkreport.errors import MkreportError
 from mkreport.findings.changes import TREND_RUNS, PastRun, changes_since
+from mkreport.render.summary import plain_summary
 from mkreport.results.changes import Changes
 from mkreport.results.report import Results
 from mkreport.results.storage import read_results
@@ -41,7 +42,7 @@ class History:
                 continue
             # A file that stays is no reason to fail a finished build.
             with suppress(OSError, MkreportError):
-                read_results(path)
+                read_run(path)
                 path.unlink()
 
 
@@ -80,6 +81,18 @@ def run_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("[!.]*.json"), key=lambda path: (_number(path), path.name))
 
 
+def read_run(path: Path) -> Results:
+    """A run of the history. The index sums it up, so one whose summary fails is damaged too."""
+    results = read_results(path)
+    try:
+        plain_summary(results)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise MkreportError("the results are damaged: their parts do not agree") from error
+    return results
+
+
 def read_history(output: Path, name: str) -> History:
     folder = output / FOLDER / name
     last: Results | None = None
@@ -88,7 +101,7 @@ def read_history(output: Path, name: str) -> History:
     files = run_files(folder)
     for path in reversed(files):
         try:
-            run = read_results(path)
+            run = read_run(path)
         except MkreportError as error:
             damaged[path] = str(error).partition(". ")[0]
             continue

@@ -19,7 +19,6 @@ from mkreport.render.environment import environment, with_preamble
 from mkreport.render.summary import plain_summary
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.results.storage import read_results
 from mkreport.text import tidy
 
 NAME = "index"
@@ -71,7 +70,7 @@ def _latest(folder: Path) -> tuple[Results | None, bool]:
     """The last run that opens, and whether it is the last of all."""
     for later_files, path in enumerate(reversed(history.run_files(folder))):
         with suppress(MkreportError):
-            return read_results(path), not later_files
+            return history.read_run(path), not later_files
     return None, False
 
 

@@ -1,7 +1,9 @@
 """What was read, and what it looks like."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import NonNegativeInt, PositiveInt, model_validator
 
 from mkreport.results.base import Histogram, Record
 
@@ -55,6 +57,7 @@ class Reading(Record):
     database: str | None = None
     table: str | None = None
     query: str | None = None
+    # Only in formats 1 and 2, which left a database's rows in the order that they came.
     arbitrary_order: bool = False
 
 
@@ -124,8 +127,8 @@ class Data(Record):
     labels: Mapping[str, Label]
     target: str
     task_inferred: bool
-    rows_read: int
-    rows_used: int
+    rows_read: PositiveInt
+    rows_used: PositiveInt
     dropped: Dropped
     features: tuple[Feature, ...]
     set_aside: tuple[SetAside, ...]
@@ -149,14 +152,27 @@ class TargetShape(Record):
 class Distribution(Record):
     """Enough of one column to tell later whether it shifted."""
 
-    rows: int
-    missing: int
+    rows: PositiveInt
+    missing: NonNegativeInt
     cuts: tuple[float, ...] = ()
     share_below_cut: tuple[float, ...] = ()
     share_up_to_cut: tuple[float, ...] = ()
-    level_counts: Mapping[str, int] = {}
+    level_counts: Mapping[str, NonNegativeInt] = {}
     # The count of the commonest level that is not among those.
-    unnamed_at_most: int = 0
+    unnamed_at_most: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _adds_up(self) -> Self:
+        if not len(self.cuts) == len(self.share_below_cut) == len(self.share_up_to_cut):
+            raise ValueError("its cuts and their shares differ in number")
+        pairs = zip(self.share_below_cut, self.share_up_to_cut, strict=True)
+        shares = [0, *(share for pair in pairs for share in pair), 1]
+        if shares != sorted(shares) or list(self.cuts) != sorted(self.cuts):
+            raise ValueError("its cuts or their shares are out of order")
+        counted = len(self.cuts) + sum(self.level_counts.values()) + self.unnamed_at_most
+        if self.missing + counted > self.rows:
+            raise ValueError("it counts more values than it has rows")
+        return self
 
 
 # A column with fewer distinct values is a count or a scale, and not a measurement.

@@ -78,9 +78,19 @@ class Results(Record):
     @model_validator(mode="after")
     def _verdict_has_scores(self) -> Self:
         comparison = self.comparison
-        for model in (BASELINE, self.examined, comparison.best, comparison.recommended):
+        if undescribed := self.scores.keys() - self.models.keys():
+            raise ValueError(f"the model {min(undescribed)!r} has scores but no description")
+        named = (self.examined, comparison.best, comparison.recommended, comparison.in_use)
+        for model in (BASELINE, *named):
             if self.score(model, comparison.metric, comparison.stage) is None:
                 raise ValueError(f"the model {model!r} has no {comparison.metric} score")
+        return self
+
+    @model_validator(mode="after")
+    def _rows_agree(self) -> Self:
+        summaries = filter(None, (*self.profile.distributions.values(), self.score_distribution))
+        if any(summary.rows > self.data.rows_used for summary in summaries):
+            raise ValueError("a column has more rows than the table")
         return self
 
     @property

@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping
 from math import hypot
-from typing import Literal
+from typing import Literal, Self
+
+from pydantic import model_validator
 
 from mkreport.catalog import Stage
 from mkreport.catalog.metrics import Metric, UndefinedReason
@@ -16,6 +18,12 @@ class Score(Record):
     value: float
     low: float | None = None
     high: float | None = None
+
+    @model_validator(mode="after")
+    def _has_both_ends(self) -> Self:
+        if (self.low is None) != (self.high is None):
+            raise ValueError("its interval has only one end")
+        return self
 
 
 Direction = Literal["better", "worse", "noise"]
