@@ -35,6 +35,10 @@ def job(text, **flags):
         (DATA + "[models.mine]", "no built-in model 'mine'"),
         ('[data]\ntarget = "y"', "data.path is missing"),
         ("[data\n", "not valid TOML.*line 1"),
+        pytest.param("title = " + "[" * 2000 + "]" * 2000, "nested more than", id="deep list"),
+        pytest.param("title = " + "{a=" * 2000 + "1" + "}" * 2000, "nested more", id="deep table"),
+        pytest.param("[models.m.params" + ".a" * 2000 + "]", "nested more than", id="deep key"),
+        pytest.param("title = " + "1" * 5000, "not valid TOML", id="long number"),
     ],
 )
 def test_a_fault_in_a_spec_is_named(text, message):

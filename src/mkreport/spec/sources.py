@@ -21,6 +21,8 @@ _OVERRULES = {
     ("data", "test"): ("evaluation", "holdout"),
     ("evaluation", "holdout"): ("data", "test"),
 }
+_MOST_LEVELS = 32
+_TOO_DEEP = f"its lists or tables are nested more than {_MOST_LEVELS} deep. Check its brackets."
 
 
 @dataclass(frozen=True)
@@ -128,13 +130,25 @@ def _locate(source: str) -> Path:
 
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
-        return {"data": {}, **tomllib.loads(path.read_text(encoding="utf-8-sig"))}
+        raw = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise MkreportError(f"cannot read it: {cause_of(error)}.") from error
     except UnicodeDecodeError as error:
         raise MkreportError("it is not UTF-8 text, as TOML must be. Save it as UTF-8.") from error
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise MkreportError(f"it is not valid TOML: {error}.") from error
+    except RecursionError as error:
+        raise MkreportError(_TOO_DEEP) from error
+    if _is_deeper(raw, _MOST_LEVELS):
+        raise MkreportError(_TOO_DEEP)
+    return {"data": {}, **raw}
+
+
+def _is_deeper(value: object, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    parts = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(_is_deeper(part, levels - 1) for part in parts)
 
 
 def _merged(raw: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
