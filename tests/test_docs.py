@@ -141,6 +141,8 @@ def test_the_weekly_recipe_emails_the_pdf_and_reports_a_failed_gate(users_files)
         "MAIL_TO": "team@example.com",
         "SMTP_HOST": "127.0.0.1",
         "SMTP_PORT": str(port),
+        "SMTP_USER": "",
+        "SMTP_PASSWORD": "",
     }
     server.start()
     try:

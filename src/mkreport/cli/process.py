@@ -50,7 +50,8 @@ def run() -> None:
 def _main() -> None:
     with ExitStack() as stack:
         _ensure_cache_folder(stack)
-        main(prog_name="mkreport")
+        # On Windows, click would expand a quoted pattern, and a * in a query.
+        main(prog_name="mkreport", windows_expand_args=False)
 
 
 def _ensure_cache_folder(stack: ExitStack) -> None:

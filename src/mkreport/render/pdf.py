@@ -3,6 +3,7 @@
 import contextlib
 import io
 import logging
+import os
 import re
 import shutil
 import sys
@@ -31,6 +32,9 @@ _INSTALL_COMMANDS = {
 @cache
 def _weasyprint() -> Any:
     """The module, or None without Pango."""
+    if sys.platform == "darwin":  # on Apple Silicon, Homebrew's libraries are not looked for
+        folders = "/opt/homebrew/lib:/usr/local/lib:/usr/lib"
+        os.environ.setdefault("DYLD_FALLBACK_LIBRARY_PATH", folders)
     try:
         # Without Pango, the import prints a banner before it fails.
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
