@@ -1,8 +1,8 @@
 """What every part of the stored results is made of."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 UndefinedReason = Literal[
     "zero_target",
@@ -46,6 +46,12 @@ class Score(Record):
     value: float
     low: float | None = None
     high: float | None = None
+
+    @model_validator(mode="after")
+    def _has_both_ends(self) -> Self:
+        if (self.low is None) != (self.high is None):
+            raise ValueError("its interval has only one end")
+        return self
 
 
 class Undefined(Record):

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from mkreport.catalog import BASELINES, BUILT_INS
+from mkreport.catalog import BASELINES
 from mkreport.evaluation import workers
-from tests.support import classes, cli, numbers
+from tests.support import classes, cli, numbers, task_of
 
 # Dask leaves sockets for the garbage collector to close.
 pytestmark = pytest.mark.filterwarnings(
@@ -89,7 +89,7 @@ def lone_worker():
 
 @pytest.mark.parametrize("task", ["regression", "classification"])
 def test_every_model_gives_the_same_results_on_threads_and_on_a_lone_worker(task, lone_worker):
-    models = [k for k, m in BUILT_INS.items() if task in m.tasks and k not in BASELINES]
+    models = [k for k in task_of(0 if task == "regression" else 2).estimators if k not in BASELINES]
     write_spec(task, models)
     threaded = built("--jobs", 2)
     assert {"own", *models} <= threaded["scores"].keys()

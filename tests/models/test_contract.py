@@ -14,17 +14,17 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from mkreport import MkreportError
-from mkreport.catalog import BASELINES, BUILT_INS, LAST_VALUE
+from mkreport.catalog import BASELINES, LAST_VALUE
 from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.models.encoder import Encoder
-from tests.support import classes, contest, job_of, numbers, quick, read
+from tests.support import classes, contest, job_of, numbers, quick, read, task_of
 
 TABLES = {
     "regression": numbers,
     "classification": lambda rows, seed: classes(rows, seed, labels="pqr", cuts=(19, 22)),
 }
-CASES = [(key, task) for key, model in BUILT_INS.items() for task in model.tasks]
+CASES = [(key, task.name) for task in (task_of(), task_of(3)) for key in task.estimators]
 
 
 def unfitted(key, frame):
