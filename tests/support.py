@@ -15,7 +15,7 @@ from sklearn.linear_model import LogisticRegression
 
 import mkreport
 from mkreport.cli import main
-from mkreport.dataset.loading import load_dataset
+from mkreport.dataset.loading import assembler
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
@@ -56,11 +56,14 @@ def job_of(source, **options):
 
 
 def read(source, **options):
-    return load_dataset(job_of(source, **options), Progress())
+    job = job_of(source, **options)
+    return assembler(job, Progress())(job.spec, {})
 
 
 def planned(source, **options):
-    return plan_for(read(source, **options), job_of(source, **options).spec)
+    job = job_of(source, **options)
+    assemble = assembler(job, Progress())
+    return plan_for(job.spec, assemble(job.spec, {}), assemble)
 
 
 def contest(source, **options):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from mkreport.errors import MkreportError, listing
 from mkreport.progress import Progress, library_warnings_to
@@ -160,6 +160,7 @@ def analyze(
     target: str | None = None,
     features: Sequence[str] | None = None,
     exclude: Sequence[str] | None = None,
+    keep: Sequence[str] | None = None,
     task: str | None = None,
     positive: str | int | bool | None = None,
     drop_incomplete: bool | None = None,
@@ -192,12 +193,13 @@ def analyze(
     seed: int | None = None,
     stratify: bool | None = None,
     holdout: float | Mapping[str, Any] | None = None,
+    split: Literal["auto", "random", "blocks"] | None = None,
     group: str | None = None,
     time: str | None = None,
     name: str | None = None,
     title: str | None = None,
     description: str | None = None,
-    columns: Mapping[str, Mapping[str, str]] | None = None,
+    columns: Mapping[str, Mapping[str, Any]] | None = None,
     pruning: Mapping[str, Any] | None = None,
     decision: Mapping[str, float | str] | None = None,
     style: Mapping[str, Any] | None = None,
@@ -220,6 +222,7 @@ def analyze(
         target: The column to predict.
         features: The columns to predict from. Default: every usable one.
         exclude: Columns to leave out.
+        keep: Columns that the plan must use as they stand.
         task: "regression" or "classification". Default: inferred from the target.
         positive: The positive class of a two-class target.
         drop_incomplete: Drop rows with a gap in any column. Default: False.
@@ -252,12 +255,13 @@ def analyze(
         seed: Fixes every random choice. Default: 0.
         stratify: Keep the class shares in every split. Default: True.
         holdout: A fraction of rows to score once, or {"column": "split", "value": "test"}.
+        split: "random", or "blocks" of neighbouring rows. Default: "auto", as the rows need.
         group: Rows that share a value of this column stay on one side of each split.
         time: Train on the past and score the future, by this column.
         name: The name of the files that `Report.save` writes. Default: the source's, or "report".
         title: The report's title.
         description: Plain text, shown under the title.
-        columns: A "label", "unit" or "kind" per column, as in {"price": {"unit": "€"}}.
+        columns: A "label", "unit", "kind" or "na" per column, as in {"price": {"unit": "€"}}.
         pruning: How the tree is grown and pruned, as in {"select": "one-se"}.
         decision: Whom to flag, for two classes: a "threshold", a "capacity" such as 500 or "10%",
             or a "cost" and a "benefit" with their "unit".

@@ -24,8 +24,10 @@ from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
     from mkreport.dataset.dataset import Dataset
+    from mkreport.plan.plan import Plan
     from mkreport.predict.exports import Exports
     from mkreport.predict.new_table import NewTable
+    from mkreport.reading.column import Column
 
 
 @dataclass(frozen=True)
@@ -62,10 +64,10 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     sources = _sources(job, source, to_predict)
     digest, *others = _digests(job, sources, run.progress)
     runnable = _with_fitted_imported(job)
-    dataset = _read(runnable, source, run.progress)
-    new = _read_new(job, source, to_predict, dataset, run.progress)
-    stamp = _stamp(job, style, [digest or dataset.summary.fingerprint, *others], reference)
-    results, exports = _results(runnable, dataset, new, style, stamp, Past(reference), run)
+    plan = _planned(runnable, source, to_predict, run.progress)
+    new = _read_new(job, source, to_predict, plan.dataset, run.progress)
+    stamp = _stamp(job, style, [digest or plan.dataset.summary.fingerprint, *others], reference)
+    results, exports = _results(runnable, plan, new, style, stamp, Past(reference), run)
     return results, replace(exports, inputs=[path.absolute() for path in _inputs(job, sources)])
 
 
@@ -111,17 +113,17 @@ def _build(job: Job, run: Run) -> Built:
     if keeps_history:  # a build that the system kills cannot say so afterwards
         index.show_failure(run.output, job.name, "unfinished", run.progress)
     job = _with_fitted_imported(job)
-    dataset = _read(job, source, run.progress)
-    new = _read_new(job, source, to_predict, dataset, run.progress)
-    _load_analysis(run.progress)
+    plan = _planned(job, source, to_predict, run.progress)
+    _give_back_memory()
+    new = _read_new(job, source, to_predict, plan.dataset, run.progress)
     destination, shortfall = _without_pango(destination, run)
     with locked(run.output, job.name, run.progress):
         if may_skip and (skipped := _unchanged(destination, stamp)):
             return skipped  # the run that held the lock did the work
         history = _history(run.output, job.name, run.progress) if keeps_history else None
-        results, exports = _results(job, dataset, new, style, stamp, Past(reference, history), run)
+        results, exports = _results(job, plan, new, style, stamp, Past(reference, history), run)
         files = exports.files(run.rows, run.progress)
-        del dataset, new, exports  # their memory is free for rendering, unless a file needs them
+        del plan, new, exports  # their memory is free for rendering, unless a file needs them
         _give_back_memory()
         written = _write(results, files, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
@@ -201,13 +203,24 @@ def _without_pango(destination: Destination, run: Run) -> tuple[Destination, str
     return replace(destination, kinds=others), obstacle
 
 
-def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
+def _planned(job: Job, source: Source, to_predict: Source | None, progress: Progress) -> "Plan":
     progress.stage("Reading the table")
-    from mkreport.dataset.loading import load_dataset
+    from mkreport.dataset.loading import assembler
 
-    dataset = load_dataset(job, progress, source)
-    _give_back_memory()
-    return dataset
+    assemble = assembler(job, progress, source)
+    dataset = assemble(job.spec, {})
+    _load_analysis(progress)
+    from mkreport.plan.plan import plan_for
+    from mkreport.predict.new_table import read_new
+
+    def new_column(dataset: "Dataset", name: str) -> "Column | None":
+        if to_predict is None:
+            return None
+        new = read_new(to_predict, dataset, job.spec, Progress(), to_predict is source, False)
+        return cells.labels if (cells := new.table.get(name)) else None
+
+    progress.stage("Planning")
+    return plan_for(job.spec, dataset, assemble, None, new_column)
 
 
 def _give_back_memory() -> None:
@@ -253,7 +266,7 @@ def _history(output: Path, name: str, progress: Progress) -> History:
 
 def _results(
     job: Job,
-    dataset: "Dataset",
+    plan: "Plan",
     new: "NewTable | None",
     style: Style,
     stamp: str,
@@ -261,12 +274,11 @@ def _results(
     run: Run,
 ) -> tuple[Results, "Exports"]:
     from mkreport.pipeline import Identity, analyse
-    from mkreport.plan.plan import plan_for
     from mkreport.predict.exports import Exports
 
     results, predictor = analyse(
         job.spec,
-        plan_for(dataset, job.spec),
+        plan,
         Identity(job.name, stamp, build_time(), job.command, style),
         past,
         run.progress,

@@ -8,15 +8,23 @@ from platform import python_version
 from typing import Any
 
 from mkreport.evaluation.comparison import examined_model
-from mkreport.evaluation.evaluate import compare_models
+from mkreport.evaluation.evaluate import Evaluation, compare_models
 from mkreport.evaluation.fitting import describe_model
+from mkreport.evaluation.refits import (
+    clone_score,
+    scores_on_own_rows,
+    without_actions,
+    without_leading_column,
+)
 from mkreport.evaluation.workers import local_workers
+from mkreport.metrics import METRICS
 from mkreport.models import effort
 from mkreport.plan.plan import Plan
 from mkreport.predict.model import Predictor
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
+from mkreport.results.scores import Model
 from mkreport.sections import modules_named
 from mkreport.sections.checks import with_findings
 from mkreport.sections.study import Study
@@ -58,12 +66,36 @@ def analyse(
         cores = 1
     with local_workers(cores):
         evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
+        if plan.with_leaks and not evaluation.comparison.beats_baseline:
+            plan = plan.with_leaks  # they are all that there is to go by
+            evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
         progress.stage("Diagnosing")
         study = Study(spec, evaluation, examined_model(evaluation.comparison), past.earlier)
         results = _results(study, identity)
-    results = results.model_copy(update={"changes": past.changes_to(results)})
-    results = with_gates(with_verdict(with_findings(results)), spec.gates.require)
-    return results, Predictor.of(dataset, evaluation, results.examined, jobs)
+        results = results.model_copy(update={"changes": past.changes_to(results)})
+        results = _with_context(with_verdict(with_findings(results)), evaluation)
+    results = with_gates(results, spec.gates.require)
+    return results, Predictor.of(plan.dataset, evaluation, results.examined, jobs)
+
+
+def _with_context(results: Results, evaluation: Evaluation) -> Results:
+    context = {
+        "without": without_actions(evaluation, results),
+        "without_column": without_leading_column(evaluation, results),
+    }
+    return results.model_copy(update={"plan": results.plan.model_copy(update=context)})
+
+
+def _model(evaluation: Evaluation, key: str) -> Model:
+    plan, candidate = evaluation.plan, evaluation.candidates[key]
+    model = describe_model(candidate, evaluation.fits[key], plan.dataset)
+    if key not in evaluation.assessed:
+        return model
+    context = {
+        "clone_score": clone_score(plan, candidate, METRICS[evaluation.comparison.metric]),
+        "own_rows": scores_on_own_rows(plan, candidate, [*evaluation.held_out(key).estimates]),
+    }
+    return model.model_copy(update=context)
 
 
 def _results(study: Study, identity: Identity) -> Results:
@@ -87,10 +119,7 @@ def _results(study: Study, identity: Identity) -> Results:
         data=dataset.summary,
         plan=study.plan.record,
         protocol=study.plan.protocol,
-        models={
-            key: describe_model(candidate, evaluation.fits[key], dataset)
-            for key, candidate in evaluation.candidates.items()
-        },
+        models={key: _model(evaluation, key) for key in evaluation.candidates},
         scores={
             key: {s: {m: e.score for m, e in a.estimates.items()} for s, a in by_stage.items()}
             for key, by_stage in evaluation.assessed.items()

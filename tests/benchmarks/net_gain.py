@@ -13,10 +13,9 @@ from scipy.special import expit
 
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.workers import local_workers
-from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
 from mkreport.sections.decision.compute import decision_of
-from tests.support import job_of, read
+from tests.support import job_of, planned, read
 
 COST, BENEFIT = 15, 90
 WEIGHTS = {"a": 1.0, "b": -0.6, "c": 0.3}
@@ -52,7 +51,7 @@ def covers(seed, rows, base, capacity, options):
     decision = {"cost": COST, "benefit": BENEFIT, "capacity": capacity}
     options = {"models": ["logistic"], "repeats": 1, "decision": decision, **options}
     spec, dataset = job_of(frame, **options).spec, read(frame, **options)
-    evaluation = compare_models(spec, plan_for(dataset, spec), Progress())
+    evaluation = compare_models(spec, planned(frame, **options), Progress())
     held_out = evaluation.held_out("logistic")
     order, scored = held_out.sample.rows[0], held_out.scored[0]
     net = decision_of(spec.decision, dataset.rule, "logistic", order, scored).net

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
-from mkreport.dataset.loading import load_dataset
+from mkreport.dataset.loading import assembler
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
 from mkreport.models.encoder import Encoder
@@ -39,7 +39,7 @@ def by_refitting(dataset):
 
 table, target, *refit = sys.argv[1:]
 job = job_for(table, {"data": {"target": target}})
-dataset = load_dataset(job, Progress())
+dataset = assembler(job, Progress())(job.spec, {})
 with local_workers(
     None if effort.threads_pay_off(len(dataset.target), len(dataset.features)) else 1
 ):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 from sklearn.datasets import load_diabetes
 
-from mkreport.dataset.loading import load_dataset
+from mkreport.dataset.loading import assembler
 from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
 from mkreport.spec.sources import job_for
@@ -83,10 +83,11 @@ def test_diabetes_explains_the_centred_mape():
 @pytest.mark.parametrize("name", ["penguins", "penguins-species"])
 def test_penguin_rows_and_split(name):
     job = job_for(name, {})
-    dataset = load_dataset(job, Progress())
+    assemble = assembler(job, Progress())
+    dataset = assemble(job.spec, {})
     assert (dataset.summary.rows_read, len(dataset.summary.columns)) == (344, 8)
     assert dataset.summary.rows_used == 333
-    train = plan_for(dataset, job.spec).final.train
+    train = plan_for(job.spec, dataset, assemble).final.train
     assert (len(train), list(train[:8])) == (166, [0, 1, 2, 3, 4, 6, 8, 9])
 
 

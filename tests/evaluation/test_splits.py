@@ -11,12 +11,12 @@ from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
 from mkreport.plan.plan import plan_for
-from tests.support import classes, job_of, numbers, quick, read
+from tests.support import classes, job_of, numbers, planned, quick, read
 
 
 def design(frame, **options):
     dataset, spec = read(frame, **options), job_of(frame, **options).spec
-    return dataset, spec, plan_for(dataset, spec)
+    return dataset, spec, planned(frame, **options)
 
 
 @pytest.mark.parametrize(
@@ -42,7 +42,7 @@ def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
         target[split.test] = (target[split.test] + 1) % 3
         before = fit_split(dataset, candidates, plan.validation, split)
         changed = replace(dataset, target=target)
-        after = fit_split(changed, candidates, plan_for(changed, spec).validation, split)
+        after = fit_split(changed, candidates, plan_for(spec, changed, None).validation, split)
         assert set(before) >= set(models)
         for key, outcome in before.items():
             assert np.array_equal(outcome.held_out.values, after[key].held_out.values), key

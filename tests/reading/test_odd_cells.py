@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from mkreport import MkreportError
-from mkreport.dataset.loading import load_dataset
+from mkreport.dataset.loading import assembler
 from mkreport.progress import Progress
 from tests.support import classes, job_of, numbers, quick, read, visible_text
 
@@ -28,7 +28,8 @@ def column(values, name="x", saved=True, **options):
 def said(source, **options):
     progress, lines = Progress(), []
     progress.notice = lines.append
-    load_dataset(job_of(source, **options), progress)
+    job = job_of(source, **options)
+    assembler(job, progress)(job.spec, {})
     return lines
 
 

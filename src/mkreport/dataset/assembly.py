@@ -1,7 +1,7 @@
 """A table and a spec to a `Dataset`: type the table, keep its usable rows, and give out roles."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,19 @@ import numpy as np
 from mkreport.dataset import own_frames, roles, second_table
 from mkreport.dataset.dataset import Dataset, Origin
 from mkreport.dataset.derived import date_orders
-from mkreport.dataset.duplicates import count_duplicates, rows_in_both
-from mkreport.dataset.features import Features, choose_features, date_columns, identifier_columns
+from mkreport.dataset.duplicates import rows_in_both
+from mkreport.dataset.features import (
+    Features,
+    Roles,
+    choose_features,
+    date_columns,
+    identifier_columns,
+)
 from mkreport.dataset.problems import Problems
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes
-from mkreport.dataset.target import Target, read_target
+from mkreport.dataset.target import Target, read_target, with_words_kept, written_for_missing
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column
@@ -26,6 +32,7 @@ from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.results.data import Data, Dropped, HoldoutTable
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
+from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
 from mkreport.text import match_key
 
@@ -47,6 +54,7 @@ class _Rows:
     own_frame: Any
     holdout: Column | None = None
     second: HoldoutTable | None = None
+    in_both: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
 
 
 def assemble_dataset(
@@ -56,8 +64,12 @@ def assemble_dataset(
     source: str | None = None,
     frame: Any = None,
     second: SecondTable | None = None,
+    planned: Roles | None = None,
 ) -> Dataset:
-    """`source` names the table in the report. `frame` is a caller's own, if it came from one."""
+    """`source` names the table in the report. `frame` is a caller's own, if it came from one.
+
+    `planned` has the columns that the plan takes out of the features, each with its reason.
+    """
     problems, evaluation = Problems(), spec.evaluation
     target_cells = table.find(spec.data.target, "the target")
     found = (
@@ -65,7 +77,7 @@ def assemble_dataset(
         for name in spec.data.predictions
     )
     supplied = dict(filter(None, found))
-    rows = first = _first_rows(table, spec, supplied, frame, problems)
+    rows = first = _first_rows(table, spec, supplied, frame, planned or {}, problems)
     if second is not None:
         rows = (
             problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
@@ -75,7 +87,7 @@ def assemble_dataset(
     if target is not None:
         needs_two = spec.data.positive is not None or spec.decision.is_set
         target = with_absent_classes(typed, target, supplied.values(), needs_two)
-        given = _predictions(typed, supplied, spec.data.reverse, target, problems)
+        given = _predictions(typed, supplied, spec.data, target, problems)
     predictions = {name: read for name, (read, _) in given.items()}
     segments = _named_columns(typed, spec.data.segments, "--segment", chosen.used, problems)
     protected = _named_columns(typed, spec.data.protected, "--protected", chosen.used, problems)
@@ -128,7 +140,7 @@ def assemble_dataset(
         target=target.values,
         weights=np.broadcast_to(1.0, len(target.values)),
         features=features,
-        duplicates=count_duplicates(first.typed),
+        in_both=rows.in_both,
         supplied=predictions,
         about_supplied={name: about for name, (_, about) in given.items()},
         segments=tuple(found.column for found in segments),
@@ -147,14 +159,23 @@ def assemble_dataset(
 
 
 def _first_rows(
-    table: Table, spec: Spec, supplied: SuppliedColumns, frame: Any, problems: Problems
+    table: Table,
+    spec: Spec,
+    supplied: SuppliedColumns,
+    frame: Any,
+    planned: Roles,
+    problems: Problems,
 ) -> _Rows:
     target_name = table.find(spec.data.target, "the target").name
     taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
     protected = roles.protected_roles(table, spec.data, [target_name, *_names(supplied)], problems)
-    taken = {**protected, **taken, **dict.fromkeys([target_name, *_names(supplied)])}
+    taken = {**planned, **protected, **taken, **dict.fromkeys([target_name, *_names(supplied)])}
     units = {name: column.unit for name, column in spec.columns.items() if column.unit}
-    typed = type_table(table, spec.data, _kinds(table, spec, problems), units)
+    na = {name: column.na for name, column in spec.columns.items()}
+    typed = type_table(table, spec.data, kinds := _kinds(table, spec, problems), units, na)
+    if words := problems.attempt(written_for_missing, table, typed, spec):
+        table = with_words_kept(table, typed, target_name, words)
+        typed = type_table(table, spec.data, kinds, units, na, {target_name: words})
     typed = _without_stray_rows(typed, target_name, problems)
     usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied))
     if usable is None:
@@ -222,11 +243,12 @@ def _with_second(
         features=features,
         own_frame=own,
         holdout=second_table.holdout_mark(count, len(kept)),
+        in_both=shared,
         second=HoldoutTable(
             source=second.name,
             rows_read=len(second.table),
             rows_used=len(kept),
-            rows_in_both=shared,
+            rows_in_both=int(shared.sum()),
             expected_in_both=expected,
         ),
     )
@@ -272,11 +294,11 @@ def _target(typed: TypedTable, spec: DataSpec, supplied: SuppliedColumns) -> Tar
 def _predictions(
     typed: TypedTable,
     supplied: SuppliedColumns,
-    reverse: Iterable[str],
+    spec: DataSpec,
     target: Target,
     problems: Problems,
 ) -> dict[str, tuple[Output, Supplied]]:
-    reversed_keys = {match_key(name): name for name in reverse}
+    reversed_keys = {match_key(name): name for name in spec.reverse}
     for key, name in reversed_keys.items():
         if key not in map(match_key, supplied):
             problems.add(f"--reverse names {name!r}, which is not among the --predictions.")
@@ -284,7 +306,9 @@ def _predictions(
     for name, columns in supplied.items():
         usable = {key: typed.table.find(c.name, "predictions") for key, c in columns.items()}
         is_reversed = match_key(name) in reversed_keys
-        if read := problems.attempt(read_predictions, typed, name, usable, target, is_reversed):
+        is_kept = match_key(name) in map(match_key, spec.keep)
+        read = problems.attempt(read_predictions, typed, name, usable, target, is_reversed, is_kept)
+        if read:
             predictions[name] = read
     return predictions
 

@@ -1,14 +1,15 @@
 """What reading hands to analysis: typed columns, in the order in which models see them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
-from mkreport.results.data import Data, Duplicates
+from mkreport.results.data import Data, SetAsideReason
 from mkreport.results.scores import Supplied
+from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Predictions, Task
@@ -52,7 +53,8 @@ class Dataset:
     target: Array
     weights: Array
     features: tuple[Column, ...]
-    duplicates: Duplicates
+    # With a second table: whether each row is one of its own that the first has too.
+    in_both: Array
     schema: Schema
     origin: Origin
     supplied: Mapping[str, Output] = field(default_factory=dict)
@@ -75,6 +77,11 @@ class Dataset:
     def target_column(self) -> Column:
         return Column(self.summary.target, self.target, self.task.classes or None)
 
+    def used_values(self, rows: Array) -> list[Array]:
+        """Those rows of the target and of each feature."""
+        columns = (self.target, *(column.values for column in self.features))
+        return [values if len(rows) == len(values) else values[rows] for values in columns]
+
     def scored(self, rows: Array, output: Output, **known: Any) -> Predictions:
         """The rows are one list, to which a decision's capacity applies as a whole."""
         return Predictions(
@@ -93,3 +100,7 @@ class Dataset:
 def encoded_width(features: Sequence[Column]) -> int:
     """About how many columns the features make, with one for each level of a category."""
     return sum(1 if c.levels is None else min(len(c.levels) + 1, MOST_LEVELS) for c in features)
+
+
+# From a spec, and the columns that the plan takes out of the features, to the dataset.
+Assemble = Callable[[Spec, Mapping[str, SetAsideReason]], Dataset]

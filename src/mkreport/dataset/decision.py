@@ -1,5 +1,7 @@
 """The rule that a spec's decision sets, where it makes sense for the table."""
 
+import shlex
+
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.spec.schema import Spec
@@ -16,7 +18,15 @@ def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
             f"a decision needs a target with two classes, and {dataset.summary.target!r} {kind}. "
             "Leave out the threshold, capacity, cost and benefit, or predict a yes-or-no column."
         )
+    if dataset.task.positive_guessed:
+        first, second = map(shlex.quote, dataset.task.classes)
+        raise MkreportError(
+            f"which class of {dataset.summary.target!r} is the one to act on? The names do not "
+            f"say, so add --positive {first} or --positive {second}."
+        )
     threshold, score_threshold = decision.threshold, _score_threshold(spec, dataset)
+    if threshold and threshold > 1 and any(s.in_percent for s in dataset.about_supplied.values()):
+        threshold /= 100
     if score_threshold is not None:
         # Only the baseline has probabilities then.
         threshold = DEFAULT_THRESHOLD

@@ -1,5 +1,7 @@
 """Rows that are exact copies of each other."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -15,23 +17,32 @@ _COARSE = 0.05
 _TELLING = ("identifier", "free_text", "date", "time", "group", "not_needed")
 
 
-def count_duplicates(typed: TypedTable) -> Duplicates:
-    rows = len(typed.table)
-    candidates = np.arange(rows)
-    groups = np.zeros(rows, dtype=np.int64)
-    columns = []
-    for cells in typed.table.columns:
-        codes = _codes(typed, cells)
-        columns.append(codes)
-        groups = pd.factorize(groups * (rows + 1) + codes[candidates])[0]
+def first_copies(columns: Sequence[Array]) -> Array:
+    """For each row, the index of the first one that equals it in every column."""
+    first = np.arange(len(columns[0]))
+    candidates, groups = first.copy(), np.zeros_like(first)
+    for values in columns:
+        codes = pd.factorize(values[candidates])[0] + 1
+        groups = pd.factorize(groups * (len(first) + 1) + codes)[0]
         repeated = np.bincount(groups)[groups] > 1
         candidates, groups = candidates[repeated], groups[repeated]
-        if len(candidates) == 0:
-            return Duplicates(rows=0, expected_by_chance=0)
+        if not len(candidates):
+            return first
+    _, starts, indexes = np.unique(groups, return_index=True, return_inverse=True)
+    first[candidates] = candidates[starts][indexes]
+    return first
+
+
+def count_duplicates(values: Sequence[Array]) -> Duplicates:
+    rows = len(values[0])
+    copies = int((first_copies(values) != np.arange(rows)).sum())
+    if not copies:
+        return Duplicates(rows=0, expected_by_chance=0)
+    columns = [pd.factorize(column)[0] + 1 for column in values]
     expected = rows * (1 - (1 - _chance_alike(columns)) ** ((rows - 1) / 2))
     is_coarse = rows * (rows - 1) / 2 * _chance_alike_in_detail(columns) > 1
     return Duplicates(
-        rows=len(candidates) - len(np.unique(groups)),
+        rows=copies,
         expected_by_chance=expected,
         of_usual_rows=_copies_of_usual_rows(columns) if is_coarse else 0,
     )
@@ -56,8 +67,8 @@ def _copies_of_usual_rows(columns: list[Array]) -> int:
 
 def rows_in_both(
     typed: TypedTable, first_rows: int, target: Target, features: Features
-) -> tuple[int, float]:
-    """How many rows after the `first_rows` repeat one of those, and how many would by chance."""
+) -> tuple[Array, float]:
+    """Which rows after the `first_rows` repeat one of those, and how many would by chance."""
     rows = len(target.values)
     pairs = first_rows * (rows - first_rows)
     used = (target.values, *(found.column.values for found in features.used))
@@ -76,7 +87,7 @@ def rows_in_both(
         # A new row is as likely to have a twin in the first table as one of its own rows is.
         twinned = np.mean(counts[groups[:first_rows]] > 1)
         expected = max(RARE_BY_CHANCE, float(twinned) * (rows - first_rows))
-    return int(np.count_nonzero(counts[groups[first_rows:]])), expected
+    return (counts[groups] > 0) & (np.arange(rows) >= first_rows), expected
 
 
 def _chance_equal(codes: Array) -> float:

@@ -37,6 +37,7 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
                 f"{name!r} cannot be a feature, as it is the target, the holdout column or a "
                 "column of predictions."
             )
+    _found(typed.table, spec.data.keep, "--keep", problems)
     needed = _needed_by_fitted(typed.table, spec, roles, excluded)
     chosen: dict[str, TypedColumn] = {}
     reasons: dict[str, SetAsideReason] = {}
@@ -120,7 +121,8 @@ def _reason_for(
         if spec.data.features is not None:
             return "not_listed"
     reason = reason_to_set_aside(cells, typed.numbers[cells.name])
-    insisted = cells.name in listed or cells.name in typed.kinds
+    is_kept = match_key(cells.name) in map(match_key, spec.data.keep)
+    insisted = cells.name in listed or cells.name in typed.kinds or is_kept
     return None if insisted and reason not in ("empty", "constant") else reason
 
 

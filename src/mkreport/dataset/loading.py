@@ -1,9 +1,12 @@
 """A job to its `Dataset`: fetch the table, and hand it on."""
 
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, repeat
 
 from mkreport.dataset.assembly import assemble_dataset
-from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
 from mkreport.dataset.second_table import SecondTable
 from mkreport.errors import MkreportError
@@ -11,21 +14,38 @@ from mkreport.progress import Progress
 from mkreport.reading.sources.opening import second_source, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
+from mkreport.results.data import SetAsideReason
+from mkreport.spec.schema import Spec
 from mkreport.spec.sources import Job
 
 
-def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> Dataset:
-    """`source` is the job's own, if it is open already."""
-    spec, source = job.spec, source or source_of(job)
-    try:
-        table = source.read(spec, progress)
+def assembler(job: Job, progress: Progress, source: Source | None = None) -> Assemble:
+    """Fetch the tables once. `source` is the job's own, if it is open already."""
+    source = source or source_of(job)
+    with _naming_the_table(job):
+        table = source.read(job.spec, progress)
         second = _second_table(job, table, progress)
-        dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec), second)
-        return replace(dataset, rule=rule_for(spec, dataset))
+    # What there is to say of the cells is said the first time.
+    listeners = chain([progress], repeat(Progress()))
+
+    def assemble(spec: Spec, planned: Mapping[str, SetAsideReason]) -> Dataset:
+        name, frame = source.name, source.frame(spec)
+        with _naming_the_table(job):
+            dataset = assemble_dataset(table, spec, next(listeners), name, frame, second, planned)
+            return replace(dataset, rule=rule_for(spec, dataset))
+
+    return assemble
+
+
+@contextmanager
+def _naming_the_table(job: Job) -> Iterator[None]:
+    """A message is about the spec unless it says otherwise."""
+    try:
+        yield
     except MkreportError as error:
-        if job.spec_file is None or spec.data.path is None:
+        if job.spec_file is None or job.spec.data.path is None:
             raise
-        raise MkreportError(f"{spec.data.path}: {error}") from error
+        raise MkreportError(f"{job.spec.data.path}: {error}") from error
 
 
 def _second_table(job: Job, first: Table, progress: Progress) -> SecondTable | None:

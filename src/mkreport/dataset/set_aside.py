@@ -26,7 +26,7 @@ _NUMBERED_THING = (
 )
 # Under these, only "id" marks an identifier: an item number may be a count.
 _NAMED_THING = "emp|cus|product|prod|item|person|subject|store|session|visit|trans|txn|app|obs"
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
     r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?|(?:tele)?phone|ssn|ean|isbn|imei|sku)$"
     rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$"
@@ -86,7 +86,7 @@ def _reason_for_whole_numbers(
     cells: Cells, numbers: Numbers, values: Array
 ) -> SetAsideReason | None:
     distinct = len(np.unique(values))
-    id_name = not cells.named or _ID_NAME.search(cells.name) is not None
+    id_name = not cells.named or ID_NAME.search(cells.name) is not None
     are_years = not id_name and _YEARS[0] <= values.min() and values.max() <= _YEARS[1]
     if distinct == len(values) >= 0.9 * len(cells.text) and not are_years:
         span = np.ptp(values) + 1

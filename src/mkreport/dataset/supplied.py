@@ -72,11 +72,16 @@ def _with_other_classes(
 
 
 def read_predictions(
-    typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, is_reversed: bool
+    typed: TypedTable,
+    name: str,
+    columns: Mapping[str, Cells],
+    target: Target,
+    is_reversed: bool,
+    is_kept: bool,
 ) -> tuple[Output, Supplied]:
     cells, forms = columns.get(""), target.task.supplied
     if cells is not None and "scores" in forms and _ranks_rows(typed, cells, target):
-        return _ranking(typed, cells, target, is_reversed)
+        return _ranking(typed, cells, target, is_reversed, not (is_reversed or is_kept))
     if is_reversed:
         raise MkreportError(
             f"--reverse is for one column of scores and a target with two classes, and {name!r} "
@@ -113,14 +118,20 @@ def _ranks_rows(typed: TypedTable, cells: Cells, target: Target) -> bool:
 
 
 def _ranking(
-    typed: TypedTable, cells: Cells, target: Target, is_reversed: bool
+    typed: TypedTable, cells: Cells, target: Target, is_reversed: bool, may_be_percent: bool
 ) -> tuple[Output, Supplied]:
     (positive,) = target.task.reported_classes
     values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
     # One odd value among probabilities is a slip, or a code for a gap.
     is_score = outside.any() and (np.ptp(values[outside]) > 0 or len(np.unique(values)) <= 3)
-    values = typed.number_column(cells).values if is_score else _probabilities(typed, cells, target)
+    in_percent = bool(is_score and may_be_percent and _are_percentages(values))
+    if in_percent:
+        is_score, values = False, values / 100
+    elif is_score:
+        values = typed.number_column(cells).values
+    else:
+        values = _probabilities(typed, cells, target)
     if target.task.positive_guessed:
         raise MkreportError(
             f"column {cells.name!r} holds {'scores' if is_score else 'probabilities'}, but of "
@@ -129,6 +140,7 @@ def _ranking(
     about = Supplied(
         holds="scores" if is_score else "probabilities",
         is_reversed=is_reversed,
+        in_percent=in_percent,
         lowest=values.min(),
         highest=values.max(),
         mean=values.mean(),
@@ -141,6 +153,11 @@ def _ranking(
     if np.all(values % 1 == 0):
         return Output(predictions.values), Supplied(holds="labels", is_reversed=is_reversed)
     return predictions, about
+
+
+def _are_percentages(values: Array) -> bool:
+    """Points and grades are whole numbers, or nearly all are."""
+    return bool(values.min() >= 0 and values.max() <= 100 and np.mean(values % 1 > 0) > 0.5)
 
 
 def _from_probabilities(probabilities: Array, target: Target) -> Output:

@@ -1,28 +1,35 @@
 """The target column: the task, the classes and the positive class."""
 
+import shlex
+from collections import Counter
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from mkreport.dataset.set_aside import is_constant
-from mkreport.errors import MkreportError
+from mkreport.errors import MkreportError, listing
 from mkreport.reading.cells.dates import holds_dates
 from mkreport.reading.cells.labels import numbers_as_labels, spelling_keys
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.column import Column
 from mkreport.reading.notices import about_numbers
-from mkreport.reading.table import NA, Cells
+from mkreport.reading.table import NA, Cells, Table
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Notice
-from mkreport.spec.schema import DataSpec
+from mkreport.spec.schema import DataSpec, Spec
 from mkreport.stats.resamples import Array
 from mkreport.tasks import TASKS
 from mkreport.tasks.task import Task
-from mkreport.text import label_of
+from mkreport.text import label_of, match_key
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
+# People write these. Programs write NA, NaN or NULL, which leave no doubt.
+_DOUBTFUL_WORDS = ("-", "--", "−", "–", "—", "n/a", "none")
+_MANY_ROWS = 0.05
 _ROWS_PER_WHOLE_NUMBER_CLASS = 4
 
 
@@ -125,3 +132,36 @@ def class_index(label: str, classes: tuple[str, ...]) -> int | None:
         label = label_of(float(label))
     key, *keys = spelling_keys([label, *classes])
     return keys.index(key) if key in keys else None
+
+
+def written_for_missing(table: Table, typed: TypedTable, spec: Spec) -> list[str]:
+    """Words such as "-" that many targets hold, which `--keep` says are not missing values.
+
+    They may as well mean zero, or be a class, so without that flag or `--na` the build stops.
+    """
+    cells = table.find(spec.data.target, "the target")
+    missing = typed.gaps(typed.table.find(cells.name, "the target"))
+    counts = Counter(cells.text.filter(missing).drop_null().to_pylist())
+    stated = typed.conventions.na_in(cells.name)
+    words = [word for word in counts if word.casefold() in _DOUBTFUL_WORDS and word not in stated]
+    if match_key(cells.name) in map(match_key, spec.data.keep):
+        return words
+    if (rows := sum(counts[word] for word in words)) <= _MANY_ROWS * len(table):
+        return []
+    flags = " ".join(f"--na={shlex.quote(word)}" for word in words)
+    meaning = "means zero" if typed.is_numeric(typed.table.find(cells.name, "")) else "is a class"
+    raise MkreportError(
+        f"the target {cells.name!r} holds {listing(words)} in {rows:,} of its {len(table):,} rows. "
+        f"If that means unknown, add {flags}, and those rows are left out. If it {meaning}, add "
+        f"--keep {shlex.quote(cells.name)}."
+    )
+
+
+def with_words_kept(table: Table, typed: TypedTable, target: str, words: list[str]) -> Table:
+    """Among numbers, they become zeros."""
+    if not typed.is_numeric(typed.table.find(target, "the target")):
+        return table
+    cells = table.find(target, "the target")
+    is_word = pc.is_in(cells.text, pa.array(words, cells.text.type))
+    zeros = replace(cells, text=pc.if_else(is_word, pa.scalar("0", cells.text.type), cells.text))
+    return replace(table, columns=tuple(zeros if c is cells else c for c in table.columns))

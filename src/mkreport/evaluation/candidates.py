@@ -35,7 +35,7 @@ class Candidate:
     params: Mapping[str, Any] = field(default_factory=dict)
     # For a user's estimator: its class's name.
     estimator: str | None = None
-    came_fitted: Literal["frozen", "refitted"] | None = None
+    came_fitted: Literal["frozen"] | None = None
     # For supplied predictions: their name in the dataset.
     column: str = ""
 
@@ -85,14 +85,13 @@ def _named(
         model = _table_model(fitted, None, dataset, setup, user_supplied=True)
         name = type(fitted.estimator).__name__
         return Candidate(key, kind, model, spec.label, estimator=name, came_fitted="frozen")
-    estimator, was_fitted = user_estimator(key, spec, dataset, setup.seed, folder)
+    estimator = user_estimator(key, spec, dataset, setup.seed, folder)
     encoder = None
     if not takes_frame(estimator):
         encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
     model = _table_model(estimator, encoder, dataset, setup, user_supplied=True)
     name = type(estimator).__name__
-    candidate = Candidate(key, kind, model, spec.label, scale, spec.params, name)
-    return replace(candidate, came_fitted="refitted") if was_fitted else candidate
+    return Candidate(key, kind, model, spec.label, scale, spec.params, name)
 
 
 def _built_in(

@@ -1,20 +1,22 @@
 """The settings that run: which rows train and which are scored, in the holdout and in each fold."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mkreport.dataset.dataset import Dataset, encoded_width
+from mkreport.dataset.dataset import Assemble, Dataset, encoded_width
 from mkreport.errors import MkreportError
+from mkreport.plan.detectors import SPLIT_RANKS, detectors
+from mkreport.plan.draft import FEWEST_TEST_ROWS, Draft, NewColumn
 from mkreport.plan.record import PlanRecord
-from mkreport.plan.validation import Groups, TimeOrder, Validation
+from mkreport.plan.validation import Validation
 from mkreport.results.scores import Protocol
-from mkreport.spec.schema import EvaluationSpec, Spec
+from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 _FEWEST_TRAINING_ROWS = 10
-_FEWEST_TEST_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,15 +37,72 @@ class Plan:
     rounds: tuple[tuple[Split, ...], ...]
     protocol: Protocol
     scores_training_rows: bool
+    record: PlanRecord
+    # The plan with no action, if this has any.
+    naive: "Plan | None" = None
+    # With the leaks that this leaves out.
+    with_leaks: "Plan | None" = None
+    # For a column of predictions that has rows which another lacks: the plan for it alone.
+    alone: Mapping[str, "Plan"] = field(default_factory=dict)
 
-    @property
-    def record(self) -> PlanRecord:
-        return PlanRecord(split=self.validation.kind)
+
+def plan_for(
+    spec: Spec,
+    dataset: Dataset,
+    assemble: Assemble,
+    accepted: PlanRecord | None = None,
+    new_column: NewColumn = lambda dataset, name: None,
+) -> Plan:
+    """Let each detector act. `accepted` is the plan that a history keeps."""
+    naive = draft = Draft(spec, dataset, assemble, accepted, new_column)
+    for detector in detectors():
+        before, draft = draft, detector.act(draft)
+        naive = naive if draft.actions else draft
+        if detector.RANK >= SPLIT_RANKS and draft.roles != before.roles:
+            # A leak predicts so well that it hides how the rows are related.
+            for splitter in (each for each in detectors() if 0 < each.RANK < SPLIT_RANKS):
+                draft = splitter.act(draft)
+    return replace(
+        _settled(draft, spec),
+        naive=_settled(naive, spec) if draft.actions else None,
+        with_leaks=_settled(draft.with_leaks, spec) if draft.with_leaks else None,
+        alone=_alone(draft),
+    )
 
 
-def plan_for(dataset: Dataset, spec: Spec) -> Plan:
-    evaluation, validation = spec.evaluation, _validation(dataset, spec.evaluation)
-    final = _final_split(dataset, validation, spec)
+def _alone(draft: Draft) -> dict[str, Plan]:
+    spec, plans = draft.spec, {}
+    for name in spec.data.predictions if draft.dataset.summary.dropped.no_prediction else ():
+        reverse = tuple(other for other in spec.data.reverse if match_key(other) == match_key(name))
+        own = draft.spec_with("data", predictions=(name,), reverse=reverse, features=None)
+        own = own.model_copy(update={"models": {}})
+        alone = Draft(own, draft.assemble(own, {}), draft.assemble)
+        if len(alone.dataset.target) > len(draft.dataset.target):
+            plans[next(iter(alone.dataset.supplied))] = _settled(alone, own)
+    return plans
+
+
+def _final_split(draft: Draft, given: Spec) -> Split:
+    everything, held = np.arange(len(draft.dataset.target)), draft.held_out
+    if draft.dataset.holdout is None and given.evaluation.holdout is None:
+        return Split(everything, everything[:0] if given.fits_models else everything)
+    scored = held & ~draft.unscored(draft.dataset) if draft.unscored else held
+    train, test = everything[~held], everything[scored]
+    fewest = _FEWEST_TRAINING_ROWS if given.fits_models else 1
+    if len(train) < fewest or len(test) < FEWEST_TEST_ROWS:
+        raise MkreportError(
+            f"the holdout leaves {len(train):,} rows to train on and {len(test):,} to "
+            f"score; at least {fewest} and {FEWEST_TEST_ROWS} are needed. Change the holdout."
+        )
+    draft.validation.check_holdout(train, test)
+    return Split(train, test)
+
+
+def _settled(draft: Draft, spec: Spec) -> Plan:
+    """`spec` is the user's own, and the draft's has what the detectors changed."""
+    evaluation, validation, final = spec.evaluation, draft.validation, _final_split(draft, spec)
+    summary = draft.dataset.summary.model_copy(update={"task_inferred": spec.data.task is None})
+    dataset = replace(draft.dataset, summary=summary, group=validation.groups)
     rounds: tuple[tuple[Split, ...], ...] = ()
     # A model that came fitted may know the training rows, so only a holdout can rank it.
     if spec.fits_models and not (spec.has_fitted_models and len(final.test)):
@@ -59,7 +118,7 @@ def plan_for(dataset: Dataset, spec: Spec) -> Plan:
         folds=len(rounds[0]) if rounds else 0,
         repeats=len(rounds),
         seed=evaluation.seed,
-        group=dataset.group.name if dataset.group else None,
+        group=(dataset.group and dataset.group.name) or None,
         time=dataset.time.name if dataset.time else None,
         holdout_fraction=evaluation.holdout if isinstance(evaluation.holdout, float) else None,
         holdout_column=dataset.holdout.name if dataset.holdout else None,
@@ -69,40 +128,14 @@ def plan_for(dataset: Dataset, spec: Spec) -> Plan:
         allows_for_skew=True,
     )
     in_sample = spec.fits_models or (spec.has_fitted_models and protocol.has_holdout)
-    return Plan(dataset, validation, final, rounds, protocol, in_sample)
-
-
-def _validation(dataset: Dataset, evaluation: EvaluationSpec) -> Validation:
-    strata = dataset.task.strata(dataset.target) if evaluation.stratify else None
-    settings: dict[str, Any] = {
-        "rows": len(dataset.target),
-        "seed": evaluation.seed,
-        "strata": strata,
-    }
-    if dataset.time is not None:
-        return TimeOrder(units=dataset.time, **settings)
-    if dataset.group is not None:
-        return Groups(units=dataset.group, **settings)
-    return Validation(**settings)
-
-
-def _final_split(dataset: Dataset, validation: Validation, spec: Spec) -> Split:
-    everything, share = np.arange(len(dataset.target)), spec.evaluation.holdout
-    if dataset.holdout is not None:
-        held = dataset.holdout.values
-    elif isinstance(share, float):
-        held = validation.holdout(share)
-    else:
-        return Split(everything, everything[:0] if spec.fits_models else everything)
-    train, test = everything[~held], everything[held]
-    fewest = _FEWEST_TRAINING_ROWS if spec.fits_models else 1
-    if len(train) < fewest or len(test) < _FEWEST_TEST_ROWS:
-        raise MkreportError(
-            f"the holdout leaves {len(train):,} rows to train on and {len(test):,} to "
-            f"score; at least {fewest} and {_FEWEST_TEST_ROWS} are needed. Change the holdout."
-        )
-    validation.check_holdout(train, test)
-    return Split(train, test)
+    record = PlanRecord(
+        split=validation.kind,
+        split_given=evaluation.split != "auto" or bool(evaluation.group or evaluation.time),
+        actions=draft.actions,
+        suspected=draft.suspected,
+        kept=tuple(name for name in summary.columns if draft.is_kept(name)),
+    )
+    return Plan(dataset, validation, final, rounds, protocol, in_sample, record)
 
 
 def _repeats(dataset: Dataset, rows: int) -> int:

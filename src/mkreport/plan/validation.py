@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import (
     GroupKFold,
     KFold,
@@ -24,6 +26,8 @@ Fold = tuple[Array, Array]
 
 BLOCKS = 10
 INNER_FOLDS = 5
+# The plan makes no fewer groups than this.
+FEWEST_GROUPS = 10
 # Past this, one validation part is enough to tune a model.
 _MOST_ROWS_FOR_INNER_FOLDS = 5_000
 # scikit-learn balances classes across groups one group at a time, which is slow for many.
@@ -50,8 +54,22 @@ class Validation:
     is_forward: ClassVar[bool] = False
 
     @property
-    def scheme(self) -> Literal["shuffled", "stratified", "grouped", "time"]:
+    def scheme(self) -> Literal["shuffled", "stratified", "grouped", "blocks", "time"]:
         return "shuffled" if self.strata is None else "stratified"
+
+    @property
+    def groups(self) -> Column | None:
+        """The groups of rows that are alike, if there are any."""
+        return None
+
+    def keeping_together(self, copies: Array) -> "Validation":
+        """`copies` gives each row the index of the first one that it repeats, or its own."""
+        return Copies(units=Column("", copies), **self.settings)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """What another kind needs to split the same rows."""
+        return {"rows": self.rows, "seed": self.seed, "strata": self.strata}
 
     def take(self, rows: Array) -> Self:
         strata = None if self.strata is None else self.strata[rows]
@@ -132,7 +150,7 @@ class Validation:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _ByUnit(Validation):
-    # Each row's group, or its rank in time.
+    # Each row's group, or its position in the table or in time.
     units: Column
 
     is_independent = False
@@ -154,6 +172,19 @@ class Groups(_ByUnit):
     def scheme(self) -> Literal["grouped"]:
         return "grouped"
 
+    @property
+    def groups(self) -> Column:
+        return self.units
+
+    def keeping_together(self, copies: Array) -> Validation:
+        """Groups that share a row become one, unless too few would be left."""
+        groups = self.units.values
+        links = coo_array((np.ones(self.rows), (groups, groups[copies])), (groups.max() + 1,) * 2)
+        count, joined = connected_components(links, directed=False)
+        if not FEWEST_GROUPS <= count < self._count:
+            return self
+        return replace(self, units=Column(self.units.name, joined[groups]))
+
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
         if (count := self._count) == 1:
             return super().rounds(folds, repeats)
@@ -174,9 +205,10 @@ class Groups(_ByUnit):
                 f"the holdout has only one group of {groups.name!r}, too few for an interval. "
                 "Hold out more, or leave out the holdout."
             )
-        if len(shared := np.intersect1d(groups.values[train], groups.values[test])):
+        shared = np.intersect1d(groups.values[train], groups.values[test])
+        if groups.levels and len(shared):
             raise MkreportError(
-                f"the group {(groups.levels or ())[shared[0]]!r} of {groups.name!r} has rows on "
+                f"the group {groups.levels[shared[0]]!r} of {groups.name!r} has rows on "
                 "both sides of the holdout. Keep each group on one side, or leave out --group."
             )
 
@@ -188,7 +220,80 @@ class Groups(_ByUnit):
         return np.unique(self.units.values[rows], return_inverse=True)[1]
 
 
-class TimeOrder(_ByUnit):
+class Copies(_ByUnit):
+    """A row and its copies are shuffled as one."""
+
+    kind = "groups"
+
+    @property
+    def groups(self) -> Column:
+        return self.units
+
+    @cached_property
+    def _distinct(self) -> tuple[Validation, Array]:
+        """The distinct rows, and each row's index among them."""
+        _, first, indexes = np.unique(self.units.values, return_index=True, return_inverse=True)
+        return Validation(**self.settings).take(first), indexes
+
+    def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
+        distinct, indexes = self._distinct
+        if distinct.rows == 1:
+            return super().rounds(folds, repeats)
+        return [
+            [(_among(indexes, fitted), _among(indexes, scored)) for fitted, scored in splits]
+            for splits in distinct.rounds(folds, repeats)
+        ]
+
+    def holdout(self, share: float) -> Array:
+        distinct, indexes = self._distinct
+        held: Array = distinct.holdout(share)[indexes]
+        return held
+
+    def clusters(self, rows: Array) -> Array:
+        return np.unique(self.units.values[rows], return_inverse=True)[1]
+
+
+def _among(indexes: Array, wanted: Array) -> Array:
+    return np.flatnonzero(np.isin(indexes, wanted))
+
+
+class _Ordered(_ByUnit):
+    """Neighbours are alike, so scores vary between blocks of them."""
+
+    def holdout(self, share: float) -> Array:
+        order = self.units.values
+        last: Array = order >= np.sort(order)[min(int(self.rows * (1 - share)), self.rows - 1)]
+        return last
+
+    def clusters(self, rows: Array) -> Array:
+        return consecutive_blocks(self.units.values[rows])
+
+    def resampling(self, rows: Array) -> tuple[Resamples, Variation]:
+        blocks = self.clusters(rows)
+        count = int(blocks.max()) + 1
+        return Resamples.each_unit(blocks), Variation(1 / count, count - 1)
+
+
+class Blocks(_Ordered):
+    """Blocks of neighbouring rows are dealt to the folds."""
+
+    kind = "blocks"
+
+    @property
+    def scheme(self) -> Literal["blocks"]:
+        return "blocks"
+
+    def keeping_together(self, copies: Array) -> Validation:
+        return replace(self, units=self.units.take(copies))
+
+    def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
+        blocks = consecutive_blocks(self.units.values, max(BLOCKS, folds))
+        if (count := int(blocks.max()) + 1) == 1:
+            return super().rounds(folds, repeats)
+        return self._shuffled(GroupKFold, min(folds, count), repeats, blocks)
+
+
+class TimeOrder(_Ordered):
     """The rows are in time order. Those of one moment stay together."""
 
     kind = "time"
@@ -197,6 +302,10 @@ class TimeOrder(_ByUnit):
     @property
     def scheme(self) -> Literal["time"]:
         return "time"
+
+    def keeping_together(self, copies: Array) -> Validation:
+        """A later row may as well repeat an earlier one when the model is in use."""
+        return self
 
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
         starts = np.append(np.unique(self.units.values, return_index=True)[1], self.rows)
@@ -209,11 +318,6 @@ class TimeOrder(_ByUnit):
             bounds = [(starts[scored[0]], starts[scored[-1] + 1]) for _, scored in splits]
         return [[(np.arange(start), np.arange(start, stop)) for start, stop in bounds]]
 
-    def holdout(self, share: float) -> Array:
-        times = self.units.values
-        latest: Array = times >= times[min(int(self.rows * (1 - share)), self.rows - 1)]
-        return latest
-
     def check_holdout(self, train: Array, test: Array) -> None:
         if self.units.values[test].min() < self.units.values[train].max():
             raise MkreportError(
@@ -225,16 +329,8 @@ class TimeOrder(_ByUnit):
         yield from super().needs(folds)
         yield self._count, folds + 1, f"different values of {self.units.name!r}"
 
-    def clusters(self, rows: Array) -> Array:
-        return consecutive_blocks(self.units.values[rows])
 
-    def resampling(self, rows: Array) -> tuple[Resamples, Variation]:
-        blocks = self.clusters(rows)
-        count = int(blocks.max()) + 1
-        return Resamples.each_unit(blocks), Variation(1 / count, count - 1)
-
-
-def consecutive_blocks(order: Array) -> Array:
+def consecutive_blocks(order: Array, count: int = BLOCKS) -> Array:
     """Blocks of about equal size along some order, which never divide equal values of it."""
-    blocks = np.searchsorted(np.sort(order), order) * BLOCKS // len(order)
+    blocks = np.searchsorted(np.sort(order), order) * count // len(order)
     return np.unique(blocks, return_inverse=True)[1]

@@ -24,7 +24,12 @@ class NewTable:
 
 
 def read_new(
-    source: Source, dataset: Dataset, spec: Spec, progress: Progress, is_own: bool = False
+    source: Source,
+    dataset: Dataset,
+    spec: Spec,
+    progress: Progress,
+    is_own: bool = False,
+    needs_features: bool = True,
 ) -> NewTable:
     """Of the report's own table, only the rows that have no target are taken."""
     try:
@@ -34,7 +39,8 @@ def read_new(
             table = source.read(spec, progress, dataset.summary.columns)
             if not spec.data.header and table.from_text:
                 _check_places(table, dataset)
-        require_columns(dataset.schema.columns, [cells.name for cells in table.columns])
+        needed = dataset.schema.columns if needs_features else ()
+        require_columns(needed, [cells.name for cells in table.columns])
         if not len(table):
             raise MkreportError("it has no rows. Check that the export worked.")
     except MkreportError as error:

@@ -1,7 +1,7 @@
 """Typing: a table of cells in; each column as numbers or categories, and how it was read, out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +29,22 @@ class TypedColumn:
 
 
 def type_table(
-    table: Table, spec: DataSpec, kinds: Mapping[str, str], units: Mapping[str, str] | None = None
+    table: Table,
+    spec: DataSpec,
+    kinds: Mapping[str, str],
+    units: Mapping[str, str] | None = None,
+    na: Mapping[str, tuple[str, ...]] | None = None,
+    kept: Mapping[str, Collection[str]] | None = None,
 ) -> "TypedTable":
-    """`kinds` and `units` are those that the user gives. Kinds go by the table's own names."""
-    conventions = Conventions.of(spec)
-    gap_words = {cells.name: cells.gap_words(spec.na) for cells in table.columns}
+    """`kinds`, `units` and `na` are the user's, by column. `kept` words do not mean missing."""
+    column_na = {match_key(name): words for name, words in (na or {}).items()}
+    conventions = replace(Conventions.of(spec), column_na=column_na)
+    gap_words = {
+        cells.name: cells.gap_words(conventions.na_in(cells.name)).difference(
+            (kept or {}).get(cells.name, ())
+        )
+        for cells in table.columns
+    }
     table = replace(table, columns=tuple(c.without(gap_words[c.name]) for c in table.columns))
     reader = NumberReader(table, conventions)
     numbers = {c.name: reader.read(c, insist=kinds.get(c.name) == "number") for c in table.columns}

@@ -194,6 +194,14 @@ class Vocabulary:
         decimals = min(max(-1 - numbers.magnitude(smallest), 0), 3)
         return numbers.percent(first, decimals), numbers.percent(second, decimals)
 
+    def rough_share(self, value: float) -> str:
+        """A share with no interval, which is never rounded up to the whole."""
+        return (
+            numbers.percent(min(value, 0.999), 1)
+            if 0.99 < value < 1 - 1e-6
+            else numbers.percent(value)
+        )
+
     def share(self, score: Score, value: float | None = None) -> str:
         """A proportion for a sentence, with a decimal only where the interval supports one."""
         margin = _margin(score)

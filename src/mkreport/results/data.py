@@ -26,6 +26,7 @@ SetAsideReason = Literal[
     "holdout",
     "protected",
     "unreadable",
+    "leak",
 ]
 NoticeCode = Literal[
     "odd_cells",
@@ -116,6 +117,15 @@ class HoldoutTable(Record):
     rows_in_both: int
     expected_in_both: float
 
+    def shares_rows(self, rows_in_all: int) -> bool:
+        """Whether more of its rows are in the first table than chance would put there."""
+        rows, expected, allowed = self.rows_used, self.expected_in_both, 0.0
+        if expected >= RARE_BY_CHANCE:
+            # The expected count is itself an estimate, from the first table's equal pairs.
+            doubt = 1 + 2 * rows / (rows_in_all - rows)
+            allowed = expected + 3 * (doubt * (expected * (1 - expected / rows) + 1)) ** 0.5
+        return self.rows_in_both > allowed
+
 
 class Data(Record):
     source: str | None
@@ -172,3 +182,8 @@ class Duplicates(Record):
     expected_by_chance: float
     # Among coarse columns: the copies of a row from which another differs in one column alone.
     of_usual_rows: int = 0
+
+    def are_copies(self, among: int) -> bool:
+        """Whether they are many, and more than chance or coarse columns would give."""
+        beyond_chance = self.rows > 3 * self.expected_by_chance + 1
+        return self.rows >= 0.01 * among and beyond_chance and self.of_usual_rows <= self.rows / 2

@@ -10,7 +10,7 @@ Place = Literal["best", "tied", "unstable", "worse", "yardstick"]
 
 
 class Protocol(Record):
-    scheme: Literal["shuffled", "stratified", "grouped", "time"]
+    scheme: Literal["shuffled", "stratified", "grouped", "blocks", "time"]
     # Both are 0 when nothing was cross-validated.
     folds: int
     repeats: int
@@ -48,12 +48,21 @@ class Supplied(Record):
     holds: Literal["numbers", "labels", "probabilities", "scores"]
     # Lower values mean the positive class. Probabilities are then those of the other class.
     is_reversed: bool = False
+    # Probabilities that were given from 0 to 100.
+    in_percent: bool = False
     # Of one column of scores or probabilities, as the table has them.
     lowest: float | None = None
     highest: float | None = None
     mean: float | None = None
     # The classes that it predicts and no row has, each with its count of predictions.
     absent_classes: Mapping[str, int] = {}
+
+
+class OwnRows(Record):
+    """The scores of a column of predictions on all the rows that it has."""
+
+    rows: int
+    scores: Mapping[str, float]
 
 
 class Model(Record):
@@ -76,7 +85,11 @@ class Model(Record):
     unconverged_fits: int = 0
     # For a user's estimator that came fitted: whether it was scored as it is, or fitted anew.
     came_fitted: Literal["frozen", "refitted"] | None = None
+    # For one that is frozen, with no holdout: its clone's cross-validated ranking metric.
+    clone_score: float | None = None
     supplied: Supplied | None = None
+    # Where it has more rows than all the columns have in common. Its gates go by these.
+    own_rows: OwnRows | None = None
 
     @property
     def is_score(self) -> bool:

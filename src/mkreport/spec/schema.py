@@ -77,6 +77,7 @@ class DataSpec(_Table):
     target: Text = Field(description="The column to predict")
     features: Texts | None = _key("The columns to predict from; default: every usable one")
     exclude: Texts = _key("Columns to leave out", ())
+    keep: Texts = _key("Columns that the plan must use as they stand", ())
     task: TaskName | None = _key('"regression" or "classification"; default: inferred')
     positive: Text | None = _key("The positive class of a two-class target")
     drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
@@ -135,6 +136,7 @@ class ColumnSpec(_Table):
     label: Text | None = _key("The column's name in the report")
     unit: Text | None = _key("The unit of its values")
     kind: Literal["number", "category"] | None = _key("How to read it; default: inferred")
+    na: Texts = _key("Values that mean missing in this column alone", ())
 
 
 class HoldoutColumn(_Table):
@@ -153,6 +155,9 @@ class EvaluationSpec(_Table):
     holdout: Annotated[float, Field(gt=0, lt=1)] | HoldoutColumn | None = _key(
         'A fraction of rows to score once, or { column = "split", value = "test" }'
     )
+    split: Literal["auto", "random", "blocks"] = _key(
+        '"random", "blocks" of neighbouring rows, or "auto" for the plan to choose', "auto"
+    )
     group: Text | None = _key("Rows that share this column stay on one side of each split")
     time: Text | None = _key("Train on the past and score the future, by this column")
 
@@ -160,6 +165,8 @@ class EvaluationSpec(_Table):
     def _one_structure(self) -> Self:
         if self.group is not None and self.time is not None:
             raise ValueError("give either group or time, not both")
+        if self.split != "auto" and (self.group or self.time):
+            raise ValueError("group and time choose the split themselves, so leave out split")
         if self.time is not None and self.repeats not in (None, 1):
             raise ValueError("splits in time order cannot be repeated; leave out repeats")
         return self

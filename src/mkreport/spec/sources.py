@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,11 @@ from mkreport.spec.schema import SECOND_TABLES, Spec, checked_name
 from mkreport.spec.validation import validate
 
 # The keys of a spec that give way when another is given as a flag.
-_OVERRULES = {
-    ("evaluation", "group"): ("evaluation", "time"),
-    ("evaluation", "time"): ("evaluation", "group"),
-    ("data", "features"): ("data", "exclude"),
-    ("data", "test"): ("evaluation", "holdout"),
-    ("evaluation", "holdout"): ("data", "test"),
-}
+_OVERRULES = (
+    *permutations((("evaluation", "group"), ("evaluation", "time"), ("evaluation", "split")), 2),
+    *permutations((("data", "test"), ("evaluation", "holdout")), 2),
+    (("data", "features"), ("data", "exclude")),
+)
 _MOST_LEVELS = 32
 _TOO_DEEP = f"its lists or tables are nested more than {_MOST_LEVELS} deep. Check its brackets."
 
@@ -153,7 +152,7 @@ def _is_deeper(value: object, levels: int) -> bool:
 
 def _merged(raw: dict[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
     merged = dict(raw)
-    for (table, key), (rival_table, rival) in _OVERRULES.items():
+    for (table, key), (rival_table, rival) in _OVERRULES:
         if key in overrides.get(table, ()) and isinstance(merged.get(rival_table), dict):
             merged[rival_table] = {k: v for k, v in merged[rival_table].items() if k != rival}
     for key, value in overrides.items():

@@ -25,6 +25,15 @@ def design_effect_among(values: Array, rows: Array, clusters: Array | None) -> f
     return design_effect(values[rows], clusters[rows])
 
 
+def intraclass_correlation(outcomes: Array, groups: Array) -> float:
+    """The share of a matrix's variance that lies between the groups, by analysis of variance."""
+    sizes, centred = np.bincount(groups), outcomes - outcomes.mean(axis=0)
+    means = np.column_stack([np.bincount(groups, column) / sizes for column in centred.T])
+    within = ((centred - means[groups]) ** 2).sum() / max(len(groups) - len(sizes), 1)
+    total = (centred**2).sum() / (len(groups) - 1)
+    return float(1 - within / total) if total else 0.0
+
+
 def t_p_value(statistic: float, degrees_of_freedom: float, clusters: Array | None) -> float:
     """Two-sided. A spread that is measured between few clusters is itself uncertain."""
     if clusters is not None:

@@ -11,8 +11,29 @@ from mkreport.tasks.classification import Classification
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import GroupMeasure, Output, Predictions, TargetColumn
 
+# Each of the first words is the positive class beside any of the second.
+_PAIRS = (
+    ("1 true yes y t ja oui si sí sim", "0 -1 false no n f nein non não"),
+    ("positive pos +", "negative neg -"),
+    ("bad", "good"),
+    ("dead died deceased death", "alive survived living"),
+    ("malignant", "benign"),
+    ("abnormal sick ill diseased", "normal healthy"),
+    ("present presence", "absent absence"),
+    ("fraud fraudulent", "legit legitimate genuine"),
+    ("spam", "ham"),
+    ("churn churned left attrited", "stayed retained active"),
+    ("default defaulted", "paid repaid"),
+)
+_NEGATIONS = ("no", "non", "not")
 _AFFIRMATIVE = ("1", "true", "yes", "y")
-_NEGATIVE = ("0", "-1", "false", "no", "n")
+
+
+def _is_known_pair(positive: str, negative: str) -> bool:
+    if any(positive in first.split() and negative in second.split() for first, second in _PAIRS):
+        return True
+    rest = negative.removesuffix(positive)
+    return rest != negative and rest.rstrip(" -_") in _NEGATIONS
 
 
 class Binary(Classification):
@@ -44,11 +65,13 @@ class Binary(Classification):
                 )
             return cls(classes, chosen), values
         keys = [label.casefold() for label in classes]
-        for index, key in enumerate(keys):
-            if key in _AFFIRMATIVE:
-                return cls(classes, index, keys[1 - index] not in _NEGATIVE), values
+        for index in (0, 1):
+            if _is_known_pair(keys[index], keys[1 - index]):
+                return cls(classes, index), values
         counts = np.bincount(values)
-        return cls(classes, int(counts[1] <= counts[0]), positive_guessed=True), values
+        rarer = int(counts[1] <= counts[0])
+        guess = next((index for index in (0, 1) if keys[index] in _AFFIRMATIVE), rarer)
+        return cls(classes, guess, positive_guessed=True), values
 
     @classmethod
     def has_classes(cls, count: int) -> bool:

@@ -45,7 +45,7 @@ class Classification(Task):
         "forest": "ensembles:forest_classifier",
     }
     ranking_metrics = ("brier", "roc_auc", "balanced_accuracy")
-    plain_metric = tree_metric = "accuracy"
+    plain_metric = tree_metric = familiar_metric = "accuracy"
     checks = frozenset({"imbalance", "rare_classes", "near_perfect", "poor_calibration"})
     fit = "classes"
     is_ordered = False

@@ -35,7 +35,7 @@ class Regression(Task):
         *("mape", "mape_centered", "within_10pct"),
     )
     ranking_metrics = ("rmse",)
-    plain_metric, tree_metric = "mae", "mse"
+    plain_metric, tree_metric, familiar_metric = "mae", "mse", "r2"
     checks = frozenset({"concentrated_errors", "systematic_bias", "growing_errors"})
     fit = "residuals"
     supplied = ("numbers",)

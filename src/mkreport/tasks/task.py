@@ -187,6 +187,8 @@ class Task(ABC):
     # The metric that needs no explaining, and the one by which a tree is scored on a holdout.
     plain_metric: ClassVar[str]
     tree_metric: ClassVar[str]
+    # The share, best at 1, by which page one compares two set-ups.
+    familiar_metric: ClassVar[str]
     # A check that any task names here runs only for those that do.
     checks: ClassVar[frozenset[str]]
     # What the section `fit` analyses.

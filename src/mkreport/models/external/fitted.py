@@ -1,15 +1,17 @@
 """A model that was fitted elsewhere, and is scored as it is."""
 
 from collections.abc import Sequence
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.utils.metaestimators import available_if
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.target import class_index
 from mkreport.errors import MkreportError, listing
+from mkreport.models.external.libraries import cloneable, restore_lists, set_defaults
 from mkreport.spec.fitted import input_names, unfrozen
 from mkreport.stats.resamples import Array
 from mkreport.text import label_of, match_key
@@ -44,6 +46,10 @@ class AsFitted(BaseEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         return self
 
+    def unfitted(self) -> "AsFitted":
+        """One that does learn, with a clone of the estimator."""
+        return _Refitted(self.estimator, self.places, self.names, self.labels)
+
     @property
     def classes_(self) -> Array:
         return np.array(self.labels)
@@ -64,6 +70,20 @@ class AsFitted(BaseEstimator):
     def _inputs(self, X: Any) -> Any:
         columns = X.iloc[:, list(self.places)]
         return columns.to_numpy() if self.names is None else columns.set_axis(self.names, axis=1)
+
+
+class _Refitted(AsFitted):
+    def __sklearn_clone__(self) -> Self:
+        return copy(self)
+
+    def fit(self, X: Any, y: Any) -> Self:
+        if self.labels:
+            y = np.asarray(self.estimator.classes_)[[self.labels.index(label) for label in y]]
+        estimator = clone(cloneable(self.estimator))
+        set_defaults(estimator, 0)
+        restore_lists(estimator)
+        self.estimator = estimator.fit(self._inputs(X), y)
+        return self
 
 
 def as_fitted(key: str, given: Any, dataset: Dataset) -> AsFitted:

@@ -55,10 +55,15 @@ def _is_fitted(estimator: Any) -> bool:
     return True
 
 
+def _has_learnt(estimator: Any) -> bool:
+    """One that needs no fitting, or has only frozen parts, passes for fitted even when cloned."""
+    return _is_fitted(estimator) and not _is_fitted(clone(cloneable(estimator)))
+
+
 def user_estimator(
     key: str, model: ModelSpec, dataset: Dataset, seed: int, folder: Path | None
-) -> tuple[Any, bool]:
-    """An unfitted copy, and whether the estimator had been fitted."""
+) -> Any:
+    """A copy, with its parameters set."""
     given = model.estimator
     found = _imported(key, given, folder) if isinstance(given, str) else given
     if is_frozen(found):
@@ -68,6 +73,12 @@ def user_estimator(
         raise MkreportError(
             f"the model {key!r} is not a scikit-learn estimator: {given!r:.80} has no "
             f"{lacking[0]!r} method. Name an estimator class or instance."
+        )
+    if not isinstance(found, type) and _has_learnt(found):
+        raise MkreportError(
+            f"the model {key!r} is already fitted. To score it as it is, wrap it in scikit-learn's "
+            f"FrozenEstimator, or set models.{key}.fitted = true in a spec. To have it fitted "
+            "anew, give sklearn.base.clone of it."
         )
     try:
         if isinstance(found, type):
@@ -82,7 +93,7 @@ def user_estimator(
         ) from error
     _check_task(key, estimator, dataset)
     set_defaults(estimator, seed)
-    return estimator, _is_fitted(found)
+    return estimator
 
 
 def takes_frame(estimator: Any) -> bool:

@@ -1,7 +1,7 @@
 """Cells to numbers: learn how a column writes them, and read it or a later one that way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 _SAMPLE = 2_000
 # This many cells that need the other decimal mark show that a later table has changed to it.
@@ -33,11 +34,16 @@ class Conventions:
     decimal: str | None = None
     thousands: str | None = None
     na: tuple[str, ...] = ()
+    # For single columns, by their names' match keys.
+    column_na: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: DataSpec) -> "Conventions":
         implied = {",": ".", ".": ","}.get(spec.thousands or "")
         return cls(spec.decimal or implied, spec.thousands, spec.na)
+
+    def na_in(self, name: str) -> tuple[str, ...]:
+        return (*self.na, *self.column_na.get(match_key(name), ()))
 
 
 @dataclass(frozen=True)
@@ -117,7 +123,7 @@ class NumberReader:
             if cells.declared == "duration":
                 native = (format.time or STORED_DURATION).from_seconds(native)
             values = np.where(np.isnan(native) | numbers.unread, values, native)
-        is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers)
+        is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers(cells.name))
         too_large = ~is_gap & (np.abs(values) > LARGEST_NUMBER)
         values = np.where(is_gap | too_large, np.nan, values) + 0.0  # -0.0 becomes 0.0
         numbers = replace(numbers, values=values, format=format)
@@ -126,9 +132,10 @@ class NumberReader:
             return replace(numbers, unread=unread, measured=measured)
         return numbers
 
-    @cached_property
-    def _gap_numbers(self) -> Sequence[float]:
-        words = [word.replace(",", ".") for word in self._conventions.na]
+    def _gap_numbers(self, name: str) -> Sequence[float]:
+        words = [word.replace(",", ".") for word in self._conventions.na_in(name)]
+        if not words:
+            return []
         texts = pa.array(words, pa.large_string())
         codes = as_floats(texts.filter(Marks(".", "").fits(texts)))
         # Stored in single precision, -99.9 comes back as -99.90000153.

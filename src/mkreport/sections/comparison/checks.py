@@ -24,7 +24,6 @@ from mkreport.sections.summary.ranking import is_judged_by_ranking
 
 NEAR_PERFECT_R2, SURELY_NEAR_PERFECT_R2 = 0.99, 0.98
 NEAR_PERFECT_ACCURACY = 0.99
-LEAK_ACCURACY = 0.97
 # Of the most important column's importance.
 LEAK_IMPORTANCE = 0.1
 # In R², or in the share of the baseline's error that the model removes.
@@ -39,7 +38,7 @@ HOLDOUT_RANKING_KEPT = 1 / 3
 DISAGREEMENT_MARGIN = 0.02
 SMALL_DIVISOR = 0.25
 SMALL_DIVISORS_SHARE = 0.25
-_MOST_LEAKS_NAMED = 5
+_MOST_LEAKING_COLUMNS, _MOST_LEAKS_NAMED = 3, 5
 
 _CAUSES: dict[str, DisagreementCause] = {
     "mape": "relative_errors",
@@ -65,10 +64,12 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
     return value
 
 
-@check(20)
+@check(20, as_note="page_one")
 def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
-    if "r2" not in results.kind.metrics:
-        return _class_leak(results)
+    if columns := [name for leak in results.plan.suspected for name in leak.columns]:
+        return [SuspectedLeakage(evidence="plan", model=None, columns=tuple(columns), score=None)]
+    if not (results.data.features or "r2" in results.kind.metrics):
+        return None
     scores = {m: r2 for m in results.ranked_models if (r2 := _near_perfect_r2(results, m))}
     if not scores:
         return []
@@ -77,8 +78,12 @@ def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
     ranked = importance.ranked if importance and model == results.examined else []
     leading = [entry for entry in ranked if entry.mean >= LEAK_IMPORTANCE * ranked[0].mean]
     columns = [column for entry in leading for column in entry.columns]
+    if columns and set(columns) <= set(results.plan.kept):
+        return []
     return [
         SuspectedLeakage(
+            # Many columns can truly explain nearly everything.
+            severity="note" if len(columns) > _MOST_LEAKING_COLUMNS else "warning",
             evidence="near_perfect",
             model=model,
             columns=tuple(columns[:_MOST_LEAKS_NAMED]),
@@ -97,26 +102,9 @@ def _near_perfect_r2(results: Results, model: str) -> float | None:
     return None if built_in and not built_in.linear and is_unsure else r2.value
 
 
-def _class_leak(results: Results) -> list[SuspectedLeakage] | None:
-    if not results.profile.giveaways:
-        return None
-    telling = [g for g in results.profile.giveaways if g.balanced_accuracy >= LEAK_ACCURACY]
-    if not telling:
-        return []
-    alike = [g for g in telling if g.by_gaps == telling[0].by_gaps][:_MOST_LEAKS_NAMED]
-    return [
-        SuspectedLeakage(
-            evidence="gaps" if alike[0].by_gaps else "column",
-            model=None,
-            columns=tuple(candidate.column for candidate in alike),
-            score=alike[-1].balanced_accuracy,
-        )
-    ]
-
-
 @check(320, as_note="page_one_if_calm")
 def near_perfect(results: Results) -> list[NearPerfect] | None:
-    if _class_leak(results):
+    if results.plan.suspected:
         return None
     model = results.examined
     if results.models[model].is_score:

@@ -2,20 +2,22 @@
 
 from math import sqrt
 
+from mkreport.metrics import METRICS
 from mkreport.results.report import Results
 from mkreport.results.scores import Supplied
 from mkreport.sections.checks import check
 from mkreport.sections.comparison.record import (
     ClassNeverSeen,
-    EstimatorRefitted,
     ModelFailed,
     NotConverged,
+    OutscoresItsClone,
     ProbabilityOfPredictedClass,
     ScoreReversed,
     UnverifiedPredictions,
 )
 
 STANDARD_ERRORS = 3
+CLONE_ERROR_SHARE = 0.6
 # A 95% interval this many times as wide has a tail of about one in two hundred.
 _SURELY = 1.3
 
@@ -44,11 +46,21 @@ def not_converged(results: Results) -> list[NotConverged] | None:
 
 
 @check(10)
-def estimator_refitted(results: Results) -> list[EstimatorRefitted] | None:
-    if all(model.kind != "estimator" for model in results.models.values()):
-        return None
-    keys = tuple(key for key, model in results.models.items() if model.came_fitted == "refitted")
-    return [EstimatorRefitted(models=keys)] if keys else []
+def outscores_its_clone(results: Results) -> list[OutscoresItsClone] | None:
+    """A model that came fitted has probably learnt from these rows."""
+    metric, raised = METRICS[results.comparison.metric], []
+    clones = {k: m.clone_score for k, m in results.models.items() if m.clone_score is not None}
+
+    def error(value: float) -> float:
+        return 1 - value if metric.higher_is_better else value ** (2 if metric.root else 1)
+
+    for key, cloned in clones.items():
+        own = results.score(key, metric.key)
+        if own is None or own.low is None or own.high is None or own.low <= cloned <= own.high:
+            continue
+        if error(own.value) <= CLONE_ERROR_SHARE * error(cloned):
+            raised.append(OutscoresItsClone(model=key, score=own.value, clone_score=cloned))
+    return raised if clones else None
 
 
 @check(260, as_note="page_one")

@@ -20,10 +20,11 @@ DisagreementCause = Literal[
 
 class SuspectedLeakage(WarningFinding):
     code: Literal["suspected_leakage"] = "suspected_leakage"
-    evidence: Literal["near_perfect", "column", "gaps"]
+    # "plan" stands for `plan.suspected`.
+    evidence: Literal["near_perfect", "column", "gaps", "plan"]
     model: str | None
     columns: tuple[str, ...]
-    score: float
+    score: float | None
 
 
 class NoBetterThanBaseline(WarningFinding):
@@ -63,7 +64,16 @@ class NotConverged(WarningFinding):
     fits: int
 
 
+class OutscoresItsClone(WarningFinding):
+    code: Literal["outscores_its_clone"] = "outscores_its_clone"
+    model: str
+    score: float
+    clone_score: float
+
+
 class EstimatorRefitted(WarningFinding):
+    """Only in results of format 2."""
+
     code: Literal["estimator_refitted"] = "estimator_refitted"
     models: tuple[str, ...]
 

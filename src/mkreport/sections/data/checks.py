@@ -1,6 +1,5 @@
 """Checks on the table itself. A rule returns its findings, or None where it does not apply."""
 
-from mkreport.results.data import RARE_BY_CHANCE
 from mkreport.results.report import Results
 from mkreport.sections.checks import check
 from mkreport.sections.data.record import (
@@ -22,9 +21,6 @@ from mkreport.sections.summary.ranking import is_imbalanced
 FEWEST_ROWS = 100
 FEWEST_ROWS_PER_FEATURE = 5
 RARE_CLASS_ROWS = 20
-DUPLICATE_SHARE = 0.01
-DUPLICATES_OVER_CHANCE = 3
-USUAL_DUPLICATES = 0.5
 REPEATED_ID_SHARE = 1 / 3
 ALIKE_WITHIN_ID, SAME_WITHIN_ID = 0.5, 0.9
 CODE_SHARE = 0.01
@@ -76,29 +72,23 @@ def ordered_target(results: Results) -> list[OrderedTarget] | None:
 
 @check(250)
 def duplicate_rows(results: Results) -> list[DuplicateRows] | None:
-    if results.protocol.scheme in ("grouped", "time") or not results.protocol.folds:
-        return None  # identical rows share a group or a moment, and so a side of each split
+    if results.plan.split != "random" or not results.protocol.folds:
+        return None
     duplicates = results.profile.duplicates
     second = results.data.holdout_table
-    share = duplicates.rows / (results.data.rows_used - (second.rows_used if second else 0))
-    beyond_chance = duplicates.rows > DUPLICATES_OVER_CHANCE * duplicates.expected_by_chance + 1
-    are_usual = duplicates.of_usual_rows > USUAL_DUPLICATES * duplicates.rows
-    if share >= DUPLICATE_SHARE and beyond_chance and not are_usual:
-        return [DuplicateRows(rows=duplicates.rows, share=share)]
-    return []
+    rows = results.data.rows_used - (second.rows_used if second else 0)
+    if not duplicates.are_copies(rows):
+        return []
+    return [DuplicateRows(rows=duplicates.rows, share=duplicates.rows / rows)]
 
 
 @check(110)
 def rows_in_both_tables(results: Results) -> list[RowsInBothTables] | None:
     second = results.data.holdout_table
-    if second is None:
-        return None
-    rows, expected, allowed = second.rows_used, second.expected_in_both, 0.0
-    if expected >= RARE_BY_CHANCE:
-        # The expected count is itself an estimate, from the first table's pairs of twins.
-        doubt = 1 + 2 * rows / (results.data.rows_used - rows)
-        allowed = expected + 3 * (doubt * (expected * (1 - expected / rows) + 1)) ** 0.5
-    if second.rows_in_both <= allowed:
+    if second is None or results.protocol.test_rows < second.rows_used:
+        return None  # with the latter, the plan has left them out
+    rows = second.rows_used
+    if not second.shares_rows(results.data.rows_used):
         return []
     return [RowsInBothTables(rows=second.rows_in_both, share=second.rows_in_both / rows)]
 
@@ -118,7 +108,7 @@ def positive_class_guessed(results: Results) -> list[PositiveClassGuessed] | Non
 
 @check(130, as_note="page_one")
 def groups_ignored(results: Results) -> list[GroupsIgnored] | None:
-    if results.protocol.scheme in ("grouped", "time") or not results.protocol.folds:
+    if results.plan.split != "random" or not results.protocol.folds:
         return None
     most = (1 - REPEATED_ID_SHARE) * results.data.rows_used
     ids = [i for i in results.profile.repeated_ids if i.distinct <= most]
@@ -161,7 +151,8 @@ def missing_value_code(results: Results) -> list[MissingValueCode] | None:
         least = least if is_continuous else FEW_VALUES_DISTANCE
         return share >= CODE_SHARE and extreme.distance >= least
 
-    suspects = [e for e in results.profile.frequent_extremes if stands_apart(e)]
+    extremes = results.profile.frequent_extremes
+    suspects = [e for e in extremes if stands_apart(e) and e.column not in results.plan.kept]
     findings = []
     for value in dict.fromkeys(extreme.value for extreme in suspects):
         holders = [extreme for extreme in suspects if extreme.value == value]

@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
-from sklearn.tree import DecisionTreeClassifier
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.dataset.duplicates import count_duplicates
+from mkreport.dataset.set_aside import ID_NAME
 from mkreport.models import effort
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
     CONTINUOUS_VALUES,
     FrequentExtreme,
-    PredictiveColumn,
     Profile,
     RepeatedId,
     TargetShape,
@@ -26,8 +26,6 @@ from mkreport.stats.summaries import histogram_of
 
 _FEWEST_OTHER_VALUES = 8
 _NEAR_ZERO = 0.01
-_FEWEST_ROWS_PER_SCREENED_CLASS = 10
-_PREDICTIVE_COLUMNS_KEPT = 10
 _GROUP_NAME = re.compile(
     r"(?i)(?:^|[\W_])(?:id|subject|patient|participant|person|user|customer|household|site|cent(?:re|er)"
     r"|clinic|hospital|school|batch|cluster)(?:[\W_]*(?:id|no|nr|number|code))?\W*$"
@@ -44,10 +42,12 @@ _UNEXPLAINED_BY_ORDER = 0.4
 
 
 def compute(study: Study) -> dict[str, Any]:
-    return {"profile": profile_of(study.dataset, study.plan.protocol.seed)}
+    return {"profile": profile_of(study.dataset)}
 
 
-def profile_of(dataset: Dataset, seed: int) -> Profile:
+def profile_of(dataset: Dataset) -> Profile:
+    second = dataset.summary.holdout_table
+    first_rows = len(dataset.target) - (second.rows_used if second else 0)
     target, is_ordered = dataset.target_column, dataset.task.is_ordered
     extremes = [
         extreme
@@ -58,11 +58,22 @@ def profile_of(dataset: Dataset, seed: int) -> Profile:
     return Profile(
         target=_shape(dataset.target) if is_ordered else None,
         distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
-        duplicates=dataset.duplicates,
+        duplicates=count_duplicates(dataset.used_values(np.arange(first_rows))),
         repeated_ids=repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
-        giveaways=() if is_ordered else _predictive_columns(dataset, seed),
+        doubtful_counters=_doubtful_counters(dataset),
+    )
+
+
+def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
+    """Set aside as row counters, though they have a name and start past 1, as ages do."""
+    counters = {c.name for c in dataset.summary.set_aside if c.reason == "row_counter"}
+    return tuple(
+        cells.name
+        for cells in dataset.origin.table.columns
+        if cells.name in counters and cells.named and not ID_NAME.search(cells.name)
+        if {"0", "1"}.isdisjoint(cells.labels.levels or ())
     )
 
 
@@ -105,53 +116,6 @@ def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
             )
         )
     return found
-
-
-def _predictive_columns(dataset: Dataset, seed: int) -> tuple[PredictiveColumn, ...]:
-    """Learn a rule from one column on half of the rows, and score it on the other half."""
-    generator = np.random.default_rng(seed)
-    counts = np.bincount(dataset.target)
-    classes = np.flatnonzero(counts >= _FEWEST_ROWS_PER_SCREENED_CLASS)
-    if len(classes) < 2:
-        return ()
-    share = effort.SCREENED_ROWS // len(classes)
-    rows = np.concatenate(
-        [generator.permutation(np.flatnonzero(dataset.target == c))[:share] for c in classes]
-    )
-    target = np.searchsorted(classes, dataset.target[rows])
-    found = []
-    for column in dataset.features:
-        gaps, values = column.gaps[rows], column.values[rows]
-        candidates = [(False, _held_out_accuracy(values, column.levels is None, target))]
-        if gaps.any() and not gaps.all():
-            # Gaps can only single out one class, however many there are.
-            marked = (
-                int(np.bincount(target[gaps]).argmax()),
-                int(np.bincount(target[~gaps]).argmax()),
-            )
-            best = max(_held_out_accuracy(gaps, False, (target == c) * 1) for c in marked)
-            candidates.append((True, best))
-        by_gaps, score = max(reversed(candidates), key=lambda candidate: candidate[1])
-        found.append(PredictiveColumn(column=column.name, by_gaps=by_gaps, balanced_accuracy=score))
-    return tuple(sorted(found, key=lambda g: -g.balanced_accuracy)[:_PREDICTIVE_COLUMNS_KEPT])
-
-
-def _held_out_accuracy(values: Array, ordered: bool, target: Array) -> float:
-    ranks = np.unique(values, return_inverse=True)[1]
-    sizes = np.bincount(target)
-    weights = 1 / sizes[target]
-    predicted = np.empty_like(target)
-    even = np.arange(len(target)) % 2 == 0
-    for fitted in (even, ~even):
-        if ordered:
-            rule = DecisionTreeClassifier(max_leaf_nodes=2 * len(sizes), random_state=0)
-            rule.fit(ranks[fitted, None], target[fitted], weights[fitted])
-            predicted[~fitted] = rule.predict(ranks[~fitted, None])
-        else:
-            votes = np.zeros((ranks.max() + 1, len(sizes)))
-            np.add.at(votes, (ranks[fitted], target[fitted]), weights[fitted])
-            predicted[~fitted] = votes.argmax(axis=1)[ranks[~fitted]]
-    return float(np.mean(np.bincount(target, predicted == target) / sizes))
 
 
 def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:

@@ -59,7 +59,9 @@ class Profile(Record):
     repeated_ids: tuple[RepeatedId, ...]
     date_columns: tuple[str, ...]
     frequent_extremes: tuple[FrequentExtreme, ...]
-    giveaways: tuple[PredictiveColumn, ...]
+    doubtful_counters: tuple[str, ...] = ()
+    # Only in results of formats 1 and 2: the plan now looks for leaks.
+    giveaways: tuple[PredictiveColumn, ...] = ()
 
 
 class MissingValueCode(WarningFinding):

@@ -65,7 +65,7 @@ def decision_of(
     near = max(threshold or 0, (spec.cost or 0) / (spec.benefit or 1))
     return Decision(
         settings=DecisionSettings(
-            threshold=spec.threshold,
+            threshold=spec.threshold if is_score or spec.threshold is None else rule.threshold,
             capacity_rows=spec.capacity_rows,
             capacity_share=spec.capacity_share,
             cost=spec.cost,

@@ -26,7 +26,7 @@ def compute(study: Study) -> dict[str, Any]:
     plan, evaluation = study.plan, study.evaluation
     # A holdout's rows are scattered, so neighbours are found among the cross-validated ones.
     compared = evaluation.assessed[study.examined][evaluation.comparison.stage]
-    neighbours = neighbours_of(plan.dataset, compared.sample.rows[0], compared.scored[0])
+    neighbours = neighbours_of(plan, compared.sample.rows[0], compared.scored[0])
     clusters = study.predictions.clusters
     if clusters is None:
         clusters = blocks_of(plan.dataset, study.rows, neighbours)

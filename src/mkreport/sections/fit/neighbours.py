@@ -3,32 +3,31 @@
 import numpy as np
 
 from mkreport.dataset.dataset import Dataset
+from mkreport.plan.pilot import sorted_stretches, time_lines
+from mkreport.plan.plan import Plan
 from mkreport.plan.validation import consecutive_blocks
 from mkreport.sections.fit.record import Neighbours
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Predictions, Task
+from mkreport.tasks.task import Predictions
 
 _FEWEST_PAIRS = 20
-# Independent rows all but never rise, or fall, this many times running.
-_STEPS_IN_SORTED_RUN = 7
-# A few sorted files may have been stacked.
-_RUNS_PER_SORTED_CLASS = 3
 
 
-def neighbours_of(dataset: Dataset, rows: Array, scored: Predictions) -> tuple[Neighbours, ...]:
-    """One for each order of the rows. Splits in time order already allow for this."""
-    if dataset.time is not None:
+def neighbours_of(plan: Plan, rows: Array, scored: Predictions) -> tuple[Neighbours, ...]:
+    """One for each order of the rows. Splits in time order or by blocks allow for this."""
+    dataset = plan.dataset
+    if plan.validation.kind in ("time", "blocks"):
         return ()
     errors = scored.task.residuals(scored)
     found = []
-    for column in (*dataset.date_orders, None):
+    for column in (*time_lines(dataset), None):
         places = _places(dataset, column)[rows]
         order = np.argsort(places)[(places < 0).sum() :]
         target = scored.actual[order]
         # Whether each row and the next make a pair that counts.
         paired = np.ones(max(len(order) - 1, 0), dtype=bool)
         if column is None:
-            paired = ~_sorted_steps(target, dataset.task)
+            paired = np.diff(sorted_stretches(dataset, rows[order])) == 0
         if dataset.group is not None:
             paired &= np.diff(dataset.group.values[rows[order]]) != 0
         if paired.sum() < max(_FEWEST_PAIRS, len(order) / 2):
@@ -65,26 +64,9 @@ def _places(dataset: Dataset, column: str | None) -> Array:
     if column is None:
         return in_file
     dates = dataset.date_orders[column]
-    # Rows of one date keep the file's order, unless that would sort them by their target.
-    if _sorted_steps(dataset.target, dataset.task).mean() > 0.5:
-        in_file = np.random.default_rng(0).permutation(in_file)
+    # Rows of one date are shuffled, as the file may be sorted within each.
+    in_file = np.random.default_rng(0).permutation(in_file)
     return np.where(dates < 0, -1, np.argsort(np.lexsort((in_file, dates))))
-
-
-def _sorted_steps(target: Array, task: Task) -> Array:
-    """Whether each step from a row to the next lies in a stretch that is sorted by the target."""
-    steps = np.sign(np.diff(target))
-    moves = np.flatnonzero(steps)
-    if not task.is_ordered or len(moves) <= _STEPS_IN_SORTED_RUN:
-        values = len(task.classes) or len(np.unique(target))
-        return np.full(len(steps), len(moves) < _RUNS_PER_SORTED_CLASS * values)
-    runs = np.append(0, np.diff(steps[moves]) != 0).cumsum()
-    is_long = np.bincount(runs)[runs] >= _STEPS_IN_SORTED_RUN
-    # A step between equal targets belongs to the run of the move after it, or the one before.
-    after = np.searchsorted(moves, np.arange(len(steps)))
-    before = np.where(steps == 0, after - 1, after)
-    in_run: Array = is_long.take(after, mode="clip") | is_long.take(before, mode="clip")
-    return in_run
 
 
 def _error_ratio(target: Array, errors: Array, paired: Array) -> float | None:

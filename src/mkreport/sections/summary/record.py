@@ -12,7 +12,13 @@ Unjudged = Literal[
 
 # Why the recommendation is withheld.
 Reason = Literal[
-    "leak", "distorted", "misread", "no_better_than_last_value", "related_rows", "unconfirmed"
+    "leak",
+    "in_sample",
+    "distorted",
+    "misread",
+    "no_better_than_last_value",
+    "related_rows",
+    "unconfirmed",
 ]
 Trust = Literal["faulty", "slightly_off", "unproven", "sound"]
 
@@ -49,6 +55,7 @@ class Judgements(Record):
     uncertain: tuple[str, ...] = ()
     # Those whose values seem to mean something else than was said.
     misread: tuple[str, ...] = ()
+    drops_many_rows: bool = False
     is_imbalanced: bool = False
     # Whether the model is judged by the order in which it puts the rows.
     by_ranking: bool = False

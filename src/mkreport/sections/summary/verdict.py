@@ -4,7 +4,7 @@ from mkreport.catalog import BASELINE
 from mkreport.metrics import METRICS
 from mkreport.results.report import Results
 from mkreport.sections.comparison.model_checks import misread_models
-from mkreport.sections.comparison.record import HoldoutDisagrees
+from mkreport.sections.comparison.record import HoldoutDisagrees, OutscoresItsClone
 from mkreport.sections.data.record import MissingValueCode
 from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.summary.ranking import is_imbalanced, is_judged_by_ranking, top_decile
@@ -33,6 +33,8 @@ SHARES = {
     "four_fifths": 0.8,
     "nine_tenths": 0.9,
 }
+# Page one says so when more of the rows than this could not be used.
+MANY_DROPPED = 0.05
 NONE_BELOW, LITTLE_BELOW, NEARLY_ALL_FROM = 0.005, 0.17, 0.97
 
 
@@ -60,6 +62,7 @@ def _judgements(results: Results) -> Judgements:
         explained_is_vague=r2 is not None and (r2.high or 0) - (r2.low or 0) > VAGUE_R2,
         close=tuple(close),
         uncertain=tuple(key for key in contending if key not in close),
+        drops_many_rows=results.data.rows_used < (1 - MANY_DROPPED) * results.data.rows_read,
         misread=tuple(misread_models(results)),
         is_imbalanced=is_imbalanced(results),
         by_ranking=is_judged_by_ranking(results),
@@ -80,9 +83,11 @@ def _close(results: Results, contending: list[str]) -> list[str]:
 
 
 def _reason_to_distrust_scores(results: Results) -> Reason | None:
-    raised = {finding.code for finding in results.findings}
-    if "suspected_leakage" in raised:
+    if any(f.code == "suspected_leakage" and f.severity == "warning" for f in results.findings):
         return "leak"
+    clones = (f for f in results.findings if isinstance(f, OutscoresItsClone))
+    if any(finding.model == results.examined for finding in clones):
+        return "in_sample"
     codes = (f for f in results.findings if isinstance(f, MissingValueCode) and f.value)
     if any(results.data.target in code.columns for code in codes):
         return "distorted"
@@ -91,9 +96,11 @@ def _reason_to_distrust_scores(results: Results) -> Reason | None:
 
 def _reason_to_distrust_gain(results: Results) -> Reason | None:
     raised = {finding.code for finding in results.findings}
+    # Whoever asks for shuffled folds has said that new rows will lie among these.
+    is_shuffled = results.protocol.shuffles_rows and not results.plan.split_given
     if "no_better_than_last_value" in raised:
         return "no_better_than_last_value"
-    if "related_neighbours" in raised and results.protocol.shuffles_rows:
+    if "related_neighbours" in raised and is_shuffled:
         return "related_rows"
     if any(isinstance(f, HoldoutDisagrees) and not f.beats_baseline for f in results.findings):
         return "unconfirmed"

@@ -1,0 +1,97 @@
+"""An identifier that repeats, such as a patient's: all rows of one stay on one side of a split."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.plan.draft import RANDOM, Draft
+from mkreport.plan.record import Action
+from mkreport.plan.validation import FEWEST_GROUPS, Groups, Validation
+from mkreport.reading.cells.labels import numbers_as_labels
+from mkreport.reading.column import Column
+from mkreport.stats.resamples import Array
+from mkreport.stats.significance import intraclass_correlation
+from mkreport.text import match_key
+
+RANK, CODE = 10, "grouped"
+_UNIT = (
+    "subject|subj|patient|participant|respondent|person|individual|user|customer|client|member"
+    "|student|employee|household|family|site|cent(?:re|er)|clinic|hospital|school|batch|cluster"
+)
+_ID_NAME = re.compile(
+    rf"(?i:^(?:{_UNIT})[\W_]*(?:id|no|nr|num|number|code|name)?\W*$|(?:^|[\W_])id\W*$)|[a-z]I[dD]$"
+)
+# With fewer rows that repeat an earlier id, no score can be flattered much.
+_REPEATING_SHARE = 0.05
+# A value that fills more of the table is a kind, or a stand-in for "unknown".
+_LARGEST_GROUP_SHARE = 0.25
+
+
+def act(draft: Draft) -> Draft:
+    if not draft.may_split:
+        return draft
+    dataset = draft.dataset
+    found = {ids.name: ids for ids in _identifiers(draft)}
+    if draft.accepted:
+        usable = [found[name] for a in draft.pinned(CODE) for name in a.columns if name in found]
+    else:
+        usable = [ids for ids in found.values() if _repeats(draft, ids) and _are_new(draft, ids)]
+    if not usable:
+        return draft
+    # Of several, the one whose rows are most alike would flatter most.
+    outcomes = dataset.task.bounded(dataset.target)
+    name = max(usable, key=lambda ids: intraclass_correlation(outcomes, _numbered(ids))).name
+    count = int(_numbered(found[name]).max()) + 1
+    action = Action.of(CODE, RANDOM, (name,), groups=count, rows=len(dataset.target))
+    is_feature = any(column.name == name for column in dataset.features)
+    leaves = is_feature and len(dataset.features) > 1 and draft.may_leave_out(name)
+    changes = {"roles": {**draft.roles, name: "group"}} if leaves else {}
+    return draft.refining(action, partial(_grouped, name), **changes)
+
+
+def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
+    cells = dataset.origin.table.get(name)
+    ids = cells.labels if cells else next(c for c in dataset.features if c.name == name)
+    return Groups(units=Column(name, _numbered(ids)), **validation.settings)
+
+
+def _identifiers(draft: Draft) -> Iterator[Column]:
+    """Those that were set aside as one, and the features that are named as one."""
+    yield from (cells.labels for cells in draft.dataset.origin.table.columns)
+    for column in draft.dataset.features:
+        if _ID_NAME.search(column.name) and not np.any(column.values[~column.gaps] % 1):
+            yield column
+
+
+def _numbered(ids: Column) -> Array:
+    """From 0. A row with no id is a group of its own."""
+    groups = np.unique(ids.values, return_inverse=True)[1]
+    groups[ids.gaps] = len(groups) + np.arange(ids.gaps.sum())
+    return np.unique(groups, return_inverse=True)[1]
+
+
+def _repeats(draft: Draft, ids: Column) -> bool:
+    groups = _numbered(ids)[~draft.set_apart]
+    sizes = np.unique(groups, return_counts=True)[1]
+    fewest = max(FEWEST_GROUPS, 2 * draft.spec.evaluation.folds)
+    is_varied = len(sizes) >= fewest and sizes.max() <= _LARGEST_GROUP_SHARE * len(groups)
+    return bool(is_varied and len(sizes) <= (1 - _REPEATING_SHARE) * len(groups))
+
+
+def _are_new(draft: Draft, ids: Column) -> bool:
+    """False where most rows to be tested or predicted have an id that the model will know."""
+    labels, apart = _as_text(ids), draft.set_apart
+    new = draft.new_column(draft.dataset, ids.name)
+    others = _as_text(new) if new is not None else labels[apart]
+    known = set(labels[~apart]) - {""}
+    return 2 * sum(label in known for label in others) <= len(others)
+
+
+def _as_text(ids: Column) -> Array:
+    ids = numbers_as_labels(ids) if ids.levels is None else ids
+    keys = [match_key(level).removesuffix(".0").lstrip("0") or "0" for level in ids.levels or ()]
+    labels: Array = np.array([*keys, ""], dtype=object)[ids.values]
+    return labels

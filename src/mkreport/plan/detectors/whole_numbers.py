@@ -1,0 +1,111 @@
+"""A target of a few whole numbers: a number where their order helps, and else classes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from mkreport.catalog import BUILT_INS
+from mkreport.dataset.dataset import Dataset
+from mkreport.plan.draft import Draft
+from mkreport.plan.validation import Validation
+from mkreport.reading.column import Column
+from mkreport.spec.gates import parse_gate
+from mkreport.spec.schema import Spec
+from mkreport.stats.resamples import Array
+from mkreport.tasks.regression import Regression
+from mkreport.text import match_key
+
+RANK = 0
+_MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 5_000, 200, 10
+_PENALTY, _FOLDS = 1.0, 5
+# Ignoring the order must lower the Brier score by this share, and by this many standard errors.
+_BETTER, _STANDARD_ERRORS = 0.05, 2.0
+# A count tails off, to a highest value that few rows have.
+_FEWEST_COUNTS, _TAIL_SHARE = 4, 0.01
+
+
+def act(draft: Draft) -> Draft:
+    """Nothing is recorded, as the results state the task."""
+    dataset, spec = draft.dataset, draft.spec
+    classes = dataset.class_values
+    if len(classes) <= 2 or not all(type(value) is int for value in classes):
+        return draft
+    if not _is_open(spec, dataset):
+        return draft
+    rows = draft.one_of_each_group(~draft.set_apart)
+    values = np.array(classes, dtype=float)[dataset.target]
+    if not (_is_count(values[rows]) or _order_helps(dataset, rows, values, spec.evaluation.seed)):
+        return draft
+    return replace(draft, spec=draft.spec_with("data", task=Regression.name)).assembled()
+
+
+def _is_open(spec: Spec, dataset: Dataset) -> bool:
+    """Whether nothing that the user gave asks for classes."""
+    target = match_key(dataset.summary.target)
+    has_kind = any(match_key(name) == target and c.kind for name, c in spec.columns.items())
+    if spec.data.task or spec.data.predictions or has_kind:
+        return False
+    evaluation, gated = spec.evaluation, (parse_gate(gate).metric for gate in spec.gates.require)
+    metrics = {evaluation.metric, *evaluation.extra_metrics, *gated} - {None, ""}
+    models = {m.kind or key if m.estimator is None else "" for key, m in spec.models.items()}
+    models |= {evaluation.use} & BUILT_INS.keys()  # type: ignore[arg-type]
+    return metrics <= {*Regression.metrics} and models <= Regression.estimators.keys()
+
+
+def _is_count(values: Array) -> bool:
+    distinct, counts = np.unique(values, return_counts=True)
+    if distinct[0] != 0 or len(distinct) < _FEWEST_COUNTS:
+        return False
+    falls = np.all(np.diff(counts[counts.argmax() :][:_FEWEST_COUNTS]) < 0)
+    return bool(falls and counts[-1] <= _TAIL_SHARE * len(values) and counts.argmax() < 2)
+
+
+def _order_helps(dataset: Dataset, rows: Array, values: Array, seed: int) -> bool:
+    """Linear discriminant analysis, with the class means free, and with them along the numbers."""
+    rows = np.random.default_rng(seed).permutation(rows)[:_MOST_ROWS]
+    matrix = _standardised(dataset.features, rows)
+    numbers, classes = np.unique(values[rows], return_inverse=True)
+    members = np.eye(len(numbers))[classes]
+    losses = np.zeros((3, len(rows)))
+    for fitted, scored in Validation(rows=len(rows), seed=seed).folds(_FOLDS):
+        shares = (members[fitted].sum(axis=0) + 0.5) / (len(fitted) + len(numbers) / 2)
+        free, ordered = np.eye(len(numbers)), np.vander(numbers - numbers.mean(), 2)
+        each = (_posterior(matrix, classes, d, shares, fitted, scored) for d in (free, ordered))
+        for loss, probabilities in zip(losses, (*each, shares), strict=True):
+            loss[scored] = ((members[scored] - probabilities) ** 2).sum(axis=1)
+    unordered, in_order, guessed = losses
+
+    def beats(one: Array, other: Array, by: float) -> bool:
+        error = (other - one).std(ddof=1) / np.sqrt(len(one))
+        return bool((other - one).mean() > max(_STANDARD_ERRORS * error, by * other.mean()))
+
+    return beats(in_order, guessed, 0) and not beats(unordered, in_order, _BETTER)
+
+
+def _posterior(
+    matrix: Array, classes: Array, design: Array, shares: Array, fitted: Array, scored: Array
+) -> Array:
+    """`design` has a line for each class, of which the class's mean is a linear function."""
+    means = design @ np.linalg.lstsq(design[classes[fitted]], matrix[fitted])[0]
+    within = matrix[fitted] - means[classes[fitted]]
+    covariance = (within.T @ within + _PENALTY * np.eye(matrix.shape[1])) / len(fitted)
+    slopes = np.linalg.solve(covariance, means.T)
+    offsets = np.log(shares) - np.einsum("ij,ji->i", means, slopes) / 2
+    probabilities: Array = softmax(matrix[scored] @ slopes + offsets, axis=1)
+    return probabilities
+
+
+def _standardised(features: Sequence[Column], rows: Array) -> Array:
+    parts = []
+    for column in features[:_MOST_COLUMNS]:
+        values = column.values[rows]
+        if column.levels is None:
+            parts.append(np.nan_to_num(values, nan=np.nanmedian(column.values))[:, None])
+        else:
+            levels, counts = np.unique(values, return_counts=True)
+            parts.append(values[:, None] == levels[np.argsort(-counts)[:_MOST_LEVELS]])
+    matrix = np.hstack(parts)[:, :_MOST_COLUMNS] * 1.0
+    scaled: Array = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(min=1e-300)
+    return scaled.clip(-5, 5)
