@@ -34,6 +34,7 @@ simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.net_gain
 	.venv-test/bin/python -m tests.benchmarks.ranges
 	.venv-test/bin/python -m tests.benchmarks.reasons
+	.venv-test/bin/python -m tests.benchmarks.plans
 	.venv-test/bin/python -m tests.benchmarks.simulation
 
 sample: .venv-test/installed libraries

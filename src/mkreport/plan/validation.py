@@ -30,8 +30,6 @@ INNER_FOLDS = 5
 FEWEST_GROUPS = 10
 # Past this, one validation part is enough to tune a model.
 _MOST_ROWS_FOR_INNER_FOLDS = 5_000
-# scikit-learn balances classes across groups one group at a time, which is slow for many.
-_MOST_STRATIFIED_GROUPS = 2_000
 _MOST_BOOTSTRAP_UNITS = 1_000
 _FEWEST_TEST_GROUPS = 2
 
@@ -163,8 +161,12 @@ class _ByUnit(Validation):
         return len(np.unique(self.units.values))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Groups(_ByUnit):
     """The rows of a group stay on one side of every split."""
+
+    # scikit-learn balances classes across groups one group at a time, which is slow for many.
+    most_balanced: int = 2_000
 
     kind = "groups"
 
@@ -188,7 +190,7 @@ class Groups(_ByUnit):
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
         if (count := self._count) == 1:
             return super().rounds(folds, repeats)
-        balance = self._can_stratify(folds) and 2 * folds <= count <= _MOST_STRATIFIED_GROUPS
+        balance = self._can_stratify(folds) and 2 * folds <= count <= self.most_balanced
         kind = StratifiedGroupKFold if balance else GroupKFold
         return self._shuffled(kind, min(folds, count), repeats, self.units.values)
 

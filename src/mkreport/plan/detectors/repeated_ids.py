@@ -28,6 +28,8 @@ _ID_NAME = re.compile(
 _REPEATING_SHARE = 0.05
 # A value that fills more of the table is a kind, or a stand-in for "unknown".
 _LARGEST_GROUP_SHARE = 0.25
+# More groups than this balance the classes well enough by chance.
+_MOST_BALANCED = 100
 
 
 def act(draft: Draft) -> Draft:
@@ -55,7 +57,9 @@ def act(draft: Draft) -> Draft:
 def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
     cells = dataset.origin.table.get(name)
     ids = cells.labels if cells else next(c for c in dataset.features if c.name == name)
-    return Groups(units=Column(name, _numbered(ids)), **validation.settings)
+    return Groups(
+        units=Column(name, _numbered(ids)), most_balanced=_MOST_BALANCED, **validation.settings
+    )
 
 
 def _identifiers(draft: Draft) -> Iterator[Column]:

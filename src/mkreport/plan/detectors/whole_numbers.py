@@ -20,8 +20,10 @@ from mkreport.text import match_key
 RANK = 0
 _MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 5_000, 200, 10
 _PENALTY, _FOLDS = 1.0, 5
-# Ignoring the order must lower the Brier score by this share, and by this many standard errors.
-_BETTER, _STANDARD_ERRORS = 0.05, 2.0
+# The order must keep this share of the gain over guessing. Three classes often lie in their order
+# by chance, so then it must lose nothing.
+_GAIN_KEPT, _GAIN_KEPT_BY_THREE = 0.95, 1.0
+_STANDARD_ERRORS = 2.0
 # A count tails off, to a highest value that few rows have.
 _FEWEST_COUNTS, _TAIL_SHARE = 4, 0.01
 
@@ -75,13 +77,10 @@ def _order_helps(dataset: Dataset, rows: Array, values: Array, seed: int) -> boo
         each = (_posterior(matrix, classes, d, shares, fitted, scored) for d in (free, ordered))
         for loss, probabilities in zip(losses, (*each, shares), strict=True):
             loss[scored] = ((members[scored] - probabilities) ** 2).sum(axis=1)
-    unordered, in_order, guessed = losses
-
-    def beats(one: Array, other: Array, by: float) -> bool:
-        error = (other - one).std(ddof=1) / np.sqrt(len(one))
-        return bool((other - one).mean() > max(_STANDARD_ERRORS * error, by * other.mean()))
-
-    return beats(in_order, guessed, 0) and not beats(unordered, in_order, _BETTER)
+    unordered, in_order = losses[2] - losses[:2]
+    kept = _GAIN_KEPT if len(numbers) > 3 else _GAIN_KEPT_BY_THREE
+    noise = _STANDARD_ERRORS * in_order.std(ddof=1) / np.sqrt(len(rows))
+    return bool(in_order.mean() > max(noise, kept * unordered.mean()))
 
 
 def _posterior(
