@@ -33,7 +33,6 @@ simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.supplied
 	.venv-test/bin/python -m tests.benchmarks.net_gain
 	.venv-test/bin/python -m tests.benchmarks.ranges
-	.venv-test/bin/python -m tests.benchmarks.reasons
 	.venv-test/bin/python -m tests.benchmarks.simulation
 
 sample: .venv-test/installed libraries

@@ -67,7 +67,7 @@ class Report:
         It takes a DataFrame as raw as the training table was, and it can be pickled.
         """
         with library_warnings_to(Progress()):
-            return self._fitted().predictor.estimator
+            return self._fitted().examined.fitted.estimator
 
     @property
     def rows(self) -> pd.DataFrame:

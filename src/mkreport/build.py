@@ -264,7 +264,7 @@ def _results(
     from mkreport.plan.plan import plan_for
     from mkreport.predict.exports import Exports
 
-    results, predictor = analyse(
+    results, examined = analyse(
         job.spec,
         plan_for(dataset, job.spec),
         Identity(job.name, stamp, build_time(), job.command, style),
@@ -274,7 +274,7 @@ def _results(
         jobs=run.jobs,
         scheduler=run.scheduler,
     )
-    return results, Exports(predictor, job.spec, results.verdict, new)
+    return results, Exports(examined, job.spec, results.verdict, run.jobs, new)
 
 
 def _write(

@@ -13,7 +13,7 @@ from mkreport.evaluation.fitting import describe_model
 from mkreport.evaluation.workers import local_workers
 from mkreport.models import effort
 from mkreport.plan.plan import Plan
-from mkreport.predict.model import Predictor
+from mkreport.predict.examined import Examined
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
@@ -51,7 +51,7 @@ def analyse(
     folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> tuple[Results, Predictor]:
+) -> tuple[Results, Examined]:
     """`folder` is where the spec's own modules lie."""
     dataset, cores = plan.dataset, jobs
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
@@ -63,7 +63,7 @@ def analyse(
         results = _results(study, identity)
     results = results.model_copy(update={"changes": past.changes_to(results)})
     results = with_gates(with_verdict(with_findings(results)), spec.gates.require)
-    return results, Predictor.of(dataset, evaluation, results.examined, jobs)
+    return results, Examined.of(evaluation, results)
 
 
 def _results(study: Study, identity: Identity) -> Results:

@@ -18,7 +18,6 @@ from sklearn.preprocessing import OneHotEncoder
 
 import mkreport
 from mkreport import MkreportError
-from mkreport.predict import reasons
 from tests.support import classes, numbers, quick
 
 NEW = numbers(40, seed=1).drop(columns="y").set_axis(range(900, 100, -20))
@@ -158,13 +157,6 @@ def test_reasons_speak_of_the_positive_class(positive):
     reason = report.predict(NEW.head(1).assign(a=2.0, b=0.0)).reason_1.iloc[0]
     direction = "raises" if positive == "yes" else "lowers"
     assert re.fullmatch(rf"a is 2 .* {direction} the probability that y is {positive}", reason)
-
-
-def test_a_long_list_tries_fewer_columns_and_finds_the_same_first_reason(monkeypatch):
-    report = quick(numbers(), models=["additive"], **QUICK)
-    expected = report.predict(NEW).reason_1
-    monkeypatch.setattr(reasons, "_MOST_PREDICTIONS", 1)
-    assert report.predict(NEW).reason_1.equals(expected)
 
 
 def test_a_prediction_at_the_log_linear_models_cap_says_so():

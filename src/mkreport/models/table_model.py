@@ -1,6 +1,7 @@
 """An estimator together with its preprocessing: a model that takes a DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from mkreport.models.encoder import Encoder
 from mkreport.models.external.constraints import place_constraints
 from mkreport.models.external.fitted import AsFitted
 from mkreport.models.external.libraries import counts_classes_from_zero, restore_lists
-from mkreport.models.features import FeatureRows
+from mkreport.models.features import FeatureRows, ranked_columns
 from mkreport.models.setup import fit_with
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
@@ -83,11 +84,24 @@ class TableModel(BaseEstimator):
         """What the estimator takes for a DataFrame, or for `FeatureRows`."""
         return _own_frame(X) if self.encoder_ is None else self.encoder_.transform(X)
 
-    def own_names(self, features: FeatureRows) -> Sequence[str]:
-        """The table's columns that an estimator with no encoder uses."""
+    def columns_given(self, features: FeatureRows) -> list[str]:
+        """The features in what `prepared` returns, in order."""
+        if self.encoder_ is None:
+            return list(features.own_names)
+        return [coding.name for coding in self.encoder_.codings_]
+
+    def columns_used(self, features: FeatureRows) -> list[str]:
+        """Those that the estimator reads: one that came fitted may know only some of them."""
+        names = self.columns_given(features)
         if self.is_frozen:
-            return [features.own_names[place] for place in self.estimator.places]
-        return features.own_names
+            names = [names[index] for index in self.estimator.places]
+        return [name for name in names if name in features.columns]
+
+    def columns_by_association(self, features: FeatureRows) -> list[str]:
+        """The columns that it uses, from the one most associated with its predictions."""
+        outputs = self.task.outputs(self.predictions(self.prepared(features)))
+        names = self.columns_used(features)
+        return ranked_columns(features, names, self.task.leading_output(outputs))
 
     def predictions(self, inputs: Any) -> Output:
         """For inputs that are `prepared`."""
@@ -185,3 +199,28 @@ class TableClassifier(ClassifierMixin, TableModel):
 
 
 TABLE_MODELS = {"regressor": TableRegressor, "classifier": TableClassifier}
+
+
+class Probe:
+    """Predicts some rows as if some of their columns held other rows' values.
+
+    Taking real values works whatever a column's type, and for a model that reads its own columns.
+    """
+
+    def __init__(self, model: TableModel, features: FeatureRows) -> None:
+        self._model, self._features = model, features
+        self._inputs = model.prepared(features)
+
+    def predictions(self, donors: Mapping[str, Array]) -> Output:
+        """`donors` gives, for some columns, the index of the row whose value each row takes."""
+        encoder, inputs = self._model.encoder_, self._inputs.copy()
+        sources = {name: replace(self._features, rows=rows) for name, rows in donors.items()}
+        if encoder is None:
+            labels = dict(zip(self._features.own_names, inputs.columns, strict=True))
+            for name, source in sources.items():
+                inputs[labels[name]] = source.frame([name]).iloc[:, 0].array
+        else:
+            for coding, block in zip(encoder.codings_, encoder.blocks_, strict=True):
+                if coding.name in sources:
+                    inputs[:, block] = encoder.encode(coding, sources[coding.name][coding.name])
+        return self._model.predictions(inputs)

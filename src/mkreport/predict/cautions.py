@@ -9,6 +9,7 @@ import numpy as np
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.schema import NewRows
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import quantiles
 
 # A value is far out once it passes the training range by this share of that range or, where a
 # few wild training values stretch the range, by the width of the middle 90%.
@@ -18,10 +19,9 @@ Cause = Literal["unreadable", "unseen", "far", "missing", "negative", "capped"]
 
 @dataclass(frozen=True)
 class Usual:
-    """`typical` is the median or the commonest level's code, and `row` a row that holds it."""
+    """One feature in the training rows. `typical` is its median, or its commonest level's code."""
 
     typical: float
-    row: int
     has_gaps: bool
     # Numbers only.
     lowest: float = -np.inf
@@ -33,15 +33,17 @@ class Usual:
         gaps = column.gaps
         present = column.values[~gaps]
         if not len(present):
-            return cls(np.nan if column.levels is None else GAP, 0, True)
+            return cls(np.nan if column.levels is None else GAP, True)
         if column.levels is not None:
-            commonest = int(np.bincount(present).argmax())
-            return cls(commonest, int(np.argmax(column.values == commonest)), bool(gaps.any()))
+            return cls(int(np.bincount(present).argmax()), bool(gaps.any()))
         shares = [0, 0.05, 0.5, 0.95, 1]
-        lowest, low, median, high, highest = np.quantile(present, shares, method="lower").tolist()
-        row = int(np.argmax(column.values == median))
+        lowest, low, median, high, highest = quantiles(present, shares, method="lower").tolist()
         spread = (high - low) or (highest - lowest)
-        return cls(median, row, bool(gaps.any()), lowest, highest, spread)
+        return cls(median, bool(gaps.any()), lowest, highest, spread)
+
+    def typical_row(self, column: Column) -> int:
+        """The index of a row of the training column that holds the typical value."""
+        return int(np.argmax(column.values == self.typical))
 
     def is_far(self, values: Array) -> Array:
         reach = min(_FAR_SHARE * (self.highest - self.lowest), self.spread)
@@ -51,7 +53,7 @@ class Usual:
 
 @dataclass(frozen=True, eq=False)
 class OddRows:
-    """`rows` are in order. `column` is the target where the prediction itself is odd."""
+    """The sorted rows with one cause for doubt. `column` is the target if it is the prediction."""
 
     column: str
     cause: Cause
@@ -59,7 +61,7 @@ class OddRows:
 
 
 def odd_cells(new: NewRows, names: Iterable[str], usual: Mapping[str, Usual]) -> Iterator[OddRows]:
-    """Among the features of those names. A gap is odd only where training had none."""
+    """The doubtful cells of those features. A missing value counts only if training had none."""
     columns = {column.name: column for column in (*new.features, *new.own_features)}
     none = np.zeros(len(new), dtype=bool)
     for name in names:

@@ -1,4 +1,4 @@
-"""Columns to a CSV file that a spreadsheet opens rightly, and runs nothing of."""
+"""Writes columns as CSV that a spreadsheet opens correctly, with formulas escaped."""
 
 import codecs
 from collections.abc import Iterable, Sequence
@@ -8,11 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.dataset.dataset import Dataset
 from mkreport.predict.intervals import PredictionIntervals
 from mkreport.reading.table import Cells
-from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Output
+from mkreport.tasks.task import Output, Task
 from mkreport.text import match_key
 
 _FORMULA = r"^[\s\pZ]*[=+\-@＝＋－＠]|^[\t\r]"
@@ -26,13 +24,13 @@ _CELLS_PER_SPAN = 500_000
 
 
 def header_line(names: Sequence[str]) -> bytes:
-    """Excel needs the mark to see UTF-8."""
+    """The first line, after the byte-order mark by which Excel recognises UTF-8."""
     return codecs.BOM_UTF8 + lines([pa.array([name]) for name in names])
 
 
 def lines(columns: Sequence[Any]) -> bytes:
-    """From Arrow arrays of one length."""
-    fields = [_fields(column) for column in columns]
+    """The CSV lines of NumPy or Arrow arrays of one length."""
+    fields = [_fields(pa.array(c) if isinstance(c, np.ndarray) else c) for c in columns]
     fields[-1] = _joined(fields[-1], "\r\n")
     rows = _joined(*fields, between=",")
     whole = pa.LargeListArray.from_arrays([0, len(rows)], rows)
@@ -73,7 +71,7 @@ def _fields(column: Any) -> Any:
 
 
 def _are_plain_numbers(text: Any) -> bool:
-    """Most columns are, and this is several times quicker than the patterns."""
+    """Whether no cell needs escaping: a test several times quicker than the patterns."""
     rest = pc.ascii_rtrim(text, "0123456789.")
     is_negative = pc.and_(pc.equal(rest, "-"), pc.not_equal(text, "-"))
     return bool(pc.all(pc.or_(pc.equal(rest, ""), is_negative)).as_py())
@@ -87,33 +85,26 @@ def _joined(*parts: Any, between: str = "") -> Any:
 
 
 def spans(rows: int, width: int) -> list[slice]:
-    """A long table is worked on in parts, which bounds the memory."""
+    """Slices that cut a long table into parts, to bound the memory."""
     step = _CELLS_PER_SPAN // max(width, 10)
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
 def prediction_columns(
-    dataset: Dataset, found: Output, ranges: PredictionIntervals | None
+    task: Task, classes: Sequence[object], found: Output, intervals: PredictionIntervals | None
 ) -> dict[str, Any]:
-    columns = {"predicted": target_column(dataset, found.values)}
-    if ranges is not None:
-        low, high = ranges.around(found.values)
-        columns |= {"low": pa.array(low), "high": pa.array(high)}
+    """Each prediction with its interval or probabilities. `classes` has what to show for each."""
+    columns = {"predicted": task.decoded(found.values, classes)}
+    if intervals is not None:
+        columns["low"], columns["high"] = intervals.around(found.values)
     if found.probabilities is not None:
-        for label, column in zip(dataset.summary.classes, found.probabilities.T, strict=True):
-            columns[f"probability_{label}"] = pa.array(column)
+        for label, column in zip(task.classes, found.probabilities.T, strict=True):
+            columns[f"probability_{label}"] = column
     return columns
 
 
-def target_column(dataset: Dataset, values: Array) -> Any:
-    """Numbers, or classes as a dictionary of their labels."""
-    if not dataset.class_values:
-        return pa.array(values)
-    return pa.DictionaryArray.from_arrays(pa.array(values), pa.array(dataset.summary.classes))
-
-
 def free_names(added: Iterable[str], taken: Iterable[str]) -> list[str]:
-    """Letter case does not tell names apart, in a spreadsheet's lookups or in mkreport."""
+    """The added names, with a suffix on any that is taken, whatever its letter case."""
     keys, names = set(map(match_key, taken)), []
     for name in added:
         free = name

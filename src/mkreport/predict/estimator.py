@@ -1,4 +1,4 @@
-"""New rows for an estimator that takes a frame: the names and dtypes that it was fitted on."""
+"""The scikit-learn estimator of `Report.model`: a fitted model that reads raw DataFrames."""
 
 from collections.abc import Hashable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.models.features import FeatureRows
-from mkreport.models.table_model import TableClassifier, TableModel
+from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import Usual
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.schema import NewRows, Schema, frame_columns
@@ -23,6 +23,8 @@ from mkreport.stats.resamples import Array
 
 @dataclass(frozen=True, eq=False)
 class OwnColumn:
+    """A column of an estimator that takes a frame: the name and dtype that it was fitted on."""
+
     name: Hashable
     dtype: Any
     typical: Any
@@ -33,7 +35,7 @@ class OwnColumn:
     @classmethod
     def of(cls, series: Any, column: Column) -> Self:
         """`series` is the training column as the estimator got it, and `column` as it was read."""
-        typical = series.iloc[Usual.of(column).row]
+        typical = series.iloc[Usual.of(column).typical_row(column)]
         if column.levels is None:
             return cls(series.name, series.dtype, typical)
         codes, rows = np.unique(column.values, return_index=True)
@@ -72,7 +74,7 @@ class OwnColumn:
             return series
         if self.dtype == np.dtype(bool) and series.isna().any():
             return series
-        with suppress(TypeError, ValueError):  # such as a gap among whole numbers
+        with suppress(TypeError, ValueError):  # such as a missing value among whole numbers
             return series.astype(self.dtype)
         return series.infer_objects()
 
@@ -127,7 +129,7 @@ class SchemaModel(BaseEstimator):
         return self._without_refused(features, {c.name: c.gaps for c in new.own_features})
 
     def _without_refused(self, features: FeatureRows, odd: Mapping[str, Array]) -> FeatureRows:
-        """A pipeline may refuse an unseen level or a gap. The typical value then stands in."""
+        """Replace unseen levels or missing values that the estimator refuses by typical values."""
         odd = {name: odd[name] for name in self.own_columns_ if name in odd and odd[name].any()}
         frame = features.own_frame
         for name, rows in odd.items():
@@ -167,14 +169,17 @@ class SchemaClassifier(ClassifierMixin, SchemaModel):
         return probabilities
 
 
+_SCHEMA_MODELS = {"regressor": SchemaRegressor, "classifier": SchemaClassifier}
+
+
 def with_schema(fitted: TableModel, schema: Schema, training: FeatureRows) -> SchemaModel:
-    kind = SchemaClassifier if isinstance(fitted, TableClassifier) else SchemaRegressor
+    kind = _SCHEMA_MODELS[fitted.task.estimator_type]
     return kind(clone(fitted), schema).with_fit(fitted, training)
 
 
 @contextmanager
 def refusal_explained(model: TableModel) -> Iterator[None]:
-    """What a user's estimator raises is an expected failure; what a built-in raises is not."""
+    """Turn an error from a user's estimator into a message. A built-in's error passes through."""
     try:
         yield
     except Exception as error:

@@ -1,4 +1,4 @@
-"""What a user gets of a predictor: two CSV files, and the same columns as DataFrames."""
+"""The predictions and the scored rows, as two CSV files and as DataFrames."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from mkreport.errors import MkreportError
 from mkreport.predict.csv_file import free_names, header_line, lines, spans, typed
 from mkreport.predict.estimator import as_pandas
-from mkreport.predict.model import Predicted, Predictor
+from mkreport.predict.examined import Examined
+from mkreport.predict.model import Predicted
 from mkreport.predict.new_table import NewTable, read_new
 from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
 from mkreport.progress import Progress
@@ -25,9 +25,10 @@ from mkreport.spec.schema import Spec
 
 @dataclass(frozen=True, eq=False)
 class Exports:
-    predictor: Predictor
+    examined: Examined
     spec: Spec
     verdict: Verdict
+    jobs: int | None
     # The table that the spec asks to have predicted.
     asked: NewTable | None = None
     # The files that were read, which nothing may be written over.
@@ -46,31 +47,30 @@ class Exports:
         return files
 
     def predictions(self, new: Any) -> Any:
-        """For a frame, row for row even where a row is empty, or for what names a table."""
+        """The added columns for a path's table, or for every row of a frame, even an empty one."""
         if isinstance(new, str | os.PathLike):
-            found = read_new(open_source(new), self.predictor.dataset, self.spec, Progress())
+            found = read_new(open_source(new), self.examined.dataset, self.spec, Progress())
             predicted, index = self._predicted(found, Progress()), None
             taken = [cells.name for cells in found.table.columns]
         else:
             frame = as_pandas(new)
             if not len(frame):
                 raise MkreportError("the frame has no rows to predict.")
-            rows = self.predictor.estimator.schema.read_frame(frame)
-            predicted, index = self.predictor.predict(rows, frame, Progress()), frame.index
+            model, index = self.examined.fitted, frame.index
+            predicted = model.predict(model.schema.read_frame(frame), frame, Progress(), self.jobs)
             taken = list(map(str, frame.columns))
-        added = self._frame(predicted.parts(self._warning), index)
+        added = _frame(predicted.parts(self._warning, self.examined.dataset.class_values), index)
         return added.set_axis(free_names(added, taken), axis=1)
 
     def rows(self, index: Any) -> Any:
         """`index` is that of the caller's frame, if the scored rows came from one."""
-        held_out = self.predictor.held_out
-        return self._frame(
-            [held_out.columns()], None if index is None else index[held_out.positions]
-        )
+        held_out = self.examined.held_out
+        columns = held_out.columns(self.examined.dataset.class_values)
+        return _frame([columns], None if index is None else index[held_out.positions])
 
     def _predicted(self, new: NewTable, progress: Progress) -> Predicted:
-        rows = self.predictor.dataset.schema.read(new.table)
-        return self.predictor.predict(rows, new.frame, progress)
+        model = self.examined.fitted
+        return model.predict(model.schema.read(new.table), new.frame, progress, self.jobs)
 
     def _announce(self, predicted: Predicted, progress: Progress) -> None:
         rows = len(predicted.new)
@@ -88,14 +88,15 @@ class Exports:
 
     def _predictions_csv(self, table: Table, predicted: Predicted) -> Iterator[bytes]:
         names = [cells.name if cells.named else "" for cells in table.columns]
-        for span, added in zip(predicted.spans, predicted.parts(self._warning), strict=True):
+        parts = predicted.parts(self._warning, predicted.model.task.classes)
+        for span, added in zip(predicted.spans, parts, strict=True):
             if span.start == 0:
                 yield header_line([*names, *free_names(added, names)])
             yield lines([*(typed(cells, span) for cells in table.columns), *added.values()])
 
     def _rows_csv(self) -> Iterator[bytes]:
-        held_out = self.predictor.held_out
-        columns = held_out.columns()
+        held_out = self.examined.held_out
+        columns = held_out.columns(self.examined.dataset.task.classes)
         yield header_line(list(columns))
         for span in spans(len(held_out.positions), len(columns)):
             yield lines([column[span] for column in columns.values()])
@@ -104,14 +105,11 @@ class Exports:
     def _warning(self) -> str:
         return "" if self.verdict.is_endorsed else DOUBTS.get(self.verdict.case, OTHER_DOUBT)
 
-    def _frame(self, parts: Iterable[dict[str, Any]], index: Any) -> Any:
-        """Classes come in the type that the table had them in."""
-        classes = np.array(self.predictor.dataset.class_values)
 
-        def series(column: Any) -> Any:
-            is_class = isinstance(column, pa.DictionaryArray)
-            return classes[column.indices.to_numpy()] if is_class else column.to_pandas()
+def _frame(parts: Iterable[dict[str, Any]], index: Any) -> Any:
+    def series(column: Any) -> Any:
+        return column if isinstance(column, np.ndarray) else column.to_pandas()
 
-        frames = [pd.DataFrame({name: series(c) for name, c in part.items()}) for part in parts]
-        frame = pd.concat(frames, ignore_index=True)
-        return frame if index is None else frame.set_axis(index)
+    frames = [pd.DataFrame({name: series(c) for name, c in part.items()}) for part in parts]
+    frame = pd.concat(frames, ignore_index=True)
+    return frame if index is None else frame.set_axis(index)

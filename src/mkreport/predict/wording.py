@@ -16,8 +16,9 @@ from mkreport.predict.reasons import REASONS, Reasons
 from mkreport.reading.column import Column
 from mkreport.reading.fields import NumberField
 from mkreport.reading.schema import NewRows, Schema
-from mkreport.results.data import Data
+from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
+from mkreport.tasks.task import Task
 
 # A reason is a fact about the row, and what that does to its prediction.
 HOLDS = "{column} is {value} (typical: {typical})"
@@ -26,6 +27,7 @@ MOVES_NUMBER = "{fact}, which {direction} the prediction by {amount}"
 MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}"
 UP, DOWN = "raises", "lowers"
 NO_REASON = "No single column moves this prediction from that of a typical row"
+NO_LEADING_REASON = "No leading column moves this prediction from that of a typical row"
 # The rows that are known. Those on which a model was fitted elsewhere are not.
 TRAINING, VALIDATION = "training", "validation"
 CAUTIONS = {
@@ -60,14 +62,16 @@ _YEARS = (1800, 2200)
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    data: Data
+    task: Task
+    target: str
+    labels: Mapping[str, Label]
     schema: Schema
     usual: Mapping[str, Usual]
     came_fitted: bool
 
     def reasons(self, found: Reasons, features: FeatureRows) -> list[Any]:
         """One array of text for each rank."""
-        texts = [pa.array([NO_REASON, ""])]
+        texts = [pa.array([NO_REASON if found.is_complete else NO_LEADING_REASON, ""])]
         order = np.ones(found.columns.shape, dtype=int)
         order[:, 0], count = 0, 2
         for place in np.unique(found.columns[found.columns >= 0]).tolist():
@@ -77,12 +81,12 @@ class Wording:
                 "fact": self._facts(features.take(rows)[found.names[place]]),
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
-            if found.classes is None:
+            if self.task.reasons_state == "amount":
                 amounts = self._shares(moves) if found.in_logs else self._amounts(moves)
                 texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
             else:
-                parts |= {"target": self.data.target}
-                labels = pa.array(self.data.classes).take(found.classes[rows])
+                parts |= {"target": self.target}
+                labels = pa.array(self.task.output_names).take(found.outputs[rows])
                 texts.append(_filled(MOVES_CLASS, label=labels, **parts))
             order[rows, ranks] = count + np.arange(len(rows))
             count += len(rows)
@@ -90,7 +94,7 @@ class Wording:
         return [joined.take(order[:, rank]) for rank in range(REASONS)]
 
     def cautions(self, odd: Sequence[OddRows], new: NewRows, span: slice, doubt: str) -> Any:
-        """For the rows in `span`. `doubt` stands first on every one of them."""
+        """The caution of each row in `span`. `doubt` stands first in every one."""
         by_row: dict[int, list[str]] = {}
         for cells in odd:
             rows = cells.rows[slice(*np.searchsorted(cells.rows, [span.start, span.stop]))]
@@ -138,12 +142,12 @@ class Wording:
         return pc.if_else(pa.array(column.gaps), IS_MISSING.format(**parts), holds)
 
     def _column(self, name: str) -> str:
-        """The name is what stands above the column in the file, and the label what it means."""
-        given = self.data.labels.get(name)
+        """A column as a sentence names it: its label, if it has one, and its name in the file."""
+        given = self.labels.get(name)
         return f"{given.label} [{name}]" if given and given.label not in (None, name) else name
 
     def _values(self, name: str, values: Array) -> Any:
-        """To three digits of the column's spread, and every digit before the decimal point."""
+        """Values as text, rounded to three digits of the column's spread but not beyond units."""
         usual, field = self.usual[name], next(f for f in self.schema.features if f.name == name)
         time = field.format.time if isinstance(field, NumberField) else None
         if time and time.kind == "time_of_day":
@@ -156,14 +160,14 @@ class Wording:
         return self._numbers(rounded, name, "" if are_years else ",")
 
     def _amounts(self, moves: Array) -> Any:
-        return self._numbers(_two_digits(np.abs(moves)), self.data.target, ",")
+        return self._numbers(_two_digits(np.abs(moves)), self.target, ",")
 
     def _shares(self, logs: Array) -> Any:
         distinct, places = np.unique(_two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True)
         return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(places)
 
     def _numbers(self, values: Array, name: str, thousands: str) -> Any:
-        given = self.data.labels.get(name)
+        given = self.labels.get(name)
         unit = (given and given.unit) or ""
         before = unit if unit in _LEADING_UNITS else ""
         after = "" if before or not unit else unit if unit == "%" else f" {unit}"
@@ -176,7 +180,7 @@ class Wording:
 
 
 def _two_digits(sizes: Array) -> Array:
-    """A reason is a guide, and no account."""
+    """Round to two significant digits."""
     steps = 10.0 ** (np.floor(np.log10(sizes)) - 1)
     rounded: Array = np.round(sizes / steps) * steps
     return rounded

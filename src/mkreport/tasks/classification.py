@@ -1,5 +1,6 @@
 """What the targets with classes share."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -49,6 +50,7 @@ class Classification(Task):
     checks = frozenset({"imbalance", "rare_classes", "near_perfect", "poor_calibration"})
     fit = "classes"
     is_ordered = False
+    reasons_state = "probability"
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -127,3 +129,10 @@ class Classification(Task):
 
     def strata(self, target: Array) -> Array:
         return target
+
+    def explained_outputs(self, predicted: Array) -> Array:
+        return self.claimed_classes(predicted)
+
+    def decoded(self, values: Array, classes: Sequence[object]) -> Array:
+        labels: Array = np.array(classes)[values]
+        return labels

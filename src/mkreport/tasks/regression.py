@@ -40,6 +40,7 @@ class Regression(Task):
     fit = "residuals"
     supplied = ("numbers",)
     is_ordered = True
+    has_prediction_intervals = True
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:

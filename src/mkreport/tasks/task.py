@@ -201,6 +201,10 @@ class Task(ABC):
     is_macro_averaged: ClassVar[bool] = False
     # A squared error that is summed over the outputs is multiplied by this.
     loss_scale: ClassVar[float] = 1.0
+    # Whether a prediction comes with a prediction interval.
+    has_prediction_intervals: ClassVar[bool] = False
+    # What a reason states: the amount by which a prediction moves, or whose probability moves.
+    reasons_state: ClassVar[Literal["amount", "probability"]] = "amount"
 
     @classmethod
     @abstractmethod
@@ -317,3 +321,11 @@ class Task(ABC):
     def ranking_trials(self, actual: Array) -> float:
         """As many trials as give a share of one half the variance of a chance ROC AUC."""
         return len(actual)
+
+    def explained_outputs(self, predicted: Array) -> Array:
+        """For each row, the column of `outputs` that its reasons are about."""
+        return np.zeros(len(predicted), dtype=int)
+
+    def decoded(self, values: Array, classes: Sequence[object]) -> Array:
+        """Values as users see them. `classes` has what to show for each class, if there are any."""
+        return values

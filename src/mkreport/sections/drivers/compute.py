@@ -12,8 +12,7 @@ from mkreport.evaluation.comparison import simplest_sound
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import failure_text
 from mkreport.metrics import METRICS
-from mkreport.models.features import FeatureRows, ranked_columns
-from mkreport.models.probe import Probe, columns_used
+from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.sections.drivers.coefficients import coefficients_of, dropped_columns
 from mkreport.sections.drivers.dependence import Dependence
@@ -81,8 +80,8 @@ def _importance_and_effects(
     generator = np.random.default_rng(seed)
     rows = generator.permutation(evaluation.plan.final.train)[:_SAMPLED_ROWS]
     sample = FeatureRows.of_dataset(dataset, rows)
-    used = columns_used(model, sample)
-    related = _by_relation(used, model, sample)
+    used = model.columns_used(sample)
+    related = model.columns_by_association(sample)
     # Each column costs a prediction per split, so of very many only the likeliest are tested.
     names = used if len(used) <= _MOST_COLUMNS_TESTED else related[:_MOST_COLUMNS_TESTED]
     if not names:
@@ -106,12 +105,6 @@ def _importance_and_effects(
     effects = (finder.effect(family[0], family[1:]) for family in families)
     untested = {"untested": len(used) - len(names)}
     return importance.model_copy(update=untested), tuple(filter(None, effects))
-
-
-def _by_relation(names: list[str], model: TableModel, sample: FeatureRows) -> list[str]:
-    """First the columns that go most closely with the model's predictions."""
-    outputs = model.task.outputs(Probe(model, sample).predictions({}))
-    return ranked_columns(sample, names, model.task.leading_output(outputs))
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:

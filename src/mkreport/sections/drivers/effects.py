@@ -7,8 +7,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.models.features import FeatureRows
-from mkreport.models.probe import Probe
-from mkreport.models.table_model import TableModel
+from mkreport.models.table_model import Probe, TableModel
 from mkreport.reading.column import GAP
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Effect, EffectPoint, Trend

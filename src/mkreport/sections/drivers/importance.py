@@ -12,8 +12,7 @@ from mkreport.evaluation.workers import each
 from mkreport.metrics.metric import Metric
 from mkreport.models import effort
 from mkreport.models.features import FeatureRows
-from mkreport.models.probe import Probe, columns_used
-from mkreport.models.table_model import TableModel
+from mkreport.models.table_model import Probe, TableModel
 from mkreport.sections.drivers.dependence import Dependence, Shuffler
 from mkreport.sections.drivers.record import ColumnImportance, Importance, JointImportance
 from mkreport.stats.resamples import Array
@@ -105,7 +104,7 @@ def _losses_when_shuffled(
         shuffled = generator.choice(permuted_from, shuffles * len(rows))
     features = FeatureRows.of_dataset(dataset, np.tile(rows, shuffles))
     probe = Probe(model, features)
-    used = set(columns_used(model, features))
+    used = set(model.columns_used(features))
 
     def loss(donors: dict[str, Array]) -> float:
         scored = dataset.scored(features.rows, probe.predictions(donors))

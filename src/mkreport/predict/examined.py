@@ -1,0 +1,95 @@
+"""The model that a report examines, which is refitted on every row only when it must predict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mkreport.catalog import BASELINES
+from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError, cause_of, listing
+from mkreport.evaluation.candidates import Candidate
+from mkreport.evaluation.evaluate import Evaluation
+from mkreport.evaluation.fitting import Training
+from mkreport.evaluation.workers import local_workers
+from mkreport.models.features import FeatureRows
+from mkreport.models.table_model import TableModel
+from mkreport.plan.validation import Validation
+from mkreport.predict.cautions import Usual
+from mkreport.predict.estimator import refusal_explained, with_schema
+from mkreport.predict.held_out import HeldOut
+from mkreport.predict.model import FittedModel
+from mkreport.predict.reasons import Explainer
+from mkreport.results.report import Results
+from mkreport.sections.drivers.record import JointImportance, ranked_entries
+
+
+@dataclass(frozen=True, eq=False)
+class Examined:
+    """What a build keeps in order to give its scored rows, and to make a `FittedModel`."""
+
+    dataset: Dataset
+    candidate: Candidate
+    validation: Validation
+    held_out: HeldOut
+    # A fit that has already seen every row, if there is one.
+    final: TableModel | None
+    importance: Sequence[JointImportance]
+    # The keys of the models that could predict instead.
+    others: tuple[str, ...]
+
+    @classmethod
+    def of(cls, evaluation: Evaluation, results: Results) -> Self:
+        key, plan = results.examined, evaluation.plan
+        shown = evaluation.held_out(key)
+        saw_all = len(plan.final.train) == len(plan.dataset.target)
+        able = (k for k in evaluation.assessed if evaluation.candidates[k].model is not None)
+        return cls(
+            dataset=plan.dataset,
+            candidate=evaluation.candidates[key],
+            validation=plan.validation,
+            held_out=HeldOut(plan.dataset, shown, evaluation.assessed[key].get("cv", shown)),
+            final=evaluation.fits[key].final.model if saw_all else None,
+            importance=ranked_entries(results.drivers) if results.drivers else (),
+            others=tuple(k for k in able if k not in BASELINES),
+        )
+
+    @cached_property
+    def fitted(self) -> FittedModel:
+        dataset = self.dataset
+        training = FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
+        usual = {column.name: Usual.of(column) for column in dataset.features}
+        with local_workers(1):
+            model = self.final or self._refitted(training)
+            with refusal_explained(model):
+                explainer = Explainer.of(
+                    model, self.candidate.kind, training, usual, self.importance
+                )
+        return FittedModel(
+            estimator=with_schema(model, dataset.schema, training),
+            task=dataset.task,
+            rule=dataset.rule,
+            intervals=self.held_out.intervals,
+            explainer=explainer,
+            usual=usual,
+            target=dataset.summary.target,
+            target_is_never_negative=bool(dataset.target.min() >= 0),
+            labels=dataset.summary.labels,
+        )
+
+    def _refitted(self, training: FeatureRows) -> TableModel:
+        key, model = self.candidate.key, self.candidate.model
+        if model is None:
+            fix = f"Choose from {listing(self.others)} with --use" if self.others else None
+            raise MkreportError(
+                f"the report examines {key!r}, which is a column of predictions and no model, so "
+                f"it cannot predict new rows. {fix or 'Name a model to fit with --model'}."
+            )
+        try:
+            return Training(training, self.dataset.target, self.validation).fitted(model)
+        except Exception as error:  # a user's estimator may refuse what only a holdout has
+            raise MkreportError(
+                f"the model {key!r} could not be fitted on every row ({cause_of(error)})."
+            ) from error
