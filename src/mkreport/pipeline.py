@@ -10,8 +10,7 @@ from typing import Any
 from mkreport.evaluation.comparison import examined_model
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.fitting import describe_model
-from mkreport.evaluation.workers import local_workers
-from mkreport.models import effort
+from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.plan.plan import Plan
 from mkreport.predict.examined import Examined
 from mkreport.progress import Progress
@@ -54,7 +53,7 @@ def analyse(
 ) -> tuple[Results, Examined]:
     """`folder` is where the spec's own modules lie."""
     dataset, cores = plan.dataset, jobs
-    if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
+    if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
     with local_workers(cores):
         evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)

@@ -11,8 +11,7 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeRegressor
 
 from mkreport.dataset.loading import load_dataset
-from mkreport.evaluation.workers import local_workers
-from mkreport.models import effort
+from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.models.encoder import Encoder
 from mkreport.models.estimators.tree import PrunedTreeRegressor
 from mkreport.models.features import FeatureRows
@@ -40,9 +39,7 @@ def by_refitting(dataset):
 table, target, *refit = sys.argv[1:]
 job = job_for(table, {"data": {"target": target}})
 dataset = load_dataset(job, Progress())
-with local_workers(
-    None if effort.threads_pay_off(len(dataset.target), len(dataset.features)) else 1
-):
+with local_workers(None if threads_pay_off(len(dataset.target), len(dataset.features)) else 1):
     start = time.perf_counter()
     (by_refitting if refit else by_mkreport)(dataset)
     print(time.perf_counter() - start)

@@ -7,7 +7,8 @@ from sklearn.linear_model import LassoCV, LinearRegression, LogisticRegression, 
 from sklearn.model_selection import KFold, RepeatedKFold
 
 from mkreport import MkreportError
-from mkreport.models.estimators.ridge import lasso_alpha, ridge_alpha
+from mkreport.models.estimators.linear import lasso_alpha
+from mkreport.models.estimators.ridge import ridge_alpha
 from mkreport.stats.intervals import wilson
 from mkreport.stats.significance import holm
 from tests.support import classes, numbers, quick

@@ -7,17 +7,16 @@ from pytest import approx
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
 from sklearn.kernel_ridge import KernelRidge
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import Lasso, Ridge
 from sklearn.metrics.pairwise import pairwise_kernels
-from sklearn.model_selection import LeaveOneOut, cross_val_predict
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 
 from mkreport import MkreportError, analyze
 from mkreport.catalog import BUILT_INS, Budget
 from mkreport.evaluation.candidates import default_set
-from mkreport.models import effort
 from mkreport.models.estimators.basis import AdditiveClassifier, AdditiveRegressor, KernelRegressor
-from mkreport.models.estimators.ensembles import BoostingRegressor
-from mkreport.models.estimators.linear import LogLinear
+from mkreport.models.estimators.ensembles import BoostingRegressor, boosting_settings
+from mkreport.models.estimators.linear import LogLinear, TunedPenalty
 from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
 from mkreport.plan.validation import Groups, TimeOrder, Validation
 from mkreport.reading.column import Column
@@ -29,8 +28,9 @@ def normal(rows, width, seed=0):
     return np.random.default_rng(seed).normal(size=(rows, width))
 
 
-def test_leaving_each_row_out_equals_refitting_without_it():
-    x = normal(40, 6)
+@pytest.mark.parametrize("width", [6, 60])
+def test_leaving_each_row_out_equals_refitting_without_it(width):
+    x = normal(40, width)
     y = x[:, 0] + normal(40, 1, 1)[:, 0]
     fit = best_ridge(x, y[:, None], Validation(rows=len(y)))
     refitted = cross_val_predict(Ridge(fit.penalty), x, y, cv=LeaveOneOut())
@@ -57,18 +57,33 @@ def test_ridge_is_tuned_alike_with_more_columns_than_rows():
     assert ridge_alpha(x, y, folds) == approx(alphas[np.argmin(errors)])
 
 
+@pytest.mark.parametrize(("rows", "width"), [(60, 8), (30, 50)])
+def test_the_lassos_penalty_is_the_best_on_the_validations_own_folds(rows, width):
+    x, groups = normal(rows, width), Column("g", np.arange(rows) // 3)
+    y = 2 * x[:, :3].sum(axis=1) + 2 * normal(rows, 1, 1)[:, 0]
+    validation = Groups(rows=rows, units=groups)
+    highest = np.abs(x.T @ (y - y.mean())).max() / rows
+    grid = {"alpha": highest * np.geomspace(1, 1e-3, 40)[:25]}
+    search = GridSearchCV(
+        Lasso(), grid, scoring="neg_mean_squared_error", cv=validation.inner_folds
+    )
+    assert TunedPenalty(Lasso()).fit(x, y, validation).tuned_ == approx(
+        search.fit(x, y).best_params_
+    )
+
+
 def test_with_every_row_a_landmark_the_kernel_model_is_kernel_ridge():
     x, new = normal(80, 2), normal(20, 2, 1)
     y = np.sin(2 * x[:, 0]) * x[:, 1] + 0.1 * normal(80, 1, 2)[:, 0]
     model = KernelRegressor().fit(x, y)
     metric = {"gaussian": "rbf"}.get(model.kernel_, model.kernel_)
 
-    def likeness(rows):  # a large constant stands for an intercept with no penalty
+    def similarity(rows):  # a large constant stands for an intercept with no penalty
         stretched = rows * model.stretch_, x * model.stretch_
         return pairwise_kernels(*stretched, metric=metric, gamma=model.gamma_) + 1e6
 
-    exact = KernelRidge(model.tuned_["alpha"], kernel="precomputed").fit(likeness(x), y)
-    assert model.predict(new) == approx(exact.predict(likeness(new)), abs=0.01)
+    exact = KernelRidge(model.tuned_["alpha"], kernel="precomputed").fit(similarity(x), y)
+    assert model.predict(new) == approx(exact.predict(similarity(new)), abs=0.01)
 
 
 def test_the_additive_model_finds_curves_and_has_no_interaction():
@@ -148,13 +163,13 @@ def test_boosting_stops_sooner_on_noise_and_keeps_a_given_number_of_rounds():
 
 def test_boostings_settings_have_no_cliff():
     for rows in np.geomspace(100, 2e6, 300).astype(int):
-        one, next_ = (effort.boosting_settings(n, 20, 1) for n in (rows, int(rows * 1.03)))
+        one, next_ = (boosting_settings(n, 20, 1) for n in (rows, int(rows * 1.03)))
         assert all(
             abs(one[k] - next_[k]) <= max(0.06 * one[k], isinstance(one[k], int)) for k in one
         )
 
 
-def test_a_gap_carries_signal():
+def test_a_missing_value_carries_signal():
     frame = classes(400, noise=30).assign(income=lambda f: f.c.mask((f.y == "yes") & (f.a > -0.5)))
     report = quick(frame[["income", "b", "y"]], models=["logistic", "tree"], repeats=1)
     assert report.results.score("logistic", "roc_auc").value > 0.78

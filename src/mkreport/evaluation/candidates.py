@@ -88,7 +88,7 @@ def _named(
     estimator, was_fitted = user_estimator(key, spec, dataset, setup.seed, folder)
     encoder = None
     if not takes_frame(estimator):
-        encoder = Encoder(scale, mark_gaps=not settle_columns(key, estimator, dataset))
+        encoder = Encoder(scale, marks_missing=not settle_columns(key, estimator, dataset))
     model = _table_model(estimator, encoder, dataset, setup, user_supplied=True)
     name = type(estimator).__name__
     candidate = Candidate(key, kind, model, spec.label, scale, spec.params, name)
@@ -107,7 +107,7 @@ def _built_in(
     encoder = Encoder(columns=())
     if entry.view:
         positional = settle_columns(setup.key, estimator, dataset, dataset.task.sign)
-        encoder = Encoder(spec.scale or entry.view, mark_gaps=not positional)
+        encoder = Encoder(spec.scale or entry.view, marks_missing=not positional)
     return _table_model(estimator, encoder, dataset, setup, budget=budget)
 
 

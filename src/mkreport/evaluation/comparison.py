@@ -60,29 +60,29 @@ def _ranking(
     losses = {key: metric.loss(_value(key, a, metric)) for key, a in assessed.items()}
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
-    shortfalls = {
+    differences = {
         key: _difference(assessed[key], assessed[best], metric, behind if behind > noise else 0.0)
         for key, behind in ((key, losses[key] - losses[best]) for key in assessed if key != best)
     }
-    rivals = [key for key in shortfalls if key != BASELINE]
-    adjusted = dict(zip(rivals, holm([shortfalls[key].p_value for key in rivals]), strict=True))
-    if BASELINE in shortfalls:
-        if (plain := shortfalls[BASELINE]).p_value >= SIGNIFICANCE:
+    rivals = [key for key in differences if key != BASELINE]
+    adjusted = dict(zip(rivals, holm([differences[key].p_value for key in rivals]), strict=True))
+    if BASELINE in differences:
+        if (plain := differences[BASELINE]).p_value >= SIGNIFICANCE:
             by_share = _by_share(assessed[BASELINE], assessed[best], metric, plain.value)
-            shortfalls[BASELINE] = by_share or plain
+            differences[BASELINE] = by_share or plain
         # Whether anything beats guessing is a question of its own, and a one-sided one. The
         # two-sided p-value already allows for two tries at it; more tries raise it in step.
-        adjusted[BASELINE] = min(shortfalls[BASELINE].p_value * max(tries / 2, 1), 1.0)
-    shortfalls = {
+        adjusted[BASELINE] = min(differences[BASELINE].p_value * max(tries / 2, 1), 1.0)
+    differences = {
         key: difference.model_copy(update={"p_value": adjusted[key]})
-        for key, difference in shortfalls.items()
+        for key, difference in differences.items()
     }
-    undecided = [key for key, behind in shortfalls.items() if behind.p_value >= SIGNIFICANCE]
+    undecided = [key for key, behind in differences.items() if behind.p_value >= SIGNIFICANCE]
     gain = losses[BASELINE] - losses[best]
     unstable = tuple(
         key
         for key in rivals
-        if key in undecided and (shortfalls[key].high or 0) > _UNSTABLE_LOSS * gain
+        if key in undecided and (differences[key].high or 0) > _UNSTABLE_LOSS * gain
         if _swings_more(assessed[key], assessed[best], metric)
     )
     tied = tuple(key for key in undecided if key not in unstable)
@@ -97,7 +97,7 @@ def _ranking(
         best=best,
         tied=tied,
         recommended=recommended,
-        shortfalls=shortfalls,
+        shortfalls=differences,
         unstable=unstable,
     )
 
@@ -198,12 +198,12 @@ def checked_on_holdout(comparison: Comparison, held_out: Mapping[str, Assessment
         if (behind := losses[chosen] - losses[key]) > noise
     }
     adjusted = holm([ahead[key].p_value if key in ahead else 1.0 for key in rivals])
-    shortfalls = {
+    differences = {
         key: ahead[key].model_copy(update={"p_value": p_value})
         for key, p_value in zip(rivals, adjusted, strict=True)
         if key in ahead
     }
-    return comparison.model_copy(update={"holdout_shortfalls": shortfalls})
+    return comparison.model_copy(update={"holdout_shortfalls": differences})
 
 
 def examined_model(comparison: Comparison) -> str:

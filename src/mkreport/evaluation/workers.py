@@ -93,6 +93,11 @@ def each(task: Callable[..., Any], arguments: Sequence[tuple[Any, ...]]) -> Iter
         yield from joblib.Parallel(return_as="generator", batch_size=1)(calls)
 
 
+def threads_pay_off(rows: int, features: int) -> bool:
+    """On a tiny table the time goes to Python, not to compiled code, and threads only queue."""
+    return rows * features > 10_000
+
+
 @contextmanager
 def local_workers(jobs: int | None) -> Iterator[None]:
     """Threads, as fitting releases the interpreter's lock and they share the table."""

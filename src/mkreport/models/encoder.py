@@ -15,6 +15,7 @@ from mkreport.models.features import FeatureRows
 from mkreport.reading.column import GAP, Column
 from mkreport.record import Level
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import quantiles
 
 _FEWEST_ROWS_PER_KEPT_LEVEL = 5
 _MOST_ENCODED_COLUMNS = 5_000
@@ -22,7 +23,7 @@ _MOST_ENCODED_CELLS = 500_000_000
 # Trees work in float32 and take values within 1e-7 of each other for equal.
 _TREE_SPREAD = 1024.0
 _TREE_LARGEST = 1e30
-_GAP_LEVEL, _OTHER_LEVEL = Level(kind="gap"), Level(kind="other")
+_MISSING_LEVEL, _OTHER_LEVEL = Level(kind="gap"), Level(kind="other")
 _FAR_FROM_ZERO = 1_000
 
 
@@ -32,19 +33,19 @@ class NumberCoding:
     fill: float
     shift: float = 0.0
     scale: float = 1.0
-    # A second column, which is 1 in a gap: that a value is missing often says something.
-    marks_gaps: bool = False
+    # A second column, which is 1 where the value is missing: that often says something.
+    marks_missing: bool = False
 
     @property
     def width(self) -> int:
-        return 1 + self.marks_gaps
+        return 1 + self.marks_missing
 
     def filled(self, column: Column) -> Array:
         return np.where(np.isnan(column.values), self.fill, column.values)
 
     def encode(self, column: Column) -> Array:
         scaled: Array = ((self.filled(column) - self.shift) / self.scale)[:, None]
-        return np.column_stack([scaled, column.gaps]) if self.marks_gaps else scaled
+        return np.column_stack([scaled, column.gaps]) if self.marks_missing else scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,18 +63,18 @@ class CategoryCoding:
         return len(self.levels) - self.first
 
     @cached_property
-    def _places(self) -> dict[str | None, int]:
+    def _indexes(self) -> dict[str | None, int]:
         return {level.label: i for i, level in enumerate(self.levels) if level.kind != "other"}
 
-    def places(self, column: Column) -> Array:
-        """Each row's place in `levels`. One that training never saw is "other", or else -1."""
+    def indexes(self, column: Column) -> Array:
+        """Each row's index in `levels`. One that training never saw is "other", or else -1."""
         unseen = len(self.levels) - 1 if self.levels[-1].kind == "other" else -1
-        by_code = [self._places.get(label, unseen) for label in (*(column.levels or ()), None)]
-        places: Array = np.array(by_code)[column.values]
-        return places
+        by_code = [self._indexes.get(label, unseen) for label in (*(column.levels or ()), None)]
+        indexes: Array = np.array(by_code)[column.values]
+        return indexes
 
     def encode(self, column: Column) -> Array:
-        indicators = self.places(column)[:, None] == np.arange(self.first, len(self.levels))
+        indicators = self.indexes(column)[:, None] == np.arange(self.first, len(self.levels))
         encoded: Array = (indicators - np.asarray(self.shift)) / self.scale
         return encoded
 
@@ -83,22 +84,25 @@ Coding = NumberCoding | CategoryCoding
 
 # A matrix comes out, whatever `transform_output` the caller has set.
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
-    """Fills and marks gaps, scales numbers as `view` says, and gives each category an indicator.
+    """Fills and marks missing values, scales numbers as `view` says, and one-hot encodes.
 
     `columns` names the features to use; by default, all.
     """
 
     def __init__(
-        self, view: View = "standard", columns: Sequence[str] | None = None, mark_gaps: bool = True
+        self,
+        view: View = "standard",
+        columns: Sequence[str] | None = None,
+        marks_missing: bool = True,
     ) -> None:
         self.view = view
         self.columns = columns
-        self.mark_gaps = mark_gaps
+        self.marks_missing = marks_missing
 
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
         names = rows.columns if self.columns is None else self.columns
-        self.codings_ = tuple(_coding(rows[name], self.view, self.mark_gaps) for name in names)
+        self.codings_ = tuple(_coding(rows[name], self.view, self.marks_missing) for name in names)
         ends = np.cumsum([coding.width for coding in self.codings_]).tolist()
         # Each feature's columns in the matrix.
         self.blocks_ = [slice(e - c.width, e) for c, e in zip(self.codings_, ends, strict=True)]
@@ -129,11 +133,12 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return rows
 
 
-def _coding(column: Column, view: View, mark_gaps: bool) -> Coding:
+def _coding(column: Column, view: View, marks_missing: bool) -> Coding:
     if column.levels is None:
-        gaps = int(column.gaps.sum())
-        marked = mark_gaps and min(gaps, len(column.values) - gaps) >= _FEWEST_ROWS_PER_KEPT_LEVEL
-        return replace(_number_coding(column, view), marks_gaps=marked)
+        missing = int(column.gaps.sum())
+        rarer = min(missing, len(column.values) - missing)
+        marked = marks_missing and rarer >= _FEWEST_ROWS_PER_KEPT_LEVEL
+        return replace(_number_coding(column, view), marks_missing=marked)
     coding = CategoryCoding(column.name, _kept_levels(column))
     if view == "tree":
         return replace(coding, first=int(len(coding.levels) == 2))
@@ -168,7 +173,9 @@ def _kept_levels(column: Column) -> tuple[Level, ...]:
     if len(seen) > MOST_LEVELS:
         kept = seen[: MOST_LEVELS - 1]
         kept = kept[counts[kept] >= _FEWEST_ROWS_PER_KEPT_LEVEL]
-    levels = [Level(kind="value", label=names[c]) if c < len(names) else _GAP_LEVEL for c in kept]
+    levels = [
+        Level(kind="value", label=names[c]) if c < len(names) else _MISSING_LEVEL for c in kept
+    ]
     return (*levels, _OTHER_LEVEL) if len(kept) < len(seen) else tuple(levels)
 
 
@@ -189,7 +196,7 @@ def exact_rescaling(values: Array) -> tuple[float, float]:
     far from zero.
     """
     sample = values[:: len(values) // 10_000 + 1]
-    low, middle, high = np.quantile(sample, [0.1, 0.5, 0.9], method="nearest").tolist()
+    low, middle, high = quantiles(sample, [0.1, 0.5, 0.9], method="nearest").tolist()
     spread = (high - low) or float(np.ptp(values)) or 1.0
     shift = middle if abs(middle) > _FAR_FROM_ZERO * spread else 0.0
     return shift, float(2.0 ** np.round(np.log2(spread)))

@@ -48,16 +48,16 @@ class FeatureRows:
         column = self.columns[name]
         return Column(name, column.values[self.rows], column.levels)
 
-    def take(self, places: Array | slice) -> Self:
-        return replace(self, rows=self.rows[places])
+    def take(self, indexes: Array | slice) -> Self:
+        return replace(self, rows=self.rows[indexes])
 
     def frame(self, names: Sequence[str] | None = None) -> Any:
         """Those columns, by default `own_names`, as the caller had them."""
         names = self.own_names if names is None else names
         if self.own_frame is None:
             return pd.DataFrame({name: _plain_values(self[name]) for name in names})
-        places = [self.own_names.index(name) for name in names]
-        return self.own_frame.iloc[self.rows, places].reset_index(drop=True)
+        indexes = [self.own_names.index(name) for name in names]
+        return self.own_frame.iloc[self.rows, indexes].reset_index(drop=True)
 
 
 def _plain_values(column: Column) -> Array:
@@ -71,12 +71,12 @@ def _column_of(name: str, series: Any, is_category: bool) -> Column:
     if series.dtype.kind in "iuf" and not is_category:
         return Column(name, series.to_numpy(dtype=float, na_value=np.nan))
     codes, distinct = pd.factorize(series)
-    levels, places = np.unique([label_of(value) for value in distinct], return_inverse=True)
-    return Column(name, np.append(places, GAP)[codes], tuple(levels.tolist()))
+    levels, indexes = np.unique([label_of(value) for value in distinct], return_inverse=True)
+    return Column(name, np.append(indexes, GAP)[codes], tuple(levels.tolist()))
 
 
 def ranked_columns(features: FeatureRows, names: Sequence[str], target: Array) -> list[str]:
-    """Strongest first. A target of integers is nominal.
+    """The columns by their association with the target, strongest first. Integers are classes.
 
     Numbers are cut into quintiles, so that a curve counts as well as a line.
     """
@@ -87,26 +87,26 @@ def ranked_columns(features: FeatureRows, names: Sequence[str], target: Array) -
         target = np.unique(target, return_inverse=True)[1]
     else:
         target = (target - target.mean()) / (target.std() or 1.0)
-    strengths = {name: _strength(_bins(features[name]), target, is_nominal) for name in names}
-    return sorted(names, key=lambda name: -strengths[name])
+    associations = {name: _association(_bins(features[name]), target, is_nominal) for name in names}
+    return sorted(names, key=lambda name: -associations[name])
 
 
 def _bins(column: Column) -> Array:
-    """From 1, with gaps at 0."""
+    """Each row's level or quintile, from 1; 0 for a missing value."""
     if column.levels is not None:
         return column.values + 1
-    gaps = column.gaps
-    ordered = np.sort(column.values[~gaps])
+    missing = column.gaps
+    ordered = np.sort(column.values[~missing])
     if not len(ordered):
-        return np.zeros(len(gaps), dtype=int)
+        return np.zeros(len(missing), dtype=int)
     # The highest value has a bin of its own, which keeps a mostly constant column divided.
     cuts = np.append(
         ordered[(_CUTS * len(ordered)).astype(int)], np.nextafter(ordered[-1], -np.inf)
     )
-    return np.where(gaps, 0, np.searchsorted(cuts, column.values) + 1)
+    return np.where(missing, 0, np.searchsorted(cuts, column.values) + 1)
 
 
-def _strength(bins: Array, target: Array, is_nominal: bool) -> float:
+def _association(bins: Array, target: Array, is_nominal: bool) -> float:
     """A χ² statistic as a normal score (Wilson and Hilferty), so that sizes compare."""
     sizes = np.bincount(bins)
     filled = sizes > 0

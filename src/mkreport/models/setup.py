@@ -19,7 +19,7 @@ from mkreport.tasks.task import Task
 
 @dataclass(frozen=True)
 class Setup:
-    """`rows` counts the whole table, so that every split gets the same settings."""
+    """A built-in's settings. `rows` counts the whole table, so every split gets the same."""
 
     rows: int
     task: Task

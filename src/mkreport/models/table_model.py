@@ -104,7 +104,7 @@ class TableModel(BaseEstimator):
         return ranked_columns(features, names, self.task.leading_output(outputs))
 
     def predictions(self, inputs: Any) -> Output:
-        """For inputs that are `prepared`."""
+        """The model's output for inputs that `prepared` gave."""
         raise NotImplementedError
 
     def _target(self, y: Array) -> Array:
@@ -170,9 +170,9 @@ class TableClassifier(ClassifierMixin, TableModel):
         return probabilities
 
     def _target(self, y: Array) -> Array:
-        distinct, places = np.unique(y, return_inverse=True)
+        distinct, indexes = np.unique(y, return_inverse=True)
         known = list(self.classes)
-        return np.array([known.index(label) for label in distinct.tolist()])[places]
+        return np.array([known.index(label) for label in distinct.tolist()])[indexes]
 
     def _taught(self, target: Array) -> Array:
         """The labels that the estimator learns, each of which stands for a class's index."""
@@ -189,10 +189,10 @@ class TableClassifier(ClassifierMixin, TableModel):
     def _indexes(self, labels: Any) -> Array:
         if not self.user_supplied:
             return np.ravel(labels)
-        distinct, places = np.unique(np.ravel(labels), return_inverse=True)
+        distinct, indexes = np.unique(np.ravel(labels), return_inverse=True)
         # CatBoost gives back True and False as text.
         known = {str(label): index for label, index in self.indexes_.items()} | self.indexes_
-        return np.array([known[label] for label in distinct.tolist()])[places]
+        return np.array([known[label] for label in distinct.tolist()])[indexes]
 
     def _constant(self) -> Any:
         return DummyClassifier()

@@ -22,7 +22,7 @@ class Usual:
     """One feature in the training rows. `typical` is its median, or its commonest level's code."""
 
     typical: float
-    has_gaps: bool
+    has_missing: bool
     # Numbers only.
     lowest: float = -np.inf
     highest: float = np.inf
@@ -30,16 +30,16 @@ class Usual:
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        gaps = column.gaps
-        present = column.values[~gaps]
+        missing = column.gaps
+        present = column.values[~missing]
         if not len(present):
             return cls(np.nan if column.levels is None else GAP, True)
         if column.levels is not None:
-            return cls(int(np.bincount(present).argmax()), bool(gaps.any()))
+            return cls(int(np.bincount(present).argmax()), bool(missing.any()))
         shares = [0, 0.05, 0.5, 0.95, 1]
         lowest, low, median, high, highest = quantiles(present, shares, method="lower").tolist()
         spread = (high - low) or (highest - lowest)
-        return cls(median, bool(gaps.any()), lowest, highest, spread)
+        return cls(median, bool(missing.any()), lowest, highest, spread)
 
     def typical_row(self, column: Column) -> int:
         """The index of a row of the training column that holds the typical value."""
@@ -70,7 +70,7 @@ def odd_cells(new: NewRows, names: Iterable[str], usual: Mapping[str, Usual]) ->
             "unreadable": unreadable,
             "unseen": new.unseen.get(name, none),
             "far": usual[name].is_far(column.values) if column.levels is None else none,
-            "missing": none if usual[name].has_gaps else column.gaps & ~unreadable,
+            "missing": none if usual[name].has_missing else column.gaps & ~unreadable,
         }
         for cause, marked in causes.items():
             if marked.any():

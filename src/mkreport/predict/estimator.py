@@ -120,9 +120,9 @@ class SchemaModel(BaseEstimator):
             column.name: column.series(
                 features[name],
                 new.table.find(name, "a feature"),
-                None if given is None else given.iloc[:, place],
+                None if given is None else given.iloc[:, index],
             )
-            for place, (name, column) in enumerate(self.own_columns_.items())
+            for index, (name, column) in enumerate(self.own_columns_.items())
         }
         features = replace(features, own_frame=pd.DataFrame(own))
         features = self._without_refused(features, new.unseen)

@@ -1,4 +1,4 @@
-"""The range that holds a true value nine times in ten, learnt from held-out errors."""
+"""90% prediction intervals, learnt from held-out errors."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import quantiles
 
 COVERAGE = 0.9
 _TAIL = 0.05
@@ -38,10 +39,10 @@ class _Curve:
 
 @dataclass(frozen=True, eq=False)
 class _Side:
-    """One end of the ranges.
+    """One end of the intervals.
 
-    Values may pile up at the target's own `end`, such as at zero. A range that stopped just short
-    of it would miss them all, so it goes right to it where `piled` is nearer 1 than 0.
+    Values may pile up at the target's own `end`, such as at zero. An interval that stopped just
+    short would miss them all, so it goes right to it where `piled` is nearer 1 than 0.
     """
 
     tail: _Curve
@@ -79,12 +80,12 @@ class PredictionIntervals:
         scaled, ends = errors / size.at(predicted), np.array([actual.min(), actual.max()])
         middles, bands = _bands(predicted, rows // _ROWS_PER_TAIL_BAND)
         tails, piles = np.empty((2, len(bands), 2))
-        for place, band in enumerate(bands):
+        for index, band in enumerate(bands):
             count = rows * len(band) / len(errors)
             shares = (actual[band, None] == ends).mean(axis=0)
-            piles[place] = (shares >= _TAIL) & (shares * count >= _FEWEST_IN_PILE)
+            piles[index] = (shares >= _TAIL) & (shares * count >= _FEWEST_IN_PILE)
             # Nothing lies beyond a pile, so the other tail may leave out twice as much.
-            tails[place] = _tails(scaled[band], count, _TAIL * (1 + piles[place, ::-1]))
+            tails[index] = _tails(scaled[band], count, _TAIL * (1 + piles[index, ::-1]))
         below, above = (
             _Side(_Curve(middles, tails[:, side]), _Curve(middles, piles[:, side]), ends[side])
             for side in (0, 1)
@@ -92,14 +93,14 @@ class PredictionIntervals:
         return cls(size, below, above, 0.0 if ends[0] >= 0 else -np.inf)
 
     def around(self, predicted: Array) -> tuple[Array, Array]:
-        """Each range holds its own prediction, even where the model errs to one side."""
+        """The low and high limits. They hold the prediction, even where the model is biased."""
         size = self.size.at(predicted)
         low, high = (side.at(predicted, size).clip(self.floor) for side in (self.below, self.above))
         return np.minimum(low, predicted), np.maximum(high, predicted)
 
 
 def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:
-    """Equal predictions, such as a tree's, stay in one band, and no band is left small."""
+    """The medians and rows of quantile bands. Ties stay together, and small bands are merged."""
     count = int(np.clip(wanted, 1, _MOST_BANDS))
     order = np.argsort(predicted, kind="stable")
     ordered, fewest = predicted[order], len(order) / count / 2
@@ -113,7 +114,7 @@ def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:
 
 
 def _tails(errors: Array, rows: float, left_out: Array) -> Array:
-    """A new error falls below the k-th smallest of n with probability k / (n + 1)."""
+    """The quantiles that leave out those shares of new errors, below and above."""
+    # A new error falls below the k-th smallest of n with probability k / (n + 1).
     low, high = np.maximum(left_out * (rows + 1) - 1, 0) / max(rows - 1, 1)
-    tails: Array = np.quantile(errors, [low, 1 - high])
-    return tails
+    return quantiles(errors, [low, 1 - high])

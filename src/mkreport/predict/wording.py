@@ -74,11 +74,11 @@ class Wording:
         texts = [pa.array([NO_REASON if found.is_complete else NO_LEADING_REASON, ""])]
         order = np.ones(found.columns.shape, dtype=int)
         order[:, 0], count = 0, 2
-        for place in np.unique(found.columns[found.columns >= 0]).tolist():
-            rows, ranks = np.nonzero(found.columns == place)
+        for index in np.unique(found.columns[found.columns >= 0]).tolist():
+            rows, ranks = np.nonzero(found.columns == index)
             moves = found.moves[rows, ranks]
             parts = {
-                "fact": self._facts(features.take(rows)[found.names[place]]),
+                "fact": self._facts(features.take(rows)[found.names[index]]),
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
             if self.task.reasons_state == "amount":
@@ -135,8 +135,8 @@ class Wording:
             values = self._values(column.name, np.append(np.nan_to_num(column.values), typical))
         else:
             codes = np.append(column.values, typical).astype(int)
-            distinct, places = np.unique(codes, return_inverse=True)
-            values = pa.array([column.levels[code] for code in distinct]).take(places)
+            distinct, indexes = np.unique(codes, return_inverse=True)
+            values = pa.array([column.levels[code] for code in distinct]).take(indexes)
         parts = {"column": self._column(column.name), "typical": values[-1].as_py()}
         holds = _filled(HOLDS, value=values[:-1], **parts)
         return pc.if_else(pa.array(column.gaps), IS_MISSING.format(**parts), holds)
@@ -152,8 +152,8 @@ class Wording:
         time = field.format.time if isinstance(field, NumberField) else None
         if time and time.kind == "time_of_day":
             minutes = (values / time.from_seconds(np.array(60.0))).round().astype(int)
-            distinct, places = np.unique(minutes, return_inverse=True)
-            return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(places)
+            distinct, indexes = np.unique(minutes, return_inverse=True)
+            return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(indexes)
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
         rounded = np.where(np.abs(values) < 1e15, values.round(decimals), values)
@@ -163,20 +163,22 @@ class Wording:
         return self._numbers(_two_digits(np.abs(moves)), self.target, ",")
 
     def _shares(self, logs: Array) -> Any:
-        distinct, places = np.unique(_two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True)
-        return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(places)
+        distinct, indexes = np.unique(
+            _two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True
+        )
+        return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(indexes)
 
     def _numbers(self, values: Array, name: str, thousands: str) -> Any:
         given = self.labels.get(name)
         unit = (given and given.unit) or ""
         before = unit if unit in _LEADING_UNITS else ""
         after = "" if before or not unit else unit if unit == "%" else f" {unit}"
-        distinct, places = np.unique(values, return_inverse=True)
+        distinct, indexes = np.unique(values, return_inverse=True)
         texts = [
             f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
             for value in distinct.tolist()
         ]
-        return pa.array(texts, pa.string()).take(places)
+        return pa.array(texts, pa.string()).take(indexes)
 
 
 def _two_digits(sizes: Array) -> Array:

@@ -36,7 +36,7 @@ class BasisModel(BaseEstimator):
     random_state: int
 
     def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
-        """Settle the basis, and fit on it."""
+        """Choose the basis, and fit a ridge regression on it."""
         raise NotImplementedError
 
     def _basis(self, X: Array) -> Array:
@@ -119,10 +119,10 @@ class _Additive(BasisModel):
         X = X.clip(self.lowest_, self.highest_)
         numbers = int((~np.all((X == 0) | (X == 1), axis=0)).sum())
         count = int(np.clip(_MOST_TERMS // max(numbers, 1) + 2, 4, max(self.n_knots, 3)))
-        quantiles = np.quantile(X, np.linspace(0.02, 0.98, count), axis=0, method="nearest")
-        knots = {place: np.unique(quantiles[:, place]) for place in range(X.shape[1])}
+        cuts = np.quantile(X, np.linspace(0.02, 0.98, count), axis=0, method="nearest")
+        knots = {index: np.unique(cuts[:, index]) for index in range(X.shape[1])}
         self.curves_ = {
-            place: _Curve(found, X[:, place]) for place, found in knots.items() if len(found) >= 3
+            index: _Curve(found, X[:, index]) for index, found in knots.items() if len(found) >= 3
         }
         basis, width = self._basis(X), X.shape[1]
         tried = []
@@ -136,7 +136,7 @@ class _Additive(BasisModel):
     def _basis(self, X: Array) -> Array:
         # Beyond what training saw, a curve stays level: a bend cannot be carried on safely.
         X = X.clip(self.lowest_, self.highest_)
-        return np.hstack([X, *(curve.terms(X[:, place]) for place, curve in self.curves_.items())])
+        return np.hstack([X, *(curve.terms(X[:, index]) for index, curve in self.curves_.items())])
 
 
 def _usual_range(X: Array) -> tuple[Array, Array]:
@@ -227,9 +227,9 @@ def _relevance(X: Array, targets: Array, validation: Validation) -> Array:
     coef = best_ridge(np.hstack([lines, parabolas]), targets, validation).coef
     slopes, bends = coef[: X.shape[1]], coef[X.shape[1] :]
     steepness = (slopes**2).sum(axis=1)
-    for place, parabola, bend in zip(np.flatnonzero(curved), parabolas.T, bends, strict=True):
-        moved = np.outer(lines[:, place], slopes[place]) + np.outer(parabola, bend)
-        steepness[place] = moved.var(axis=0).sum() / (lines[:, place].var() or 1.0)
+    for index, parabola, bend in zip(np.flatnonzero(curved), parabolas.T, bends, strict=True):
+        moved = np.outer(lines[:, index], slopes[index]) + np.outer(parabola, bend)
+        steepness[index] = moved.var(axis=0).sum() / (lines[:, index].var() or 1.0)
     relevance: Array = np.sqrt(steepness / (steepness.max() or 1.0))
     return relevance
 

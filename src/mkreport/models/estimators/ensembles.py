@@ -1,6 +1,7 @@
 """Gradient boosting, stopped early on the validation's own folds, and the random forest."""
 
 from collections.abc import Sequence
+from math import log10
 from typing import Any, Self
 
 import numpy as np
@@ -12,8 +13,8 @@ from sklearn.ensemble import (
     RandomForestRegressor,
 )
 
-from mkreport.models import effort
 from mkreport.models.encoder import exact_rescaling
+from mkreport.models.estimators.tree import smallest_leaf
 from mkreport.models.setup import Setup, fit_with
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
@@ -51,20 +52,20 @@ class _Boosting(BaseEstimator):
         self.given = given
 
     def _fit(self, X: Array, y: Array, validation: Validation, trees_per_round: int) -> Self:
-        settings = effort.boosting_settings(len(y), X.shape[1], trees_per_round)
+        settings = boosting_settings(len(y), X.shape[1], trees_per_round)
         booster = clone(self.estimator)
         booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
         if "max_iter" in self.given or "early_stopping" in self.given:
             self.estimator_ = booster.fit(X, y)
             return self
-        fitted, scored = validation.validation_fold(effort.boosting_validation_share(len(y)))
+        fitted, scored = validation.validation_fold(_boosting_validation_share(len(y)))
         if isinstance(self, ClassifierMixin):
             scored = scored[np.isin(y[scored], y[fitted])]
         rounds = _FEWEST_ROUNDS
         if len(scored) and np.ptp(y[fitted]) > 0:
             trial = clone(booster).set_params(early_stopping=True)
             trial.fit(X[fitted], y[fitted], X_val=X[scored], y_val=y[scored])
-            if not effort.boosting_is_refitted(len(y)) and not validation.is_forward:
+            if not _boosting_is_refitted(len(y)) and not validation.is_forward:
                 self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
                 return self
             rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
@@ -114,10 +115,42 @@ def forest_classifier(setup: Setup) -> Any:
 
 
 def _forest(kind: Any, setup: Setup) -> Any:
-    leaf = max(2, effort.smallest_leaf(setup.rows) // 5)
+    leaf = max(2, smallest_leaf(setup.rows) // 5)
     return setup.configured(kind(min_samples_leaf=leaf, random_state=setup.seed))
 
 
 def _scale_free(regressor: Any, setup: Setup) -> Any:
     """scikit-learn's trees need a target near 1, unless the user's parameters are in its units."""
     return RescaledTarget(regressor) if _IN_UNITS.isdisjoint(setup.params) else regressor
+
+
+def _between(rows: int, sizes: tuple[int, ...], values: tuple[float, ...]) -> float:
+    """Interpolate the values linearly in the logarithm of the size."""
+    return float(np.interp(log10(rows), np.log10(sizes), values))
+
+
+def boosting_settings(rows: int, width: int, trees_per_round: int) -> dict[str, Any]:
+    """Defaults for a table's size. With a tree per class in each round, steps are larger."""
+    rate_factor = min(trees_per_round**0.5, 2.5)
+    rate = _between(rows, (350, 600, 10_000, 70_000), (0.2, 0.1, 0.1, 0.22))
+    rounds = _between(rows, (300, 1_000, 10_000, 70_000), (250, 400, 300, 70))
+    return {
+        "learning_rate": min(rate * rate_factor, 0.3),
+        "max_iter": round(rounds / rate_factor),
+        "n_iter_no_change": round(_between(rows, (350, 600, 10_000, 70_000), (10, 20, 15, 5))),
+        "max_leaf_nodes": int(np.clip(rows**0.5 / 2.5, 4, 31)),
+        "min_samples_leaf": round(_between(rows, (20, 200, 2_000, 70_000), (2, 5, 8, 20))),
+        "max_features": _between(rows, (10_000, 70_000), (0.4, 1.0)),
+        # Every node keeps a histogram of every column, which is most of the work on a wide table.
+        "max_bins": round(_between(width, (30, 200), (255, 48))),
+        "l2_regularization": 1.0,
+    }
+
+
+def _boosting_validation_share(rows: int) -> float:
+    return float(np.clip(4_000 / rows, 0.02, 0.2))
+
+
+def _boosting_is_refitted(rows: int) -> bool:
+    """On a large table the validation rows are too few to be worth a second fit."""
+    return rows <= 40_000

@@ -1,16 +1,25 @@
 """The baselines and the linear models."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, RegressorMixin, clone
 from sklearn.dummy import DummyClassifier, DummyRegressor
-from sklearn.linear_model import Lasso, LinearRegression, LogisticRegression, Ridge
+from sklearn.linear_model import (
+    Lasso,
+    LassoCV,
+    LinearRegression,
+    LogisticRegression,
+    Ridge,
+    lasso_path,
+)
 
-from mkreport.models.estimators.ridge import best_ridge, lasso_alpha, ridge_alpha
+from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
 from mkreport.models.setup import Setup
-from mkreport.plan.validation import TimeOrder, Validation
+from mkreport.plan.validation import Fold, TimeOrder, Validation
 from mkreport.stats.resamples import Array
 
 _PENALTIES: dict[str | None, dict[str, float]] = {
@@ -45,6 +54,17 @@ def class_shares(setup: Setup) -> Any:
 
 def last_value(setup: Setup) -> Any:
     return setup.configured(LastValue())
+
+
+class _UncheckedLassoCV(LassoCV):
+    # `fit` has checked the matrix. To check it again at each penalty is most of the work.
+    path = staticmethod(partial(lasso_path, check_input=False))
+
+
+def lasso_alpha(matrix: Array, target: Array, folds: list[Fold]) -> float:
+    """The penalty that does best on those folds."""
+    with config_context(skip_parameter_validation=True):  # none of them is the user's
+        return float(_UncheckedLassoCV(alphas=40, cv=folds, tol=1e-3).fit(matrix, target).alpha_)
 
 
 class TunedPenalty(RegressorMixin, BaseEstimator):

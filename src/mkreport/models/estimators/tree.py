@@ -8,7 +8,6 @@ from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from mkreport.models import effort
 from mkreport.models.encoder import exact_rescaling
 from mkreport.models.estimators.pruning import TIE, Curve, PrunableTree
 from mkreport.models.setup import Setup
@@ -19,6 +18,14 @@ from mkreport.tasks.task import Output, Task
 
 _PARAMETERS = ("max_depth", "max_features", "min_samples_leaf", "min_samples_split", "ccp_alpha")
 Selection = Literal["min", "one-se", "alpha"] | int
+
+
+def pruning_folds(rows: int) -> int:
+    return 10 if rows <= 10_000 else 5 if rows <= 50_000 else 3
+
+
+def smallest_leaf(rows: int) -> int:
+    return 5 if rows <= 10_000 else rows // 500
 
 
 class PrunedTree(BaseEstimator):
@@ -104,7 +111,7 @@ class PrunedTree(BaseEstimator):
     def _folds(self, validation: Validation) -> list[Fold]:
         rows = validation.rows
         if self.full_curve or not validation.one_inner_fold_is_enough:
-            return validation.folds(self.folds or effort.pruning_folds(rows))
+            return validation.folds(self.folds or pruning_folds(rows))
         # The one-standard-error rule needs several folds to have a standard error.
         if self.selection == "one-se":
             return validation.folds(INNER_FOLDS)
@@ -130,7 +137,7 @@ class PrunedTree(BaseEstimator):
         return Curve(np.array(errors), np.array(error_rates))
 
     def _chosen_step(self) -> int:
-        """The place of the chosen subtree in the sequence."""
+        """The index of the chosen subtree in the sequence."""
         if self.ccp_alpha is not None:
             return int(np.flatnonzero(self.alphas_ <= self.ccp_alpha / self.unit_ * (1 + TIE))[-1])
         if isinstance(self.select, int):
@@ -189,7 +196,7 @@ def _tree(kind: type[PrunedTree], setup: Setup) -> PrunedTree:
         select=pruning.select,
         folds=pruning.folds,
         min_samples_split=pruning.min_samples_split,
-        min_samples_leaf=pruning.min_samples_leaf or effort.smallest_leaf(setup.rows),
+        min_samples_leaf=pruning.min_samples_leaf or smallest_leaf(setup.rows),
         min_deviance=pruning.min_deviance,
         random_state=setup.seed,
         task=setup.task,

@@ -9,7 +9,6 @@ from scipy.special import fdtrc
 from sklearn.tree import DecisionTreeClassifier
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
-from mkreport.models import effort
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
     CONTINUOUS_VALUES,
@@ -24,6 +23,7 @@ from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import histogram_of
 
+_SCREENED_ROWS = 20_000
 _FEWEST_OTHER_VALUES = 8
 _NEAR_ZERO = 0.01
 _FEWEST_ROWS_PER_SCREENED_CLASS = 10
@@ -114,7 +114,7 @@ def _predictive_columns(dataset: Dataset, seed: int) -> tuple[PredictiveColumn, 
     classes = np.flatnonzero(counts >= _FEWEST_ROWS_PER_SCREENED_CLASS)
     if len(classes) < 2:
         return ()
-    share = effort.SCREENED_ROWS // len(classes)
+    share = _SCREENED_ROWS // len(classes)
     rows = np.concatenate(
         [generator.permutation(np.flatnonzero(dataset.target == c))[:share] for c in classes]
     )
@@ -175,7 +175,7 @@ def _may_be_id(column: Column, rows: int) -> bool:
     if column.levels is not None:
         fewest = _FEWEST_NAMED_GROUPS if named else max(_FEWEST_IDS, rows / _MOST_ROWS_PER_ID)
         return len(column.levels) >= fewest
-    values = column.values[:: 1 + rows // effort.SCREENED_ROWS]
+    values = column.values[:: 1 + rows // _SCREENED_ROWS]
     values = values[~np.isnan(values)]
     fewest = _FEWEST_NAMED_GROUPS if named else _FEWEST_NUMBERED_GROUPS
     return bool(np.all(values % 1 == 0)) and len(np.unique(values)) >= fewest

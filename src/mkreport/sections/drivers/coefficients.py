@@ -33,7 +33,7 @@ class _Name(NamedTuple):
     scale: float = 1.0
 
     @property
-    def marks_gap(self) -> bool:
+    def marks_missing(self) -> bool:
         return self.level is not None and self.reference is None
 
 
@@ -44,7 +44,7 @@ def dropped_columns(model: TableModel) -> tuple[str, ...]:
 
 
 def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coefficients | None:
-    """`model` was fitted on all the training rows."""
+    """The coefficients, with any intervals, of a model that was fitted on all training rows."""
     dataset, rows = plan.dataset, plan.final.train
     estimator, encoder = model.estimator_, model.encoder_
     assert encoder is not None
@@ -72,23 +72,23 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
             column=name.column,
             level=name.level,
             reference=name.reference,
-            values=tuple(values[:, place].tolist()),
-            low=None if margins is None else values[0, place] - margins[place] / name.scale,
-            high=None if margins is None else values[0, place] + margins[place] / name.scale,
-            standard_deviation=spreads[place] * name.scale,
+            values=tuple(values[:, index].tolist()),
+            low=None if margins is None else values[0, index] - margins[index] / name.scale,
+            high=None if margins is None else values[0, index] + margins[index] / name.scale,
+            standard_deviation=spreads[index] * name.scale,
         )
-        for place, name in enumerate(names)
+        for index, name in enumerate(names)
     )
-    places: dict[str, list[int]] = {}
-    for place, name in enumerate(names):
-        if not name.marks_gap:
-            places.setdefault(name.column, []).append(place)
+    indexes: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        if not name.marks_missing:
+            indexes.setdefault(name.column, []).append(index)
     return Coefficients(
         model=candidate.key,
         intercepts=tuple(intercepts.tolist()),
         terms=terms,
         # With few rows for each term, chance alone makes every column look determined.
-        inflation=inflation_of(gram, places) if 2 * len(names) < len(rows) else {},
+        inflation=inflation_of(gram, indexes) if 2 * len(names) < len(rows) else {},
         logs_target=BUILT_INS[candidate.kind].logs_target,
         penalised=_penalty(estimator) > 0 if is_logistic else candidate.kind != "ols",
     )
@@ -105,7 +105,7 @@ def _term_names(encoder: Encoder) -> list[_Name]:
             names += [_Name(coding.name, level, coding.levels[0], *rest) for level, *rest in each]
         else:
             names.append(_Name(coding.name, shift=coding.shift, scale=coding.scale))
-            names += [_Name(coding.name, Level(kind="gap"))] * coding.marks_gaps
+            names += [_Name(coding.name, Level(kind="gap"))] * coding.marks_missing
     return names
 
 
@@ -162,14 +162,14 @@ def correlations_of(gram: Array) -> Array:
     return correlations
 
 
-def inflation_of(gram: Array, places: Mapping[str, list[int]]) -> dict[str, float]:
-    """`places` gives each original column's terms in the Gram matrix of the centred features.
+def inflation_of(gram: Array, indexes: Mapping[str, list[int]]) -> dict[str, float]:
+    """`indexes` gives each original column's terms in the Gram matrix of the centred features.
 
     The factor is taken per degree of freedom, so it is the usual one for a number column. It is
     capped where a dependence is exact.
     """
-    varying = {name: [p for p in found if gram[p, p] > 0] for name, found in places.items()}
-    every = [place for found in varying.values() for place in found]
+    varying = {name: [p for p in found if gram[p, p] > 0] for name, found in indexes.items()}
+    every = [index for found in varying.values() for index in found]
     correlations = correlations_of(gram[np.ix_(every, every)])
     eigenvalues, eigenvectors = np.linalg.eigh(correlations)
     scaled = eigenvectors / np.sqrt(np.maximum(eigenvalues, SINGULAR))

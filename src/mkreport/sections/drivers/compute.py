@@ -36,7 +36,7 @@ def compute(study: Study) -> dict[str, Any]:
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:
-    """Left out unless the model beats the baseline: the drivers of a guess would be noise."""
+    """The section's record; None unless the model beats the baseline, as it would be noise."""
     if not evaluation.comparison.beats_baseline:
         return None
     model = evaluation.fits[examined].final.model

@@ -17,20 +17,20 @@ _RELATED_P_VALUE = 0.05
 # In standard deviations; a wild value must not decide how two columns relate.
 _FARTHEST = 6.0
 _PENALTY = 1e-4
-# Columns are twins if either explains this share of the other, or if both are this nearly
-# determined by their neighbours and one leans on the other by this much.
-_TWIN_SHARE, _DETERMINED_SHARE, _LEANING = 0.8, 0.95, 0.3
+# Two columns count as correlated if either explains this share of the other, or if the other
+# columns explain this share of each and one has this standardised coefficient on the other.
+_CORRELATED_SHARE, _DETERMINED_SHARE, _LEAST_COEFFICIENT = 0.8, 0.95, 0.3
 
 
 class _Block:
-    """A column as numbers: its standard score and gaps, or an indicator for each common level."""
+    """A column as numbers: its standard score and missingness, or indicators of common levels."""
 
     def __init__(self, features: FeatureRows, name: str) -> None:
         column = self._column = features[name]
-        self._rows, gaps = features.rows, column.gaps
-        self._gap_rows = features.rows[gaps]
+        self._rows, missing = features.rows, column.gaps
+        self._missing_rows = features.rows[missing]
         if column.levels is None:
-            order = np.argsort(column.values)[: int((~gaps).sum())]
+            order = np.argsort(column.values)[: int((~missing).sum())]
             self._sorted, self._sorted_rows = column.values[order], features.rows[order]
             present = self._sorted if len(order) else np.zeros(1)
             self._mean, self._spread = present.mean(), present.std() or 1.0
@@ -48,9 +48,9 @@ class _Block:
     def donors(self, wanted: Array, shuffled: Array, shuffled_numbers: Array) -> Array:
         """Rows whose values are nearest to those wanted; the `shuffled` rows where they will do."""
         if self._column.levels is not None:
-            places = wanted.argmax(axis=1)
+            indexes = wanted.argmax(axis=1)
             examples = self._rows[self.numbers(self._column).argmax(axis=0)]
-            return np.where(places == shuffled_numbers.argmax(axis=1), shuffled, examples[places])
+            return np.where(indexes == shuffled_numbers.argmax(axis=1), shuffled, examples[indexes])
         if len(self._sorted) < 2:
             return shuffled
         middles = (self._sorted[1:] + self._sorted[:-1]) / 2
@@ -58,8 +58,8 @@ class _Block:
             np.searchsorted(middles, wanted[:, 0] * self._spread + self._mean)
         ]
         return (
-            np.where(wanted[:, 1] > 0.5, self._gap_rows[0], nearest)
-            if len(self._gap_rows)
+            np.where(wanted[:, 1] > 0.5, self._missing_rows[0], nearest)
+            if len(self._missing_rows)
             else nearest
         )
 
@@ -72,7 +72,7 @@ class Dependence:
         self._numbers = {n: block.numbers(sample[n]) for n, block in self._blocks.items()}
         self._whitened = {n: w for n, x in self._numbers.items() if (w := _whitened(x)).shape[1]}
         self._related: dict[str, list[str]] = {name: [] for name in names}
-        self.twins: list[tuple[str, ...]] = []
+        self.correlated: list[tuple[str, ...]] = []
         if len(self._whitened) > 1:
             self._relate(list(self._whitened))
 
@@ -85,26 +85,28 @@ class Dependence:
         overlap = np.add.reduceat(np.add.reduceat(correlations**2, starts, 0), starts, 1)
         np.fill_diagonal(overlap, 0)
         related = overlap * len(whitened) > chdtri(np.outer(widths, widths), _RELATED_P_VALUE)
-        determined, leaning = np.zeros(len(names)), np.zeros_like(overlap)
+        determined, coefficients = np.zeros(len(names)), np.zeros_like(overlap)
         owners = np.repeat(np.arange(len(names)), widths)
-        for place, name in enumerate(names):
-            order = _chosen_stepwise(correlations, owners, place, len(whitened))
+        for index, name in enumerate(names):
+            order = _chosen_stepwise(correlations, owners, index, len(whitened))
             self._related[name] = [names[other] for other in order]
             inside = np.isin(owners, order)
-            cross = correlations[np.ix_(inside, owners == place)]
+            cross = correlations[np.ix_(inside, owners == index)]
             gram = correlations[np.ix_(inside, inside)] + _PENALTY * np.eye(len(cross))
             weights = np.linalg.solve(gram, cross)
-            determined[place] = (weights * cross).sum() / widths[place]
-            squares = (weights**2).sum(axis=1) / widths[place]
-            leaning[place] = np.sqrt(np.bincount(owners[inside], squares, len(names)))
+            determined[index] = (weights * cross).sum() / widths[index]
+            squares = (weights**2).sum(axis=1) / widths[index]
+            coefficients[index] = np.sqrt(np.bincount(owners[inside], squares, len(names)))
         both = np.minimum.outer(determined, determined) >= _DETERMINED_SHARE
-        paired = related & (overlap / np.minimum.outer(widths, widths) >= _TWIN_SHARE)
-        count, families = connected_components(paired | (both & (leaning >= _LEANING)), False)
+        paired = related & (overlap / np.minimum.outer(widths, widths) >= _CORRELATED_SHARE)
+        count, families = connected_components(
+            paired | (both & (coefficients >= _LEAST_COEFFICIENT)), False
+        )
         found = ([n for n, f in zip(names, families, strict=True) if f == i] for i in range(count))
-        self.twins = [tuple(family) for family in found if len(family) > 1]
+        self.correlated = [tuple(family) for family in found if len(family) > 1]
 
     def shuffler(self, names: Sequence[str]) -> "Shuffler":
-        """For one column, or for twins that are shuffled together."""
+        """For one column, or for correlated features that are shuffled together."""
         others = [o for name in names for o in self._related[name] if o not in names]
         predictors = {name: self._blocks[name] for name in others}
         weights = {}
@@ -118,14 +120,14 @@ class Dependence:
         return Shuffler({name: self._blocks[name] for name in names}, predictors, weights)
 
 
-def _chosen_stepwise(correlations: Array, owners: Array, place: int, rows: int) -> list[int]:
+def _chosen_stepwise(correlations: Array, owners: Array, index: int, rows: int) -> list[int]:
     """The columns that help to predict one, each for what it adds to those before it.
 
     `owners` gives each whitened term's column. One may help though unrelated on its own: a total
     follows from its parts only once all of them are known.
     """
-    own, widths = owners == place, np.bincount(owners)
-    needed = chdtri(widths * widths[place], _RELATED_P_VALUE / len(widths))
+    own, widths = owners == index, np.bincount(owners)
+    needed = chdtri(widths * widths[index], _RELATED_P_VALUE / len(widths))
     known = np.empty((len(owners), 0))
     chosen: list[int] = []
     # Few enough terms that the fit cannot learn the rows by heart.
@@ -133,7 +135,7 @@ def _chosen_stepwise(correlations: Array, owners: Array, place: int, rows: int) 
         left = 1 + _PENALTY - (known**2).sum(axis=1)
         cross = correlations[:, own] - known @ known[own].T
         gains = np.bincount(owners, (cross**2 / left[own]).sum(axis=1) / left) * rows / needed
-        gains[[place, *chosen]] = 0
+        gains[[index, *chosen]] = 0
         if gains.max() < 1:
             break
         chosen.append(int(gains.argmax()))
@@ -145,7 +147,7 @@ def _chosen_stepwise(correlations: Array, owners: Array, place: int, rows: int) 
 
 
 class Shuffler:
-    """Keeps the part of a column that its neighbours predict, and shuffles the rest."""
+    """Keeps the part of a column that other columns predict, and shuffles the rest."""
 
     def __init__(
         self, blocks: dict[str, _Block], predictors: dict[str, _Block], weights: dict[str, Array]
@@ -153,24 +155,24 @@ class Shuffler:
         self._blocks, self._predictors, self._weights = blocks, predictors, weights
 
     def donors(self, features: FeatureRows, shuffled: Array) -> dict[str, Array]:
-        """`shuffled` holds, for each row of `features`, the row of the table that lends to it."""
+        """For each column, the rows whose values to take. `shuffled` is the plain permutation."""
         if not self._predictors:
             return dict.fromkeys(self._blocks, shuffled)
-        lenders = replace(features, rows=shuffled)
+        permuted = replace(features, rows=shuffled)
         apart = np.hstack(
-            [b.numbers(features[n]) - b.numbers(lenders[n]) for n, b in self._predictors.items()]
+            [b.numbers(features[n]) - b.numbers(permuted[n]) for n, b in self._predictors.items()]
         )
         donors = {}
         for name, block in self._blocks.items():
-            lent = block.numbers(lenders[name])
-            donors[name] = block.donors(lent + apart @ self._weights[name], shuffled, lent)
+            moved = block.numbers(permuted[name])
+            donors[name] = block.donors(moved + apart @ self._weights[name], shuffled, moved)
         return donors
 
 
 def _whitened(numbers: Array) -> Array:
     """Uncorrelated columns of unit variance that span the same space."""
     centred = numbers - numbers.mean(axis=0)
-    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    variances, eigenvectors = np.linalg.eigh(centred.T @ centred / len(centred))
     kept = variances > 1e-9
-    whitened: Array = centred @ (axes[:, kept] / np.sqrt(variances[kept]))
+    whitened: Array = centred @ (eigenvectors[:, kept] / np.sqrt(variances[kept]))
     return whitened

@@ -15,7 +15,7 @@ from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import quantiles
 
 _CENTRAL = (0.05, 0.95)
-_MOST_STEPS, _MOST_STEPS_FOR_TWINS, _ROWS_PER_STEP = 18, 6, 10
+_MOST_STEPS, _MOST_JOINT_STEPS, _ROWS_PER_STEP = 18, 6, 10
 _MOST_LEVELS = 10
 _ROWS_PER_LEVEL = 500
 # A curve still rises, or falls, if it never goes back by more than this share of its height.
@@ -30,21 +30,21 @@ class EffectFinder:
     sample: FeatureRows
     seed: int
 
-    def effect(self, name: str, twins: Sequence[str] = ()) -> Effect | None:
-        """Twins move along with the column, as they do in the table. None if it hardly varies."""
-        names, gaps = [name, *twins], self.sample[name].gaps
+    def effect(self, name: str, correlated: Sequence[str] = ()) -> Effect | None:
+        """A column's effect, with its correlated features moved along; None if it hardly varies."""
+        names, missing = [name, *correlated], self.sample[name].gaps
         is_number = self.sample[name].levels is None
         points, shifts = self._curve(names) if is_number else self._levels(names)
-        in_gap = None
-        if is_number and min(gaps.sum(), (~gaps).sum()) >= FEWEST_ROWS_TO_NAME:
-            present = self.sample.take(~gaps).take(slice(_ROWS_PER_LEVEL))
+        if_missing = None
+        if is_number and min(missing.sum(), (~missing).sum()) >= FEWEST_ROWS_TO_NAME:
+            present = self.sample.take(~missing).take(slice(_ROWS_PER_LEVEL))
             probe = Probe(self.model, present)
-            donors = self._drawn(self.sample.rows[gaps], len(present))
-            in_gap = (self._outputs(probe, names, donors) - self._outputs(probe)).mean(axis=0)
-        if len(points) < 2 and in_gap is None:
+            donors = self._drawn(self.sample.rows[missing], len(present))
+            if_missing = (self._outputs(probe, names, donors) - self._outputs(probe)).mean(axis=0)
+        if len(points) < 2 and if_missing is None:
             return None
         output = self.model.task.shown_output(
-            np.vstack([shifts, *([] if in_gap is None else [in_gap])])
+            np.vstack([shifts, *([] if if_missing is None else [if_missing])])
         )
         return Effect(
             column=name,
@@ -53,9 +53,9 @@ class EffectFinder:
                 point.model_copy(update={"effect": float(shift)})
                 for point, shift in zip(points, shifts[:, output], strict=True)
             ),
-            in_gap=None if in_gap is None else float(in_gap[output]),
+            in_gap=None if if_missing is None else float(if_missing[output]),
             outcome=self.model.task.output_names[output],
-            moves_with=tuple(twins),
+            moves_with=tuple(correlated),
         )
 
     def _outputs(
@@ -65,14 +65,14 @@ class EffectFinder:
         return self.model.task.outputs(probe.predictions(borrowed))
 
     def _drawn(self, pool: Array, count: int) -> Array:
-        """Every row of the pool about equally often."""
+        """Draw that many rows from the pool, each about equally often."""
         return np.resize(np.random.default_rng(self.seed).permutation(pool), count)
 
     def _curve(self, names: list[str]) -> tuple[list[EffectPoint], Array]:
-        """Apley and Zhu's: each row is moved only across its own step, so it stays plausible."""
+        """Accumulated local effects (Apley and Zhu): each row moves only across its own step."""
         present = self.sample.take(~self.sample[names[0]].gaps)
         values = present[names[0]].values
-        most = _MOST_STEPS if len(names) == 1 else _MOST_STEPS_FOR_TWINS
+        most = _MOST_STEPS if len(names) == 1 else _MOST_JOINT_STEPS
         edges = _edges(values, int(np.clip(len(values) // _ROWS_PER_STEP, 2, most)))
         if len(edges) < 2:
             flat = np.zeros((len(edges), len(self.model.task.output_names)))
@@ -115,22 +115,22 @@ class EffectFinder:
 
 
 def _edges(values: Array, steps: int) -> Array:
-    """Values that occur, over the central 90%; over all, if the central ones are all alike."""
+    """The steps' edges: quantiles of the central 90%, or beyond it if that is one value."""
     if not len(values):
         return values
     edges = np.unique(quantiles(values, np.linspace(*_CENTRAL, steps + 1), method="nearest"))
     others = values[values != edges[0]]
     if len(edges) > 1 or len(others) < FEWEST_ROWS_TO_NAME:
         return edges
-    return np.unique([edges[0], np.quantile(others, 0.5, method="nearest")])
+    return np.unique([edges[0], quantiles(others, 0.5, method="nearest")])
 
 
-def _rows_near(present: FeatureRows, values: Array, edge: float, with_twins: bool) -> Array:
-    """Rows that hold the value. For twins, its neighbours too, so no one row sets the curve."""
-    if not with_twins:
+def _rows_near(present: FeatureRows, values: Array, edge: float, is_joint: bool) -> Array:
+    """A row that holds the value or, if correlated features move too, the nearest 5% of rows."""
+    if not is_joint:
         return present.rows[[int((values == edge).argmax())]]
     distances = np.abs(values - edge)
-    near: Array = present.rows[distances <= np.quantile(distances, 0.05, method="higher")]
+    near: Array = present.rows[distances <= quantiles(distances, 0.05, method="higher")]
     return near
 
 

@@ -10,13 +10,13 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.evaluate import default_metric
 from mkreport.evaluation.workers import each
 from mkreport.metrics.metric import Metric
-from mkreport.models import effort
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import Probe, TableModel
 from mkreport.sections.drivers.dependence import Dependence, Shuffler
 from mkreport.sections.drivers.record import ColumnImportance, Importance, JointImportance
 from mkreport.stats.resamples import Array
 
+_ROWS_PER_SPLIT = 2_000
 # A small fold is shuffled several times over, in one call to the model.
 _ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
 _MOST_SHUFFLES = 10
@@ -43,7 +43,7 @@ def importance_of(
     # On one fold, only a mean of per-row losses is sure to be defined.
     metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
     metric = metric or _plain_metric(dataset, unseen[0].model, unseen[0].rows)
-    sets = [*((name,) for name in names), *dependence.twins]
+    sets = [*((name,) for name in names), *dependence.correlated]
     shufflers = [dependence.shuffler(columns) for columns in sets]
     tasks = [
         (dataset, split, shufflers, metric, (seed, number)) for number, split in enumerate(unseen)
@@ -53,19 +53,19 @@ def importance_of(
         raise ValueError("some of its predictions are not finite numbers")
     figures = [_figures(loss) for loss in losses.T]
     columns = [ColumnImportance(column=n, **f) for n, f in zip(names, figures, strict=False)]
-    twins = [
+    joint = [
         JointImportance(columns=family, **found)
-        for family, found in zip(dependence.twins, figures[len(names) :], strict=True)
+        for family, found in zip(dependence.correlated, figures[len(names) :], strict=True)
     ]
     sizes = [len(split.rows) for split in unseen]
     return Importance(
         metric=metric.key,
         method="conditional",
         splits=len(tasks),
-        rows=sum(min(size, effort.IMPORTANCE_ROWS_PER_SPLIT) for size in sizes),
-        sampled=max(sizes) > effort.IMPORTANCE_ROWS_PER_SPLIT,
+        rows=sum(min(size, _ROWS_PER_SPLIT) for size in sizes),
+        sampled=max(sizes) > _ROWS_PER_SPLIT,
         columns=tuple(sorted(columns, key=lambda column: -column.mean)),
-        twins=tuple(sorted(twins, key=lambda family: -family.mean)),
+        twins=tuple(sorted(joint, key=lambda family: -family.mean)),
     )
 
 
@@ -95,7 +95,7 @@ def _losses_when_shuffled(
 ) -> list[float]:
     model, rows, permuted_from = unseen
     generator = np.random.default_rng(seed)
-    rows = generator.choice(rows, min(len(rows), effort.IMPORTANCE_ROWS_PER_SPLIT), replace=False)
+    rows = generator.choice(rows, min(len(rows), _ROWS_PER_SPLIT), replace=False)
     room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
     shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
     if permuted_from is None:

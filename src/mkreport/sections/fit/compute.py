@@ -7,7 +7,6 @@ import numpy as np
 from scipy.stats import rankdata, zscore
 
 from mkreport.metrics import METRICS
-from mkreport.models import effort
 from mkreport.record import Record
 from mkreport.sections.fit.classes import classification_fit
 from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
@@ -19,6 +18,7 @@ from mkreport.stats.significance import design_effect, t_p_value
 from mkreport.stats.summaries import histogram_of, quantile_cuts, quantiles
 from mkreport.tasks.task import Predictions
 
+_PLOTTED_ROWS = 2_000
 _WORST_SHARE = 0.01
 
 
@@ -42,7 +42,7 @@ def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
     scored, seed = study.predictions, study.plan.protocol.seed
     errors, rows = scored.errors, len(scored.actual)
     generator = np.random.default_rng(seed)
-    plotted = generator.choice(rows, min(rows, effort.PLOTTED_ROWS), replace=False)
+    plotted = generator.choice(rows, min(rows, _PLOTTED_ROWS), replace=False)
     plotted = plotted[np.lexsort((scored.actual[plotted], scored.predicted[plotted]))]
     mean, spread, squares = float(errors.mean()), float(errors.std(ddof=1)), np.mean(errors**2)
     effective = rows / design_effect(errors, clusters)

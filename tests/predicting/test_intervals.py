@@ -1,4 +1,4 @@
-"""The ranges hold nine values in ten, and agree with what the report says of the errors."""
+"""Prediction intervals hold nine values in ten, and agree with the errors in the report."""
 
 import numpy as np
 import pandas as pd
