@@ -20,6 +20,7 @@ from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
 from mkreport.stats.summaries import quantiles
+from mkreport.tasks.regression import Regression
 from mkreport.tasks.task import Predictions
 from tests.prose import without_drawings
 from tests.support import logistic_regression, numbers, quick, task_of, visible_text
@@ -169,7 +170,6 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
     entry = Metric(
         key="under",
         label="Under",
-        task="regression",
         higher_is_better=False,
         formula=r"U = \frac{1}{N}\sum_i [y_i > \hat{y}_i]",
         measure=lambda scored, over: over.mean(scored.errors > 0),
@@ -179,6 +179,7 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
         on_request=True,
     )
     monkeypatch.setitem(METRICS, entry.key, entry)
+    monkeypatch.setattr(Regression, "metrics", (*Regression.metrics, entry.key))
     frame = numbers(100)
     frame["p"] = frame["y"] + np.where(np.arange(100) < 30, -0.5, 0.5)
     results = quick(frame, predictions=["p"], metric="under", gates=["under < 0.2"]).results

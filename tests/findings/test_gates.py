@@ -42,7 +42,7 @@ def test_the_holdout_feeds_the_gates():
         ("beats_basline", "Did you mean 'beats_baseline'"),
         ("rsme < 3", "Did you mean 'rmse'"),
         ("r2 > 40", "outside the range"),
-        ("accuracy > 0.5", "not for regression"),
+        ("accuracy > 0.5", "not for the target 'y', which is a number"),
         ("osl.r2 > 0", "Did you mean 'ols'"),
         ("not_worse", "--history"),
         ("same_columns", "needs earlier runs to"),

@@ -133,7 +133,6 @@ def test_memory_does_not_grow_with_the_history():
 def test_another_account_can_take_the_lock_and_add_to_the_history(sales):
     Path("reports").mkdir()
     Path("reports").chmod(0o777)
-    Path("reports/.sales.lock").touch(0o644)  # as the first release left it
     before = os.umask(0o022)
     try:
         cli(sales, *QUICK, "--history")

@@ -8,6 +8,7 @@ from mkreport.record import Score
 from mkreport.render import numbers as written
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.scores import Difference
+from mkreport.sections.summary.verdict import with_verdict
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, numbers, quick, visible_text
 
@@ -21,7 +22,7 @@ def verdict(results):
 
 def with_scores(results, model, **scores):
     stages = {"cv": {**results.scores[model]["cv"], **scores}}
-    return results.model_copy(update={"scores": {**results.scores, model: stages}})
+    return with_verdict(results.model_copy(update={"scores": {**results.scores, model: stages}}))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,9 @@ def test_only_the_best_model_is_said_to_win_a_tie_by_its_score(best, reason):
     }
     standing = {"best": best, "recommended": "ridge", "tied": rivals, "shortfalls": shortfalls}
     comparison = results.comparison.model_copy(update=standing)
-    said = verdict(results.model_copy(update={"comparison": comparison, "examined": "ridge"}))
+    said = verdict(
+        with_verdict(results.model_copy(update={"comparison": comparison, "examined": "ridge"}))
+    )
     assert said.startswith("Use Ridge.")
     assert reason in said
 

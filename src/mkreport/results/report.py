@@ -95,17 +95,24 @@ class Results(Record):
     @model_validator(mode="after")
     def _verdict_has_scores(self) -> Self:
         comparison = self.comparison
-        if not any(t.name == self.task and t.has_classes(len(self.data.classes)) for t in TASKS):
+        classes = self.data.classes
+        if not any(task.name == self.task and task.has_classes(len(classes)) for task in TASKS):
             raise ValueError(f"the task {self.task!r} does not suit the target")
-        for model in (
-            BASELINE,
-            self.examined,
-            self.verdict.model,
-            comparison.best,
-            comparison.recommended,
-        ):
+        if self.data.positive not in (classes if len(classes) == 2 else (None,)):
+            raise ValueError("the positive class is not one of two")
+        if undescribed := self.scores.keys() - self.models.keys():
+            raise ValueError(f"the model {min(undescribed)!r} has scores but no description")
+        named = (self.examined, comparison.best, comparison.recommended, comparison.in_use)
+        for model in (BASELINE, self.verdict.model, *named):
             if self.score(model, comparison.metric, comparison.stage) is None:
                 raise ValueError(f"the model {model!r} has no {comparison.metric} score")
+        return self
+
+    @model_validator(mode="after")
+    def _rows_agree(self) -> Self:
+        summaries = filter(None, (*self.profile.distributions.values(), self.score_distribution))
+        if any(summary.rows > self.data.rows_used for summary in summaries):
+            raise ValueError("a column has more rows than the table")
         return self
 
     @property
