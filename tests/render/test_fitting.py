@@ -2,6 +2,7 @@
 
 import io
 from functools import cache
+from unittest import mock
 
 import pdfplumber
 import pytest
@@ -9,9 +10,7 @@ import pytest
 import mkreport
 from mkreport.document.context import plain_summary
 from mkreport.document.document import Document
-from mkreport.document.fitting import split
-from mkreport.document.heights import height_of
-from mkreport.render.markup import parsed
+from mkreport.render.pdf import Sheets
 from mkreport.version import VERSION
 from tests.prose import without_drawings
 from tests.support import numbers, quick, restyled, visible_text
@@ -80,18 +79,42 @@ def test_a_calm_page_one_gives_nothing_up():
     assert "ranks the models" in page and "What it goes by" in page
 
 
+def with_more_text(report, sentences, **style):
+    """Page one gains text that only its template knows of."""
+    more = "The plan kept the rows of each customer together, so that none was on both sides. "
+    summary = '{% include "builtin/sections/summary.html" %}<p>' + more * sentences + "Last.</p>"
+    return restyled(report, templates={"sections/summary.html": summary}, **style)
+
+
+@pytest.mark.parametrize("sentences", [12, 28])
+def test_page_one_makes_way_for_more_text(sentences):
+    report = with_more_text(calm(), sentences, sections=("summary", "comparison"))
+    first, second, *_ = pages_of(report.to_pdf())
+    assert "Last." in first and second.startswith("Contents")
+
+
+@pytest.mark.parametrize(("padding", "layouts"), [("0", 1), ("470pt", 2), ("55em", 3)])
+def test_a_pdf_is_laid_out_again_only_if_page_one_spills(monkeypatch, padding, layouts):
+    """No count of lines sees a stylesheet, and the HTML does not depend on the PDF."""
+    css = f"#summary {{ padding-top: {padding}; }}"
+    templates = {"sections/summary.html": '{% include "summary/chart.html" %}'}
+    report = restyled(calm(), css=css, templates=templates, sections=("summary", "data"))
+    spy = mock.Mock(wraps=Sheets)
+    monkeypatch.setattr("mkreport.document.document.Sheets", spy)
+    document = Document(report.results)
+    first, second, *_ = pages_of(document.pdf())
+    assert "Dotsarescores" in first and second.startswith("Contents")
+    assert spy.call_count == layouts
+    assert document.html() == Document(report.results).html()
+
+
 @pytest.mark.parametrize(("source", "paper"), [(crowded, "Letter"), (calm, "A4")])
-def test_a_brief_is_two_pages_of_the_heights_that_were_estimated(source, paper):
+def test_a_brief_is_two_pages(source, paper):
     report = restyled(source(), brief=True, paper=paper, sign_off=("Approved by",))
     document = Document(report.results)
-    content, page = document.pdf(), parsed(document.markup("print"))
-    is_dense = "dense" in next(page.iter("main")).get("class")
+    content = document.pdf()
     with pdfplumber.open(io.BytesIO(content)) as pdf:
-        assert pdf.metadata["Creator"] == f"mkreport {VERSION}"
-        for sheet, blocks in zip(pdf.pages, split(page), strict=True):
-            body = [c for c in sheet.chars if 50 < c["top"] < sheet.height - 50]
-            used = max(c["bottom"] for c in body) - {"A4": 59.5, "Letter": 53.9}[paper]
-            assert -5 < height_of(blocks, is_dense) - used < 40
+        assert pdf.metadata["Creator"] == f"mkreport {VERSION}" and len(pdf.pages) == 2
     text = "".join(pages_of(content))
     assert all(title in text for title in titles(report)) and "Approvedby" in text
     assert list(document.notices()) == []
@@ -116,4 +139,10 @@ def test_a_brief_that_cannot_fit_says_so_and_cuts_nothing():
     report = restyled(calm(), brief=True, commentary={"summary": "A remark.\n\n" * 80})
     document = Document(report.results)
     assert document.html().count("A remark.") == 80
+    assert [notice[:29] for notice in document.notices()] == ["the brief runs past two pages"]
+
+
+def test_a_brief_that_its_stylesheet_takes_past_two_pages_says_so():
+    document = Document(restyled(calm(), brief=True, css="h2 { break-before: page; }").results)
+    assert len(pages_of(document.pdf())) > 2
     assert [notice[:29] for notice in document.notices()] == ["the brief runs past two pages"]

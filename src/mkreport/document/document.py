@@ -8,13 +8,13 @@ from functools import cached_property
 from markupsafe import Markup
 
 from mkreport.document.context import context_of
-from mkreport.document.fitting import Fit, fitted
+from mkreport.document.fitting import Fit, fitted, fitted_sheets
 from mkreport.document.page import Gallery, Medium, Page
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.render.cells import has_long_words
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.layout import Layout
-from mkreport.render.pdf import to_pdf
+from mkreport.render.pdf import Sheets
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.outline import sections_of
@@ -31,6 +31,8 @@ class Document:
         self._words = Vocabulary(results)
         self._gallery = Gallery(results, self._words)
         self._has_long_words = has_long_words(results)
+        # Of each PDF and Word file made: whether it is a brief of over two pages.
+        self._overruns: list[bool] = []
 
     def notices(self) -> Iterator[str]:
         """What its author should be told."""
@@ -41,46 +43,52 @@ class Document:
             )
         if unshown := sorted(self._results.style.commentary.keys() - sections_of(self._results)):
             yield f"the commentary on {listing(unshown)} is left out, as there is no such section."
-        if not self._fit.is_within_limit:
+        if any(self._overruns or [not self._fit.is_within_limit]):
             yield (
                 "the brief runs past two pages, as it never cuts a warning, a failed gate, the "
                 "commentary or the sign-off."
             )
 
     def html(self) -> str:
-        return self.markup("screen")
+        return self._markup("screen", self._fit.layout)
 
     def pdf(self) -> bytes:
+        results = self._results
         with _libraries_quiet():
-            return to_pdf(self._printed, self._results)
+            sheets = fitted_sheets(results, self._fit.layout, self._laid_out)
+            self._overruns.append(results.style.brief and len(sheets) > 2)
+            return sheets.pdf(results)
 
     def docx(self) -> bytes:
         from mkreport.render.word import to_docx
 
         fonts = self._gallery.fallback_files()
+        self._overruns.append(not self._fit.is_within_limit)
         return to_docx(self._printed, self._results, self._words.title, fonts)
 
     @cached_property
     def _printed(self) -> str:
-        return self.markup("print")
+        return self._markup("print", self._fit.layout)
 
-    def markup(self, medium: Medium) -> str:
-        room = self._fit.room
-        with _libraries_quiet(), self._gallery.open():
-            return self._rendered(medium, room)
+    def _laid_out(self, layout: Layout) -> Sheets:
+        is_fitted = layout == self._fit.layout
+        return Sheets(self._printed if is_fitted else self._markup("print", layout))
 
     @cached_property
     def _fit(self) -> Fit:
         is_brief = self._results.style.brief
-        with _libraries_quiet(), self._gallery.open():
-            return fitted(self._results, lambda room: self._rendered("print", room, not is_brief))
+        return fitted(self._results, lambda layout: self._markup("print", layout, not is_brief))
 
-    def _rendered(self, medium: Medium, room: Layout, summary_only: bool = False) -> str:
+    def _markup(self, medium: Medium, layout: Layout, summary_only: bool = False) -> str:
+        with _libraries_quiet(), self._gallery.open():
+            return self._rendered(medium, layout, summary_only)
+
+    def _rendered(self, medium: Medium, layout: Layout, summary_only: bool) -> str:
         results, style = self._results, self._results.style
         try:
             template = environment(style.templates).get_template("report.html")
             page = template.render(
-                context_of(results, room),
+                context_of(results, layout),
                 page=Page(self._gallery, medium),
                 has_long_words=self._has_long_words,
                 sections=sections_of(results),

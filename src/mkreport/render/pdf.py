@@ -55,13 +55,61 @@ def load_layout_engine() -> None:
         weasyprint.HTML(string="<table><td>1").write_pdf(pdf_tags=True)
 
 
-def to_pdf(html: str, results: Results) -> bytes:
-    if obstacle := pdf_obstacle():
-        raise MkreportError(obstacle)
-    from weasyprint import HTML
-    from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
+class Sheets:
+    """Printed HTML, laid out on pages."""
 
-    refused: list[str] = []
+    def __init__(self, html: str) -> None:
+        if obstacle := pdf_obstacle():
+            raise MkreportError(obstacle)
+        from weasyprint import HTML
+
+        self._refused: list[str] = []
+        with self._faults_raised():
+            self._document = HTML(
+                string=_spaces_leading(html),
+                # With no base, a relative address would be dropped in silence rather than refused.
+                base_url="report:",
+                url_fetcher=_own_assets(self._refused),
+            ).render()
+
+    def __len__(self) -> int:
+        return len(self._document.pages)
+
+    def last_page_of(self, element_id: str) -> int:
+        """The number of the page on which the element ends, or 0 if there is no such element."""
+        pages = enumerate(self._document.pages, 1)
+        return max((number for number, page in pages if element_id in page.anchors), default=0)
+
+    def pdf(self, results: Results) -> bytes:
+        # The page's own "generator" is the stamp, which a PDF holds as its identifier.
+        self._document.metadata.generator = f"mkreport {VERSION}"
+        with self._faults_raised():
+            content: bytes = self._document.write_pdf(
+                pdf_tags=True,
+                pdf_identifier=results.stamp.encode(),
+                finisher=partial(_date_fonts, results.created),
+            )
+        return content
+
+    @contextlib.contextmanager
+    def _faults_raised(self) -> Iterator[None]:
+        from weasyprint.urls import FatalURLFetchingError
+
+        with _errors_logged() as errors, contextlib.suppress(FatalURLFetchingError):
+            yield
+        if self._refused:
+            raise outside_reference(self._refused[0])
+        if errors:
+            cause = re.sub(r"data:\S+", "(embedded)", errors[0])[:160]
+            raise MkreportError(
+                f"part of the PDF could not be drawn ({cause}). Check the logo, stylesheet and "
+                "templates; they can load no other file."
+            )
+
+
+def _own_assets(refused: list[str]) -> Any:
+    """A fetcher of the typeface and of data addresses, which adds any other to `refused`."""
+    from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
 
     class OwnAssets(URLFetcher):  # type: ignore[misc]
         def fetch(self, url: str, headers: Any = None) -> Any:
@@ -74,31 +122,7 @@ def to_pdf(html: str, results: Results) -> bytes:
             refused.append(url)
             raise FatalURLFetchingError(url)
 
-    stopped = contextlib.suppress(FatalURLFetchingError)
-    with _errors_logged() as errors, stopped:
-        document = HTML(
-            string=_spaces_leading(html),
-            # With no base, a relative address would be dropped in silence rather than refused.
-            base_url="report:",
-            url_fetcher=OwnAssets(allowed_protocols=["data"]),
-        )
-        laid_out = document.render()
-        # The page's own "generator" is the stamp, which a PDF holds as its identifier.
-        laid_out.metadata.generator = f"mkreport {VERSION}"
-        pdf: bytes = laid_out.write_pdf(
-            pdf_tags=True,
-            pdf_identifier=results.stamp.encode(),
-            finisher=partial(_date_fonts, results.created),
-        )
-    if refused:
-        raise outside_reference(refused[0])
-    if errors:
-        cause = re.sub(r"data:\S+", "(embedded)", errors[0])[:160]
-        raise MkreportError(
-            f"part of the PDF could not be drawn ({cause}). Check the logo, stylesheet and "
-            "templates; they can load no other file."
-        )
-    return pdf
+    return OwnAssets(allowed_protocols=["data"])
 
 
 def _spaces_leading(html: str) -> str:
