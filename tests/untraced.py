@@ -11,8 +11,6 @@ SLOW_CALLS = (
     "matplotlib.figure:Figure.savefig",
     "weasyprint:HTML.render",
     "weasyprint:Document.write_pdf",
-    "ziamath:Latex.__init__",
-    "ziamath:Latex.svg",
     "fontTools.ttLib:TTFont.save",
     "sklearn.ensemble:HistGradientBoostingClassifier.fit",
     "sklearn.ensemble:HistGradientBoostingRegressor.fit",

@@ -16,7 +16,6 @@ from mkreport import Report
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric, Step
 from mkreport.render.environment import environment
-from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
 from mkreport.stats.summaries import quantiles
@@ -151,7 +150,6 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
     assert metric.loss(metric.measure(perfect, whole)[0]) < metric.loss(
         metric.measure(scored, whole)[0]
     )
-    assert "<path" in typeset(metric.formula)
     words = environment().get_template(f"metrics/{metric.key}.html").module
     assert words.name and words.meaning.strip().endswith(".") and words.misleads.strip()
     assert hasattr(words, "working") == (metric.worked.from_totals is not None)

@@ -1,5 +1,6 @@
 """What the sections say where the results leave them a choice."""
 
+import json
 import re
 from functools import cache
 
@@ -9,7 +10,7 @@ from sklearn.model_selection import FixedThresholdClassifier
 
 import mkreport
 from mkreport.metrics import METRICS
-from mkreport.render import formulas
+from mkreport.render.environment import FORMULAS, TREE_FORMULAS
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.sections.changes.history import changes_since
 from mkreport.sections.comparison.view import score_table
@@ -133,8 +134,9 @@ def test_hundreds_of_features_are_cut_to_the_leading_ones():
 
 def test_every_formula_is_typeset_ahead_of_time():
     """If this fails, run `make formulas`."""
-    wanted = {metric.formula for metric in METRICS.values()} | set(formulas.OF_TREES.values())
-    assert set(formulas.stored()) == wanted
+    wanted = {metric.formula for metric in METRICS.values()} | set(TREE_FORMULAS.values())
+    drawings = json.loads(FORMULAS.read_bytes())
+    assert set(drawings) == wanted and all('<path d="M' in svg for svg in drawings.values())
 
 
 @pytest.mark.parametrize(("p_value", "is_explained"), [(0.03, True), (0.3, False)])

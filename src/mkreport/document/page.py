@@ -1,18 +1,20 @@
 """One report's figures and formulas, as templates place and number them."""
 
 import base64
+import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Literal
 
 from markupsafe import Markup, escape
 
 from mkreport.render import fonts
+from mkreport.render.environment import FORMULAS
 from mkreport.render.figures.canvas import Canvas, Subject, drawing_style
 from mkreport.render.figures.svg import svg_of
-from mkreport.render.formulas import drawing_of
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections import modules_named
@@ -26,6 +28,12 @@ def _figures(kind: str) -> dict[str, Callable[[Subject], Canvas]]:
 # Half-width panels fit a phone as they are; charts are drawn again at its width.
 _PANELS, _CHARTS = _figures("PANELS"), _figures("CHARTS")
 Medium = Literal["screen", "print"]
+
+
+@cache
+def _formula_drawings() -> dict[str, str]:
+    """The SVG of each formula, by its TeX."""
+    return dict(json.loads(FORMULAS.read_bytes()))
 
 
 class Gallery:
@@ -88,7 +96,7 @@ class Page:
         return self._placed(wide, alt, "chart wide") + self._placed(narrow, alt, "chart narrow")
 
     def formula(self, tex: str, alt: str) -> Markup:
-        return self._placed(drawing_of(tex), alt, "formula")
+        return self._placed(_formula_drawings()[tex], alt, "formula")
 
     def font_faces(self) -> list[tuple[str, int, str]]:
         return [

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sized
 from datetime import date
 from functools import lru_cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from jinja2 import (
@@ -22,11 +23,17 @@ from pydantic import BaseModel
 
 from mkreport.metrics import METRICS
 from mkreport.render import numbers
-from mkreport.render.formulas import OF_TREES
 from mkreport.render.vocabulary import joined
 from mkreport.text import reads_right_to_left, shortened
 
 TEMPLATES = str(files("mkreport.templates"))
+# Written by `make formulas`: the drawing of each metric's formula, and of those of trees.
+FORMULAS = Path(TEMPLATES, "formulas.json")
+TREE_FORMULAS = {
+    "gini": r"G_m = 1 - \sum_k p_{mk}^2",
+    "rss": r"\mathrm{RSS} = \sum_m \sum_{i \in m} (y_i - \bar{y}_m)^2",
+    "cost_complexity": r"R_\alpha(T) = R(T) + \alpha\,|T|",
+}
 _MODEL_METHODS = frozenset(dir(BaseModel))
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
@@ -123,7 +130,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         quoted=lambda label: f"“{label}”",
     )
     env.tests["single"] = _is_single
-    env.globals.update(metrics=METRICS, tree_formulas=OF_TREES)
+    env.globals.update(metrics=METRICS, tree_formulas=TREE_FORMULAS)
     return env
 
 
