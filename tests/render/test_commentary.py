@@ -7,7 +7,7 @@ import pytest
 from bs4 import BeautifulSoup
 
 import mkreport
-from mkreport.render.commentary import commentary_html
+from mkreport.render.markup import commentary_html
 from tests.prose import without_drawings
 from tests.support import cli, numbers, quick
 

@@ -15,8 +15,8 @@ import click
 from mkreport.build import Built, Run, build, save
 from mkreport.cli.memory import OUT_OF_MEMORY, is_out_of_memory
 from mkreport.cli.options import FLAGS
+from mkreport.cli.process import write
 from mkreport.cli.side_renderer import SideRenderer
-from mkreport.cli.streams import write
 from mkreport.cli.terminal import Terminal
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import library_warnings_to

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from mkreport.cli.options import GROUPS
-from mkreport.cli.streams import OutputLost, echo
+from mkreport.cli.process import OutputLost, echo
 from mkreport.version import VERSION
 
 _HELP = """Turn a table into a model report, as HTML, PDF, Word and JSON.

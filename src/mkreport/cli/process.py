@@ -1,4 +1,7 @@
-"""Set the process up for a terminal, or for a scheduler that gives it almost nothing."""
+"""The command's process: its signals, its surroundings and its standard streams.
+
+A scheduler may give it almost nothing, and a stream may be closed, full, or short of characters.
+"""
 
 import gc
 import io
@@ -6,13 +9,23 @@ import os
 import signal
 import sys
 import tempfile
-from contextlib import ExitStack
+import unicodedata
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from types import FrameType
 from typing import NoReturn
 
-from mkreport.cli.command import main
+import click
+
 from mkreport.cli.memory import watched
+from mkreport.errors import MkreportError, cause_of
+
+_ASCII = str.maketrans({"−": "-", "–": "-", "“": '"', "”": '"', "’": "'", "×": "x", "⁻": "^-"})
+
+
+class OutputLost(MkreportError):
+    """Standard output would not take what was printed. Raised once; the rest is dropped."""
 
 
 class _Stopped(BaseException):
@@ -23,7 +36,8 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
     raise _Stopped(number)
 
 
-def run() -> None:
+def run_as_process(command: click.Command) -> None:
+    """Set the process up, and run the command in it."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -37,7 +51,7 @@ def run() -> None:
     # Arrow's own allocator reserves far more than it uses, and keeps what it has used.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
-        watched(_main)
+        watched(partial(_run, command))
     except _Stopped as stopped:
         sys.stderr.write("mkreport: stopped. Every file is whole.\n")
         sys.stderr.flush()
@@ -47,10 +61,10 @@ def run() -> None:
         gc.freeze()  # spares the interpreter a last collection of everything
 
 
-def _main() -> None:
+def _run(command: click.Command) -> None:
     with ExitStack() as stack:
         _ensure_cache_folder(stack)
-        main(prog_name="mkreport")
+        command(prog_name="mkreport")
 
 
 def _ensure_cache_folder(stack: ExitStack) -> None:
@@ -60,3 +74,26 @@ def _ensure_cache_folder(stack: ExitStack) -> None:
         for variable in ("XDG_CACHE_HOME", "MPLCONFIGDIR"):
             if variable not in os.environ:
                 os.environ[variable] = stack.enter_context(tempfile.TemporaryDirectory())
+
+
+def echo(text: str, err: bool = False) -> None:
+    """Typographic signs give way to plain ones on a terminal that lacks them."""
+    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "ascii"
+    try:
+        text.encode(encoding)
+    except UnicodeError:
+        plain = unicodedata.normalize("NFKC", text.translate(_ASCII))
+        text = plain.encode(encoding, "backslashreplace").decode(encoding)
+    write(text + "\n", err)
+
+
+def write(content: str | bytes, err: bool = False) -> None:
+    try:
+        click.echo(content, nl=False, err=err)
+    except OSError as error:
+        # What is still buffered would fail again as Python exits.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), (sys.stderr if err else sys.stdout).fileno())
+        # A reader that closes its pipe, as `head` does, has all that it wanted.
+        if not err and not isinstance(error, BrokenPipeError):
+            raise OutputLost(f"cannot write to standard output: {cause_of(error)}.") from error

@@ -1,6 +1,6 @@
 """A renderer in a second process, which loads its libraries while the models are fitted.
 
-On a small table, loading them takes about as long as the whole analysis.
+On a small table, that is a sixth of the work, and under half of it is in compiling templates.
 """
 
 import gc

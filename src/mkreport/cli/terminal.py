@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 import click
 
 from mkreport.catalog import BUILT_INS, LAST_VALUE
-from mkreport.cli.streams import OutputLost, echo
+from mkreport.cli.process import OutputLost, echo
 from mkreport.document.context import plain_summary
 from mkreport.metrics import METRICS
 from mkreport.progress import Progress

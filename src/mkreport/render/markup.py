@@ -1,12 +1,13 @@
-"""Rendered HTML read back as a tree, for Word and for measuring."""
+"""HTML made from Markdown, and rendered HTML read back as a tree for Word and for fitting."""
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from html import escape, unescape
 from typing import Any
 
 from lxml import html
+from markupsafe import Markup
 
 from mkreport.errors import MkreportError
 
@@ -18,6 +19,34 @@ _INLINE = frozenset(
     | {"s", "small", "span", "strong", "sub", "sup", "time", "u", "var"}
 )
 _UNSEEN = frozenset({"head", "style", "script", "template", "title"})
+_LINK = re.compile("https?://|mailto:|#", re.I)
+
+
+def commentary_html(markdown: str) -> Markup:
+    """An author's Markdown as HTML that loads nothing. Raw HTML in it stays text."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+    parser.validateLink = lambda url: bool(_LINK.match(url))  # type: ignore[method-assign]
+    parser.add_render_rule("image", _description)
+    tokens = parser.parse(markdown)
+    for token in tokens:
+        # The author's headings stay beneath the report's own, and out of its bookmarks.
+        if token.type.startswith("heading_"):
+            token.tag = "h4"
+        elif token.type in ("th_open", "td_open"):
+            is_right = "right" in str(token.attrs.pop("style", ""))
+            token.attrs.update({} if is_right else {"class": "text"})
+    rendered = parser.renderer.render(tokens, parser.options, {})
+    # A page loses its indentation, which code must keep.
+    rendered = re.sub(
+        r"<pre>.*?</pre>", lambda pre: pre[0].replace("\n", "&#10;"), rendered, flags=re.S
+    )
+    return Markup(rendered)
+
+
+def _description(renderer: Any, tokens: Sequence[Any], index: int, *_: object) -> str:
+    return escape(tokens[index].content)
 
 
 def parsed(page: str) -> Element:

@@ -8,8 +8,8 @@ from typing import Literal
 from markupsafe import Markup
 
 from mkreport.record import Finding
-from mkreport.render.commentary import commentary_html
 from mkreport.render.layout import Layout
+from mkreport.render.markup import commentary_html
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections import SECTIONS, Section
