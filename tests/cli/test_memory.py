@@ -3,6 +3,8 @@
 import signal
 import subprocess
 import sys
+from multiprocessing.pool import ThreadPool
+from unittest import mock
 
 import pytest
 
@@ -70,3 +72,14 @@ def test_pythons_own_failure_is_blamed_on_memory_only_under_a_limit(monkeypatch,
     monkeypatch.setattr(memory, "_limits", lambda: limits)
     error = SystemError("error return without exception set")
     assert memory.is_out_of_memory(error) == bool(limits)
+
+
+def test_a_pool_that_cannot_start_its_threads_is_blamed_on_memory():
+    refusals = [None, RuntimeError("can't start new thread")]
+    with (
+        mock.patch("multiprocessing.dummy.DummyProcess.start", side_effect=refusals),
+        pytest.raises((AttributeError, RuntimeError)) as raised,
+    ):
+        ThreadPool(2)
+    assert memory.is_out_of_memory(raised.value)
+    assert not memory.is_out_of_memory(AttributeError("another fault"))

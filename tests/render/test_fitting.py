@@ -93,7 +93,7 @@ def test_page_one_makes_way_for_more_text(sentences):
     assert "Last." in first and second.startswith("Contents")
 
 
-@pytest.mark.parametrize(("padding", "layouts"), [("0", 1), ("470pt", 2), ("55em", 3)])
+@pytest.mark.parametrize(("padding", "layouts"), [("0", 1), ("525pt", 2), ("59em", 3)])
 def test_a_pdf_is_laid_out_again_only_if_page_one_spills(monkeypatch, padding, layouts):
     """No count of lines sees a stylesheet, and the HTML does not depend on the PDF."""
     css = f"#summary {{ padding-top: {padding}; }}"

@@ -35,6 +35,8 @@ _LIMITS = {0: "RLIMIT_AS", 5: "RLIMIT_DATA"}
 def is_out_of_memory(error: BaseException) -> bool:
     if isinstance(error, SystemError):  # how Python's own compiler and importer fail at the limit
         return bool(_limits())
+    if isinstance(error, AttributeError) and error.__context__:
+        return is_out_of_memory(error.__context__)  # a pool that could not start all its threads
     return isinstance(error, MemoryError) or (
         isinstance(error, ImportError | OSError | RuntimeError) and bool(_SIGNS.search(str(error)))
     )

@@ -46,6 +46,7 @@ def second_pages(layout: Layout) -> list[Layout]:
         layout,
         replace(layout, has_gains=False),
         short,
+        replace(layout, has_gains=False, effects="sentences"),
         replace(short, effects="sentences"),
         replace(short, effects="none", further_findings="without_advice"),
         replace(short, effects="none", further_findings="titles"),
