@@ -4,6 +4,7 @@ from sklearn.neighbors import KNeighborsRegressor
 
 from mkreport import analyze
 from mkreport.catalog import BUILT_INS, BuiltIn
+from mkreport.tasks.regression import Regression
 from tests.prose import without_drawings
 from tests.support import numbers, visible_text
 
@@ -13,9 +14,9 @@ def neighbours(setup):
 
 
 def test_the_recipe_for_a_model(monkeypatch, tmp_path):
-    maker = "tests.models.test_recipe:neighbours"
-    entry = BuiltIn("near", "Neighbours", "the neighbours", ("regression",), maker)
-    monkeypatch.setitem(BUILT_INS, "near", entry)
+    monkeypatch.setattr("mkreport.models.estimators.linear.neighbours", neighbours, raising=False)
+    monkeypatch.setitem(BUILT_INS, "near", BuiltIn("near", "Neighbours", "the neighbours"))
+    monkeypatch.setitem(Regression.estimators, "near", "linear:neighbours")
     (tmp_path / "models").mkdir()
     (tmp_path / "models/near.html").write_text("The mean of the nearest rows.")
     (tmp_path / "report.html").write_text('{% extends "builtin/report.html" %}')

@@ -13,7 +13,7 @@ import pytest
 import mkreport
 from mkreport.render import pdf
 from mkreport.render.environment import TEMPLATES
-from tests.support import ROOT, visible_text
+from tests.support import ROOT, numbers, visible_text
 
 SAVED = ROOT / "tests/fixtures/format-1/reports/classes.json"
 SOURCES = {
@@ -66,21 +66,50 @@ def test_a_pdf_is_the_same_at_any_time_and_leaves_the_environment_alone():
             mock.patch("fontTools.misc.timeTools.time.time", return_value=now),
             mock.patch.object(type(os.environ), "__setitem__", side_effect=AssertionError),
         ):
-            made.append(pdf.to_pdf('<html lang="en"><p>Some words', results))
+            made.append(pdf.Sheets('<html lang="en"><p>Some words').pdf(results))
     assert made[0] == made[1]
 
 
-RECORD = """
-class ManyColumns(_Note):
+SECTION = {
+    "__init__.py": """
+from mkreport.sections import SectionEntry
+
+SECTION = SectionEntry(65, "The widest column", needs=("widest",))
+""",
+    "record.py": """
+from typing import Literal
+from mkreport.record import NoteFinding, Record
+
+class Widest(Record):
+    column: str
+
+class ManyColumns(NoteFinding):
     code: Literal["many_columns"] = "many_columns"
     columns: int
+""",
+    "compute.py": """
+from mkreport.sections.widths.record import Widest
 
-"""
-RULE = """
-from mkreport.results.findings import ManyColumns
+def compute(study):
+    numbers = [column for column in study.dataset.features if column.levels is None]
+    return {"widest": Widest(column=max(numbers, key=lambda c: c.values.std()).name)}
+""",
+    "checks.py": """
+from mkreport.sections.checks import check
+from mkreport.sections.widths.record import ManyColumns
 
+@check(500)
 def many_columns(results):
     return [ManyColumns(columns=len(results.data.columns))]
+""",
+    "view.py": """
+def view(results, words):
+    return {"name": words.column(results.widest.column).upper()}
+""",
+}
+SECTION_WORDS = """
+{% from "macros/findings.html" import findings_for with context %}
+<p>It is {{ views.widths.name }}.</p>{{ findings_for("widths") }}
 """
 FINDING_WORDS = """
 {% set check, topic = "a wide table", "the table’s width" %}
@@ -88,47 +117,36 @@ FINDING_WORDS = """
 {% macro evidence(f) %}It has {{ f.columns | counted("column") }}.{% endmacro %}
 {% macro advice(f) %}Leave some out.{% endmacro %}
 """
-SECTION_VIEW = """
-def view(results, words):
-    return {"classes": len(results.data.classes)}
-"""
-CHECK_AGAIN_AND_RENDER = """
-import sys
+BUILD_AND_RENDER = """
 from unittest import mock
 import mkreport
-from mkreport.findings.checks import with_findings
-from mkreport.render.figures.gallery import Gallery
-results = with_findings(mkreport.load(sys.argv[1]).results)
-(path,) = mkreport.Report(results).save(formats=["json"])
+from mkreport.document.page import Gallery
+report = mkreport.analyze("table.csv", target="y", models=["ols"], repeats=1)
+(path,) = report.save(formats=["json"])
 with mock.patch.object(Gallery, "svg", return_value="<svg></svg>"):
     print(ascii(mkreport.load(path).to_html()))
 """
 
 
-def test_the_recipes_for_a_finding_and_a_section():
+def test_the_recipes_for_a_section_and_a_finding():
     package = shutil.copytree(ROOT / "src/mkreport", Path("mkreport"))
     shutil.copytree(TEMPLATES, package / "templates")
-
-    def insert(file, before, text):
-        source = (package / file).read_text("utf-8")
-        assert before in source
-        (package / file).write_text(source.replace(before, text + before, 1), "utf-8")
-
-    insert("results/findings.py", "if TYPE_CHECKING", RECORD)
-    insert("findings/data_rules.py", "\n\ndef ", RULE)
-    insert("findings/checks.py", ")\nCHECKS", 'CheckEntry(data_rules.many_columns, "data"),')
+    (package / "sections/widths").mkdir()
+    for name, text in SECTION.items():
+        (package / "sections/widths" / name).write_text(text, "utf-8")
+    (package / "templates/sections/widths.html").write_text(SECTION_WORDS, "utf-8")
     (package / "templates/findings/many_columns.html").write_text(FINDING_WORDS, "utf-8")
+    root = (package / "results/report.py").read_text("utf-8")
+    root = root.replace(
+        "\nFORMAT =", "from mkreport.sections.widths.record import Widest\nFORMAT ="
+    )
+    root = root.replace("    profile:", "    widest: Widest | None = None\n    profile:")
+    (package / "results/report.py").write_text(root, "utf-8")
 
-    entries = '"kinds": SectionEntry("Kinds", needs=("data.classes",)),'
-    entries += '"absent": SectionEntry("Absent", needs=("changes",)),'
-    insert("catalog/sections.py", '    "comparison"', entries)
-    (package / "render/views/kinds.py").write_text(SECTION_VIEW)
-    (package / "templates/sections/kinds.html").write_text("<p>{{ views.kinds.classes }} kinds</p>")
-
-    command = [sys.executable, "-c", CHECK_AGAIN_AND_RENDER, str(SAVED)]
+    frame = numbers()
+    frame.assign(c=frame.c * 9).to_csv("table.csv", index=False)
+    command = [sys.executable, "-c", BUILD_AND_RENDER]
     html = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     text = visible_text(html.encode().decode("unicode_escape"))
-    data = mkreport.load(SAVED).results.data
-    assert f"Note The table is wide. It has {len(data.columns)} columns. Leave some out." in text
-    assert re.search(rf"\d Kinds {len(data.classes)} kinds", text)
-    assert "Absent" not in text
+    said = "The widest column It is C. Note The table is wide. It has 5 columns. Leave some out."
+    assert re.search(rf"\d {said} \d How the models compare", text)

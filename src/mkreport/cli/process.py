@@ -64,7 +64,8 @@ def run_as_process(command: click.Command) -> None:
 def _run(command: click.Command) -> None:
     with ExitStack() as stack:
         _ensure_cache_folder(stack)
-        command(prog_name="mkreport")
+        # On Windows, click would expand a quoted pattern, and a * in a query.
+        command(prog_name="mkreport", windows_expand_args=False)
 
 
 def _ensure_cache_folder(stack: ExitStack) -> None:
