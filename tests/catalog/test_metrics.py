@@ -13,6 +13,7 @@ from scipy.stats import ks_2samp
 from sklearn import metrics as sk
 
 from mkreport import Report
+from mkreport.document.page import formula_drawings
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric, Step
 from mkreport.render.environment import environment
@@ -177,6 +178,7 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
         on_request=True,
     )
     monkeypatch.setitem(METRICS, entry.key, entry)
+    monkeypatch.setitem(formula_drawings(), entry.formula, "<svg></svg>")  # as `make formulas` does
     monkeypatch.setattr(Regression, "metrics", (*Regression.metrics, entry.key))
     frame = numbers(100)
     frame["p"] = frame["y"] + np.where(np.arange(100) < 30, -0.5, 0.5)

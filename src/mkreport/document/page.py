@@ -31,7 +31,7 @@ Medium = Literal["screen", "print"]
 
 
 @cache
-def _formula_drawings() -> dict[str, str]:
+def formula_drawings() -> dict[str, str]:
     """The SVG of each formula, by its TeX."""
     return dict(json.loads(FORMULAS.read_bytes()))
 
@@ -96,7 +96,7 @@ class Page:
         return self._placed(wide, alt, "chart wide") + self._placed(narrow, alt, "chart narrow")
 
     def formula(self, tex: str, alt: str) -> Markup:
-        return self._placed(_formula_drawings()[tex], alt, "formula")
+        return self._placed(formula_drawings()[tex], alt, "formula")
 
     def font_faces(self) -> list[tuple[str, int, str]]:
         return [
