@@ -12,7 +12,7 @@ import pyarrow.feather
 import mkreport
 from mkreport.progress import Progress
 from mkreport.reading.formats import registry
-from mkreport.reading.formats.frames import table_of
+from mkreport.reading.formats.values import table_of
 from mkreport.reading.sources.opening import open_source
 from mkreport.results.data import Reading
 from tests.support import job_of, numbers, read

@@ -12,7 +12,7 @@ from mkreport.reading.cells.numbers import Conventions, NumberReader
 from mkreport.reading.column import Column
 from mkreport.reading.fields import Field
 from mkreport.reading.formats.columns import column_name
-from mkreport.reading.formats.frames import table_of
+from mkreport.reading.formats.values import table_of
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import match_key

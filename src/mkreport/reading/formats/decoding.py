@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import chain
 
 from mkreport.errors import MkreportError
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.results.data import Reading
 from mkreport.text import tidy
 

@@ -13,7 +13,7 @@ from mkreport.reading import limits
 from mkreport.reading.formats.decoding import text_lines
 from mkreport.reading.formats.layout import HEAD_ROWS, Row, assemble
 from mkreport.reading.formats.quotes import QuoteWatch
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.table import Table
 
 # Where two fit equally well the earlier wins: values hold commas and spaces, but rarely tabs.

@@ -10,7 +10,7 @@ import pandas as pd
 from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import column_name, table_from, with_text_codes
 from mkreport.reading.formats.isolation import UnreadableError, isolated
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import category_cells, cells_of, widened
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading

@@ -12,7 +12,7 @@ import pyarrow as pa
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import table_from
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import trimmed
 from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
@@ -189,5 +189,5 @@ def _fitted(width: int, reading: Reading, request: Request, row: Row) -> list[st
     raise MkreportError(
         f"line {line} has {len(fields)} field{'' if len(fields) == 1 else 's'} where the table has "
         f"{width}: {shown!r}. Correct it (a value that holds the separator needs quotes), or "
-        + (f"ignore it with --skip-line {line}." if request.may_skip_lines else "remove it.")
+        + (f"ignore it with --skip-line {line}." if request.is_alone else "remove it.")
     )

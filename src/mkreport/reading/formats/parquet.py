@@ -11,9 +11,8 @@ from pyarrow.parquet import ParquetFile
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.reading.formats.columns import column_name, table_from
-from mkreport.reading.formats.frames import series_cells
-from mkreport.reading.formats.request import Request
-from mkreport.reading.formats.values import cells_of, trimmed
+from mkreport.reading.formats.registry import Request
+from mkreport.reading.formats.values import cells_of, series_cells, trimmed
 from mkreport.reading.limits import BYTES_PER_CELL, LARGEST_EXACT, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading

@@ -11,7 +11,7 @@ import numpy as np
 from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import Stack, column_name, table_from
 from mkreport.reading.formats.decoding import text_lines
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.limits import check_columns
 from mkreport.reading.table import Table

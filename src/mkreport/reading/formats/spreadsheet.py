@@ -8,7 +8,7 @@ import numpy as np
 from mkreport.errors import MkreportError, listing
 from mkreport.reading.formats.isolation import UnreadableError, isolated
 from mkreport.reading.formats.layout import assemble
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.table import Table
 from mkreport.results.data import Reading
 from mkreport.text import label_of, tidy

@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mkreport.progress import Progress
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.sources.files import file_digest
-from mkreport.reading.sources.remarks import with_remarks
-from mkreport.reading.sources.source import Source
+from mkreport.reading.sources.source import Source, with_remarks
 from mkreport.spec.locations import database_name, expanded, sqlite_path
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy

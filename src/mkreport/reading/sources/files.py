@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
 from mkreport.reading import limits
-from mkreport.reading.formats.request import Request
-from mkreport.reading.sources.remarks import with_remarks
-from mkreport.reading.sources.source import Source
+from mkreport.reading.formats.registry import Request
+from mkreport.reading.sources.source import Source, with_remarks
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy
 

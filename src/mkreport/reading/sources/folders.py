@@ -7,17 +7,16 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.progress import Progress
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats import registry
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.limits import check_bytes
 from mkreport.reading.sources.files import file_digest, read_bytes
-from mkreport.reading.sources.listing import is_hidden, looks_like_table
-from mkreport.reading.sources.remarks import with_remarks
-from mkreport.reading.sources.source import Source
+from mkreport.reading.sources.source import Source, with_remarks
 from mkreport.spec.locations import is_results
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy
@@ -25,6 +24,8 @@ from mkreport.text import tidy
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
 
+_ARCHIVES = (".gz", ".zip")
+_NOTES = re.compile(r"(?:read_?me|licen[cs]e)\b", re.IGNORECASE)
 _REPORTS = (".html", ".pdf", ".docx")
 # Files that lie beside tables as a matter of course, and are passed over without a word.
 _NO_DATA = re.compile(r"(?i)_.*|read_?me\b.*|licen[cs]e\b.*|thumbs\.db|.*\.(toml|md|py|sh|ini|log)")
@@ -125,3 +126,17 @@ class FolderSource(Source):
             results = path.with_name(f"{export[1]}.json")
             return export[1] == self.report or (results.is_file() and is_results(str(results)))
         return path.suffix.lower() in _REPORTS or is_results(str(path))
+
+
+def is_hidden(name: str) -> bool:
+    """Dot files, Excel's lock files, and the working folders of Spark and of macOS's archiver."""
+    *folders, file = PurePosixPath(name).parts or ("",)
+    return file.startswith((".", "~$")) or any(
+        folder.startswith((".", "_")) and "=" not in folder for folder in folders
+    )
+
+
+def looks_like_table(name: str) -> bool:
+    path = PurePosixPath(name)
+    suffixes = {*_ARCHIVES, *(suffix for entry in registry.FORMATS for suffix in entry.suffixes)}
+    return path.suffix.lower() in suffixes and not _NOTES.match(path.name)

@@ -9,7 +9,7 @@ from mkreport.errors import MkreportError
 from mkreport.reading.sources.databases import DatabaseSource, is_sqlite
 from mkreport.reading.sources.files import FileSource
 from mkreport.reading.sources.folders import FolderSource
-from mkreport.reading.sources.source import Source
+from mkreport.reading.sources.source import FrameSource, Source
 from mkreport.spec.locations import is_database, shown, split_pattern
 from mkreport.spec.schema import SECOND_TABLES
 from mkreport.spec.sources import Job
@@ -18,8 +18,6 @@ from mkreport.spec.sources import Job
 def open_source(where: Any, folder: Path = Path()) -> Source:
     """`where` is a DataFrame, a database URL, or a file, folder or pattern within `folder`."""
     if not isinstance(where, str | os.PathLike):
-        from mkreport.reading.sources.frames import FrameSource
-
         return FrameSource(where)
     if isinstance(where, str) and is_database(where):
         return DatabaseSource.at(where, folder)

@@ -18,7 +18,7 @@ from mkreport.reading.formats.columns import (
     table_from,
     with_text_codes,
 )
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.limits import check_columns
 from mkreport.reading.sources.postgres import enum_places, read_infinity_as_gap

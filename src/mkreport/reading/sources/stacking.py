@@ -12,7 +12,7 @@ import numpy as np
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.progress import Progress
 from mkreport.reading.formats.columns import Stack, row_hashes
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.sources.decimal_marks import with_one_mark
 from mkreport.reading.table import Cells, Table
@@ -35,7 +35,7 @@ def read_each(
         shown = tidy(name)
         try:
             progress = _Within(shown, request.progress)
-            table = read(name, replace(request, progress=progress, may_skip_lines=False))
+            table = read(name, replace(request, progress=progress, is_alone=False))
             yield shown, _with_partitions(table, name)
         except MkreportError as error:
             yield shown, error
