@@ -1,7 +1,7 @@
 """A table as it was stored: named columns of cells that have no kind yet."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -36,9 +36,10 @@ class Cells:
     """One column. `text` is null where a cell is empty.
 
     `native` holds what the source stored as a number, and NaN elsewhere. It needs no parsing, and
-    takes precedence over `text`. `declared` is a kind that the source's own types settle: the
-    text of a "number" or a "duration" (in seconds) is not parsed, and a "category" stays one.
-    `label` and `unit` are the source's own words for the column.
+    takes precedence over `text`: a sheet's percent cell has 0.35 and "35%". `declared` is a kind
+    that the source's own types settle: the text of a "number" or a "duration" (in seconds) is not
+    parsed, and a "category" stays one. `label` and `unit` are the source's own words for the
+    column, and `value_labels` those for its codes. A "category" holds them in place of the codes.
     """
 
     name: str
@@ -48,6 +49,7 @@ class Cells:
     named: bool = True
     label: str | None = None
     unit: str | None = None
+    value_labels: Mapping[str, str] | None = None
 
     @classmethod
     def of_numbers(cls, name: str, values: Array, **details: Any) -> "Cells":
@@ -90,6 +92,29 @@ class Cells:
         labels = pa.array([*(label_of(float(number)) for number in numbers), None], self.text.type)
         text = labels.take(np.where(codes < 0, len(numbers), codes))
         return replace(self, text=pc.coalesce(text, self.text), native=None)
+
+    def respelt(self, spellings: Mapping[str, str]) -> "Cells":
+        """As text, with those labels replaced."""
+        labels = self.labels
+        texts = [*(spellings.get(level, level) for level in labels.levels or ()), None]
+        rows = np.where(labels.gaps, len(texts) - 1, labels.values)
+        text = pa.array(texts, pa.large_string()).take(rows)
+        return replace(self, text=text, native=None, declared=None)
+
+    def as_labelled(self, value_labels: Mapping[str, str]) -> "Cells":
+        """As a category, with labels in place of codes. The column's own labels come first."""
+        own = self.value_labels or {}
+        labels = {**value_labels, **own}
+        found, levels = set(self.labels.levels or ()), set(labels.values())
+        codes = {code: labels[code] for code in found & labels.keys()}
+        # A label can be a number too, as where the code 1 stands for "0" children.
+        if own:
+            holds_levels = self.declared == "category"
+        else:
+            holds_levels = len(found & levels) >= len(codes)
+        if holds_levels:
+            codes = {code: label for code, label in codes.items() if code not in levels}
+        return replace(self.respelt(codes), declared="category", value_labels=labels)
 
     def gap_words(self, also: Sequence[str]) -> frozenset[str]:
         """The usual words for a gap, and `also`."""

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
 
 import numpy as np
@@ -18,9 +20,16 @@ from mkreport.reading.table import Cells, Table
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 _FIELD = re.compile(rf"(?:{_QUOTED}|[^,\t])+")
+_WORD = re.compile(rf"(?:{_QUOTED}|[^,\s])+")
 _BEFORE_COMMENT = re.compile(rf"(?:{_QUOTED}|[^%]|(?<=[^\s'\"}}])%)*")
 _NUMERIC = ("numeric", "real", "integer")
 _BATCH_ROWS = 2_000
+# Java's letters for the parts of a date, in Python's. One letter stands for a run of any length.
+_DATE_PARTS = {
+    **{"yy": "%y", "y": "%Y", "MMMM": "%B", "MMM": "%b", "M": "%m", "d": "%d", "D": "%j"},
+    **{"EEEE": "%A", "E": "%a", "H": "%H", "h": "%I", "a": "%p", "m": "%M", "s": "%S", "S": "%f"},
+    **{"Z": "%z", "X": "%z", "z": "%Z"},
+}
 
 Lines = Iterator[tuple[int, str]]
 
@@ -30,6 +39,7 @@ class _Attribute:
     name: str
     kind: str
     levels: tuple[str, ...] = ()
+    date_format: str | None = None
 
     def value(self, field: str | None, line: int) -> str | float | None:
         """`field` is None where a sparse row leaves it out."""
@@ -38,6 +48,9 @@ class _Attribute:
         if field == "?":
             return None
         text = _unquoted(field)
+        if self.date_format:
+            with suppress(ValueError, re.error):  # left as it is, it is reported as no date
+                text = str(datetime.strptime(text, self.date_format))
         try:
             if self.levels and text not in self.levels:
                 raise ValueError
@@ -50,7 +63,8 @@ class _Attribute:
             ) from None
 
     def cells(self, values: tuple[str | float | None, ...]) -> Cells:
-        return (category_cells if self.levels else cells_of)(self.name, values)
+        cells = (category_cells if self.levels else cells_of)(self.name, values)
+        return replace(cells, declared="date") if self.date_format else cells
 
 
 def read_arff(content: bytes, request: Request) -> Table:
@@ -89,12 +103,26 @@ def _attributes(lines: Lines) -> Iterator[_Attribute]:
                 f"line {line} is not a numeric, nominal, string or date attribute: "
                 f"{text[:60]!r}. Correct it, or save the table as CSV."
             )
-        levels = map(_unquoted, _fields(found[2].strip("{}"))) if kind[0] == "{" else ()
-        yield _Attribute(column_name(_unquoted(found[1]), place), kind, tuple(levels))
+        levels = _fields(found[2].strip("{}"), fewest=2) if kind[0] == "{" else ()
+        pattern = _unquoted(found[2][len(kind) :].strip()) if kind == "date" else ""
+        name = column_name(_unquoted(found[1]), place)
+        yield _Attribute(name, kind, tuple(map(_unquoted, levels)), _date_format(pattern))
 
 
-def _fields(text: str) -> list[str]:
-    return [field.strip() for field in _FIELD.findall(text) if not field.isspace()]
+def _date_format(pattern: str) -> str | None:
+    """Python's format for Java's pattern, if that gives a year. A time of day stays as it is."""
+
+    def part(found: re.Match[str]) -> str:
+        return _DATE_PARTS.get(found[0]) or _DATE_PARTS.get(found[1]) or found[0].strip("'")
+
+    format = re.sub(r"([A-Za-z])\1*|'[^']*'", part, pattern)
+    return format if "%y" in format.lower() else None
+
+
+def _fields(text: str, fewest: int = 0) -> list[str]:
+    """Spaces separate values too, where commas and tabs give too few."""
+    fields = [field.strip() for field in _FIELD.findall(text) if not field.isspace()]
+    return fields if len(fields) >= fewest else _WORD.findall(text)
 
 
 def _unquoted(field: str) -> str:
@@ -111,7 +139,7 @@ def _row(line: int, text: str, attributes: list[_Attribute]) -> list[str | float
         fields = [given.pop(str(place), None) for place in range(len(attributes))]
         fields += given.values()
     else:
-        fields = [*_fields(text)]
+        fields = [*_fields(text, len(attributes))]
     if len(fields) != len(attributes):
         raise MkreportError(
             f"line {line} has {len(fields)} values where the file declares {len(attributes)}: "

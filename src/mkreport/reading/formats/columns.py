@@ -124,6 +124,8 @@ class Stack(Generic[Key]):
         return [self._joined(self._parts.pop(key)) for key in list(self._parts)]
 
     def _joined(self, parts: list[tuple[int, Cells]]) -> Cells:
+        starts = [start for start, _ in parts]
+        parts = list(zip(starts, _labelled_alike([cells for _, cells in parts]), strict=True))
         texts: list[Any] = []
         native, end = None, 0
         for start, cells in parts:
@@ -136,3 +138,14 @@ class Stack(Generic[Key]):
         kinds = {cells.declared for _, cells in parts if cells.filled.any()}
         declared = kinds.pop() if len(kinds) == 1 else "category" if "category" in kinds else None
         return replace(parts[0][1], text=text, native=native, declared=declared)
+
+
+def _labelled_alike(parts: list[Cells]) -> list[Cells]:
+    """Where one part of a column holds value labels, the codes of the others become labels too."""
+    labels = {code: text for cells in parts for code, text in (cells.value_labels or {}).items()}
+    if not labels:
+        return parts
+    worded = (cells.labels.levels or () for cells in parts if cells.native is None)
+    if any({*levels} & {*labels.values()} for levels in worded):
+        return [cells.as_labelled(labels) for cells in parts]
+    return [replace(cells, value_labels=labels) for cells in parts]

@@ -35,10 +35,14 @@ def read_delimited(content: bytes, request: Request) -> Table:
         declared = _SEPARATOR_LINE.match(head[0])
         if declared:
             head[0] = "\n"
-        separator = spec.sep or (declared[1] if declared else _separator_of(head, request))
+        separator = spec.sep if request.is_alone else None
+        separator = separator or (declared[1] if declared else _separator_of(head, request))
         _check_cells(content, separator)
         reading = decoded.model_copy(update={"separator": separator})
-        return assemble(_rows(chain(head, lines), separator), request, reading)
+        rows = _rows(chain(head, lines), separator)
+        # R quotes its names, and separates by spaces or tabs unless it is told otherwise.
+        like_r = separator in " \t" or all(line.startswith('"') for line in head[:2])
+        return assemble(rows, request, reading, may_have_row_names=like_r)
 
 
 def _check_cells(content: bytes, separator: str) -> None:
@@ -73,7 +77,7 @@ def _separator_of(head: list[str], request: Request) -> str:
     """
     spec = request.spec
     if request.is_lone_header(head[0]):
-        return "\t"
+        return spec.sep or "\t"
 
     def fit(separator: str) -> tuple[bool, ...]:
         try:
@@ -86,8 +90,9 @@ def _separator_of(head: list[str], request: Request) -> str:
         # Any title splits at its spaces, so a name found that way proves nothing by itself.
         return named and steady, named and separator != " ", steady
 
-    best = max(_SEPARATORS, key=fit)
-    return best if any(fit(best)) else ","
+    # Among several tables, --sep may be meant for another.
+    best = max(filter(None, (spec.sep, *_SEPARATORS)), key=fit)
+    return best if any(fit(best)) else spec.sep or ","
 
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:

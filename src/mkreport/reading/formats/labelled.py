@@ -1,17 +1,18 @@
 """An SPSS, Stata or SAS file to a table, with its labels and declared missing values."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from mkreport.errors import MkreportError
+from mkreport.reading.formats.calendars import calendar_cells
 from mkreport.reading.formats.columns import column_name, table_from, with_text_codes
 from mkreport.reading.formats.isolation import UnreadableError, isolated
 from mkreport.reading.formats.registry import Request
-from mkreport.reading.formats.values import category_cells, cells_of, widened
+from mkreport.reading.formats.values import cells_of, widened
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.text import label_of, tidy
@@ -34,7 +35,10 @@ def _read(program: str, reader: str, content: bytes, request: Request) -> Table:
             "text is at fault, name the encoding with --encoding."
         ) from error
     columns = [
-        replace(_cells(column_name(variable.name, place), variable, request), label=variable.label)
+        replace(
+            _cells(column_name(variable.name, place), variable, program, request),
+            label=variable.label,
+        )
         for place, variable in enumerate(variables)
     ]
     columns = with_text_codes(columns, request.spec.target)
@@ -49,32 +53,37 @@ read_sas = partial(_read, "SAS", "read_sas7bdat")
 read_sas_transport = partial(_read, "SAS", "read_xport")
 
 
-def _cells(name: str, variable: "Variable", request: Request) -> Cells:
+def _cells(name: str, variable: "Variable", program: str, request: Request) -> Cells:
     values = variable.values
     if isinstance(values, list):
         plain = cells_of(name, values)
+    elif dated := calendar_cells(name, values.astype(float), program, variable.format):
+        return dated
     else:
-        values = widened(values) if values.dtype == np.float32 else values
-        plain = Cells.of_numbers(name, values)
-    if not variable.value_labels:
+        plain = Cells.of_numbers(name, widened(values) if values.dtype == np.float32 else values)
+    gap_words = set(request.spec.na)
+    labels = _levels(variable.value_labels, gap_words)
+    if not labels:
         return plain
-    places, distinct = pd.factorize(pd.Series(values))
-    labels = {label_of(code): tidy(str(text)) for code, text in variable.value_labels.items()}
-    codes = [label_of(code) for code in distinct]
-    used = [code for code in codes if code and not {code, labels.get(code)} & {*request.spec.na}]
-    labelled = {code: labels[code] for code in used if labels.get(code)}
+    plain = replace(plain, value_labels=labels)
+    codes = plain.labels.levels or ()
+    used = [code for code in codes if not {code, labels.get(code)} & gap_words]
+    labelled = {code: labels[code] for code in used if code in labels}
     if labelled and (len(labelled) == len(used) or variable.nominal or plain.native is None):
-        levels = _levels(used, labelled)
-        column = category_cells(name, [*map(levels.get, codes), None])
-        return column.take(np.where(places < 0, len(codes), places))
+        return plain.as_labelled(labels)
     _mention_odd_codes(name, labelled, len(used), request)
     return plain
 
 
-def _levels(codes: list[str], labels: dict[str, str]) -> dict[str, Any]:
-    """Codes that share a label stay apart."""
-    texts = pd.Series({code: labels.get(code, code) for code in codes})
-    return dict(texts.mask(texts.duplicated(keep=False), texts + " (" + texts.index + ")"))
+def _levels(value_labels: dict[Any, str], gap_words: set[str]) -> dict[str, str]:
+    """Each code's level. Codes that share a label stay apart, and a gap stays a gap."""
+    labels = {label_of(code): tidy(str(text)) for code, text in value_labels.items()}
+    labels = {code: text for code, text in labels.items() if text and code not in gap_words}
+    uses = Counter(labels.values())
+    return {
+        code: text if uses[text] == 1 or text in gap_words else f"{text} ({code})"
+        for code, text in labels.items()
+    }
 
 
 def _mention_odd_codes(

@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, zip_longest
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
-from mkreport.text import tidy
+from mkreport.text import match_key, tidy
 
 Row = tuple[int, list[str]]
 
@@ -36,7 +36,11 @@ def _span(fields: Sequence[str]) -> int:
 
 
 def assemble(
-    rows: Iterable[Row], request: Request, reading: Reading, numbers: Array | None = None
+    rows: Iterable[Row],
+    request: Request,
+    reading: Reading,
+    numbers: Array | None = None,
+    may_have_row_names: bool = False,
 ) -> Table:
     """`numbers` holds a spreadsheet's numeric cells, with one line per row of the sheet."""
     spec = request.spec
@@ -48,16 +52,27 @@ def assemble(
     check_columns(_span(first[0][1]))
     head = first + list(islice(kept, HEAD_ROWS))
     start = _first_row(head, request)
-    skipped += [line for line, _ in head[:start]]
-    header = head[start][1] if spec.header else []
-    body = head[start + spec.header :]
-    if spec.header:
-        _check_is_header(head[start], body, request)
+    header, above, below = head[start][1] if spec.header else [], start, start + spec.header
+    if spec.header and (tiers := _two_tiers(head, start, request)):
+        header, above = tiers
+        below = above + 2
+    elif spec.header:
+        _check_is_header(head[start], head[below:], request)
+    skipped += [line for line, _ in head[:above]]
+    body = head[below:]
     extra = _survey_header_rows(header, body)
     questions = body[0][1] if extra else []
     skipped += [line for line, _ in body[:extra]]
     body = body[extra:]
-    header, width = _width(header, body, reading, request)
+    if header and _lacks_a_name(header, body):
+        if not may_have_row_names:
+            raise MkreportError(
+                f"every row has {len(header) + 1} fields, and the header on line {head[start][0]} "
+                f"has {len(header)}. Add the missing name; if the rows begin with row names, that "
+                "is the first."
+            )
+        header = ["", *header]  # R's write.table gives the row names no heading
+    width = _width(header, body, request)
     texts, lines = _columns(chain(body, kept), partial(_fitted, width, reading, request), width)
     columns = []
     for place, text in enumerate(texts):
@@ -70,6 +85,46 @@ def assemble(
             columns.append(Cells(name, text, native, named=named, label=label))
     reading = reading.model_copy(update={"skipped_lines": tuple(sorted(skipped))})
     return table_from(columns, lines, reading)
+
+
+def _two_tiers(head: list[Row], start: int, request: Request) -> tuple[list[str], int] | None:
+    """The names and the first row of a header of two rows, if the one at `start` is not enough."""
+    own = [match_key(field) for field in head[start][1] if field.strip()]
+    if len(set(own)) == len(own) and request.is_header(own):
+        return None
+    for top in (start - 1, start):
+        if not 0 <= top < len(head) - 2:
+            continue
+        (_, upper), (_, lower), *body = head[top:]
+        if top == start and not _heads_numbers(lower, body):
+            continue
+        tiers, over = [], ""
+        for high, low in zip_longest(map(tidy, upper), map(tidy, lower), fillvalue=""):
+            over = high or (over if low else "")  # a name that spans columns is written once
+            tiers.append((over, low))
+        plain = [(high if top == start else low) or high or low for high, low in tiers]
+        uses = Counter(map(match_key, plain))
+        joined = (" ".join(dict.fromkeys(tier)).strip() for tier in tiers)
+        names = [
+            both if uses[match_key(name)] > 1 or request.is_met_by([both]) else name
+            for name, both in zip(plain, joined, strict=True)
+        ]
+        keys = [match_key(name) for name in names if name]
+        is_table_wide = filled_count(upper) > 1
+        if is_table_wide and len(set(keys)) == len(keys) and names != plain:
+            return names, top
+    return None
+
+
+def _heads_numbers(fields: list[str], body: list[Row]) -> bool:
+    """Whether the row has no number, and a word above a column of numbers."""
+    if any(_NUMBER.fullmatch(field.strip()) for field in fields):
+        return False
+    columns = zip_longest(*(row for _, row in body), fillvalue="")
+    return any(
+        field.strip() and 2 * sum(bool(_NUMBER.fullmatch(c.strip())) for c in column) > len(body)
+        for field, column in zip(fields, columns, strict=False)
+    )
 
 
 def _survey_header_rows(header: list[str], body: list[Row]) -> int:
@@ -143,15 +198,19 @@ def _check_is_header(row: Row, body: list[Row], request: Request) -> None:
         )
 
 
-def _width(
-    header: list[str], body: list[Row], reading: Reading, request: Request
-) -> tuple[list[str], int]:
+def _lacks_a_name(header: list[str], body: list[Row]) -> bool:
+    """Whether every row is a field longer than the header, and not by a trailing separator."""
+    spans = [_span(fields) for _, fields in body]
+    is_longer = all(len(fields) > len(header) for _, fields in body)
+    return (
+        is_longer and 2 * spans.count(len(header) + 1) > len(body) and max(spans) == len(header) + 1
+    )
+
+
+def _width(header: list[str], body: list[Row], request: Request) -> int:
     spans = [_span(fields) for _, fields in body]
     lengths = Counter(len(fields) for _, fields in body)
     usual_length = lengths.most_common(1)[0][0] if body else len(header)
-    if header and reading.separator in (" ", "\t") and set(spans) == {len(header) + 1}:
-        # R's write.table gives the row names no heading.
-        header = ["", *header]
     room = min(len(header), usual_length) if header else usual_length
     width = max(_span(header), room)
     check_columns(max([_span(header), *spans]))
@@ -160,7 +219,7 @@ def _width(
             "only one column was found, and a report needs a target and something to predict it "
             "from. If the columns are there, name their separator with --sep."
         )
-    return header, width
+    return width
 
 
 def _columns(

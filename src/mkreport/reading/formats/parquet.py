@@ -23,7 +23,7 @@ _UNNAMED_INDEX = "__index_level_"
 
 def read_parquet(content: bytes, request: Request) -> Table:
     try:
-        file = ParquetFile(pa.BufferReader(content))
+        file = _opened(content)
         _check_stated_size(file)
         stored = _read_within_limits(content, file)
         columns = list(_columns(stored, file.schema_arrow))
@@ -34,6 +34,11 @@ def read_parquet(content: bytes, request: Request) -> Table:
             f"it cannot be read as Parquet ({cause_of(error)}). Export it again."
         ) from error
     return table_from(columns, np.arange(1, len(stored) + 1), Reading(format="parquet"))
+
+
+def _opened(content: bytes, **options: Any) -> Any:
+    # In nanoseconds, the INT96 times of Spark and Hive would wrap round after the year 2262.
+    return ParquetFile(pa.BufferReader(content), coerce_int96_timestamp_unit="us", **options)
 
 
 def _chunks(meta: Any, place: int) -> list[Any]:
@@ -75,9 +80,7 @@ def _read_within_limits(content: bytes, file: Any) -> Any:
     ]
     # Delta-encoded texts cannot stay coded, so they are measured more often.
     batch_rows = _BATCH_ROWS if len(coded) == len(texts) else _SMALL_BATCH_ROWS
-    file = ParquetFile(
-        pa.BufferReader(content), read_dictionary=coded, page_checksum_verification=True
-    )
+    file = _opened(content, read_dictionary=coded, page_checksum_verification=True)
     batches, size = [], 0
     for group in _filled_groups(meta):
         for batch in file.iter_batches(batch_rows, [group]):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import Any
@@ -56,7 +57,7 @@ def _values(text: str) -> Iterator[Any]:
     def after_space(place: int) -> int:
         return _SPACE.match(text, place).end()  # type: ignore[union-attr]
 
-    decoder, place = json.JSONDecoder(), after_space(0)
+    decoder, place = json.JSONDecoder(object_pairs_hook=_with_every_value), after_space(0)
     in_array = text.startswith("[", place)
     place = after_space(place + in_array)
     try:
@@ -96,11 +97,23 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """{"customer": {"age": 40}} has the column customer.age."""
     if dict not in set(map(type, record.values())):
         return record
-    flat, waiting = {}, list(record.items())[::-1]
+    flat, waiting = [], list(record.items())[::-1]
     while waiting:
         name, value = waiting.pop()
         if isinstance(value, dict):
             waiting += [(f"{name}.{key}", inner) for key, inner in value.items()][::-1]
         else:
-            flat[name] = value
-    return flat
+            flat.append((name, value))
+    return _with_every_value(flat)
+
+
+def _with_every_value(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A name that recurs is padded, so that it gives a second column of that name."""
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        record, uses = {}, Counter[str]()
+        for name, value in pairs:
+            check_columns(uses[name])
+            record[name + " " * uses[name]] = value
+            uses[name] += 1
+    return record

@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from mkreport.errors import MkreportError, suggestion
 from mkreport.reading import limits
 from mkreport.reading.formats.isolation import allow
+from mkreport.reading.formats.sheet_markup import markup_of
 from mkreport.reading.formats.stray_cells import without_strays
 from mkreport.text import label_of, match_key
 
@@ -19,11 +20,15 @@ _HEAD_ROWS = 200
 _MEMORY_PER_BYTE, _MEMORY_PER_CELL = 40, 50
 
 
+class Percent(float):
+    """A fraction that the sheet shows as a percentage."""
+
+
 @dataclass(frozen=True)
 class Sheet:
     name: str
     rows: list[list[Any]]
-    # The other visible sheets that have a wanted column, and the far cells that were left out.
+    # The other visible sheets that could be the table, and the far cells that were left out.
     rivals: list[str]
     strays: list[str]
 
@@ -47,7 +52,11 @@ def fetch_sheet(content: bytes, asked: str | None, wanted: Collection[str]) -> S
     name, *rivals = [_named(workbook, asked)] if asked else _likely_sheets(workbook, wanted)
     sheet = workbook.get_sheet_by_name(name)
     rows = sheet.to_python(skip_empty_area=False)
-    _fill_merged(rows, sheet.merged_cell_ranges or [], _header_row(rows, wanted))
+    markup = markup_of(content, name)
+    for row, column in markup.percents:
+        if row < len(rows) and column < len(rows[row]) and type(rows[row][column]) in (int, float):
+            rows[row][column] = Percent(rows[row][column])
+    _fill_merged(rows, sheet.merged_cell_ranges or markup.merged, _header_row(rows, wanted))
     return Sheet(name, rows, rivals, strays)
 
 
@@ -69,8 +78,10 @@ def _likely_sheets(workbook: CalamineWorkbook, wanted: Collection[str]) -> list[
         return workbook.get_sheet_by_name(name).to_python(skip_empty_area=False, nrows=_HEAD_ROWS)
 
     heads = {s.name: head(s.name) for s in sheets if s.visible == SheetVisibleEnum.Visible}
-    if found := [name for name, rows in heads.items() if _header_row(rows, wanted) is not None]:
-        return found
+    fits = {name: fit for name, rows in heads.items() if (fit := _fit(rows, wanted))}
+    if fits:
+        best = max(fits, key=fits.__getitem__)
+        return [best, *(name for name in fits if name != best and fits[name][0] == fits[best][0])]
     for sheet in sheets:
         if sheet.name not in heads and _header_row(head(sheet.name), wanted) is not None:
             raise MkreportError(
@@ -78,6 +89,22 @@ def _likely_sheets(workbook: CalamineWorkbook, wanted: Collection[str]) -> list[
                 f"--sheet {sheet.name!r}."
             )
     return [max(heads, key=lambda name: len(heads[name]))]
+
+
+def _fit(rows: list[list[Any]], wanted: Collection[str]) -> tuple[bool, bool] | None:
+    """Whether the sheet has enough of the table, and whether the wanted name heads its widest rows.
+
+    A list of contents or of variables names the target too, but in one of its rows.
+    """
+    header = _header_row(rows, wanted)
+    if header is None:
+        return None
+    widths = [sum(cell != "" for cell in row) for row in rows]
+    if len(wanted) > 1:  # a second table may have few rows, but it has the first one's columns
+        is_enough = sum(match_key(label_of(cell)) in wanted for cell in rows[header]) > 1
+    else:
+        is_enough = sum(width > 1 for width in widths[header + 1 :]) >= limits.FEWEST_ROWS
+    return is_enough, max(widths[:header], default=0) < widths[header]
 
 
 def _header_row(rows: list[list[Any]], wanted: Collection[str]) -> int | None:

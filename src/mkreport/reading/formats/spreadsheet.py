@@ -9,9 +9,13 @@ from mkreport.errors import MkreportError, listing
 from mkreport.reading.formats.isolation import UnreadableError, isolated
 from mkreport.reading.formats.layout import assemble
 from mkreport.reading.formats.registry import Request
+from mkreport.reading.formats.sheets import Percent
+from mkreport.reading.formats.values import clock_text
 from mkreport.reading.table import Table
 from mkreport.results.data import Reading
 from mkreport.text import label_of, tidy
+
+_NUMBERS = (int, float, Percent)
 
 
 def read_spreadsheet(content: bytes, request: Request) -> Table:
@@ -36,7 +40,7 @@ def read_spreadsheet(content: bytes, request: Request) -> Table:
             "Delete it, or move it into the table."
         )
     numbers = np.array(
-        [[cell if type(cell) in (int, float) else np.nan for cell in row] for row in sheet.rows],
+        [[cell if type(cell) in _NUMBERS else np.nan for cell in row] for row in sheet.rows],
         float,
     )
     rows = ((line, _texts(row)) for line, row in enumerate(sheet.rows, 1))
@@ -48,10 +52,9 @@ def _texts(row: list[Any]) -> list[str]:
 
 
 def _text(cell: Any) -> str:
-    """A duration is spelt as the sheet shows it, and as a CSV export would hold it."""
-    if not isinstance(cell, datetime.timedelta):
-        return label_of(cell)
-    minutes, seconds = divmod(round(abs(cell.total_seconds()), 3), 60)
-    hours, minutes = divmod(int(minutes), 60)
-    sign = "-" if cell.days < 0 else ""
-    return f"{sign}{hours}:{minutes:02}:{seconds:06.3f}".removesuffix(".000")
+    """As the sheet shows it, and as a CSV export would hold it."""
+    if isinstance(cell, Percent):
+        return f"{100 * cell:.15g}%"
+    if isinstance(cell, datetime.timedelta):
+        return clock_text(cell.total_seconds())
+    return label_of(cell)

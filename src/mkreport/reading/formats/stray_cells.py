@@ -46,12 +46,14 @@ def _may_be_sparse(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
         stated = _STATED_EXTENT.search(stream.read(4_096))
     room = _CHEAP_EXTENT + part.file_size // _FEWEST_BYTES_PER_CELL
     return (
-        not stated or part.file_size < _CHEAP_EXTENT or _column(stated[1]) * int(stated[2]) > room
+        not stated
+        or part.file_size < _CHEAP_EXTENT
+        or column_number(stated[1]) * int(stated[2]) > room
     )
 
 
 @cache
-def _column(letters: bytes) -> int:
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
@@ -63,7 +65,7 @@ def _last_near(places: Iterable[int], far: int) -> int:
 def _trimmed(sheet: bytes) -> tuple[bytes, list[str], int]:
     rows, columns = set(), set()
     for cell in _FILLED_CELL.finditer(sheet):
-        columns.add(_column(cell[1]))
+        columns.add(column_number(cell[1]))
         rows.add(int(cell[2]))
     extent = max(rows, default=0) * max(columns, default=0)
     if extent <= _CHEAP_EXTENT:
@@ -72,7 +74,7 @@ def _trimmed(sheet: bytes) -> tuple[bytes, list[str], int]:
     strays = []
 
     def unless_stray(cell: re.Match[bytes]) -> bytes:
-        if int(cell[2]) <= last_row and _column(cell[1]) <= last_column:
+        if int(cell[2]) <= last_row and column_number(cell[1]) <= last_column:
             return cell[0]
         strays.append((cell[1] + cell[2]).decode())
         return b""

@@ -31,7 +31,9 @@ def cells_of(name: str, values: Sequence[Any]) -> Cells:
     if all_are(str):
         return Cells(name, _as_text(values))
     if all_are(datetime.date, pd.Period):
-        return Cells(name, _as_text([_date_text(value) for value in values]), declared="date")
+        # With its offset, a time keeps both its order and the hour on its own clock.
+        dates = [None if value is None else str(value) for value in values]
+        return Cells(name, _as_text(dates), declared="date")
     if all_are(datetime.timedelta):
         seconds = [None if value is None else value.total_seconds() for value in values]
         return Cells.of_numbers(name, np.array(seconds, float), declared="duration")
@@ -68,7 +70,6 @@ def series_cells(name: str, series: Any) -> Cells:
     if kind == "M":
         moments = pd.to_datetime(series, utc=True).dt.tz_localize(None)
         if zone := getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None):
-            # With its offset, a time keeps both its order and the hour on its own clock.
             moments = moments.dt.tz_localize("UTC").dt.tz_convert(zone)
         return Cells(name, pa.array(moments).cast(pa.large_string()), declared="date")
     try:
@@ -85,6 +86,14 @@ def series_cells(name: str, series: Any) -> Cells:
 def category_cells(name: str, labels: Sequence[Any], **details: Any) -> Cells:
     texts = [None if label is None else label_of(label) for label in labels]
     return Cells(name, _as_text(texts), declared="category", **details)
+
+
+def clock_text(seconds: float) -> str:
+    """A length of time as a spreadsheet shows it, and as its CSV export holds it."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    sign = "-" if seconds < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{rest:06.3f}".removesuffix(".000")
 
 
 def trimmed(text: Any) -> Any:
@@ -104,12 +113,6 @@ def _as_text(values: Sequence[str | None]) -> Any:
         return trimmed(pa.array(values, pa.large_string()))
     except UnicodeError:  # half of a surrogate pair
         return _as_text([value and label_of(value) for value in values])
-
-
-def _date_text(value: Any) -> str | None:
-    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
-        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
-    return None if value is None else str(value)
 
 
 def _are_small(numbers: Sequence[Any]) -> bool:

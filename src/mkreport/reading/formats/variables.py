@@ -18,15 +18,27 @@ _MEMORY_PER_CELL, _MOST_PER_BYTE = 80, 5_000
 class Variable:
     name: str
     label: str | None
-    # An array of numbers, or a list of texts or dates. Declared missing values are gaps.
+    # An array of numbers, or a list of texts. Declared missing values are gaps.
     values: Any
     value_labels: dict[Any, str]
     nominal: bool
+    # How the program displays it, such as "%td" or "DTIME11".
+    format: str
 
 
 def fetch_variables(reader: str, content: bytes, encoding: str | None) -> list[Variable]:
     """`reader` names one of pyreadstat's functions."""
-    options = {"output_format": "dict", **({"encoding": encoding} if encoding else {})}
+    if encoding is None:
+        return _variables(reader, content)
+    try:  # the encoding may have been given for another table
+        return _variables(reader, content, encoding="utf-8")
+    except (UnicodeError, pyreadstat.ReadstatError):
+        return _variables(reader, content, encoding=encoding)
+
+
+def _variables(reader: str, content: bytes, **options: Any) -> list[Variable]:
+    # pyreadstat knows only some formats of dates, and wraps a duration round at 24 hours.
+    options |= {"output_format": "dict", "disable_datetime_conversion": True}
     read = getattr(pyreadstat, reader)
     allow(len(content) * _MEMORY_PER_CELL)
     _, meta = read(io.BytesIO(content), metadataonly=True, **options)
@@ -48,6 +60,7 @@ def fetch_variables(reader: str, content: bytes, encoding: str | None) -> list[V
             _packed(columns.pop(name), meta.readstat_variable_types[name]),
             dict(meta.variable_value_labels.get(name, {})),
             meta.variable_measure.get(name) == "nominal",
+            meta.original_variable_types.get(name) or "",
         )
         for name in meta.column_names
     ]
@@ -56,4 +69,4 @@ def fetch_variables(reader: str, content: bytes, encoding: str | None) -> list[V
 def _packed(values: Any, stored_as: str) -> Any:
     if all(value is None or isinstance(value, int | float) for value in values):
         return np.array(values, np.float32 if stored_as == "float" else float)
-    return [None if value != value else value for value in values]  # NaN among dates
+    return [None if value != value else value for value in values]  # NaN among texts

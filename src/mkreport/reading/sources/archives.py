@@ -1,5 +1,6 @@
 """A file's content to a table, through any gzip or zip around it."""
 
+import fnmatch
 import gzip
 import io
 import lzma
@@ -12,7 +13,7 @@ from mkreport.errors import MkreportError, cause_of, listing, suggestion
 from mkreport.reading.formats.registry import WORKBOOK_SUFFIXES, Request, read_format
 from mkreport.reading.limits import check_bytes
 from mkreport.reading.sources.databases import SQLITE_SIGNATURE
-from mkreport.reading.sources.folders import is_hidden, looks_like_table
+from mkreport.reading.sources.folders import is_hidden, looks_like_table, refuse_logged_table
 from mkreport.reading.sources.stacking import is_asked_for, read_each, stacked
 from mkreport.reading.table import Table
 from mkreport.text import match_key, tidy
@@ -102,6 +103,11 @@ def _members(archive: zipfile.ZipFile, request: Request) -> tuple[list[str], Req
     asked = match_key(request.spec.sheet or "")
     if named := [n for n in files if asked in map(match_key, (n, PurePosixPath(n).name))]:
         return named[:1], replace(request, spec=request.spec.model_copy(update={"sheet": None}))
+    everything = archive.namelist()
+    refuse_logged_table(
+        map(PurePosixPath, files),
+        lambda folder, pattern: bool(fnmatch.filter(everything, str(folder / pattern))),
+    )
     tables = files if len(files) == 1 else list(filter(looks_like_table, files))
     if asked and tables and not any(name.lower().endswith(WORKBOOK_SUFFIXES) for name in tables):
         sheet = request.spec.sheet or ""

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING
+from pathlib import Path, PurePath, PurePosixPath
+from typing import TYPE_CHECKING, TypeVar
 
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.progress import Progress
@@ -24,11 +24,23 @@ from mkreport.text import tidy
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
 
+P = TypeVar("P", bound=PurePath)
+
 _ARCHIVES = (".gz", ".zip")
 _NOTES = re.compile(r"(?:read_?me|licen[cs]e)\b", re.IGNORECASE)
 _REPORTS = (".html", ".pdf", ".docx")
 # Files that lie beside tables as a matter of course, and are passed over without a word.
 _NO_DATA = re.compile(r"(?i)_.*|read_?me\b.*|licen[cs]e\b.*|thumbs\.db|.*\.(toml|md|py|sh|ini|log)")
+# Such a table keeps its old and unfinished files, and only its log says which files count.
+_LOGS = {
+    "_delta_log/*": "a Delta Lake table",
+    "metadata/*.metadata.json*": "an Iceberg table",
+    ".hoodie/*": "a Hudi table",
+    "snapshot/snapshot-*": "a Paimon table",
+    "_spark_metadata/*": "a Spark stream",
+    "delta_*_*/_orc_acid_version": "a transactional Hive table",
+}
+_LOGGED_FILES = (".parquet", ".orc", ".avro")
 _EXPORT = re.compile(r"(.+)-(?:predictions|rows)\.csv")
 
 
@@ -63,6 +75,8 @@ class FolderSource(Source):
         def read_file(name: str, request: Request) -> Table:
             return read_content(read_bytes(self.folder / name), request)
 
+        paths = map(self.folder.resolve().joinpath, self._found)
+        refuse_logged_table(paths, lambda folder, pattern: any(folder.glob(pattern)))
         passed_over = sorted(
             name
             for name in {*self._found} - {*self._tables}
@@ -126,6 +140,19 @@ class FolderSource(Source):
             results = path.with_name(f"{export[1]}.json")
             return export[1] == self.report or (results.is_file() and is_results(str(results)))
         return path.suffix.lower() in _REPORTS or is_results(str(path))
+
+
+def refuse_logged_table(files: Iterable[P], holds: Callable[[P, str], bool]) -> None:
+    """`holds` says whether a folder has something that matches a pattern."""
+    folders = {folder for file in files if file.suffix in _LOGGED_FILES for folder in file.parents}
+    for folder in sorted(folders):
+        for pattern, table in _LOGS.items():
+            if holds(folder, pattern):
+                raise MkreportError(
+                    f"its files belong to {table}, and can hold rows that have since been changed "
+                    "or deleted. mkreport does not read the log that says which. Export the "
+                    "current rows to one Parquet or CSV file, or pass them as a DataFrame."
+                )
 
 
 def is_hidden(name: str) -> bool:
