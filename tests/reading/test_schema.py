@@ -105,12 +105,13 @@ def test_unreadable_and_unseen_cells_are_marked_and_no_row_is_dropped(first):
     assert (region.levels, region.values[1]) == (("north", "south", "west", "east"), 3)
 
 
-def test_a_mark_that_the_second_table_puts_in_doubt_is_not_guessed():
+def test_a_second_table_has_its_own_mark_but_one_odd_cell_does_not_settle_it():
     numbers().to_csv("t.csv", index=False)
     schema = read("t.csv").schema
     new = schema.read_frame(numbers(2).assign(a=["1,234", "2,345"], b=["1,5", "2,25"], c=1))
-    assert list(new.unreadable) == ["a"]
-    assert list(new.features[1].values) == [1.5, 2.25]
+    assert [list(column.values) for column in new.features[:2]] == [[1.234, 2.345], [1.5, 2.25]]
+    new = schema.read_frame(numbers(3).assign(a=["1,234", "2,345", "1,5"]))
+    assert list(new.unreadable["a"]) == [True, True, False]
 
 
 def test_one_error_names_every_missing_column(first):

@@ -24,6 +24,7 @@ from mkreport.reading.notices import tell
 from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable, type_table
+from mkreport.reading.usage import Usage
 from mkreport.results.data import Data, Dropped, HoldoutTable
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
@@ -240,7 +241,7 @@ def _schema(features: Features, typed: TypedTable) -> Schema:
     return Schema(
         features=tuple(found.field for found in features.used),
         own_features=tuple(found.field for found in features.own),
-        conventions=typed.conventions,
+        usage=Usage.of(typed),
     )
 
 

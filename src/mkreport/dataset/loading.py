@@ -8,9 +8,11 @@ from mkreport.dataset.decision import rule_for
 from mkreport.dataset.second_table import SecondTable
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
+from mkreport.reading.cells.numbers import Conventions
 from mkreport.reading.sources.opening import second_source, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
+from mkreport.reading.usage import in_one_usage
 from mkreport.spec.sources import Job
 
 
@@ -18,7 +20,7 @@ def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> 
     """`source` is the job's own, if it is open already."""
     spec, source = job.spec, source or source_of(job)
     try:
-        table = source.read(spec, progress)
+        table = in_one_usage(source.read(spec, progress), Conventions.of(spec.data))
         second = _second_table(job, table, progress)
         dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec), second)
         return replace(dataset, rule=rule_for(spec, dataset))

@@ -15,6 +15,7 @@ from mkreport.reading.notices import about_cells
 from mkreport.reading.schema import Schema, require_columns
 from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.reading.usage import Usage
 from mkreport.results.data import Notice, NoticeCode
 
 
@@ -36,11 +37,11 @@ def typed_like(
     except MkreportError as error:
         hint = "" if table.get(target) else " For rows that have no target, use --predict."
         raise MkreportError(f"--test {called}: {error}{hint}") from error
-    return first.read_later(table.named(called))
+    return first.read_later(Usage.of(first).applied(table).named(called))
 
 
 def with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Features:
-    new = schema.read(later.table)
+    new = schema.read(later.table, alike=later.table)
     joined = {}
     notices: dict[str, Notice] = {}
     for first, column in zip(features.used, new.features, strict=True):

@@ -8,12 +8,13 @@ import numpy as np
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError, listing, suggestion
-from mkreport.reading.cells.numbers import Conventions, NumberReader
+from mkreport.reading.cells.numbers import NumberReader
 from mkreport.reading.column import Column
 from mkreport.reading.fields import Field
 from mkreport.reading.formats.columns import column_name
 from mkreport.reading.formats.values import table_of
 from mkreport.reading.table import Cells, Table
+from mkreport.reading.usage import Usage
 from mkreport.results.data import Reading
 from mkreport.text import match_key
 
@@ -42,19 +43,26 @@ class Schema:
 
     features: tuple[Field, ...]
     own_features: tuple[Field, ...]
-    conventions: Conventions
+    usage: Usage
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that a second table must have."""
         return tuple(dict.fromkeys(f.source for f in (*self.own_features, *self.features)))
 
-    def read(self, table: Table) -> NewRows:
+    def read(self, table: Table, alike: Table | None = None) -> NewRows:
+        """`alike` is the table in the first one's usage, if that has been applied already."""
         require_columns(self.columns, [cells.name for cells in table.columns])
         fields = {field.name: field for field in (*self.own_features, *self.features)}
-        typed = {name: replace(table.find(name, "a feature"), name=name) for name in self.columns}
-        cleaned = {f.source: typed[f.source].without(f.gap_words) for f in fields.values()}
-        numbers = NumberReader(replace(table, columns=tuple(cleaned.values())), self.conventions)
+        alike = self.usage.applied(table) if alike is None else alike
+        typed, meant = (
+            {name: replace(each.find(name, "a feature"), name=name) for name in self.columns}
+            for each in (table, alike)
+        )
+        cleaned = {f.source: meant[f.source].without(f.gap_words) for f in fields.values()}
+        numbers = NumberReader(
+            replace(table, columns=tuple(cleaned.values())), self.usage.conventions
+        )
         read = {name: field.read(cleaned[field.source], numbers) for name, field in fields.items()}
         features = [read[field.name] for field in self.features]
         return NewRows(

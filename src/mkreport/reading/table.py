@@ -108,10 +108,7 @@ class Cells:
         found, levels = set(self.labels.levels or ()), set(labels.values())
         codes = {code: labels[code] for code in found & labels.keys()}
         # A label can be a number too, as where the code 1 stands for "0" children.
-        if own:
-            holds_levels = self.declared == "category"
-        else:
-            holds_levels = len(found & levels) >= len(codes)
+        holds_levels = self.declared == "category" if own else len(found & levels) >= len(codes)
         if holds_levels:
             codes = {code: label for code, label in codes.items() if code not in levels}
         return replace(self.respelt(codes), declared="category", value_labels=labels)

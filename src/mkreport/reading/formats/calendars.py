@@ -46,6 +46,7 @@ _MILLISECONDS = partial(_since, _SECONDS_TO_1960, 0.001)
 _SPSS = partial(_since, _SECONDS_TO_SPSS, 1)
 _AS_STORED = partial(_since, 0, 1)
 _WIDTH = r"\d*\.?\d*"
+_STATA_CLOCKS = r"%-?t[cC](?:[Hh]{2}|MM|mm|SS|[AaPp]\.?[Mm]|[\W_s])+"
 _SAS_ISO = "(?:[BE]|IS)8601"
 _SAS_DATES = (
     "DATE|DAY|(?:DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYMON|MONYY|MONNAME|MONTH|DOWNAME"
@@ -62,11 +63,7 @@ _SAS_CLOCKS = f"TIME|TIMEAMPM|TOD|HHMM|HOUR|NLTIM(?:E|AP)|{_SAS_ISO}(?:T[MXZ]|LZ
 # 1970, for a date). The first that matches counts.
 _FORMATS: dict[str, list[tuple[str, Kind, Callable[[Array], Array]]]] = {
     "Stata": [
-        (
-            r"%-?t[cC](?:[Hh]{2}|Hh|hH|MM|mm|SS|ss|[AaPp]\.?[Mm]|[\W_s])+",
-            "clock",
-            lambda n: n / 1e3,
-        ),
+        (_STATA_CLOCKS, "clock", partial(_since, 0, 0.001)),
         ("%-?tc.*", "moment", _MILLISECONDS),
         ("%-?tC.*", "moment", _less_leaps),
         ("%-?t?d.*", "date", _DAYS),

@@ -89,8 +89,11 @@ def assemble(
 
 def _two_tiers(head: list[Row], start: int, request: Request) -> tuple[list[str], int] | None:
     """The names and the first row of a header of two rows, if the one at `start` is not enough."""
-    own = [match_key(field) for field in head[start][1] if field.strip()]
-    if len(set(own)) == len(own) and request.is_header(own):
+    fields = head[start][1]
+    named = zip_longest(*(row for _, row in head[start:]), fillvalue="")
+    # A join repeats its key, and such twins are one column.
+    columns = {(match_key(name), *cells) for name, *cells in named if name.strip()}
+    if len(columns) == len({name for name, *_ in columns}) and request.is_header(fields):
         return None
     for top in (start - 1, start):
         if not 0 <= top < len(head) - 2:

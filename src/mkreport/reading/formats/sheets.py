@@ -51,7 +51,7 @@ def fetch_sheet(content: bytes, asked: str | None, wanted: Collection[str]) -> S
     workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
     name, *rivals = [_named(workbook, asked)] if asked else _likely_sheets(workbook, wanted)
     sheet = workbook.get_sheet_by_name(name)
-    rows = sheet.to_python(skip_empty_area=False)
+    rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     markup = markup_of(content, name)
     for row, column in markup.percents:
         if row < len(rows) and column < len(rows[row]) and type(rows[row][column]) in (int, float):

@@ -1,17 +1,24 @@
 """Fetch the variables of an SPSS, Stata or SAS file. This runs in isolation."""
 
 import io
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyreadstat
 
+from mkreport.errors import MkreportError
 from mkreport.reading.formats.isolation import allow
 from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 
 # What the reader needs for each cell, and the most that a byte of the file can stand for.
 _MEMORY_PER_CELL, _MOST_PER_BYTE = 80, 5_000
+# pyreadstat knows only some formats of dates, and wraps a duration round at 24 hours.
+_OPTIONS = {"output_format": "dict", "disable_datetime_conversion": True}
+_UNICODE_STATA = re.compile(rb"<stata_dta><header><release>(?!117)")
+_TRANSPORT_ROWS = re.compile(rb"HEADER RECORD\*{7}OBS.{57}", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -28,21 +35,24 @@ class Variable:
 
 def fetch_variables(reader: str, content: bytes, encoding: str | None) -> list[Variable]:
     """`reader` names one of pyreadstat's functions."""
+    allow(len(content) * _MEMORY_PER_CELL)
     if encoding is None:
         return _variables(reader, content)
-    try:  # the encoding may have been given for another table
-        return _variables(reader, content, encoding="utf-8")
-    except (UnicodeError, pyreadstat.ReadstatError):
-        return _variables(reader, content, encoding=encoding)
+    # A file in Unicode says so, and the encoding is then meant for another table.
+    with suppress(UnicodeError, pyreadstat.ReadstatError):
+        meta = getattr(pyreadstat, reader)(io.BytesIO(content), metadataonly=True, **_OPTIONS)[1]
+        if meta.file_encoding == "UTF-8" or _UNICODE_STATA.match(content):
+            return _variables(reader, content)
+    return _variables(reader, content, encoding=encoding)
 
 
 def _variables(reader: str, content: bytes, **options: Any) -> list[Variable]:
-    # pyreadstat knows only some formats of dates, and wraps a duration round at 24 hours.
-    options |= {"output_format": "dict", "disable_datetime_conversion": True}
+    options |= _OPTIONS
     read = getattr(pyreadstat, reader)
-    allow(len(content) * _MEMORY_PER_CELL)
     _, meta = read(io.BytesIO(content), metadataonly=True, **options)
     check_columns(meta.number_columns)
+    if reader == "read_xport":
+        _check_is_whole(content, sum(meta.variable_storage_width.values()))
     # Some writers do not state the number of rows.
     cells = (meta.number_rows or 0) * meta.number_columns
     check_bytes(cells * BYTES_PER_CELL)
@@ -64,6 +74,16 @@ def _variables(reader: str, content: bytes, **options: Any) -> list[Variable]:
         )
         for name in meta.column_names
     ]
+
+
+def _check_is_whole(content: bytes, row_bytes: int) -> None:
+    """A SAS transport file states no number of rows, but it pads its last to 80 bytes."""
+    first, *others = _TRANSPORT_ROWS.finditer(content)
+    if others:
+        raise MkreportError("it holds several tables. Export the one that you want on its own.")
+    rest = (len(content) - first.end()) % row_bytes
+    if len(content) % 80 or content[len(content) - rest :].strip(b" \0"):
+        raise ValueError("it is cut short")
 
 
 def _packed(values: Any, stored_as: str) -> Any:

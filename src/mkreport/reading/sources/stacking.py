@@ -9,19 +9,24 @@ from urllib.parse import unquote
 
 import numpy as np
 
+from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.progress import Progress
+from mkreport.reading.cells.numbers import Conventions
 from mkreport.reading.formats.columns import Stack, row_hashes
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
-from mkreport.reading.sources.decimal_marks import with_one_mark
 from mkreport.reading.table import Cells, Table
+from mkreport.reading.typed import type_table
+from mkreport.reading.usage import NumberUsage, Usage, mark_votes
 from mkreport.results.data import Reading
+from mkreport.spec.schema import DataSpec
 from mkreport.text import match_key, tidy
 
 # A file's name, with its table or why it has none.
 Attempt = tuple[str, Table | MkreportError]
 
+_FIRST_ROWS = 200
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What the report says of the reading only where it holds for every file.
 _DETAILS = ("encoding", "separator", "sheet", "skipped_lines")
@@ -81,7 +86,56 @@ def stacked(tables: Iterable[Attempt], request: Request, advice: str) -> Table:
     file_of_row = np.repeat(np.arange(len(files)), list(map(len, lines)))
     whole = Table(tuple(stack.columns()), np.concatenate(lines), reading, files, file_of_row)
     _mention_copies(whole, list(map(len, lines)), request.progress)
-    return with_one_mark(whole, [reading.separator for reading in readings], request.spec)
+    return _written_alike(whole, readings, request.spec)
+
+
+def _written_alike(stack: Table, readings: list[Reading], spec: DataSpec) -> Table:
+    """Files that were saved in different ways, with their numbers in the terms of the most rows."""
+    assert stack.file_of_row is not None
+    marks = _marks_by_file(stack, stack.file_of_row)
+    ways = [(r.format, r.separator, mark) for r, mark in zip(readings, marks, strict=True)]
+    distinct = list(dict.fromkeys(ways))
+    if len(distinct) < 2:
+        return stack
+    way_of_row = np.array(list(map(distinct.index, ways)))[stack.file_of_row]
+    rows = [np.flatnonzero(way_of_row == place) for place in range(len(distinct))]
+    parts = [
+        replace(stack.take(own), reading=Reading(format=format, separator=separator))
+        for own, (format, separator, _) in zip(rows, distinct, strict=True)
+    ]
+    usage = _usual_numbers(parts, [any(marks) for _, _, marks in distinct], spec)
+    alike: Stack[int] = Stack()
+    for part in parts:
+        alike.add(dict(enumerate(usage.applied(part).columns)), len(part))
+    order = np.argsort(np.concatenate(rows))
+    return replace(stack, columns=tuple(cells.take(order) for cells in alike.columns()))
+
+
+def _marks_by_file(stack: Table, files: Array) -> list[tuple[bool, ...]]:
+    """Whether the first rows of each file show a decimal point, and whether a decimal comma."""
+    rows = np.flatnonzero(np.arange(len(files)) - np.searchsorted(files, files) < _FIRST_ROWS)
+    votes = np.array([mark_votes(cells.take(rows)) for cells in stack.columns])
+    shown = [set(files[rows][(votes == mark).any(axis=0)].tolist()) for mark in ".,"]
+    return [tuple(file in having for having in shown) for file in range(len(stack.files))]
+
+
+def _usual_numbers(parts: list[Table], show_marks: list[bool], spec: DataSpec) -> Usage:
+    """Each column as the largest part has it, or else one that writes it with a percent sign."""
+    conventions = Conventions.of(spec)
+    unmarked = spec.model_copy(update={"decimal": None, "thousands": None})
+    numbers: dict[str, NumberUsage] = {}
+    worded: set[str] = set()
+    for part, shows_mark in sorted(zip(parts, show_marks, strict=True), key=lambda p: -len(p[0])):
+        # The marks that were given may be those of other files.
+        typed = type_table(part, unmarked if shows_mark else spec, {})
+        found = Usage.of(typed).numbers
+        worded |= {c.name for c in typed.table.columns if c.filled.any()} - found.keys()
+        for name, own in found.items():
+            if name not in numbers or own.format.unit == "%" != numbers[name].format.unit:
+                format = replace(own.format, decimal=conventions.decimal or own.format.decimal)
+                numbers[name] = replace(own, format=format)
+    numbers = {name: own for name, own in numbers.items() if name not in worded}
+    return Usage(numbers, {}, {}, conventions, separator=None)
 
 
 def _without_notes(tables: Iterable[Attempt], request: Request) -> Iterable[Attempt]:
