@@ -56,6 +56,8 @@ def percent_file(how, percents, name):
     elif how == "german":
         written = [f"{n} %".replace(".", ",") for n in percents]
         frame.assign(a=written).to_csv(name, index=False, sep=";", decimal=",")
+    elif how == "bare":
+        frame.to_csv(name, index=False)
     else:
         frame.assign(a=[f"{n}%" for n in percents]).to_csv(name, index=False)
     return name
@@ -67,6 +69,7 @@ def percent_file(how, percents, name):
         *itertools.permutations(["written", "fractions"]),
         *itertools.permutations(["german", "sheet"]),
         ("written", "german"),
+        ("written", "bare"),
     ],
 )
 def test_percentages(one, other):
@@ -85,6 +88,16 @@ def test_a_percent_cell_is_known_by_its_format_and_a_bare_number_by_its_size():
     for bare, meant in ((0.25, 25), (25, 25), (2, 2), (0, 0)):
         assert list(values(schema.read_frame(numbers(1).assign(a=bare)).features, "a")) == [meant]
     assert list(schema.read_frame(numbers(1).assign(a=0.9)).unreadable) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("size", "cell", "meant"),
+    [(0.2, "25%", 0.25), (20, "25%", 25), (0.2, "0%", 0), (0.2, "0.5%", None), (9_000, "5%", None)],
+)
+def test_a_percentage_takes_the_scale_of_the_first_tables_bare_numbers(size, cell, meant):
+    schema = read(numbers(30).assign(a=np.linspace(0.5, 1.5, 30) * size)).schema
+    new = schema.read_frame(numbers(1).assign(a=cell))
+    assert (None if new.unreadable else values(new.features, "a")[0]) == meant
 
 
 @pytest.mark.parametrize(("typed", "scale"), [(5, 0.01), (35, 1)])
@@ -209,11 +222,11 @@ def test_an_encoding_is_for_the_table_that_needs_it(one, other):
 
 def test_an_encoding_does_not_garble_a_statistics_file_in_unicode():
     frame = numbers(30).assign(region=["café", "thé"] * 15)
-    frame.to_csv("1.csv", index=False, encoding="latin-1")
+    frame.to_csv("1.csv", index=False, encoding="latin1")
     pyreadstat.write_sav(frame, "2.sav")
     frame.to_stata("3.dta", write_index=False, version=114)
     for second in ("2.sav", "3.dta"):
-        new = to_predict("1.csv", second, encoding="latin-1")
+        new = to_predict("1.csv", second, encoding="latin1")
         assert values(new.features, "region") == list(frame.region)
 
 

@@ -17,7 +17,6 @@ from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberRead
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedTable
 from mkreport.reading.zones import Clock, clock_of, on_clock, on_one_clock
-from mkreport.text import label_of
 
 _SAMPLE = 2_000
 # This many cells that need one decimal mark settle any number of cells that could have either.
@@ -155,36 +154,43 @@ def _mark_by_size(doubtful: Cells, usage: NumberUsage) -> str | None:
 
 def _on_scale(cells: Cells, usage: NumberUsage, reader: NumberReader) -> Cells:
     """Percentages as the first table has them: as 35, or as 0.35."""
-    stored, written = _percent_cells(cells), _written_percents(cells)
     if usage.format.unit == "%":
-        values = reader.read(cells, replace(usage.format, unit=None)).values
-        bare = np.isfinite(values) & ~stored
-        if written.any():  # beside 35%, a typed 12 is a slip, and is reported as one
-            bare &= _stored(cells)
-        are_fractions = _are_fractions(_size(values[bare]), usage.size)
-        if are_fractions is None:
-            cells = _in_doubt(
-                cells, bare, [f"{_text(n)}% or {_text(100 * n)}%" for n in values[bare]]
-            )
-        return _with_numbers(
-            cells, stored | (bare & bool(are_fractions)), np.round(100 * values, 12)
-        )
-    if usage.format.unit is not None or not (stored.any() or written.any()):
-        return cells
-    shown = stored | written
-    percents = reader.read(cells, replace(usage.format, unit="%")).values
-    percents = np.where(stored, np.round(100 * percents, 12), percents)
-    shown &= np.isfinite(percents)
+        return _as_percentages(cells, usage, reader)
+    if usage.format.unit is None and matches(cells.text, _PERCENT).any():
+        return _as_bare_numbers(cells, usage, reader)
+    return cells
+
+
+def _as_percentages(cells: Cells, usage: NumberUsage, reader: NumberReader) -> Cells:
+    values = reader.read(cells, replace(usage.format, unit=None)).values
+    stored = _percent_cells(cells)
+    bare = np.isfinite(values) & (values != 0) & ~stored
+    if _written_percents(cells).any():  # beside 35%, a typed 12 is a slip, and is reported as one
+        bare &= _stored(cells)
+    are_fractions = _are_fractions(_size(values[bare]), usage.size)
+    if are_fractions is None:
+        doubts = [f"{n:g}, for {n:g}% or {100 * n:g}%" for n in values[bare]]
+        cells = _in_doubt(cells, bare, doubts)
+    fractions = stored | bare if are_fractions else stored
+    return _with_numbers(cells, fractions, np.round(100 * values, 12))
+
+
+def _as_bare_numbers(cells: Cells, usage: NumberUsage, reader: NumberReader) -> Cells:
+    values = reader.read(cells, replace(usage.format, unit="%")).values
+    written = _written_percents(cells) & np.isfinite(values)
+    stored = _percent_cells(cells) & np.isfinite(values)
+    percents, shown = np.where(stored, np.round(100 * values, 12), values), written | stored
     size = _size(percents[shown])
-    are_fractions = usage.are_fractions or _are_fractions(usage.size, size)
+    are_fractions = usage.are_fractions or np.isnan(size) or _are_fractions(usage.size, size)
     if are_fractions:
-        return _with_numbers(cells, shown & written, percents / 100)
+        return _with_numbers(cells, written, percents / 100)
     # A lone 0.5% beside numbers such as 0.2 could be either.
     is_clear = usage.size > 1 or shown.sum() >= _FEWEST_SMALL_PERCENTS
-    if are_fractions is False and is_clear and not usage.size > 100 * size:
+    if are_fractions is not None and is_clear and usage.size < 100 * size:
         return _with_numbers(cells, shown, percents)
-    rows = shown & written
-    return _in_doubt(cells, rows, [f"{_text(n)} or {_text(n / 100)}" for n in percents[rows]])
+    return _in_doubt(
+        cells, written, [f"{n:g}%, for {n:g} or {n / 100:g}" for n in percents[written]]
+    )
 
 
 def _are_fractions(bare: float, percents: float) -> bool | None:
@@ -205,10 +211,6 @@ def _sampled(rows: int) -> Array:
 def _size(values: Array) -> float:
     sizes = np.abs(values[np.isfinite(values) & (values != 0)])
     return float(np.median(sizes[_sampled(len(sizes))])) if len(sizes) else np.nan
-
-
-def _text(number: float) -> str:
-    return label_of(round(float(number), 12))
 
 
 def _stored(cells: Cells) -> Array:

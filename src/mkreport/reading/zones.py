@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
+from mkreport.reading.cells.notation import matches
 from mkreport.reading.table import Cells
 
 # Moments with the offset that each was written in, both in seconds. Enough to tell the zone by.
@@ -92,7 +93,8 @@ def on_clock(cells: Cells, clock: Clock) -> Cells:
 
 def on_one_clock(cells: Cells, file_of_row: Array | None) -> Cells:
     """Among local times, those in UTC become local: the ones marked Z, and whole files of them."""
-    times = _Times.of(cells)
+    may_have_utc = file_of_row is not None or matches(cells.text, "(?:Z|UTC|GMT)$").any()
+    times = _Times.of(cells) if may_have_utc else None
     if times is None:
         return cells
     universal = times.universal

@@ -12,6 +12,7 @@ import numpy as np
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.progress import Progress
+from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Conventions
 from mkreport.reading.formats.columns import Stack, row_hashes
 from mkreport.reading.formats.registry import Request
@@ -103,7 +104,7 @@ def _written_alike(stack: Table, readings: list[Reading], spec: DataSpec) -> Tab
         replace(stack.take(own), reading=Reading(format=format, separator=separator))
         for own, (format, separator, _) in zip(rows, distinct, strict=True)
     ]
-    usage = _usual_numbers(parts, [any(marks) for _, _, marks in distinct], spec)
+    usage = _usual_numbers(parts, [any(marks[:2]) for _, _, marks in distinct], spec)
     alike: Stack[int] = Stack()
     for part in parts:
         alike.add(dict(enumerate(usage.applied(part).columns)), len(part))
@@ -112,10 +113,13 @@ def _written_alike(stack: Table, readings: list[Reading], spec: DataSpec) -> Tab
 
 
 def _marks_by_file(stack: Table, files: Array) -> list[tuple[bool, ...]]:
-    """Whether the first rows of each file show a decimal point, and whether a decimal comma."""
+    """Whether each file's first rows show a decimal point, a decimal comma, and % in each column."""
     rows = np.flatnonzero(np.arange(len(files)) - np.searchsorted(files, files) < _FIRST_ROWS)
-    votes = np.array([mark_votes(cells.take(rows)) for cells in stack.columns])
-    shown = [set(files[rows][(votes == mark).any(axis=0)].tolist()) for mark in ".,"]
+    heads = stack.take(rows).columns
+    votes = np.array([mark_votes(cells) for cells in heads])
+    signs = [(votes == mark).any(axis=0) for mark in ".,"]
+    signs += [matches(cells.text, r"\d\W?%$") for cells in heads]
+    shown = [set(files[rows][found].tolist()) for found in signs]
     return [tuple(file in having for having in shown) for file in range(len(stack.files))]
 
 
@@ -129,7 +133,11 @@ def _usual_numbers(parts: list[Table], show_marks: list[bool], spec: DataSpec) -
         # The marks that were given may be those of other files.
         typed = type_table(part, unmarked if shows_mark else spec, {})
         found = Usage.of(typed).numbers
-        worded |= {c.name for c in typed.table.columns if c.filled.any()} - found.keys()
+        worded |= {
+            c.name
+            for c in typed.table.columns
+            if c.filled.any() and not typed.numbers[c.name].count
+        }
         for name, own in found.items():
             if name not in numbers or own.format.unit == "%" != numbers[name].format.unit:
                 format = replace(own.format, decimal=conventions.decimal or own.format.decimal)
