@@ -113,7 +113,7 @@ def _written_alike(stack: Table, readings: list[Reading], spec: DataSpec) -> Tab
 
 
 def _marks_by_file(stack: Table, files: Array) -> list[tuple[bool, ...]]:
-    """Whether each file's first rows show a decimal point, a decimal comma, and % in each column."""
+    """Whether each file's first rows show a decimal point, a decimal comma, and % by column."""
     rows = np.flatnonzero(np.arange(len(files)) - np.searchsorted(files, files) < _FIRST_ROWS)
     heads = stack.take(rows).columns
     votes = np.array([mark_votes(cells) for cells in heads])
