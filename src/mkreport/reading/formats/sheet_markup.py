@@ -1,13 +1,18 @@
-"""What a sheet's XML says and its reader leaves out: percent formats, and merged cells in ods."""
+"""A sheet's XML, for what its reader leaves out or cannot bear.
+
+The reader gives no percent formats, and no merged cells for ods. It also lays out every cell up to
+the farthest, so lone, far cells are taken out of an xlsx file first.
+"""
 
 import io
 import re
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import pairwise
 from pathlib import PurePosixPath
 from xml.parsers.expat import ParserCreate
-
-from mkreport.reading.formats.stray_cells import column_number
 
 # A row and a column, counted from 0.
 Place = tuple[int, int]
@@ -16,6 +21,14 @@ _BUILT_IN_PERCENTS = {"9", "10"}
 # In a number format, a % that is quoted or escaped is only shown, and multiplies nothing.
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 _STYLED_CELL = rb'<(?:\w+:)?c(?=[^>]*\ss="(?:%b)")[^>]*\sr="([A-Z]{1,3})(\d{1,9})"'
+_STATED_EXTENT = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED_CELL = re.compile(
+    rb'<(?:\w+:)?c (?:[^>]*? )?r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>(?!</).*?</(?:\w+:)?c>', re.S
+)
+_CHEAP_EXTENT = 1_000_000
+_FEWEST_BYTES_PER_CELL = 10
+_FAR_ROWS, _FAR_COLUMNS = 1_000, 50
+_MOST_STRAYS = 20
 
 
 @dataclass
@@ -69,7 +82,7 @@ def _xlsx_percents(archive: zipfile.ZipFile, sheet: str) -> list[Place]:
     target = next(given["Target"] for _, given in links if given.get("Id") == key)
     xml = archive.read(str(PurePosixPath("/xl", target)).lstrip("/"))
     cells = re.finditer(_STYLED_CELL % b"|".join(wanted), xml)
-    return [(int(cell[2]) - 1, column_number(cell[1]) - 1) for cell in cells]
+    return [(int(cell[2]) - 1, _column(cell[1]) - 1) for cell in cells]
 
 
 def _of_ods(xml: bytes, sheet: str) -> Markup:
@@ -101,3 +114,69 @@ def _of_ods(xml: bytes, sheet: str) -> Markup:
     parser.StartElementHandler = see
     parser.Parse(xml, True)
     return found
+
+
+def without_strays(content: bytes) -> tuple[bytes, list[str], int]:
+    """The workbook, the cells taken out, and the largest extent that its size does not suggest."""
+    strays: list[str] = []
+    changed, largest = {}, 0
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for part in archive.infolist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part.filename) and _may_be_sparse(
+                archive, part
+            ):
+                sheet, found, extent = _trimmed(archive.read(part))
+                largest = max(largest, extent)
+                if found:
+                    changed[part.filename] = sheet
+                    strays += found
+        if not changed:
+            return content, strays, largest
+        copy = io.BytesIO()
+        with zipfile.ZipFile(copy, "w") as new:
+            for name in archive.namelist():
+                new.writestr(name, changed.get(name) or archive.read(name))
+    return copy.getvalue(), strays, largest
+
+
+def _may_be_sparse(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bool:
+    """A stated extent proves little: formatting whole columns makes it huge."""
+    with archive.open(part) as stream:
+        stated = _STATED_EXTENT.search(stream.read(4_096))
+    room = _CHEAP_EXTENT + part.file_size // _FEWEST_BYTES_PER_CELL
+    return (
+        not stated or part.file_size < _CHEAP_EXTENT or _column(stated[1]) * int(stated[2]) > room
+    )
+
+
+@cache
+def _column(letters: bytes) -> int:
+    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
+
+
+def _last_near(places: Iterable[int], far: int) -> int:
+    ordered = sorted(places)
+    return next((one for one, other in pairwise(ordered) if other - one > far), ordered[-1])
+
+
+def _trimmed(sheet: bytes) -> tuple[bytes, list[str], int]:
+    rows, columns = set(), set()
+    for cell in _FILLED_CELL.finditer(sheet):
+        columns.add(_column(cell[1]))
+        rows.add(int(cell[2]))
+    extent = max(rows, default=0) * max(columns, default=0)
+    if extent <= _CHEAP_EXTENT:
+        return sheet, [], extent
+    last_row, last_column = _last_near(rows, _FAR_ROWS), _last_near(columns, _FAR_COLUMNS)
+    strays = []
+
+    def unless_stray(cell: re.Match[bytes]) -> bytes:
+        if int(cell[2]) <= last_row and _column(cell[1]) <= last_column:
+            return cell[0]
+        strays.append((cell[1] + cell[2]).decode())
+        return b""
+
+    trimmed = _FILLED_CELL.sub(unless_stray, sheet)
+    if len(strays) > _MOST_STRAYS:
+        return sheet, [], extent
+    return trimmed, strays, last_row * last_column

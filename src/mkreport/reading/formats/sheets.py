@@ -11,8 +11,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 from mkreport.errors import MkreportError, suggestion
 from mkreport.reading import limits
 from mkreport.reading.formats.isolation import allow
-from mkreport.reading.formats.sheet_markup import markup_of
-from mkreport.reading.formats.stray_cells import without_strays
+from mkreport.reading.formats.sheet_markup import markup_of, without_strays
 from mkreport.text import label_of, match_key
 
 _HEAD_ROWS = 200
