@@ -276,7 +276,7 @@ def _results(
     from mkreport.pipeline import Identity, analyse
     from mkreport.predict.exports import Exports
 
-    results, predictor = analyse(
+    results, examined = analyse(
         job.spec,
         plan,
         Identity(job.name, stamp, build_time(), job.command, style),
@@ -286,7 +286,7 @@ def _results(
         jobs=run.jobs,
         scheduler=run.scheduler,
     )
-    return results, Exports(predictor, job.spec, results.verdict, new)
+    return results, Exports(examined, job.spec, results.verdict, run.jobs, new)
 
 
 def _write(

@@ -16,11 +16,10 @@ from mkreport.evaluation.refits import (
     without_actions,
     without_leading_column,
 )
-from mkreport.evaluation.workers import local_workers
+from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.metrics import METRICS
-from mkreport.models import effort
 from mkreport.plan.plan import Plan
-from mkreport.predict.model import Predictor
+from mkreport.predict.examined import Examined
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
@@ -59,10 +58,10 @@ def analyse(
     folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> tuple[Results, Predictor]:
+) -> tuple[Results, Examined]:
     """`folder` is where the spec's own modules lie."""
     dataset, cores = plan.dataset, jobs
-    if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
+    if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
     with local_workers(cores):
         evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
@@ -75,7 +74,7 @@ def analyse(
         results = results.model_copy(update={"changes": past.changes_to(results)})
         results = _with_context(with_verdict(with_findings(results)), evaluation)
     results = with_gates(results, spec.gates.require)
-    return results, Predictor.of(plan.dataset, evaluation, results.examined, jobs)
+    return results, Examined.of(evaluation, results)
 
 
 def _with_context(results: Results, evaluation: Evaluation) -> Results:

@@ -11,9 +11,11 @@ from mkreport.dataset.decision import rule_for
 from mkreport.dataset.second_table import SecondTable
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
+from mkreport.reading.cells.numbers import Conventions
 from mkreport.reading.sources.opening import second_source, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
+from mkreport.reading.usage import in_one_usage
 from mkreport.results.data import SetAsideReason
 from mkreport.spec.schema import Spec
 from mkreport.spec.sources import Job
@@ -23,7 +25,7 @@ def assembler(job: Job, progress: Progress, source: Source | None = None) -> Ass
     """Fetch the tables once. `source` is the job's own, if it is open already."""
     source = source or source_of(job)
     with _naming_the_table(job):
-        table = source.read(job.spec, progress)
+        table = in_one_usage(source.read(job.spec, progress), Conventions.of(job.spec.data))
         second = _second_table(job, table, progress)
     # What there is to say of the cells is said the first time.
     listeners = chain([progress], repeat(Progress()))

@@ -19,7 +19,7 @@ from mkreport.reading.formats.columns import (
     table_from,
     with_text_codes,
 )
-from mkreport.reading.formats.request import Request
+from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.limits import LARGEST_EXACT, check_columns
 from mkreport.reading.sources.statements import check_only_reads, ordering_terms

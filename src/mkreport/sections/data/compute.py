@@ -10,7 +10,6 @@ from scipy.special import fdtrc
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
 from mkreport.dataset.duplicates import count_duplicates
 from mkreport.dataset.set_aside import ID_NAME
-from mkreport.models import effort
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
     CONTINUOUS_VALUES,
@@ -24,6 +23,7 @@ from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import histogram_of
 
+_SCREENED_ROWS = 20_000
 _FEWEST_OTHER_VALUES = 8
 _NEAR_ZERO = 0.01
 _GROUP_NAME = re.compile(
@@ -139,7 +139,7 @@ def _may_be_id(column: Column, rows: int) -> bool:
     if column.levels is not None:
         fewest = _FEWEST_NAMED_GROUPS if named else max(_FEWEST_IDS, rows / _MOST_ROWS_PER_ID)
         return len(column.levels) >= fewest
-    values = column.values[:: 1 + rows // effort.SCREENED_ROWS]
+    values = column.values[:: 1 + rows // _SCREENED_ROWS]
     values = values[~np.isnan(values)]
     fewest = _FEWEST_NAMED_GROUPS if named else _FEWEST_NUMBERED_GROUPS
     return bool(np.all(values % 1 == 0)) and len(np.unique(values)) >= fewest
