@@ -91,7 +91,15 @@ def clean_trials(kind, seeds):
 
 
 def is_raised(code, make, generator):
-    return outcomes(results_of(*make(generator))).get(code, False)
+    frame, options = make(generator)
+    # The plan would remove these faults. Their checks are for those who overrule it.
+    if code in ("related_neighbours", "rows_in_both_tables", "groups_ignored", "duplicate_rows"):
+        options = {**options, "split": "random"}
+    elif code == "suspected_leakage":
+        options = {**options, "features": list(frame.columns.drop("y"))}
+    elif code == "missing_value_code":
+        options = {**options, "models": tables.FOR_NUMBERS["models"]}
+    return outcomes(results_of(frame, options)).get(code, False)
 
 
 def worse_week_found(generator):

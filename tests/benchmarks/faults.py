@@ -4,6 +4,8 @@ from functools import partial
 
 import numpy as np
 from scipy.special import expit, logit
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 
@@ -136,6 +138,12 @@ def equal_models(generator):
 
 
 # By the code of the check, and then by what is wrong with the table.
+def knowing_forest(generator):
+    frame = tables.normal(generator)[0][["a", "b", "y"]]
+    forest = RandomForestRegressor(10, random_state=0).fit(frame[["a", "b"]], frame.y)
+    return frame, {"models": {"forest": FrozenEstimator(forest)}}
+
+
 FAULTS = {
     "suspected_leakage": {
         "two columns add up to the target": numbers(split_in_two, **BRIEFLY),
@@ -173,9 +181,7 @@ FAULTS = {
             unchanged, models={"logistic": {"params": {"max_iter": 2}}}, **BRIEFLY
         )
     },
-    "estimator_refitted": {
-        "a fitted estimator": numbers(unchanged, models={"svr": SVR().fit([[0]], [0])}, **BRIEFLY)
-    },
+    "outscores_its_clone": {"a forest, scored on its training rows": knowing_forest},
     "holdout_differs": {"a column moves by 1 standard deviation": moved_holdout},
     "systematic_bias": {
         "off by 0.4 standard deviations": supplied(lambda g, f: 0.4 + noise(g, f)),

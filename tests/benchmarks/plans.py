@@ -197,7 +197,8 @@ def faulty_trial(code, seed):
         errors = fresh.y - report.model.predict(new)
         claimed = results.score(results.examined, "rmse").value
     acted = any(action.code == code for action in results.plan.actions)
-    return acted, bool(claimed >= HONEST_SHARE * np.sqrt(np.mean(errors**2)))
+    # A withheld verdict claims nothing.
+    return acted, results.verdict.is_withheld or claimed >= HONEST_SHARE * np.mean(errors**2) ** 0.5
 
 
 def clean_trial(kind, seed):

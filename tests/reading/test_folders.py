@@ -121,11 +121,12 @@ def test_a_note_is_left_out_only_among_other_suffixes(heard):
         read(folder_of({"01.txt": MONTHS["01.csv"], **note}, "texts"))
 
 
-def test_a_file_saved_twice_is_named(heard):
-    table_in(folder_of(MONTHS), heard)
+def test_a_file_saved_twice_is_read_once(heard):
+    once = table_in(folder_of(MONTHS), heard)
     assert not heard.notices
-    table_in(folder_of({"01 (1).csv": MONTHS["01.csv"]}), heard)
-    assert "'01 (1).csv', '01.csv' hold the same rows" in heard.notices.pop()
+    twice = table_in(folder_of({"01 (1).csv": MONTHS["01.csv"]}), heard)
+    assert "were left out: '01.csv'" in heard.notices.pop()
+    assert (len(twice), len(twice.reading.files)) == (len(once), len(MONTHS))
 
 
 def test_the_report_says_which_files_it_read():

@@ -86,8 +86,8 @@ def stacked(tables: Iterable[Attempt], request: Request, advice: str) -> Table:
     reading = _common(readings).model_copy(update={"files": files, "partial_columns": partial})
     file_of_row = np.repeat(np.arange(len(files)), list(map(len, lines)))
     whole = Table(tuple(stack.columns()), np.concatenate(lines), reading, files, file_of_row)
-    _mention_copies(whole, list(map(len, lines)), request.progress)
-    return _written_alike(whole, readings, request.spec)
+    whole = _written_alike(whole, readings, request.spec)
+    return _without_copies(whole, list(map(len, lines)), request.progress)
 
 
 def _written_alike(stack: Table, readings: list[Reading], spec: DataSpec) -> Table:
@@ -168,19 +168,25 @@ def is_asked_for(table: Table | MkreportError, request: Request) -> bool:
     return isinstance(table, Table) and request.is_met_by(cells.name for cells in table.columns)
 
 
-def _mention_copies(stack: Table, sizes: list[int], progress: Progress) -> None:
-    """An export that was saved twice counts twice, on both sides of every split."""
+def _without_copies(stack: Table, sizes: list[int], progress: Progress) -> Table:
+    """An export that was saved twice is read once."""
     ends, uses = np.cumsum(sizes), Counter(sizes)
-    alike: dict[bytes, list[str]] = {}
+    firsts: dict[bytes, str] = {}
+    kept, copies = np.full(len(stack), True), []
     for name, size, end in zip(stack.files, sizes, ends, strict=True):
         if size > 1 and uses[size] > 1:
             hashes = row_hashes(stack.take(np.arange(end - size, end)))
-            alike.setdefault(hashlib.sha256(hashes.tobytes()).digest(), []).append(name)
-    if copies := [listing(names) for names in alike.values() if len(names) > 1]:
-        progress.notice(
-            f"the files {copies[0]} hold the same rows, and all were used. If one is a copy, "
-            "remove it." + (" Other files repeat each other too." if copies[1:] else "")
-        )
+            if firsts.setdefault(hashlib.sha256(hashes.tobytes()).digest(), name) != name:
+                kept[end - size : end] = False
+                copies.append(name)
+    if not copies:
+        return stack
+    progress.notice(
+        f"these files repeat another row for row, and were left out: {listing(copies)}."
+    )
+    files = tuple(name for name in stack.files if name not in copies)
+    reading = stack.reading.model_copy(update={"files": files})
+    return replace(stack.take(np.flatnonzero(kept)), reading=reading)
 
 
 def _refuse_misfits(
