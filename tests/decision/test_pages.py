@@ -204,8 +204,8 @@ def test_the_gains_curve_passes_through_the_flagged_rows():
     assert figure.dots[0][0] == approx([0.2, 0.75])
 
 
-def test_each_tenths_bar_is_its_share_of_cases():
-    figure = drawn(results_of(), "tenths")
+def test_each_deciles_bar_is_its_share_of_cases():
+    figure = drawn(results_of(), "deciles")
     assert figure.bars[:2] == approx(np.array([(1, 0.8), (2, 0.4)]))
     assert figure.bars[:, 1].mean() == approx(0.16) == figure.dashed[0][0, 1]
 

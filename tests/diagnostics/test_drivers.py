@@ -173,7 +173,7 @@ def test_twins_are_scored_and_moved_together(twins):
     report = quick(frame, models=["ridge"], repeats=1)
     drivers = report.results.drivers
     assert max(c.mean for c in drivers.importance.columns if c.column in names) < 0.5
-    first = drivers.importance.ranked[0]
+    first = drivers.importance.ranked()[0]
     assert (set(first.columns), first.mean > 4) == (names, True)
     assert {drivers.effects[0].column, *drivers.effects[0].moves_with} == names
     if twins != "indicators":
@@ -213,7 +213,7 @@ def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
 
 
 def test_diabetes_is_led_by_body_mass():
-    ranked = example("diabetes").results.drivers.importance.ranked
+    ranked = example("diabetes").results.drivers.importance.ranked()
     assert [entry.columns for entry in ranked[:4]] == [("BMI",), ("BP",), ("S5",), ("SEX",)]
     assert [entry.mean for entry in ranked[:4]] == approx([6.9, 2.8, 2.7, 2.0], abs=0.6)
 

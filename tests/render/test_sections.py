@@ -12,9 +12,9 @@ from mkreport.metrics import METRICS
 from mkreport.render import formulas
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.sections.changes.history import changes_since
-from mkreport.sections.comparison.view import score_table
+from mkreport.sections.comparison.view import ScoreTable
 from mkreport.sections.data.record import FewRows, RareClasses
-from mkreport.sections.fit.view import segment_views
+from mkreport.sections.fit.view import SegmentView
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, numbers, quick, restyled, visible_text
 
@@ -75,13 +75,13 @@ def test_the_grown_and_the_pruned_tree_each_get_their_own_count_on_the_holdout()
 
 
 def test_the_best_score_of_each_column_is_the_one_in_bold():
-    bold = {
-        heading.text: [line.model for line in part.lines if line.scores[place].is_best]
-        for part in score_table("cv", logistic(), Vocabulary(logistic())).parts
-        for place, heading in enumerate(part.headings)
-        if heading.text in ("ROC AUC", "Brier score")
-    }
-    assert bold == {"ROC AUC": ["Logistic regression"], "Brier score": ["Logistic regression"]}
+    html = mkreport.Report(logistic()).to_html()
+    table = ScoreTable("cv", logistic(), Vocabulary(logistic()))
+    for metric in ("roc_auc", "brier"):
+        scores = table.columns[metric]
+        assert [key for key in scores if scores[key].value == table.best[metric]] == ["logistic"]
+        assert f'<td class="best">{scores["logistic"].value}<small>' in html
+        assert f'<td class="best">{scores["baseline"].value}<small>' not in html
 
 
 def test_page_one_gives_the_earlier_score_first():
@@ -153,8 +153,9 @@ def test_a_segment_of_a_few_rows_gets_no_interval():
     frame = numbers()
     frame.loc[:1, "region"] = "east"
     results = quick(frame, segments=["region"], repeats=1).results
-    (segment,) = segment_views(results, Vocabulary(results))
-    has_interval = {line.rows > 2: line.scores[0].interval is not None for line in segment.lines}
+    segment = SegmentView(results.segments[0], results, Vocabulary(results))
+    groups = results.segments[0].groups
+    has_interval = {g.rows > 2: segment.scores(g)[0].interval is not None for g in groups}
     assert has_interval == {True: True, False: False}
 
 

@@ -1,9 +1,12 @@
 """What the templates are given, and the verdict as plain text."""
 
+import re
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
+from jinja2 import pass_context
+from jinja2.runtime import Context, Macro
 from markupsafe import Markup
 
 from mkreport.record import Finding
@@ -16,6 +19,7 @@ from mkreport.sections.checks import all_checks
 from mkreport.sections.drivers.view_effects import effects_view
 from mkreport.sections.fit.view_classes import separation_view
 from mkreport.sections.outline import outline_of, placement_of, scored_rows_of
+from mkreport.tasks.task import Task
 
 # Views of parts that several templates share.
 _SHARED: dict[str, Callable[..., Any]] = {
@@ -26,20 +30,22 @@ _SHARED: dict[str, Callable[..., Any]] = {
     "separation": separation_view,
 }
 _TAKE_THE_LAYOUT = ("outline", "placement", "summary")
+# A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
+_LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')
 
 
 class Views:
     """A template's `views.KEY` is what `view(results, words)` in `sections/KEY/view.py` returns."""
 
-    def __init__(self, results: Results, words: Vocabulary, room: Layout) -> None:
-        self._results, self._words, self._room = results, words, room
+    def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
+        self._results, self._words, self._layout = results, words, layout
         self._made: dict[str, Any] = {}
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._made:
-            room = [self._room] if key in _TAKE_THE_LAYOUT else []
+            layout = [self._layout] if key in _TAKE_THE_LAYOUT else []
             make = _SHARED.get(key) or _module_of(key).view
-            self._made[key] = make(self._results, self._words, *room)
+            self._made[key] = make(self._results, self._words, *layout)
         return self._made[key]
 
     def of(self, finding: Finding) -> Any:
@@ -56,15 +62,44 @@ def _module_of(section: str) -> Any:
     return import_module(f"mkreport.sections.{section}.view")
 
 
-def context_of(results: Results, room: Layout = FULL) -> dict[str, Any]:
+class TaskWords:
+    """A template's `task.NAME` is the macro of that name in `tasks/KEY.html`.
+
+    A kind of target inherits the macros of the kinds that its class inherits from.
+    """
+
+    def __init__(self, kind: Task) -> None:
+        self._templates = [f"tasks/{key}.html" for key in kind.lineage]
+
+    def __getitem__(self, name: str) -> Callable[..., Any]:
+        @pass_context
+        def call(context: Context, *arguments: object) -> Any:
+            for path in self._templates:
+                module = context.environment.get_template(path).make_module(context.parent)
+                if isinstance(macro := vars(module).get(name), Macro):
+                    return macro(*arguments)
+            raise LookupError(f"{self._templates[0]} has no macro {name!r}")
+
+        return call
+
+
+def context_of(results: Results, layout: Layout = FULL) -> dict[str, Any]:
     words = Vocabulary(results)
     return {
         "results": results,
         "words": words,
-        "room": room,
-        "views": Views(results, words, room),
+        "layout": layout,
+        "views": Views(results, words, layout),
+        "task": TaskWords(results.kind),
         "verdict": results.verdict,
     }
+
+
+def has_long_words(results: Results) -> bool:
+    """Whether some name is too long for a table's cell unless it may break anywhere."""
+    hidden: dict[str, Any] = {"data": {"fingerprint": True}, "style": True, "stamp": True}
+    hidden |= {"checks": True, "findings": {"__all__": {"code"}}}
+    return _LONG_WORD.search(results.model_dump_json(exclude=hidden)) is not None
 
 
 def plain_summary(results: Results) -> dict[str, list[str]]:

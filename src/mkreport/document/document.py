@@ -7,11 +7,10 @@ from functools import cached_property
 
 from markupsafe import Markup
 
-from mkreport.document.context import context_of
+from mkreport.document.context import context_of, has_long_words
 from mkreport.document.fitting import Fit, fitted
 from mkreport.document.page import Gallery, Medium, Page
 from mkreport.errors import MkreportError, cause_of, listing
-from mkreport.render.cells import has_long_words
 from mkreport.render.environment import environment, with_preamble
 from mkreport.render.layout import Layout
 from mkreport.render.pdf import to_pdf

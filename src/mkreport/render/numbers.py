@@ -1,7 +1,10 @@
 """Numbers as a reader should see them. A `place` is the power of ten to round to."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from mkreport.record import Score
 
 MINUS = "−"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
@@ -103,8 +106,46 @@ def percent(share: float, decimals: int = 0) -> str:
     return at_place(100 * share, -decimals) + "%"
 
 
+def rate(share: float) -> str:
+    """A percentage, with a decimal where it is under ten."""
+    return percent(share, int(0 < share < 0.095))
+
+
+def as_percent(threshold: float) -> str:
+    """A threshold on a probability, to three digits at most: 50%, or 16.7%."""
+    return exact(100 * threshold, 3) + "%"
+
+
+def hundredths(share: float) -> str:
+    """A share, for a column whose heading has the per cent sign."""
+    return at_place(100 * share, -1)
+
+
+def two_decimals(value: float) -> str:
+    return at_place(value, -2)
+
+
 def p_value(value: float) -> str:
     if value < 0.001:
         return "<\u00a00.001"
     # Rounding must not carry a value across the line of significance.
     return "0.049" if 0.0495 <= value < 0.05 else f"{value:.3f}"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A rounded value, and the two ends of its interval if it has one."""
+
+    value: str
+    interval: tuple[str, str] | None = None
+
+    @property
+    def likely(self) -> tuple[str, str] | None:
+        """The interval, unless rounding has made its ends equal."""
+        return self.interval if len(set(self.interval or ())) == 2 else None
+
+
+def estimate(score: Score, write: Callable[[float], str]) -> Estimate:
+    if score.low is None or score.high is None:
+        return Estimate(write(score.value))
+    return Estimate(write(score.value), (write(score.low), write(score.high)))

@@ -5,11 +5,10 @@ from statistics import median
 
 from mkreport.catalog import BUILT_INS
 from mkreport.metrics import METRICS
-from mkreport.record import Level, Score
+from mkreport.record import Level, Score, Undefined
 from mkreport.render import numbers
 from mkreport.results.report import Results
 from mkreport.results.scores import Difference
-from mkreport.sections.fit.record import RegressionFit
 
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 # Beside the target's spread, an error this small is the computer's rounding.
@@ -28,6 +27,7 @@ class Vocabulary:
         self._places: dict[str, int] = {}
         self.target = self.column(results.data.target)
         self.target_unit = self.unit(results.data.target)
+        self.positive = self.class_name(results.kind.positive_class or "")
         self.rows = results.data.observations or "rows"
         self.title = results.title or f"Predicting {self.target}"
 
@@ -115,6 +115,12 @@ class Vocabulary:
         # A small error must not be rounded to none, nor one wild model fill a table with digits.
         return numbers.at_place(shown, max(min(self._place(key), max(size, 0)), size - 6))
 
+    def estimate(self, key: str, score: Score | Undefined | None) -> numbers.Estimate | None:
+        """A score with its interval, for a table; None where it is undefined."""
+        if not isinstance(score, Score):
+            return None
+        return numbers.estimate(score, lambda value: self.score(key, value))
+
     def stated(self, key: str, value: float) -> str:
         """A score as in the tables, with its unit."""
         return self.with_unit(self.score(key, value), self.metric_unit(key))
@@ -132,19 +138,19 @@ class Vocabulary:
         unit = self.metric_unit(key)
         return self.with_unit(texts[0], unit), self.with_unit(texts[1], unit)
 
-    def shortfall(self, key: str, gap: Difference) -> list[str]:
-        """Its value and its interval's ends, with more digits where a score's would show zeros."""
+    def difference(self, key: str, behind: Difference) -> numbers.Estimate:
+        """A difference in score, with more digits where a score's own would show zeros."""
         factor = 100 if METRICS[key].unit == "percent" else 1
-        values = [value for value in (gap.value, gap.low, gap.high) if value is not None]
-        place = numbers.magnitude(max(map(abs, values)) * factor) - 1
-        if not gap.value or place >= self._place(key):
-            return [self.score(key, value) for value in values]
-        return [numbers.at_place(value * factor, place) for value in values]
+        score = Score(value=behind.value, low=behind.low, high=behind.high)
+        largest = max(abs(value or 0) for value in (score.value, score.low, score.high))
+        place = numbers.magnitude(largest * factor) - 1
+        if not score.value or place >= self._place(key):
+            return numbers.estimate(score, lambda value: self.score(key, value))
+        return numbers.estimate(score, lambda value: numbers.at_place(value * factor, place))
 
     @property
     def fits_exactly(self) -> bool:
-        fit = self._results.fit
-        rmse = fit.worst.scores_with["rmse"] if isinstance(fit, RegressionFit) else None
+        rmse = self._results.fit.rmse
         return rmse is not None and self.amount(rmse, unit=False) == "0"
 
     def _place(self, key: str) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Literal
 
 from markupsafe import Markup
 
@@ -19,7 +18,6 @@ from mkreport.sections.stability.view import may_have_moved
 
 _IN_BRIEF = ("summary", "decision", "drivers")
 _TECHNICAL = ("tree", "metrics", "method")
-Kind = Literal["compared", "first_round", "held_out", "holdout", "all"]
 
 
 @dataclass(frozen=True)
@@ -61,23 +59,21 @@ def _default_order(results: Results) -> list[Section]:
     return keys
 
 
-def _is_endorsed(results: Results) -> bool:
-    return results.verdict.is_endorsed
-
-
-def _template(key: Section, results: Results, room: Layout) -> str | None:
+def _template(key: Section, results: Results, layout: Layout) -> str | None:
     if not results.style.brief or key == "summary":
         return f"sections/{key}.html"
     if key == "decision":
-        has_content = results.decision is not None or (room.has_gains and _is_endorsed(results))
+        has_content = results.decision is not None or (
+            layout.has_gains and results.verdict.is_endorsed
+        )
     else:
         # Without the full report beside them, a doubtful model's effects would mislead.
         has_effects = bool(results.drivers and results.drivers.effects)
-        has_content = has_effects and room.effects != "none" and _is_endorsed(results)
+        has_content = has_effects and layout.effects != "none" and results.verdict.is_endorsed
     return f"brief/{key}.html" if has_content else None
 
 
-def outline_of(results: Results, words: Vocabulary, room: Layout) -> Outline:
+def outline_of(results: Results, words: Vocabulary, layout: Layout) -> Outline:
     keys, style = sections_of(results), results.style
     numbered = [key for key in keys if key != "summary" and not style.brief]
     numbers = {key: n for n, key in enumerate(numbered, 1)}
@@ -90,7 +86,7 @@ def outline_of(results: Results, words: Vocabulary, room: Layout) -> Outline:
             numbers.get(key),
             opens_appendix=key == first_technical,
             commentary=commentary_html(text) if (text := style.commentary.get(key)) else None,
-            template=_template(key, results, room),
+            template=_template(key, results, layout),
         )
         for key in keys
     )
@@ -99,7 +95,7 @@ def outline_of(results: Results, words: Vocabulary, room: Layout) -> Outline:
         has_contents=bool(numbers),
         opens_with_summary=keys[:1] == ["summary"],
         shows_gates_apart="summary" not in keys and not results.gates_hold,
-        has_long_title=len(words.title) > (36 if room.is_dense else 52),
+        has_long_title=len(words.title) > (36 if layout.is_dense else 52),
     )
 
 
@@ -119,9 +115,9 @@ class Placement:
     without_section: tuple[Placed, ...]
 
 
-def placement_of(results: Results, words: Vocabulary, room: Layout) -> Placement:
+def placement_of(results: Results, words: Vocabulary, layout: Layout) -> Placement:
     sections, pressing = sections_of(results), urgent(results)
-    first = pressing[: room.findings] if "summary" in sections else []
+    first = pressing[: layout.findings] if "summary" in sections else []
     # A brief's sections hold no findings: they are together, after page one.
     homes = [] if results.style.brief else sections
     rest = [finding for finding in results.findings if finding not in first]
@@ -144,7 +140,7 @@ def placement_of(results: Results, words: Vocabulary, room: Layout) -> Placement
 
 
 def urgent(results: Results) -> list[Finding]:
-    """What page one writes out if it has the room."""
+    """What page one writes out if it has the space."""
     warnings = [finding for finding in results.findings if finding.severity == "warning"]
     notes = [finding for finding in results.findings if finding.severity == "note"]
     if any(isinstance(f, RelatedNeighbours) and f.column for f in warnings):
@@ -155,17 +151,8 @@ def urgent(results: Results) -> list[Finding]:
     ]
 
 
-@dataclass(frozen=True)
-class ScoredRows:
-    kind: Kind
-    count: int
-
-
-def scored_rows_of(results: Results, words: Vocabulary) -> ScoredRows:
-    return ScoredRows(_kind(results), results.fit.rows)
-
-
-def _kind(results: Results) -> Kind:
+def scored_rows_of(results: Results, words: Vocabulary) -> str:
+    """Which rows the sections about the examined model look at."""
     if results.headline_stage != "cv":
         return "holdout" if results.protocol.has_holdout else "all"
     if results.models[results.examined].was_made_elsewhere:

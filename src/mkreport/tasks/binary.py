@@ -31,6 +31,16 @@ class Binary(Classification):
     supplied = ("labels", "scores")
     ranks_rows = True
     loss_scale = 0.5
+    key_figures = ("accuracy", "recall", "precision")
+    key_figures_if_imbalanced = ("balanced_accuracy", "recall", "precision")
+    group_measures_shown = (
+        "flagged_rate",
+        "true_positive_rate",
+        "false_positive_rate",
+        "precision",
+    )
+    shows_base_rates = True
+    has_odds_ratios = True
 
     @classmethod
     def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:

@@ -49,6 +49,8 @@ class Classification(Task):
     checks = frozenset({"imbalance", "rare_classes", "near_perfect", "poor_calibration"})
     fit = "classes"
     is_ordered = False
+    pruning_metric = "brier"
+    predicts_in_units = False
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -73,6 +75,12 @@ class Classification(Task):
     @property
     def description(self) -> str:
         return f"has {len(self.classes)} classes"
+
+    def headline_metric(self, rare_class: str | None) -> str:
+        """With rare classes, the headline is about finding them."""
+        if rare_class is None:
+            return "accuracy"
+        return "recall" if rare_class == self.positive_class else "balanced_accuracy"
 
     def value_of(self, target: float) -> str:
         return self.classes[int(target)]

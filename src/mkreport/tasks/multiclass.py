@@ -19,6 +19,9 @@ class Multiclass(Classification):
     checks = Classification.checks | {"ordered_target"}
     supplied = ("labels",)
     is_macro_averaged = True
+    key_figures = ("accuracy", "balanced_accuracy", "hardest_class")
+    group_measures_shown = ("accuracy", "predicted_rates")
+    has_effects_by_class = True
 
     @classmethod
     def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:

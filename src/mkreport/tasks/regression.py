@@ -40,6 +40,10 @@ class Regression(Task):
     fit = "residuals"
     supplied = ("numbers",)
     is_ordered = True
+    key_figures: ClassVar[tuple[str, ...]] = ("mae", "error_bound", "r2")
+    group_measures_shown = ("mean_error", "mae")
+    pruning_metric = "mse"
+    predicts_in_units = True
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -61,6 +65,9 @@ class Regression(Task):
     @property
     def description(self) -> str:
         return "is a number"
+
+    def headline_metric(self, rare_class: str | None) -> str:
+        return "r2"
 
     def value_of(self, target: float) -> float:
         return float(target)

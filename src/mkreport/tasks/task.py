@@ -202,6 +202,21 @@ class Task(ABC):
     # A squared error that is summed over the outputs is multiplied by this.
     loss_scale: ClassVar[float] = 1.0
 
+    # Page one's large numbers: metrics, "error_bound" or "hardest_class". The second set, if there
+    # is one, takes their place where the target is imbalanced.
+    key_figures: ClassVar[tuple[str, ...]]
+    key_figures_if_imbalanced: ClassVar[tuple[str, ...]] = ()
+    # Of `group_measures`, those shown for protected groups, and whether each group's true rate is.
+    group_measures_shown: ClassVar[tuple[str, ...]]
+    shows_base_rates: ClassVar[bool] = False
+    # The error by which a tree is pruned.
+    pruning_metric: ClassVar[str]
+    # Whether predictions, errors and effects are in the target's units, or else are proportions.
+    predicts_in_units: ClassVar[bool]
+    # Whether each class has its own effects and coefficients.
+    has_effects_by_class: ClassVar[bool] = False
+    has_odds_ratios: ClassVar[bool] = False
+
     @classmethod
     @abstractmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -222,10 +237,20 @@ class Task(ABC):
     def description(self) -> str:
         """For a message, after the target's name."""
 
+    @abstractmethod
+    def headline_metric(self, rare_class: str | None) -> str:
+        """The metric that the headline quotes. `rare_class` is given for an imbalanced target."""
+
     @property
     def key(self) -> str:
         """The name of its module, and of its words in `templates/tasks/`."""
-        return type(self).__module__.rpartition(".")[2]
+        return self.lineage[0]
+
+    @property
+    def lineage(self) -> list[str]:
+        """Its module's name, and then those of the kinds that it inherits from."""
+        kinds = type(self).__mro__
+        return [kind.__module__.rpartition(".")[2] for kind in kinds[: kinds.index(Task)]]
 
     @property
     def positive_class(self) -> str | None:

@@ -74,7 +74,7 @@ def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
         return []
     model = results.examined if results.examined in scores else next(iter(scores))
     importance = results.drivers.importance if results.drivers else None
-    ranked = importance.ranked if importance and model == results.examined else []
+    ranked = importance.ranked() if importance and model == results.examined else []
     leading = [entry for entry in ranked if entry.mean >= LEAK_IMPORTANCE * ranked[0].mean]
     columns = [column for entry in leading for column in entry.columns]
     return [

@@ -15,15 +15,15 @@ _ROOMY_HEIGHT = 156
 
 def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
     results, words = subject.results, subject.words
-    verdict, chosen = results.comparison.deciding, results.comparison.recommended
-    metric = METRICS[verdict.metric]
-    found = {key: results.score(key, metric.key, verdict.stage) for key in results.scores}
+    ranking, chosen = results.comparison.deciding, results.comparison.recommended
+    metric = METRICS[ranking.metric]
+    found = {key: results.score(key, metric.key, ranking.stage) for key in results.scores}
     scores = {key: score for key, score in found.items() if score is not None}
     rows, in_doubt = [], results.verdict.is_withheld
     for key in models_drawn(results):
-        place = verdict.place_of(key)
-        contending = place in ("best", "tied")
-        note = {"best": "best score", "worse": ""}.get(place, place)
+        standing = ranking.place_of(key)
+        contending = standing in ("best", "tied")
+        note = {"best": "best score", "worse": ""}.get(standing, standing)
         if key == chosen or (in_doubt and contending):
             note = "in doubt" if in_doubt else "recommended"
         if key == results.comparison.in_use != chosen:
@@ -36,7 +36,7 @@ def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
                 words.model(key), score.value, score.low, score.high, text, colour, contending, note
             )
         )
-    anchors = (scores[verdict.best], scores[BASELINE])
+    anchors = (scores[ranking.best], scores[BASELINE])
     near = [v for s in anchors for v in (s.low, s.value, s.high) if v is not None]
     reach = _OFF_SCALE * (max(near) - min(near))
     ends = [v for row in rows for v in (row.low, row.value, row.high) if v is not None]

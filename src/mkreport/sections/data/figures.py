@@ -3,6 +3,7 @@
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import GREY, INK, PALE, Canvas, Subject, shortened, text_width
 from mkreport.render.figures.plots import histogram_plot, mark_value
+from mkreport.sections.data.view import MOST_CLASSES_DRAWN
 
 
 def target(subject: Subject) -> Canvas:
@@ -16,9 +17,8 @@ def target(subject: Subject) -> Canvas:
 
 def class_sizes(subject: Subject) -> Canvas:
     data = subject.results.data
-    sizes = sorted(zip(data.class_counts, data.classes, strict=True), key=lambda pair: -pair[0])[
-        :20
-    ]
+    pairs = zip(data.class_counts, data.classes, strict=True)
+    sizes = sorted(pairs, key=lambda pair: -pair[0])[:MOST_CLASSES_DRAWN]
     labels = [shortened(label, subject.width * 0.42) for _, label in sizes]
     texts = [f"{numbers.count(n)} ({numbers.percent(n / data.rows_used)})" for n, _ in sizes]
     left = max(map(text_width, labels)) + 10

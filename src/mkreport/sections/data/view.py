@@ -1,16 +1,13 @@
 """The table: its rows, its target, its features, and what was set aside."""
 
-from dataclasses import dataclass
 from itertools import groupby
 
-from mkreport.render import numbers
-from mkreport.render.cells import hundredths
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.results.data import Data, Dropped, Feature, HoldoutTable, Notice, SetAsideReason
+from mkreport.results.data import Feature, Kind
 from mkreport.results.report import Results
-from mkreport.sections.data.record import RareClasses, TargetShape
+from mkreport.sections.data.record import RareClasses
 
-_MOST_CLASSES_DRAWN = 20
+MOST_CLASSES_DRAWN = 20
 _MOST_NOTICES = 20
 # A table of more features than the first number lists only the second.
 _MOST_FEATURES, _LEADING_FEATURES = 100, 30
@@ -21,175 +18,53 @@ _NAMES_PER_PRINTED_LINE = 4
 _MOST_NAMED = 5
 
 
-@dataclass(frozen=True)
-class NumberTarget:
-    mean: str
-    standard_deviation: str
-    lower_quartile: str
-    upper_quartile: str
-    zeros: int
-    mean_is_drawn: bool
-    rows_not_drawn: int
+class FeatureTable:
+    """The features of one kind, in the table's order or, of very many, the most important."""
+
+    def __init__(self, kind: Kind, features: list[Feature], results: Results) -> None:
+        self.listed = found = [feature for feature in features if feature.kind == kind]
+        self.count = len(found)
+        importance = results.drivers.importance if results.drivers else None
+        ranks = {c.column: rank for rank, c in enumerate(importance.columns if importance else ())}
+        self.is_ranked = bool(ranks)
+        if len(found) > _MOST_FEATURES:
+            ranked = sorted(found, key=lambda feature: ranks.get(feature.name, len(ranks)))
+            self.listed = ranked[:_LEADING_FEATURES]
+        # A model that came fitted prepares its columns in its own way.
+        prepared = found if results.fitted_here else []
+        self.has_missing = any(feature.missing for feature in prepared)
+        self.most_distinct = max((feature.distinct for feature in prepared), default=0)
 
 
-@dataclass(frozen=True)
-class ClassTarget:
-    classes: int
-    absent: int
-    classes_drawn: int
-    positive: str | None
-
-
-@dataclass(frozen=True)
-class FeatureLine:
-    label: str
-    unit: str | None
-    # The column's name in the table, where a label stands in its place.
-    name: str | None
-    quartiles: tuple[str, ...]
-    commonest: str | None
-    commonest_share: str | None
-    distinct: int
-    gaps: int
-
-
-@dataclass(frozen=True)
-class SetAsideLine:
-    columns: tuple[str, ...]
-    reason: SetAsideReason
-
-
-@dataclass(frozen=True)
-class SetAsideView:
-    columns: int
-    reasons: int
-    lines: tuple[SetAsideLine, ...]
-    line_count: int
-
-
-@dataclass(frozen=True)
 class DataView:
-    rows_read: int
-    rows_used: int
-    dropped: Dropped
-    task_was_inferred: bool
-    number_target: NumberTarget | None
-    class_target: ClassTarget | None
-    features: int
-    numbers: tuple[FeatureLine, ...]
-    categories: tuple[FeatureLine, ...]
-    number_count: int
-    category_count: int
-    ranks_by_importance: bool
-    numbers_have_gaps: bool
-    categories_have_gaps: bool
-    # The count of categories over which rare ones are pooled, if some column has that many.
-    pooled_over: int | None
-    set_aside: SetAsideView | None
-    derived: tuple[str, ...]
-    holdout_table: HoldoutTable | None
-    notices: tuple[Notice, ...]
-    notices_not_shown: int
+    most_classes_drawn = MOST_CLASSES_DRAWN
+
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        data = results.data
+        indexes = {name: index for index, name in enumerate(data.columns)}
+        features = sorted(data.features, key=lambda f: indexes[f.derived_from or f.name])
+        self.numbers = FeatureTable("number", features, results)
+        self.categories = FeatureTable("category", features, results)
+        is_pooled = self.categories.most_distinct > _MOST_CATEGORIES_UNPOOLED
+        self.pooled_over = _MOST_CATEGORIES_UNPOOLED if is_pooled else None
+        self.derived = [feature.name for feature in features if feature.derived_from]
+        ordered = sorted(data.set_aside, key=lambda column: column.reason)
+        self.set_aside = {
+            reason: [words.column(column.name) for column in columns]
+            for reason, columns in groupby(ordered, key=lambda column: column.reason)
+        }
+        self.names_per_line = _NAMES_PER_LINE
+        self.set_aside_lines = len(ordered) // _NAMES_PER_PRINTED_LINE
+        self.notices = data.notices[:_MOST_NOTICES]
+        self.notices_not_shown = len(data.notices[_MOST_NOTICES:])
 
 
-def view(results: Results, words: Vocabulary) -> DataView:
-    data, shape = results.data, results.profile.target
-    places = {name: place for place, name in enumerate(data.columns)}
-    features = sorted(
-        data.features, key=lambda feature: places[feature.derived_from or feature.name]
-    )
-    numeric = [f for f in features if f.kind == "number"]
-    categorical = [f for f in features if f.kind == "category"]
-    importance = results.drivers.importance if results.drivers else None
-    ranked = [column.column for column in importance.columns] if importance else []
-    classes = len(data.classes)
-    class_target = ClassTarget(
-        classes, data.class_counts.count(0), min(classes, _MOST_CLASSES_DRAWN), data.positive
-    )
-    # A model that came fitted prepares its columns in its own way.
-    prepares = bool(results.fitted_here)
-    is_pooled = prepares and any(f.distinct > _MOST_CATEGORIES_UNPOOLED for f in categorical)
-    return DataView(
-        rows_read=data.rows_read,
-        rows_used=data.rows_used,
-        dropped=data.dropped,
-        task_was_inferred=data.task_inferred,
-        number_target=_number_target(shape, words) if shape else None,
-        class_target=None if shape else class_target,
-        features=len(features),
-        numbers=tuple(_line(f, words) for f in _listed(numeric, ranked)),
-        categories=tuple(_line(f, words) for f in _listed(categorical, ranked)),
-        number_count=len(numeric),
-        category_count=len(categorical),
-        ranks_by_importance=bool(ranked),
-        numbers_have_gaps=prepares and any(f.missing for f in numeric),
-        categories_have_gaps=prepares and any(f.missing for f in categorical),
-        pooled_over=_MOST_CATEGORIES_UNPOOLED if is_pooled else None,
-        set_aside=_set_aside(data, words) if data.set_aside else None,
-        derived=tuple(words.column(f.name) for f in features if f.derived_from),
-        holdout_table=data.holdout_table,
-        notices=data.notices[:_MOST_NOTICES],
-        notices_not_shown=max(len(data.notices) - _MOST_NOTICES, 0),
-    )
+view = DataView
 
 
-def _listed(features: list[Feature], ranked: list[str]) -> list[Feature]:
-    if len(features) <= _MOST_FEATURES:
-        return features
-    ranks = {name: rank for rank, name in enumerate(ranked)}
-    return sorted(features, key=lambda f: ranks.get(f.name, len(ranks)))[:_LEADING_FEATURES]
-
-
-def _number_target(shape: TargetShape, words: Vocabulary) -> NumberTarget:
-    lower, _, upper = numbers.alike(shape.quartiles)
-    return NumberTarget(
-        mean=words.amount(shape.mean, 3),
-        standard_deviation=words.amount(shape.standard_deviation),
-        lower_quartile=lower,
-        upper_quartile=words.with_unit(upper, words.target_unit),
-        zeros=shape.zeros,
-        mean_is_drawn=shape.histogram.edges[0] <= shape.mean <= shape.histogram.edges[-1],
-        rows_not_drawn=shape.histogram.outside,
-    )
-
-
-def _line(feature: Feature, words: Vocabulary) -> FeatureLine:
-    label = words.column(feature.name)
-    return FeatureLine(
-        label=label,
-        unit=words.unit(feature.name),
-        name=None if label == feature.name else feature.name,
-        quartiles=tuple(numbers.alike(feature.quartiles)) if feature.quartiles else (),
-        commonest=feature.commonest,
-        commonest_share=hundredths(feature.commonest_share),
-        distinct=feature.distinct,
-        gaps=feature.missing,
-    )
-
-
-def _set_aside(data: Data, words: Vocabulary) -> SetAsideView:
-    ordered = sorted(data.set_aside, key=lambda column: column.reason)
-    by_reason = {
-        reason: tuple(words.column(column.name) for column in columns)
-        for reason, columns in groupby(ordered, key=lambda column: column.reason)
-    }
-    lines = tuple(
-        SetAsideLine(names[start : start + _NAMES_PER_LINE], reason)
-        for reason, names in by_reason.items()
-        for start in range(0, len(names), _NAMES_PER_LINE)
-    )
-    count = len(ordered)
-    return SetAsideView(count, len(by_reason), lines, count // _NAMES_PER_PRINTED_LINE)
-
-
-@dataclass(frozen=True)
-class Rarest:
-    # Each class with its rows.
-    named: tuple[tuple[str, int], ...]
-    unnamed: int
-    most_rows: int
-
-
-def rare_classes(finding: RareClasses, results: Results, words: Vocabulary) -> Rarest:
-    sizes = tuple(zip(finding.classes, finding.counts, strict=True))
-    return Rarest(sizes[:_MOST_NAMED], len(sizes[_MOST_NAMED:]), finding.counts[-1])
+def rare_classes(
+    finding: RareClasses, results: Results, words: Vocabulary
+) -> tuple[list[tuple[str, int]], int]:
+    """The classes that are named, each with its rows, and how many more there are."""
+    sizes = list(zip(finding.classes, finding.counts, strict=True))
+    return sizes[:_MOST_NAMED], len(sizes[_MOST_NAMED:])

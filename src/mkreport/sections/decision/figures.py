@@ -1,10 +1,9 @@
-"""The gains curve, the positive rows of each tenth, and the decision curve."""
+"""The gains curve, the positive rows of each decile, and the decision curve."""
 
 from itertools import pairwise
 from math import nan
 from typing import Any
 
-from mkreport.render.cells import as_percent
 from mkreport.render.figures.canvas import (
     GREY,
     INK,
@@ -19,6 +18,7 @@ from mkreport.render.figures.canvas import (
     shortened,
     text_width,
 )
+from mkreport.render.numbers import as_percent
 from mkreport.sections.fit.record import ClassificationFit
 
 _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
@@ -35,7 +35,7 @@ def _fit(subject: Subject) -> ClassificationFit:
 
 
 def _positive(subject: Subject) -> str:
-    return f"“{shortened(subject.words.class_name(subject.results.data.positive or ''), 70)}”"
+    return f"“{shortened(subject.words.positive, 70)}”"
 
 
 def gains(subject: Subject) -> Canvas:
@@ -56,9 +56,9 @@ def gains(subject: Subject) -> Canvas:
     return plot
 
 
-def tenths(subject: Subject) -> Canvas:
+def deciles(subject: Subject) -> Canvas:
     fit = _fit(subject)
-    rates = [tenth.positives / tenth.rows for tenth in fit.gains]
+    rates = [decile.positives / decile.rows for decile in fit.gains]
     plot = Plot(
         Scale(0.4, len(rates) + 0.6, {float(n): str(n) for n in range(1, len(rates) + 1)}),
         scale_for((0, min(max(rates) * 1.05, 1)), _PANEL[1] - 40, True, pad=0, step=18),
@@ -67,7 +67,7 @@ def tenths(subject: Subject) -> Canvas:
     )
     for number, rate in enumerate(rates, 1):
         plot.bar(number - 0.42, number + 0.42, rate, subject.accent if number == 1 else PALE)
-    overall = sum(tenth.positives for tenth in fit.gains) / fit.rows
+    overall = sum(decile.positives for decile in fit.gains) / fit.rows
     plot.curve((plot.x.low, plot.x.high), (overall, overall), zorder=3, **_DASHED)
     return plot
 
@@ -118,4 +118,4 @@ def _above(floor: float, xs: list[float], ys: list[float]) -> tuple[list[float],
 
 
 CHARTS = {"decision_curve": decision_curve}
-PANELS = {"gains": gains, "tenths": tenths}
+PANELS = {"gains": gains, "deciles": deciles}

@@ -115,8 +115,9 @@ def _by_relation(names: list[str], model: TableModel, sample: FeatureRows) -> li
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:
-    steady = [entry for entry in importance.ranked if entry.steady][:_MOST_EFFECTS]
-    least = _LEAST_IMPORTANCE * importance.ranked[0].mean
+    ranked = importance.ranked()
+    steady = [entry for entry in ranked if entry.steady][:_MOST_EFFECTS]
+    least = _LEAST_IMPORTANCE * ranked[0].mean
     return [entry.columns for entry in steady if entry.mean >= least]
 
 

@@ -18,7 +18,7 @@ from mkreport.render.figures.canvas import (
     text_width,
 )
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.drivers.record import Effect, ranked_entries
+from mkreport.sections.drivers.record import Effect
 
 MOST_COLUMNS = 12
 _TITLE, _PLOT, _FOOT = 16.0, 72.0, 26.0
@@ -30,7 +30,7 @@ _MOST_LEVELS = 8
 def importance(subject: Subject) -> Canvas:
     drivers, words = subject.results.drivers, subject.words
     assert drivers is not None and drivers.importance is not None
-    metric, columns = METRICS[drivers.importance.metric], ranked_entries(drivers)[:MOST_COLUMNS]
+    metric, columns = METRICS[drivers.importance.metric], drivers.shown[:MOST_COLUMNS]
     factor = 100 if metric.unit == "percent" else 1
     place = numbers.magnitude(max(abs(column.high) for column in columns) * factor) - 2
     rows = [
@@ -59,7 +59,7 @@ def effects(subject: Subject) -> Canvas:
     width = (subject.width + _GUTTER) / across - _GUTTER
     row = _TITLE + _PLOT + _FOOT
     canvas = Canvas(subject.width, row * -(-len(shown) // across) - 6)
-    factor = 100 if subject.results.data.classes else 1
+    factor = 1 if subject.results.kind.predicts_in_units else 100
     heights = [0.0, *(factor * point.effect for effect in shown for point in effect.points)]
     for index, effect in enumerate(shown):
         left, top = index % across * (width + _GUTTER), index // across * row
@@ -73,7 +73,7 @@ def _title(subject: Subject, effect: Effect, width: float) -> str:
     words = subject.words
     unit = words.unit(effect.column)
     title = words.column(effect.column) + (f" ({unit})" if unit else "")
-    if effect.outcome is not None and subject.results.data.positive is None:
+    if effect.outcome is not None and subject.results.kind.has_effects_by_class:
         title += f" → {words.class_name(effect.outcome)}"
     return shortened(title, width / 1.06)
 

@@ -1,6 +1,6 @@
 """What a model's predictions rest on: importance, effects and coefficients."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from mkreport.record import Level, NoteFinding, Record
@@ -9,7 +9,7 @@ Trend = Literal["rises", "falls", "mixed"]
 
 
 # Of the most important column's importance: from here, a column is a leading one.
-LEADING_IMPORTANCE = 0.25
+_LEADING_SHARE = 0.25
 
 
 class ColumnImportance(Record):
@@ -45,22 +45,24 @@ class Importance(Record):
     # The model's columns that were not shuffled, as the least related to its predictions.
     untested: int = 0
 
-    @property
-    def ranked(self) -> list[JointImportance]:
-        """Most important first, with twins that matter together as one entry.
+    def ranked(self, joins_unsteady: bool = False) -> list[JointImportance]:
+        """Most important first, with correlated features that matter together as one entry.
 
-        An entry lists first the column that matters most alone.
+        An entry lists first the column that matters most alone. `joins_unsteady` also joins an
+        unsteady group, where it matters more than any of its members and none of them is steady.
         """
-        order = [found.column for found in self.columns]
-        entries = [
-            twins.model_copy(update={"columns": tuple(sorted(twins.columns, key=order.index))})
-            for twins in self.twins
-            if twins.steady
-        ]
-        together = {name for twins in entries for name in twins.columns}
-        for c in (found for found in self.columns if found.column not in together):
-            figures = {"mean": c.mean, "low": c.low, "high": c.high}
-            entries.append(JointImportance(columns=(c.column,), steady=c.steady, **figures))
+        alone = {
+            c.column: JointImportance(columns=(c.column,), **c.model_dump(exclude={"column"}))
+            for c in self.columns
+        }
+        entries = []
+        for group in self.twins:
+            names = tuple(name for name in alone if name in group.columns)
+            says_more = all(not alone[n].steady and alone[n].mean < group.mean for n in names)
+            if group.steady or (joins_unsteady and says_more):
+                entries.append(group.model_copy(update={"columns": names}))
+        joined = {name for entry in entries for name in entry.columns}
+        entries += [entry for name, entry in alone.items() if name not in joined]
         return sorted(entries, key=lambda entry: -entry.mean)
 
 
@@ -120,25 +122,23 @@ class Drivers(Record):
     # For the leading columns, most important first.
     effects: tuple[Effect, ...] = ()
 
+    @property
+    def shown(self) -> list[JointImportance]:
+        """The ranking of importance, with each entry led by the column that has an effect."""
+        described = {effect.column for effect in self.effects}
 
-def ranked_entries(drivers: Drivers) -> list[JointImportance]:
-    """Most important first. Twins are one entry, led by the column whose effect is described."""
-    if drivers.importance is None:
-        return []
-    entries = drivers.importance.ranked
-    for twins in drivers.importance.twins:
-        # Alone, each twin adds almost nothing, so even an unsteady family says more than they do.
-        members = [entry for entry in entries if entry.columns[0] in twins.columns]
-        if all(not member.steady and member.mean < twins.mean for member in members):
-            family = twins.model_copy(update={"columns": tuple(m.columns[0] for m in members)})
-            entries = [*(entry for entry in entries if entry not in members), family]
-    described = {effect.column for effect in drivers.effects}
+        def led(entry: JointImportance) -> JointImportance:
+            columns = sorted(entry.columns, key=lambda name: name not in described)
+            return entry.model_copy(update={"columns": tuple(columns)})
 
-    def led(entry: JointImportance) -> JointImportance:
-        columns = sorted(entry.columns, key=lambda name: name not in described)
-        return entry.model_copy(update={"columns": tuple(columns)})
+        return list(
+            map(led, self.importance.ranked(joins_unsteady=True) if self.importance else [])
+        )
 
-    return sorted(map(led, entries), key=lambda entry: -entry.mean)
+
+def leading(entries: Sequence[JointImportance]) -> list[JointImportance]:
+    """Those of the first three that are not far less important than the first."""
+    return [entry for entry in entries[:3] if entry.mean >= _LEADING_SHARE * entries[0].mean]
 
 
 class CollinearFeatures(NoteFinding):

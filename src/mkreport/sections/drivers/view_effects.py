@@ -15,12 +15,11 @@ _STRAIGHT = 0.12
 _MOST_OF_CHANGE, _NARROW = 0.7, 0.35
 # A turning point counts where the curve comes back from it by this share of its height.
 _TURN = 0.25
-# Beside the curve's height: a gap's effect is worth a sentence, or is the main thing to say.
-_GAP_MENTIONED, _GAP_LEADS = 0.25, 1.0
-_TWINS_NAMED = 3
+# Beside the curve's height: a missing value's effect is worth a sentence, or is the main one.
+_MISSING_MENTIONED, _MISSING_LEADS = 0.25, 1.0
 
 Shape = Literal[
-    "line", "pair", "curve", "step", "uneven", "peak", "trough", "wavy", "levels", "gap"
+    "line", "pair", "curve", "step", "uneven", "peak", "trough", "wavy", "levels", "missing"
 ]
 
 
@@ -28,8 +27,7 @@ Shape = Literal[
 class EffectView:
     """`first` and `second` are the values or levels that the sentence sets against each other."""
 
-    name: str
-    column: str
+    effect: Effect
     shape: Shape
     rises: bool
     size: str
@@ -38,44 +36,24 @@ class EffectView:
     # For a step: where most of the change lies.
     stretch: tuple[str, str] | None = None
     # How much higher or lower the prediction is where the value is missing.
-    gap_size: str | None = None
-    gap_rises: bool = False
-    outcome: str | None = None
-    twins: tuple[str, ...] = ()
-    more_twins: int = 0
+    missing_size: str | None = None
+    missing_rises: bool = False
 
 
-@dataclass(frozen=True)
-class EffectsView:
-    effects: tuple[EffectView, ...]
-    has_plots: bool
-    has_twins: bool
-    # Whether the model gives labels alone, so that an effect is on how often it names a class.
-    counts_labels: bool
-    positive: str | None
-
-
-def effects_view(results: Results, words: Vocabulary) -> EffectsView:
+def effects_view(results: Results, words: Vocabulary) -> list[EffectView]:
     effects = results.drivers.effects if results.drivers else ()
-    positive = results.data.positive
-    return EffectsView(
-        effects=tuple(filter(None, (_described(effect, words) for effect in effects))),
-        has_plots=any(len(effect.points) > 1 for effect in effects),
-        has_twins=any(effect.moves_with for effect in effects),
-        counts_labels=bool(results.data.classes) and not results.score(results.examined, "brier"),
-        positive=None if positive is None else words.class_name(positive),
-    )
+    return list(filter(None, (_described(effect, words) for effect in effects)))
 
 
 def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
     heights = [point.effect for point in effect.points]
-    height, gap = max(heights, default=0) - min(heights, default=0), effect.in_gap or 0.0
-    if not height and not gap:
+    height, missing = max(heights, default=0) - min(heights, default=0), effect.in_gap or 0.0
+    if not height and not missing:
         return None
     stretch, first, second = None, "", ""
     shape: Shape
-    if abs(gap) > _GAP_LEADS * height:
-        shape, change = "gap", gap
+    if abs(missing) > _MISSING_LEADS * height:
+        shape, change = "missing", missing
     elif effect.points[0].level is not None:
         # A rare level is named only where its effect makes up for its few rows.
         lowest, *_, highest = sorted(effect.points, key=lambda p: p.effect * p.rows**0.5)
@@ -83,24 +61,20 @@ def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
         first, second = (words.level(p.level, effect.column) for p in (highest, lowest) if p.level)
     else:
         values = [point.value or 0.0 for point in effect.points]
-        shape, change, places = _shape(values, heights, effect.direction == "mixed")
-        first, second, *rest = _named_values(places, values, shape, effect.column, words)
+        shape, change, named = _shape(values, heights, effect.direction == "mixed")
+        first, second, *rest = _named_values(named, values, shape, effect.column, words)
         stretch = (rest[0], rest[1]) if rest else None
-    mentions_gap = shape != "gap" and abs(gap) >= _GAP_MENTIONED * height
+    mentions_missing = shape != "missing" and abs(missing) >= _MISSING_MENTIONED * height
     return EffectView(
-        name=effect.column,
-        column=words.column(effect.column),
+        effect=effect,
         shape=shape,
         rises=change > 0,
         size=_size(change, effect, words),
         first=first,
         second=second,
         stretch=stretch,
-        gap_size=_size(gap, effect, words) if mentions_gap else None,
-        gap_rises=gap > 0,
-        outcome=None if effect.outcome is None else words.class_name(effect.outcome),
-        twins=effect.moves_with[:_TWINS_NAMED],
-        more_twins=len(effect.moves_with[_TWINS_NAMED:]),
+        missing_size=_size(missing, effect, words) if mentions_missing else None,
+        missing_rises=missing > 0,
     )
 
 
@@ -163,18 +137,18 @@ def _round_step(values: list[float]) -> float:
 
 
 def _named_values(
-    places: list[float], values: list[float], shape: Shape, column: str, words: Vocabulary
+    named: list[float], values: list[float], shape: Shape, column: str, words: Vocabulary
 ) -> list[str]:
     if shape == "line":
-        return [words.with_unit(numbers.exact(step), words.unit(column)) for step in places]
+        return [words.with_unit(numbers.exact(step), words.unit(column)) for step in named]
     digits = 2 - numbers.magnitude(values[-1] - values[0])
-    rounded = [round(value, digits) for value in places]
-    exact = shape == "pair" or len(set(rounded)) < len(set(places))
-    return [words.value_of(column, value) for value in (places if exact else rounded)]
+    rounded = [round(value, digits) for value in named]
+    exact = shape == "pair" or len(set(rounded)) < len(set(named))
+    return [words.value_of(column, value) for value in (named if exact else rounded)]
 
 
 def _size(change: float, effect: Effect, words: Vocabulary) -> str:
-    """For classes it is in percentage points, which the sentence says."""
+    """The change in a class's probability is in percentage points, which the sentence says."""
     if effect.outcome is None:
         return words.amount(abs(change))
     return numbers.exact(100 * abs(change), 2)

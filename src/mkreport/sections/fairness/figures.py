@@ -13,9 +13,7 @@ from mkreport.render.figures.canvas import (
     text_width,
     wrapped,
 )
-from mkreport.sections.fairness.checks import is_large
-from mkreport.sections.fairness.record import Fairness
-from mkreport.sections.fairness.view import Shown, group_name, measures_shown
+from mkreport.sections.fairness.view import ColumnView, Shown
 
 _TITLES = {
     "flagged_rate": "Flagged",
@@ -31,9 +29,8 @@ _STEP, _FOOT, _GUTTER = 14.0, 24.0, 18.0
 
 def groups(subject: Subject) -> Canvas:
     results, words = subject.results, subject.words
-    fairness = results.fairness[subject.part]
-    shown = measures_shown(fairness, results, words)
-    names = [group_name(group, fairness.column, words) for group in fairness.groups]
+    column = ColumnView(results.fairness[subject.part], results, words)
+    shown, names = column.shown, column.names
     labels = [shortened(name, subject.width * (0.4 if subject.narrow else 0.26)) for name in names]
     start = max(map(text_width, labels)) * 1.06 + 12
     across = 1 if subject.narrow else len(shown)
@@ -48,51 +45,50 @@ def groups(subject: Subject) -> Canvas:
         if index % across == 0:
             for row, label in enumerate(labels):
                 canvas.text(0, top + heading + _STEP * (row + 0.5), label)
-        _panel(canvas, subject, fairness, each, (left, left + width, top + heading))
+        _panel(canvas, subject, column, each, (left, left + width, top + heading))
     return canvas
 
 
 def _title(shown: Shown, subject: Subject) -> str:
     if shown.class_name is not None:
         return f"Predicted “{shown.class_name}”"
-    unit = subject.words.target_unit if subject.results.task == "regression" else None
+    unit = subject.words.target_unit if subject.results.kind.predicts_in_units else None
     return _TITLES[shown.measure] + (f" ({unit})" if unit else "")
 
 
 def _panel(
     canvas: Canvas,
     subject: Subject,
-    fairness: Fairness,
+    column: ColumnView,
     shown: Shown,
     box: tuple[float, float, float],
 ) -> None:
     left, right, top = box
-    scores = [group.figure(shown.measure, shown.predicted) for group in fairness.groups]
-    are_shares = subject.results.task == "classification"
+    scores = [group.figure(shown.measure, shown.predicted) for group in column.fairness.groups]
+    are_shares = not subject.results.kind.predicts_in_units
     ends = [end for s in scores if s for end in (s.low, s.high) if end is not None]
     # From zero, so that lengths show the ratios.
     scale = scale_for([0.0, *(ends or [1.0])], right - left, are_shares, pad=0.02)
     bottom = top + _STEP * len(scores) + 2
 
-    def place(value: float) -> float:
+    def x(value: float) -> float:
         return left + scale.share(value) * (right - left)
 
     marked = [
-        place
-        for gap in fairness.gaps
-        if (gap.measure, gap.predicted) == (shown.measure, shown.predicted)
-        if is_large(gap, fairness)
-        for place in gap.places
+        index
+        for disparity in column.large
+        if (disparity.measure, disparity.predicted) == (shown.measure, shown.predicted)
+        for index in disparity.places
     ]
     if shown.measure == "mean_error":
-        canvas.line([place(0)] * 2, (top, bottom), color=GREY, lw=0.7, ls=(0, (3, 3)))
+        canvas.line([x(0)] * 2, (top, bottom), color=GREY, lw=0.7, ls=(0, (3, 3)))
     for row, score in enumerate(scores):
         y, colour = top + _STEP * (row + 0.5), subject.accent if row in marked else GREY
         canvas.line((left, right), (y, y), color=FAINT, lw=0.6, zorder=0)
         if score and score.low is not None and score.high is not None:
-            canvas.line((place(score.low), place(score.high)), (y, y), color=colour, lw=1.4)
+            canvas.line((x(score.low), x(score.high)), (y, y), color=colour, lw=1.4)
             face = colour if row in marked else "white"
-            canvas.line([place(score.value)], [y], marker="o", ms=5, color=colour, mfc=face)
+            canvas.line([x(score.value)], [y], marker="o", ms=5, color=colour, mfc=face)
     draw_axis(canvas, scale, left, right, bottom)
 
 

@@ -58,6 +58,12 @@ class RegressionFit(Record):
 
     calibration: ClassVar["Calibration | None"] = None
     gains: ClassVar[tuple[Decile, ...]] = ()
+    classes: ClassVar[tuple["ClassScores", ...]] = ()
+    bands: ClassVar[tuple["Band", ...]] = ()
+
+    @property
+    def rmse(self) -> float | None:
+        return self.worst.scores_with["rmse"]
 
     @property
     def is_exact(self) -> bool:
@@ -147,6 +153,7 @@ class ClassificationFit(Record):
     neighbours: tuple[Neighbours, ...] = ()
 
     is_exact: ClassVar[bool] = False
+    rmse: ClassVar[float | None] = None
 
 
 class Claim(Record):

@@ -39,11 +39,11 @@ def _chart(subject: Subject, between: Literal["runs", "holdout"]) -> Canvas:
         canvas.text(left + 18, 6.5, side, SMALL, color=GREY)
         left += text_width(side, SMALL) + 32
     for number, band in enumerate(bands):
-        for place, column in enumerate(band):
+        for index, column in enumerate(band):
             title = (
                 "Predictions" if column is stability.score else subject.words.column(column.name)
             )
-            corner = place * (width + _GUTTER), _KEY + sum(heights[:number])
+            corner = index * (width + _GUTTER), _KEY + sum(heights[:number])
             _panel(canvas, corner, width, title, column, subject.accent)
     return canvas
 

@@ -1,82 +1,65 @@
 """Page one. Each part has a template of its name in `templates/summary/`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import chain
 from typing import Literal
 
 from mkreport.catalog import BASELINE
 from mkreport.metrics import METRICS
-from mkreport.metrics.metric import Direction, Metric
-from mkreport.record import Severity
+from mkreport.metrics.metric import Direction
 from mkreport.render.layout import Layout
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.checks import all_checks
-from mkreport.sections.drivers.record import LEADING_IMPORTANCE, CollinearFeatures, ranked_entries
+from mkreport.sections.drivers.record import (
+    CollinearFeatures,
+    leading,
+)
 from mkreport.sections.drivers.view_effects import EffectView, effects_view
-from mkreport.sections.outline import Placed, Placement, placement_of
-from mkreport.sections.summary.record import GateResult, Verdict
-from mkreport.sections.summary.view_key_figures import KeyFigures, key_figures_of
-from mkreport.sections.summary.view_verdict import Statement, statement_of
+from mkreport.sections.outline import Placement, placement_of
+from mkreport.sections.summary.record import GateResult
+from mkreport.sections.summary.view_key_figures import key_figures_of
+from mkreport.sections.summary.view_verdict import Statement
 
 _MOST_MODELS_DRAWN = 6
 _MAIN_DRIVERS = 3
 
 
-@dataclass(frozen=True)
-class Pointer:
-    code: str
-    # False for a note whose section is left out.
-    has_link: bool
-
-
-@dataclass(frozen=True)
 class Cautions:
-    written: tuple[Placed, ...]
-    further_warnings: tuple[Pointer, ...]
-    notes: tuple[Pointer, ...]
-    has_warnings: bool
-    checks_applied: int
+    """The codes of the findings that page one only points to."""
+
+    def __init__(self, results: Results, placement: Placement) -> None:
+        self.has_warnings = any(finding.severity == "warning" for finding in results.findings)
+        self.checks_applied = sum(check.outcome != "not_applicable" for check in results.checks)
+        # A finding whose section is left out has nothing to link to, unless it is written apart.
+        written = chain(placement.without_section, *placement.by_section.values())
+        self.linked = {placed.finding.code for placed in written}
+        warnings, notes = (
+            dict.fromkeys(p.finding.code for p in placement.elsewhere if p.finding.severity == kind)
+            for kind in ("warning", "note")
+        )
+        is_full = self.has_warnings and (len(placement.on_page_one) >= 3 or bool(warnings))
+        self.further_warnings = list(warnings)
+        self.notes = [
+            code
+            for code in (() if is_full else notes)
+            if code in self.linked and all_checks()[code].as_note != "section_only"
+        ]
 
 
-def cautions_of(results: Results, placement: Placement) -> Cautions:
-    further = _pointers(placement, "warning")
-    has_warnings = any(finding.severity == "warning" for finding in results.findings)
-    is_full = has_warnings and (len(placement.on_page_one) >= 3 or bool(further))
-    return Cautions(
-        written=placement.on_page_one,
-        further_warnings=further,
-        notes=() if is_full else tuple(p for p in _pointers(placement, "note") if p.has_link),
-        has_warnings=has_warnings,
-        checks_applied=sum(check.outcome != "not_applicable" for check in results.checks),
-    )
-
-
-def _pointers(placement: Placement, severity: Severity) -> tuple[Pointer, ...]:
-    findings = (placed.finding for placed in placement.elsewhere)
-    codes = dict.fromkeys(finding.code for finding in findings if finding.severity == severity)
-    apart = {placed.finding.code for placed in placement.without_section}
-    return tuple(
-        Pointer(code, code in apart or all_checks()[code].section in placement.by_section)
-        for code in codes
-        if severity == "warning" or all_checks()[code].as_note != "section_only"
-    )
-
-
-@dataclass(frozen=True)
-class Chart:
-    metric: Metric
-    best: str
-    # The ranking comes from the training rows, and the key figures from the holdout.
-    ranks_on_other_rows: bool
-    has_fitted_models: bool
-    explains: Literal["filled_dots", "hollow_dots"] | None
-    omits_models: bool
-    has_last_value: bool
+def dots_explained(results: Results) -> Literal["filled", "hollow"] | None:
+    """Which of the chart's dots its caption explains."""
+    ranking = results.comparison.deciding
+    standings = {ranking.place_of(model) for model in models_drawn(results)}
+    if "tied" in standings:
+        return "filled"
+    return "hollow" if standings <= {"best", "worse"} and ranking.recommended != BASELINE else None
 
 
 def models_drawn(results: Results) -> list[str]:
-    """The leading models and the yardsticks, best first."""
+    """The leading models and the baselines, best first."""
     standing, metric = results.comparison.deciding, METRICS[results.comparison.deciding.metric]
     scores = {key: results.score(key, metric.key, standing.stage) for key in results.scores}
     losses = {key: metric.loss(score.value) for key, score in scores.items() if score}
@@ -87,54 +70,29 @@ def models_drawn(results: Results) -> list[str]:
     return [key for key in ranked if key in drawn]
 
 
-def chart_of(results: Results) -> Chart:
-    comparison = results.comparison.deciding
-    explains: Literal["filled_dots", "hollow_dots"] | None = None
-    places = {comparison.place_of(model) for model in models_drawn(results)}
-    if "tied" in places:
-        explains = "filled_dots"
-    elif places <= {"best", "worse"} and comparison.recommended != BASELINE:
-        explains = "hollow_dots"
-    return Chart(
-        metric=METRICS[comparison.metric],
-        best=comparison.best,
-        ranks_on_other_rows=comparison.stage != results.headline_stage,
-        has_fitted_models=bool(results.data.features),
-        explains=explains,
-        omits_models=len(results.scores) > _MOST_MODELS_DRAWN,
-        has_last_value=results.comparison.last_value is not None,
-    )
-
-
 @dataclass(frozen=True)
 class Drivers:
-    columns: tuple[str, ...]
-    columns_given: int
-    # Results of format 1 have none, and only name the columns.
-    effects: tuple[EffectView, ...] = ()
+    # Results of format 1 have no effects, and only name the columns.
+    columns: Sequence[str] = ()
+    effects: Sequence[EffectView] = ()
     # Those that matter much on average, but too unsteadily to have their effect described.
-    unsteady: tuple[str, ...] = ()
+    unsteady: Sequence[str] = ()
 
 
-def drivers_of(results: Results, verdict: Verdict, words: Vocabulary) -> Drivers | None:
+def drivers_of(results: Results, words: Vocabulary) -> Drivers | None:
     """None where naming them would mislead, or would name every column."""
-    if results.drivers and results.drivers.effects and verdict.is_endorsed:
-        main = effects_view(results, words).effects[:_MAIN_DRIVERS]
-        ranked = ranked_entries(results.drivers)[:_MAIN_DRIVERS]
-        large = (entry for entry in ranked if entry.mean >= LEADING_IMPORTANCE * ranked[0].mean)
-        unsteady = tuple(entry.columns[0] for entry in large if not entry.steady)
-        names = tuple(effect.name for effect in main)
-        return Drivers(names, len(results.data.features), main, unsteady)
-    importance = results.drivers.importance if results.drivers else None
-    columns, given = importance.columns if importance else (), len(results.data.features)
-    steady = [column for column in columns if column.low > 0][:_MAIN_DRIVERS]
-    leading = tuple(c.column for c in steady if c.mean >= LEADING_IMPORTANCE * steady[0].mean)
-    overlaps = (f.columns for f in results.findings if isinstance(f, CollinearFeatures))
-    if not verdict.is_endorsed or leading != tuple(c.column for c in columns[: len(leading)]):
+    if not (results.drivers and results.verdict.is_endorsed):
         return None
-    if not 0 < len(leading) < given or any(set(leading) & set(found) for found in overlaps):
-        return None
-    return Drivers(leading, given)
+    ranked = results.drivers.shown
+    if results.drivers.effects:
+        effects = effects_view(results, words)[:_MAIN_DRIVERS]
+        unsteady = [entry.columns[0] for entry in leading(ranked) if not entry.steady]
+        return Drivers(effects=effects, unsteady=unsteady) if effects else None
+    first = leading([entry for entry in ranked if entry.low > 0])
+    names = [entry.columns[0] for entry in first]
+    collinear = {c for f in results.findings if isinstance(f, CollinearFeatures) for c in f.columns}
+    is_clear = first == ranked[: len(first)] and collinear.isdisjoint(names)
+    return Drivers(names) if is_clear and 0 < len(names) < len(results.data.features) else None
 
 
 @dataclass(frozen=True)
@@ -197,25 +155,16 @@ def since_last_of(results: Results, words: Vocabulary) -> SinceLast | None:
     )
 
 
-@dataclass(frozen=True)
 class Summary:
-    verdict: Statement
-    key_figures: KeyFigures
-    chart: Chart
-    drivers: Drivers | None
-    cautions: Cautions
-    since_last: SinceLast | None
-    gates: Gates | None
+    def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
+        self.verdict = Statement(results, words)
+        self.key_figures = key_figures_of(results, words)
+        self.dots_explained = dots_explained(results)
+        self.omits_models = len(results.scores) > _MOST_MODELS_DRAWN
+        self.drivers = drivers_of(results, words) if layout.has_drivers else None
+        self.cautions = Cautions(results, placement_of(results, words, layout))
+        self.since_last = since_last_of(results, words)
+        self.gates = gates_of(results)
 
 
-def view(results: Results, words: Vocabulary, room: Layout) -> Summary:
-    verdict, placed = results.verdict, placement_of(results, words, room)
-    return Summary(
-        verdict=statement_of(results, verdict, words),
-        key_figures=key_figures_of(results, verdict, words),
-        chart=chart_of(results),
-        drivers=drivers_of(results, verdict, words) if room.has_drivers else None,
-        cautions=cautions_of(results, placed),
-        since_last=since_last_of(results, words),
-        gates=gates_of(results),
-    )
+view = Summary

@@ -15,7 +15,7 @@ from mkreport.sections.summary.ranking import (
     sought_class,
     top_decile,
 )
-from mkreport.sections.summary.record import Trust, Verdict
+from mkreport.sections.summary.record import Verdict
 
 _USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
@@ -33,105 +33,106 @@ TieBreak = Literal[
 ]
 
 
-@dataclass(frozen=True)
-class Achievement:
-    kind: Literal["explained", "vaguely_explained", "recall", "balanced_accuracy", "accuracy"]
-    # A percentage or, for what is explained, a name from `findings.verdict` where one fits.
-    share: str
-
-
-@dataclass(frozen=True)
 class RankingView:
     """For a model that is judged by the order in which it puts the rows."""
 
-    sought: str
-    other: str
-    # The share of the sought class's cases that lie in the top tenth.
-    in_top_tenth: str | None
-    pairs_in_order: str
-    trust: Trust | None
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        sought = sought_class(results, results.judgements.is_imbalanced)
+        top = top_decile(results, results.judgements.is_imbalanced)
+        self.sought = words.class_name(sought)
+        self.other = words.class_name(next(c for c in results.data.classes if c != sought))
+        # The share of the sought class's cases that lie in the top decile.
+        self.in_top_decile = numbers.percent(top.cases / top.all_cases) if top else None
+        self.pairs_in_order = words.share(_score(results, results.examined, "roc_auc"))
 
 
-@dataclass(frozen=True)
-class TypicalError:
-    # "baseline_accuracy" where the headline has given the model's own.
-    kind: Literal["average_error", "accuracy", "baseline_accuracy"]
-    own: str
-    baseline: str
-    # Where a model that beats guessing is right no more often.
-    advantage: Literal["probabilities", "smaller_classes"] | None = None
-    predicts_positive: Literal["never", "not_in_every_round", "sometimes"] | None = None
-    precision: str | None = None
-
-
-@dataclass(frozen=True)
 class Rivals:
-    close: tuple[str, ...]
-    tie_break: TieBreak | None
-    uncertain: tuple[str, ...]
-    # Those that it beats as the best model, where no rival is tied with it.
-    beaten: tuple[str, ...]
-    unstable: tuple[str, ...]
-    misread: tuple[str, ...]
-    # The rest are only counted.
-    named: tuple[str, ...]
-    is_alone: bool
-    compared_on_training_rows: bool
+    """The other candidates, beside those that the judgements call close, uncertain or misread."""
+
+    def __init__(self, results: Results) -> None:
+        judged, ranking = results.judgements, results.comparison.deciding
+        worse, self.unstable = (
+            [key for key in results.rivals if ranking.place_of(key) == standing]
+            for standing in ("worse", "unstable")
+        )
+        has_tie = bool(judged.close or judged.uncertain)
+        is_clear_best = results.verdict.model == ranking.best and not (has_tie or judged.misread)
+        self.beaten = worse if is_clear_best else []
+        # The rest are only counted.
+        self.named = [*judged.misread, *(self.beaten if len(self.beaten) == 1 else ())]
+        for models in (judged.close, judged.uncertain, self.unstable):
+            if len(self.named) + len(models) <= _MOST_RIVALS_NAMED:
+                self.named += models
+        self.tie_break = _tie_break(results, results.verdict) if judged.close else None
+        self.is_alone = not (has_tie or worse or self.unstable)
+        protocol = results.protocol
+        self.compared_on_training_rows = bool(protocol.folds) and protocol.has_holdout
 
 
 @dataclass(frozen=True)
 class Overruled:
     """Where the user asked for another model than the comparison would have examined."""
 
-    place: Place
+    standing: Place
     best: str
     # None where no model beats the baseline.
     recommended: str | None
 
 
-@dataclass(frozen=True)
 class Statement:
-    # The verdict's outcome, or its reason.
-    outcome: str
-    model: str
-    is_supplied: bool
-    is_only_model: bool
-    positive: str | None
-    tested_on: TestedOn
-    ranking_metric: str
-    guessing_is_best: bool
-    # Although it does not beat the baseline on the ranking metric.
-    ranks_better_than_chance: bool
-    achievement: Achievement | None
-    # None for a score that predicts no class.
-    error: TypicalError | None
-    ranking: RankingView | None
-    rivals: Rivals
-    overruled: Overruled | None
+    """The properties are for the task's own sentences, which read those that they need."""
 
-
-def statement_of(results: Results, verdict: Verdict, words: Vocabulary) -> Statement:
-    positive = results.data.positive
-    return Statement(
-        outcome=verdict.case,
-        model=verdict.model,
-        is_supplied=results.models[verdict.model].kind == "supplied",
-        is_only_model=len(results.ranked_models) <= 2,
-        positive=None if positive is None else words.class_name(positive),
-        tested_on=_tested_on(results, verdict.model),
-        ranking_metric=METRICS[results.comparison.metric].label,
-        guessing_is_best=results.comparison.best == BASELINE,
-        ranks_better_than_chance=any(
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        self._results, self._words, self._model = results, words, results.verdict.model
+        self.is_only_model = len(results.ranked_models) <= 2
+        self.tested_on = _tested_on(results, self._model)
+        # Although it does not beat the baseline on the ranking metric.
+        self.ranks_better_than_chance = any(
             isinstance(f, NoBetterThanBaseline) and f.merit == "ordering" for f in results.findings
-        ),
-        achievement=_achievement(results, verdict, words),
-        error=_typical_error(results, verdict, words)
-        if results.has_labels(verdict.model)
-        else None,
-        ranking=_ranking(results, words) if results.judgements.by_ranking else None,
-        rivals=_rivals(results, verdict),
-        overruled=_overruled(results),
-    )
+        )
+        self.ranking = RankingView(results, words) if results.judgements.by_ranking else None
+        self.rivals = Rivals(results)
+        self.overruled = _overruled(results)
+        data, is_imbalanced = results.data, results.judgements.is_imbalanced
+        sizes = zip(data.class_counts, data.classes, strict=True)
+        self.headline_metric = results.kind.headline_metric(
+            min(sizes)[1] if is_imbalanced else None
+        )
+
+    def share(self, metric: str) -> str | None:
+        """The model's score as a percentage, or None where it is undefined."""
+        score = self._results.score(self._model, metric)
+        return self._words.share(score) if score else None
+
+    @property
+    def _plain_scores(self) -> list[Score]:
+        results = self._results
+        return [_score(results, key, results.kind.plain_metric) for key in (self._model, BASELINE)]
+
+    @property
+    def plain_scores(self) -> list[str]:
+        """The model's and the baseline's, on the metric that needs no explaining."""
+        scores, words = self._plain_scores, self._words
+        if self._results.kind.predicts_in_units:
+            return [words.amount(score.value, words.digits(score)) for score in scores]
+        return [words.share(scores[0], score.value) for score in scores]
+
+    @property
+    def headline_gives_plain_score(self) -> bool:
+        """A headline that doubts the model, or that is about another, gives no score."""
+        results = self._results
+        is_displaced = self.overruled and self.overruled.standing in ("worse", "unstable")
+        is_plain = self.headline_metric == results.kind.plain_metric
+        return results.verdict.is_endorsed and is_plain and not is_displaced
+
+    @property
+    def advantage(self) -> Literal["probabilities", "smaller_classes"] | None:
+        """Where a model that beats guessing is right no more often."""
+        (own, baseline), ranking = self._plain_scores, METRICS[self._results.comparison.metric]
+        is_behind = own.value <= baseline.value and ranking.key != "accuracy"
+        if not (is_behind and self._results.verdict.is_endorsed):
+            return None
+        return "probabilities" if ranking.needs else "smaller_classes"
 
 
 def _overruled(results: Results) -> Overruled | None:
@@ -156,108 +157,6 @@ def _tested_on(results: Results, model: str) -> TestedOn:
     if results.protocol.time:
         return "later"
     return "new_groups" if results.protocol.group else "unseen"
-
-
-def _headline_metric(results: Results) -> Literal["recall", "balanced_accuracy", "accuracy"]:
-    """With rare classes, the headline is about finding them."""
-    if not results.judgements.is_imbalanced:
-        return "accuracy"
-    positive = results.data.positive
-    return (
-        "recall"
-        if positive and sought_class(results, results.judgements.is_imbalanced) == positive
-        else "balanced_accuracy"
-    )
-
-
-def _achievement(results: Results, verdict: Verdict, words: Vocabulary) -> Achievement | None:
-    if results.judgements.explained:
-        vague = results.judgements.explained_is_vague
-        share = results.judgements.explained
-        if share == "figure":
-            share = words.share(_score(results, verdict.model, "r2"))
-        return Achievement("vaguely_explained" if vague else "explained", share)
-    metric = _headline_metric(results)
-    score = results.score(verdict.model, metric)
-    return Achievement(metric, words.share(score)) if score else None
-
-
-def _ranking(results: Results, words: Vocabulary) -> RankingView:
-    sought, top = (
-        sought_class(results, results.judgements.is_imbalanced),
-        top_decile(results, results.judgements.is_imbalanced),
-    )
-    return RankingView(
-        sought=words.class_name(sought),
-        other=words.class_name(next(c for c in results.data.classes if c != sought)),
-        in_top_tenth=numbers.percent(top.cases / top.all_cases) if top else None,
-        pairs_in_order=words.share(_score(results, results.examined, "roc_auc")),
-        trust=results.judgements.calibration,
-    )
-
-
-def _typical_error(results: Results, verdict: Verdict, words: Vocabulary) -> TypicalError:
-    model = verdict.model
-    if results.task == "regression":
-        errors = (_score(results, key, "mae") for key in (model, BASELINE))
-        own_error, guessed_error = (words.amount(e.value, words.digits(e)) for e in errors)
-        return TypicalError("average_error", own_error, guessed_error)
-    own, baseline = _score(results, model, "accuracy"), _score(results, BASELINE, "accuracy")
-    shares = words.share(own), words.share(own, baseline.value)
-    if not verdict.is_endorsed:
-        return TypicalError("accuracy", *shares)
-    ranking, precision = METRICS[results.comparison.metric], results.score(model, "precision")
-    advantage: Literal["probabilities", "smaller_classes"] | None = None
-    if own.value <= baseline.value and ranking.key != "accuracy":
-        advantage = "probabilities" if ranking.needs else "smaller_classes"
-    overruled = _overruled(results)
-    # A headline about another model does not give this one's accuracy.
-    is_displaced = overruled is not None and overruled.place in ("worse", "unstable")
-    return TypicalError(
-        "accuracy" if results.judgements.is_imbalanced or is_displaced else "baseline_accuracy",
-        *shares,
-        advantage=advantage,
-        predicts_positive=_predicts_positive(results, model),
-        precision=words.share(precision) if precision else None,
-    )
-
-
-def _predicts_positive(
-    results: Results, model: str
-) -> Literal["never", "not_in_every_round", "sometimes"] | None:
-    if results.data.positive is None:
-        return None
-    if results.score(model, "precision"):
-        return "sometimes"
-    recall = results.score(model, "recall")
-    return "not_in_every_round" if recall and recall.value else "never"
-
-
-def _rivals(results: Results, verdict: Verdict) -> Rivals:
-    judged, ranking = results.judgements, results.comparison.deciding
-    misread = judged.misread
-    worse, unstable = (
-        tuple(key for key in results.rivals if ranking.place_of(key) == place)
-        for place in ("worse", "unstable")
-    )
-    has_tie = bool(judged.close or judged.uncertain)
-    is_best = verdict.model == results.comparison.deciding.best
-    beaten = worse if is_best and not (has_tie or misread) else ()
-    named = (*misread, *(beaten if len(beaten) == 1 else ()))
-    for models in (judged.close, judged.uncertain, unstable):
-        if len(named) + len(models) <= _MOST_RIVALS_NAMED:
-            named += models
-    return Rivals(
-        close=judged.close,
-        tie_break=_tie_break(results, verdict) if judged.close else None,
-        uncertain=judged.uncertain,
-        beaten=beaten,
-        named=named,
-        misread=misread,
-        unstable=unstable,
-        is_alone=not (has_tie or worse or unstable),
-        compared_on_training_rows=bool(results.protocol.folds) and results.protocol.has_holdout,
-    )
 
 
 def _tie_break(results: Results, verdict: Verdict) -> TieBreak:

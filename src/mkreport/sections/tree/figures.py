@@ -21,6 +21,7 @@ from mkreport.render.figures.canvas import (
     shortened,
     text_width,
 )
+from mkreport.render.figures.plots import in_units
 from mkreport.sections.tree.rules import Branch, branches
 
 _MOST_ENDS_DRAWN = 16
@@ -63,10 +64,8 @@ class _Leaves:
         )
 
     def draw_heading(self, canvas: Canvas) -> None:
-        unit = self._subject.words.target_unit
-        heading = "Predicts" + (
-            f" ({unit})" if unit and not self._subject.results.data.classes else ""
-        )
+        has_units = self._subject.results.kind.predicts_in_units
+        heading = in_units(self._subject, "Predicts") if has_units else "Predicts"
         canvas.text(self._edge, 6, shortened(heading, 120, SMALL), SMALL, ha="right", color=GREY)
         canvas.text(self._share_edge, 6, "Rows", SMALL, ha="right", color=GREY)
 
@@ -169,7 +168,7 @@ def _outline(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
 
 
 def _leaves_scale(most: int) -> Scale:
-    """Places are logarithms for a long curve, since the choice lies among the small trees."""
+    """Positions are logarithms for a long curve, since the choice lies among the small trees."""
     if most <= _MOST_EVENLY_SPACED:
         return Scale(0.6, most + 0.4, {float(n): str(n) for n in range(1, most + 1)})
     steps = (1, 2, 5) if most < 200 else (1,)
@@ -190,7 +189,7 @@ def pruning(subject: Subject) -> Canvas:
         scale_for(extent, _HEIGHT - 36, step=22),
         (
             "Leaves" + (" (logarithmic scale)" if is_long else ""),
-            words.metric_heading("brier" if subject.results.data.classes else "mse"),
+            words.metric_heading(subject.results.kind.pruning_metric),
         ),
         (subject.width, _HEIGHT),
         top=20,

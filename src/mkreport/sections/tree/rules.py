@@ -18,8 +18,8 @@ class _Allowed:
     above: float | None = None
     up_to: float | None = None
     levels: tuple[Level, ...] | None = None
-    gaps: bool = True
-    only_gaps: bool = False
+    missing: bool = True
+    only_missing: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def branches(pruning: Pruning, nodes: Sequence[Node], words: Vocabulary, most_en
                     else _narrowed(everything, question, child == question.left)
                 )
                 step = _condition(
-                    column, replace(own, gaps=allowed.gaps), pruning, words, brief=True
+                    column, replace(own, missing=allowed.missing), pruning, words, brief=True
                 )
                 children.append(branch(child, {**path, column: allowed}, step))
         rule = tuple(_condition(name, left, pruning, words) for name, left in path.items())
@@ -89,11 +89,11 @@ def _narrowed(allowed: _Allowed, question: Question, is_left: bool) -> _Allowed:
         kept = (level for level in allowed.levels if (level == question.level) != is_left)
         return replace(allowed, levels=tuple(kept))
     if question.level is not None:  # a number column, asked whether it is missing
-        return replace(allowed, gaps=False) if is_left else replace(allowed, only_gaps=True)
-    gaps = allowed.gaps and question.gaps == ("left" if is_left else "right")
+        return replace(allowed, missing=False) if is_left else replace(allowed, only_missing=True)
+    missing = allowed.missing and question.gaps == ("left" if is_left else "right")
     if is_left:
-        return replace(allowed, up_to=question.threshold, gaps=gaps)
-    return replace(allowed, above=question.threshold, gaps=gaps)
+        return replace(allowed, up_to=question.threshold, missing=missing)
+    return replace(allowed, above=question.threshold, missing=missing)
 
 
 def _condition(
@@ -109,8 +109,8 @@ def _condition(
             words.level(level, column) for level in (ruled_out if negate else allowed.levels)
         )
         return Condition(words.column(column), f"is {'not ' * negate}{joined(names, 'or')}")
-    if allowed.only_gaps or (allowed.above is None and allowed.up_to is None):
-        return Condition(words.column(column), f"is {'not ' * (not allowed.only_gaps)}missing")
+    if allowed.only_missing or (allowed.above is None and allowed.up_to is None):
+        return Condition(words.column(column), f"is {'not ' * (not allowed.only_missing)}missing")
     over, at_most = (">", "≤") if brief else ("is over", "is at most")
     if allowed.up_to is None:
         text = f"{over} {words.value_of(column, allowed.above or 0)}"
@@ -119,4 +119,4 @@ def _condition(
     else:
         upper = words.value_of(column, allowed.up_to)
         text = f"{over} {words.value_of(column, allowed.above, unit=False)} but at most {upper}"
-    return Condition(words.column(column), text + (" or missing" if allowed.gaps else ""))
+    return Condition(words.column(column), text + (" or missing" if allowed.missing else ""))
