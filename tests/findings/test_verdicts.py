@@ -102,7 +102,7 @@ def test_page_one_is_no_leaderboard():
     columns |= {f"far{n}": shared + generator.normal(size=200) for n in range(3)}
     report = quick(frame.assign(**columns), predictions=list(columns))
     verdict, drawn = report.results.verdict, models_drawn(report.results)
-    assert (len(verdict.close), len(verdict.unstable)) == (2, 2)
+    assert (len(report.results.judgements.close), len(report.results.comparison.unstable)) == (2, 2)
     assert sum(name in words_of(report) for name in columns) == 3
     assert len(drawn) == 6
     assert {"baseline", verdict.model} <= set(drawn)
