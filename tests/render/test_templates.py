@@ -136,3 +136,12 @@ def test_the_recipes_for_a_section_and_a_finding():
     text = visible_text(html.encode().decode("unicode_escape"))
     said = "The widest column It is C. Note The table is wide. It has 5 columns. Leave some out."
     assert re.search(rf"\d {said} \d How the models compare", text)
+
+
+@pytest.mark.parametrize("name", ["_body_stream", "__repr__", "positive"])
+def test_a_template_reaches_only_the_macros_of_a_task(name):
+    results = mkreport.load(SAVED).results
+    templates = {"sections/summary.html": f"{{{{ task[{name!r}]() }}}}"}
+    style = results.style.model_copy(update={"templates": templates})
+    with pytest.raises(mkreport.MkreportError, match="has no macro"):
+        mkreport.Report(results.model_copy(update={"style": style})).to_html()

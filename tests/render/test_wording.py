@@ -111,7 +111,7 @@ def test_close_scores_and_small_gaps_get_the_digits_that_show_them():
     assert words.score("rmse", 1.0012) == words.score("rmse", 1.0034) == "1.00"
     assert words.apart("rmse", 1.0012, 1.0034) == ("1.001", "1.003")
     gap = Difference(value=0.0022, low=-0.0011, high=0.0055, p_value=0.2)
-    assert words.shortfall("rmse", gap) == ["0.0022", "−0.0011", "0.0055"]
+    assert words.difference("rmse", gap) == written.Estimate("0.0022", ("−0.0011", "0.0055"))
 
 
 def test_a_column_that_is_passed_over_is_owned_up_to():

@@ -84,9 +84,9 @@ def wrapped(text: str, width: float, size: float = TEXT) -> str:
     actual = text_width(text, size)
     if actual <= width:
         return text
-    room = max(int(len(text) * width / actual) - 1, 1)
-    breaks = [match.end() for match in re.finditer(r"[ _/-]", text[: room + 1])]
-    cut = breaks[-1] if breaks and breaks[-1] > room / 2 else room
+    space = max(int(len(text) * width / actual) - 1, 1)
+    breaks = [match.end() for match in re.finditer(r"[ _/-]", text[: space + 1])]
+    cut = breaks[-1] if breaks and breaks[-1] > space / 2 else space
     return "\n".join(shortened(part.strip(), width, size) for part in (text[:cut], text[cut:]))
 
 
@@ -163,12 +163,12 @@ class Scale:
 
 def scale_for(
     values: Sequence[float],
-    room: float,
+    space: float,
     as_percent: bool = False,
     pad: float = 0.04,
     step: float = 0,
 ) -> Scale:
-    """As many round ticks as have room for their labels; vertical ones each need `step`."""
+    """As many round ticks as have space for their labels; vertical ones each need `step`."""
     low, high = min(values), max(values)
     span = high - low
     if span <= 1e-13 * max(abs(low), abs(high)):
@@ -190,7 +190,7 @@ def scale_for(
             if low - 1e-9 * span <= tick <= high + 1e-9 * span
         }
         needed = step or max((text_width(t, SMALL) for t in ticks.values()), default=0) + 10
-        if (found[1] - found[0]) * unit / (high - low) * room >= needed:
+        if (found[1] - found[0]) * unit / (high - low) * space >= needed:
             break
     return Scale(low, high, ticks)
 

@@ -103,7 +103,7 @@ def histogram_plot(
         (0, max(*histogram.counts, 4) * 1.05), _HISTOGRAM_HEIGHT - 36, pad=0, step=18
     )
     plot = Plot(
-        lambda room: scale_for((*histogram.edges, *(inside or ())), room, pad=0.01),
+        lambda space: scale_for((*histogram.edges, *(inside or ())), space, pad=0.01),
         counts,
         (in_units(subject, label), "Rows"),
         (subject.width, _HISTOGRAM_HEIGHT),

@@ -22,10 +22,10 @@ def class_sizes(subject: Subject) -> Canvas:
     labels = [shortened(label, subject.width * 0.42) for _, label in sizes]
     texts = [f"{numbers.count(n)} ({numbers.percent(n / data.rows_used)})" for n, _ in sizes]
     left = max(map(text_width, labels)) + 10
-    room = subject.width - left - max(map(text_width, texts)) - 8
+    space = subject.width - left - max(map(text_width, texts)) - 8
     canvas = Canvas(subject.width, 15 * len(sizes) + 2)
     for index, ((rows, name), label, text) in enumerate(zip(sizes, labels, texts, strict=True)):
-        y, length = 15 * index + 8.5, max(room * rows / sizes[0][0], 0.5)
+        y, length = 15 * index + 8.5, max(space * rows / sizes[0][0], 0.5)
         canvas.text(0, y, label)
         canvas.box(left, y - 5, length, 10, subject.accent if name == data.positive else PALE)
         canvas.text(left + length + 5, y, text, color=GREY)

@@ -78,7 +78,7 @@ def decision_curve(subject: Subject) -> Canvas:
     thresholds = [point.threshold for point in decision.curve]
     most = max(decision.positives, 1) / decision.rows * 100
     plot = Plot(
-        lambda room: scale_for((0, thresholds[-1] + thresholds[0]), room, True, pad=0.01),
+        lambda space: scale_for((0, thresholds[-1] + thresholds[0]), space, True, pad=0.01),
         scale_for((-_BELOW_ZERO * most, 1.05 * most), _CURVE_HEIGHT - 50, pad=0, step=18),
         ("Threshold", "Net benefit per 100 rows"),
         (subject.width, _CURVE_HEIGHT),

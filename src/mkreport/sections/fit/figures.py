@@ -57,7 +57,7 @@ def predicted(subject: Subject) -> Canvas:
     fit, words = _residuals_of(subject), subject.words
     both = (*fit.actual, *fit.predicted)
     labels = (in_units(subject, f"Predicted {words.target}"), in_units(subject, "Actual"))
-    plot = Plot(lambda room: scale_for(both, room), _upright(both), labels)
+    plot = Plot(lambda space: scale_for(both, space), _upright(both), labels)
     ends = (min(both), max(both))
     _cloud(plot, fit.predicted, fit.actual, subject.accent)
     plot.curve(ends, ends, color=INK, lw=0.8)
@@ -75,7 +75,7 @@ def residuals(subject: Subject) -> Canvas:
         in_units(subject, f"Predicted {subject.words.target}"),
         in_units(subject, "Actual minus predicted"),
     )
-    plot = Plot(lambda room: scale_for(fit.predicted, room), _upright((0.0, *errors)), labels)
+    plot = Plot(lambda space: scale_for(fit.predicted, space), _upright((0.0, *errors)), labels)
     _cloud(plot, fit.predicted, errors, subject.accent)
     plot.curve((plot.x.low, plot.x.high), (0, 0), color=INK, lw=0.8)
     return plot

@@ -63,14 +63,14 @@ def _panel(
     labels = [shortened(label, width * 0.42, SMALL) for label, _ in rows]
     start = left + max(text_width(label, SMALL) for label in labels) * 1.06 + 6
     figures = [f"{numbers.percent(b.before)} to {numbers.percent(b.after)}" for _, b in rows]
-    room = left + width - start - max(text_width(text, SMALL) for text in figures) - 8
+    space = left + width - start - max(text_width(text, SMALL) for text in figures) - 8
     longest = max(max(part.before, part.after) for _, part in rows)
     canvas.text(left, top + 6, shortened(title, width * 0.94), weight=600)
     for index, (_, part) in enumerate(rows):
         y = top + _TITLE + _ROW * (index + 0.5)
         canvas.text(left, y, labels[index], SMALL)
-        canvas.box(start, y - _BAR, room * part.before / longest, _BAR, PALE)
-        canvas.box(start, y, room * part.after / longest, _BAR, accent)
+        canvas.box(start, y - _BAR, space * part.before / longest, _BAR, PALE)
+        canvas.box(start, y, space * part.after / longest, _BAR, accent)
         canvas.text(left + width - 1, y, figures[index], SMALL, ha="right", color=GREY)
 
 

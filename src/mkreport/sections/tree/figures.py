@@ -87,8 +87,8 @@ class _Leaves:
 
 def fits_as_fan(root: Branch, subject: Subject) -> bool:
     longest = max(_branch_length(branch) for _, branch in root.walk())
-    room = _Leaves(root, subject, GREY).left
-    return subject.width == WIDE and longest <= _WIDEST_FAN_LABEL and _reach(root) <= room
+    space = _Leaves(root, subject, GREY).left
+    return subject.width == WIDE and longest <= _WIDEST_FAN_LABEL and _reach(root) <= space
 
 
 def grown_as_drawn(subject: Subject) -> Branch:
@@ -156,9 +156,9 @@ def _outline(root: Branch, subject: Subject, leaves: _Leaves) -> Canvas:
             continue
         stem = x - indent
         canvas.line((stem, stem, x - 4), (parent_y[depth - 1] + 5, y, y), color=PALE, lw=0.7)
-        room = leaves.left - x
-        test = shortened(branch.condition.text, room * 0.6, SMALL)
-        name = shortened(branch.condition.column, room - text_width(test, SMALL) - 3, SMALL)
+        space = leaves.left - x
+        test = shortened(branch.condition.text, space * 0.6, SMALL)
+        name = shortened(branch.condition.column, space - text_width(test, SMALL) - 3, SMALL)
         # Apart, so that a right-to-left name cannot draw the comparison into its own direction.
         canvas.text(x - 2, y, name, SMALL, color=GREY)
         canvas.text(x + text_width(name, SMALL) + 0.5, y, left_to_right(test), SMALL)
