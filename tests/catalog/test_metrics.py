@@ -13,10 +13,10 @@ from scipy.stats import ks_2samp
 from sklearn import metrics as sk
 
 from mkreport import Report
+from mkreport.document.page import formula_drawings
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric, Step
 from mkreport.render.environment import environment
-from mkreport.render.formulas import typeset
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
 from mkreport.stats.summaries import quantiles
@@ -152,7 +152,6 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
     assert metric.loss(metric.measure(perfect, whole)[0]) < metric.loss(
         metric.measure(scored, whole)[0]
     )
-    assert "<path" in typeset(metric.formula)
     words = environment().get_template(f"metrics/{metric.key}.html").module
     assert words.name and words.meaning.strip().endswith(".") and words.misleads.strip()
     assert hasattr(words, "working") == (metric.worked.from_totals is not None)
@@ -179,6 +178,7 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
         on_request=True,
     )
     monkeypatch.setitem(METRICS, entry.key, entry)
+    monkeypatch.setitem(formula_drawings(), entry.formula, "<svg></svg>")  # as `make formulas` does
     monkeypatch.setattr(Regression, "metrics", (*Regression.metrics, entry.key))
     frame = numbers(100)
     frame["p"] = frame["y"] + np.where(np.arange(100) < 30, -0.5, 0.5)

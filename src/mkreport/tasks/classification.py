@@ -1,5 +1,6 @@
 """What the targets with classes share."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -51,6 +52,7 @@ class Classification(Task):
     is_ordered = False
     pruning_metric = "brier"
     predicts_in_units = False
+    reasons_state = "probability"
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -135,3 +137,10 @@ class Classification(Task):
 
     def strata(self, target: Array) -> Array:
         return target
+
+    def explained_outputs(self, predicted: Array) -> Array:
+        return self.claimed_classes(predicted)
+
+    def decoded(self, values: Array, classes: Sequence[object]) -> Array:
+        labels: Array = np.array(classes)[values]
+        return labels

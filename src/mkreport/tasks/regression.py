@@ -44,6 +44,7 @@ class Regression(Task):
     group_measures_shown = ("mean_error", "mae")
     pruning_metric = "mse"
     predicts_in_units = True
+    has_prediction_intervals = True
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:

@@ -1,4 +1,4 @@
-"""Typed values to cells. A value that its source stored as a number is never parsed as text."""
+"""Python values and pandas frames to cells. What was stored as a number is never parsed as text."""
 
 import datetime
 from collections.abc import Sequence
@@ -10,8 +10,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mkreport.reading.formats.columns import column_name, table_from
 from mkreport.reading.limits import LARGEST_EXACT
-from mkreport.reading.table import Cells
+from mkreport.reading.table import Cells, Table
+from mkreport.results.data import Reading
 from mkreport.stats.resamples import Array
 from mkreport.text import label_of
 
@@ -29,7 +31,9 @@ def cells_of(name: str, values: Sequence[Any]) -> Cells:
     if all_are(str):
         return Cells(name, _as_text(values))
     if all_are(datetime.date, pd.Period):
-        return Cells(name, _as_text([_date_text(value) for value in values]), declared="date")
+        # With its offset, a time keeps both its order and the hour on its own clock.
+        dates = [None if value is None else str(value) for value in values]
+        return Cells(name, _as_text(dates), declared="date")
     if all_are(datetime.timedelta):
         seconds = [None if value is None else value.total_seconds() for value in values]
         return Cells.of_numbers(name, np.array(seconds, float), declared="duration")
@@ -44,9 +48,52 @@ def cells_of(name: str, values: Sequence[Any]) -> Cells:
     return Cells(name, _as_text(texts), None if np.isnan(native).all() else native)
 
 
+def table_of(frame: Any, reading: Reading) -> Table:
+    columns = (
+        series_cells(column_name(name, place), frame.iloc[:, place])
+        for place, name in enumerate(frame.columns)
+    )
+    return table_from(columns, np.arange(1, len(frame) + 1), reading)
+
+
+def series_cells(name: str, series: Any) -> Cells:
+    kind = series.dtype.kind
+    if kind in "iuf":
+        numbers = series.to_numpy(dtype=float, na_value=np.nan)
+        if kind == "f" and getattr(series.dtype, "itemsize", None) == 4:
+            numbers = widened(numbers.astype(np.float32))
+        if kind == "f" or not np.any(np.abs(numbers) >= LARGEST_EXACT):
+            return Cells.of_numbers(name, numbers)
+    if kind == "m":
+        seconds = series.dt.total_seconds().to_numpy(float, na_value=np.nan)
+        return Cells.of_numbers(name, seconds, declared="duration")
+    if kind == "M":
+        moments = pd.to_datetime(series, utc=True).dt.tz_localize(None)
+        if zone := getattr(getattr(series.dtype, "pyarrow_dtype", series.dtype), "tz", None):
+            moments = moments.dt.tz_localize("UTC").dt.tz_convert(zone)
+        return Cells(name, pa.array(moments).cast(pa.large_string()), declared="date")
+    try:
+        codes, distinct = pd.factorize(series)
+    except (TypeError, NotImplementedError):  # cells that hold lists or dicts
+        codes, distinct = pd.factorize(series.astype(object).map(str, na_action="ignore"))
+    values = [*distinct, None]
+    cells = cells_of(name, values)
+    if isinstance(series.dtype, pd.CategoricalDtype) and cells.declared != "date":
+        cells = category_cells(name, values)
+    return cells.take(np.where(codes < 0, len(distinct), codes))
+
+
 def category_cells(name: str, labels: Sequence[Any], **details: Any) -> Cells:
     texts = [None if label is None else label_of(label) for label in labels]
     return Cells(name, _as_text(texts), declared="category", **details)
+
+
+def clock_text(seconds: float) -> str:
+    """A length of time as a spreadsheet shows it, and as its CSV export holds it."""
+    minutes, rest = divmod(round(abs(seconds), 3), 60)
+    hours, minutes = divmod(int(minutes), 60)
+    sign = "-" if seconds < 0 else ""
+    return f"{sign}{hours}:{minutes:02}:{rest:06.3f}".removesuffix(".000")
 
 
 def trimmed(text: Any) -> Any:
@@ -66,12 +113,6 @@ def _as_text(values: Sequence[str | None]) -> Any:
         return trimmed(pa.array(values, pa.large_string()))
     except UnicodeError:  # half of a surrogate pair
         return _as_text([value and label_of(value) for value in values])
-
-
-def _date_text(value: Any) -> str | None:
-    if isinstance(value, datetime.datetime) and value.tzinfo is not None:
-        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
-    return None if value is None else str(value)
 
 
 def _are_small(numbers: Sequence[Any]) -> bool:
