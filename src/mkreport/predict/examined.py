@@ -23,7 +23,7 @@ from mkreport.predict.held_out import HeldOut
 from mkreport.predict.model import FittedModel
 from mkreport.predict.reasons import Explainer
 from mkreport.results.report import Results
-from mkreport.sections.drivers.record import JointImportance, ranked_entries
+from mkreport.sections.drivers.record import JointImportance
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Examined:
             validation=plan.validation,
             held_out=HeldOut(plan.dataset, shown, evaluation.assessed[key].get("cv", shown)),
             final=evaluation.fits[key].final.model if saw_all else None,
-            importance=ranked_entries(results.drivers) if results.drivers else (),
+            importance=results.drivers.shown if results.drivers else (),
             others=tuple(k for k in able if k not in BASELINES),
         )
 
