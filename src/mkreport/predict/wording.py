@@ -44,6 +44,7 @@ MORE_CAUTIONS = "There are {count} more such cautions."
 DOUBTS = {
     "no_gain": "The model did not clearly beat the baseline: this may be no better than a guess.",
     "leak": "The recommendation is withheld: a column seems to give the answer away.",
+    "in_sample": "The recommendation is withheld: the model seems to know the rows that score it.",
     "distorted": "The recommendation is withheld: the target seems to hold codes for gaps.",
     "no_better_than_last_value": "The recommendation is withheld: the model does no better than "
     "repeating the last known value.",

@@ -50,6 +50,8 @@ class Classification(Task):
     checks = frozenset({"imbalance", "rare_classes", "near_perfect", "poor_calibration"})
     fit = "classes"
     is_ordered = False
+    pruning_metric = "brier"
+    predicts_in_units = False
     reasons_state = "probability"
 
     @classmethod
@@ -75,6 +77,12 @@ class Classification(Task):
     @property
     def description(self) -> str:
         return f"has {len(self.classes)} classes"
+
+    def headline_metric(self, rare_class: str | None) -> str:
+        """With rare classes, the headline is about finding them."""
+        if rare_class is None:
+            return "accuracy"
+        return "recall" if rare_class == self.positive_class else "balanced_accuracy"
 
     def value_of(self, target: float) -> str:
         return self.classes[int(target)]

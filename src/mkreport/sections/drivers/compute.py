@@ -108,8 +108,9 @@ def _importance_and_effects(
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:
-    steady = [entry for entry in importance.ranked if entry.steady][:_MOST_EFFECTS]
-    least = _LEAST_IMPORTANCE * importance.ranked[0].mean
+    ranked = importance.ranked()
+    steady = [entry for entry in ranked if entry.steady][:_MOST_EFFECTS]
+    least = _LEAST_IMPORTANCE * ranked[0].mean
     return [entry.columns for entry in steady if entry.mean >= least]
 
 

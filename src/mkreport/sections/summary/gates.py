@@ -33,6 +33,8 @@ def _threshold(gate: Gate, results: Results) -> GateResult:
     for model in models:
         score = results.score(model, gate.metric)
         value = None if score is None else score.value
+        if own := results.models[model].own_rows:
+            value = own.scores.get(gate.metric)
         passed = _holds(gate, value)
         judged.append(_outcome(gate, passed, model=model, metric=gate.metric, value=value))
     return min(judged, key=lambda result: result.passed)
