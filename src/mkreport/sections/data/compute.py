@@ -48,6 +48,8 @@ def compute(study: Study) -> dict[str, Any]:
 def profile_of(dataset: Dataset) -> Profile:
     second = dataset.summary.holdout_table
     first_rows = len(dataset.target) - (second.rows_used if second else 0)
+    # Without features, there is nothing by which rows could be copies.
+    compared = np.arange(first_rows if dataset.features else 1)
     target, is_ordered = dataset.target_column, dataset.task.is_ordered
     extremes = [
         extreme
@@ -58,7 +60,7 @@ def profile_of(dataset: Dataset) -> Profile:
     return Profile(
         target=_shape(dataset.target) if is_ordered else None,
         distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
-        duplicates=count_duplicates(dataset.used_values(np.arange(first_rows))),
+        duplicates=count_duplicates(dataset.used_values(compared)),
         repeated_ids=repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
