@@ -133,12 +133,12 @@ def test_negatives_as_accounts_write_them(negative, sign):
 
 
 def test_measurements_in_an_unknown_form_are_not_taken_for_ids():
-    texts = [f"{n / 8}" if n % 4 == 0 else f"<{n / 8}" for n in ROWS]
-    with pytest.raises(MkreportError, match=r"'a', row 2, holds '<0\.125'"):
+    texts = [f"{n / 8}" if n % 4 == 0 else f"±{n / 8}" for n in ROWS]
+    with pytest.raises(MkreportError, match=r"'a', row 2, holds '±0\.125'"):
         read(numbers().assign(a=texts), features=["a"])
 
 
-@pytest.mark.parametrize("form", ["Ft {:.2f}", "~{:.1f}"])
+@pytest.mark.parametrize("form", ["Ft {:.2f}", "±{:.1f}"])
 def test_nor_are_numbers_with_an_unknown_sign_on_every_value(form):
     with pytest.raises(MkreportError, match=r"'a', row 1, holds .* not a number"):
         read(numbers().assign(a=[form.format(n * 1.3) for n in ROWS]), features=["a"])

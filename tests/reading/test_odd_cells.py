@@ -238,14 +238,14 @@ def test_one_odd_cell_is_blamed_and_read_as_a_gap(form, odd):
 def test_a_number_in_another_form_is_a_gap_but_no_gap_code(form, odd):
     found, _ = column(with_cell(map(form.format, AMOUNTS), 5, odd))
     assert list(np.flatnonzero(found.gaps)) == [5]
-    assert said("t.csv")[0].endswith("It was read as a gap. Correct it.")
+    assert said("t.csv")[0].endswith("and counts as a gap. Correct it.")
 
 
 def test_a_column_of_mixed_forms_is_set_aside_unless_it_was_asked_for():
     found, summary = column([f"{n} kg" if n % 3 else f"{n} lb" for n in AMOUNTS])
     assert found is None
     assert [(c.name, c.reason) for c in summary.set_aside] == [("x", "unreadable")]
-    assert re.search(r"holds '\d+ lb'.*set aside.*kind = \"category\"", said("t.csv")[0])
+    assert re.search(r"set aside.*“\d+ lb”.*kind = \"category\"", said("t.csv")[0])
     assert read("t.csv", columns={"x": {"kind": "category"}}).features[-1].levels
     with pytest.raises(MkreportError, match=r"holds '\d+ lb'"):
         read("t.csv", features=["x"])
@@ -261,7 +261,7 @@ def test_a_mark_in_doubt_sets_its_column_aside():
 def test_spellings_are_merged_unless_a_kind_keeps_them_apart():
     plans = with_cell(np.resize(["Basic", "Plus"], 120), 17, "plus")
     assert column(plans)[0].levels == ("Basic", "Plus")
-    assert "line 19, holds 'plus', which joined 'Plus'" in said("t.csv")[0]
+    assert "“plus” (line 19) was joined to “Plus”" in said("t.csv")[0]
     kept = {"x": {"kind": "category"}}
     assert column(plans, columns=kept)[0].levels == ("Basic", "Plus", "plus")
     assert column(plans, columns=kept, merge_labels=True)[0].levels == ("Basic", "Plus")

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from mkreport import MkreportError
-from mkreport.reading.cells.summary_rows import summary_rows
 from tests.reading.test_odd_cells import advice
 from tests.support import classes, numbers, read
 
@@ -48,7 +47,8 @@ def test_ordinary_last_rows_are_no_statistics():
         x = generator.normal(size=shape) + 2 * generator.normal(size=(shape[0], 1))
         x = [x.round(2), np.clip(x.round(), -2, 2), 1.0 * (x > 1), np.exp(x).round()][trial % 4]
         x = x[np.argsort(x[:, 0])] if trial % 3 else x
-        assert not summary_rows(list(x.T))
+        frame = pd.DataFrame(x).add_prefix("x").rename(columns={"x0": "y"})
+        assert read(frame).summary.rows_used == len(frame)
 
 
 def test_a_category_named_average_is_kept_beside_a_middling_rating_or_a_gap():

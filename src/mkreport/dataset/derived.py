@@ -8,7 +8,7 @@ from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import CYCLES, Cycle, Moments, readings
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.fields import CycleField
-from mkreport.reading.notices import about_ambiguous_dates, about_cells
+from mkreport.reading.notices import about_ambiguous_dates, about_cells, about_swapped_dates
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Notice
@@ -43,12 +43,12 @@ def cycles_of(
     """Those of the wanted cycles that recur, and that none of the `others` already holds."""
     found = readings(cells, date_format)
     columns = [_new_cycles(typed, cells, moments, wanted, others) for moments in found]
-    if not any(columns):
-        return [], []
-    if len(found) > 1:
-        return [], [about_ambiguous_dates(typed.table, cells, found[0], found[1])]
-    odd = found[0].gaps & cells.filled
-    return columns[0], [about_cells("odd_dates", typed.table, cells, odd)] if odd.any() else []
+    if len(found) != 1:
+        return [], [about_ambiguous_dates(typed.table, cells, *found)] if any(columns) else []
+    notices = list(about_swapped_dates(typed.table, cells, found[0]))
+    if columns[0] and (odd := found[0].gaps & cells.filled).any():
+        notices.append(about_cells("odd_dates", typed.table, cells, odd))
+    return columns[0], notices
 
 
 def date_orders(

@@ -161,7 +161,7 @@ def _holds_moments(typed: TypedTable, cells: Cells, date_format: str | None) -> 
     numbers = typed.numbers[cells.name]
     if numbers.count <= numbers.unread.sum():
         return holds_dates(cells) or (date_format is not None and bool(cells.filled.any()))
-    return holds_date_numbers(cells.name, numbers.values)
+    return holds_dates(cells) or holds_date_numbers(cells.name, numbers.values)
 
 
 def _no_such_cycle(name: str) -> str:

@@ -1,37 +1,24 @@
 """Tell the columns that are no use for predicting: counters, identifiers, text and dates."""
 
-import re
-
 import numpy as np
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
+from mkreport.reading.cells import names
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
 from mkreport.reading.cells.kinds import (
     MANY_VALUES,
-    holds_dressed_numbers,
+    holds_digit_codes,
+    holds_formatted_numbers,
     is_numeric,
     is_tick,
     numbers_are_codes,
 )
-from mkreport.reading.cells.labels import holds_digit_codes
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells
 from mkreport.results.data import SetAsideReason
 
-_NUMBERED_THING = (
-    "client|customer|cust|account|acct|policy|invoice|order|member|patient|employee|student|user"
-    "|serial|ticket|card|loan|case|claim|contract|record|phone|reference|transaction|tracking"
-)
-# Under these, only "id" marks an identifier: an item number may be a count.
-_NAMED_THING = "emp|cus|product|prod|item|person|subject|store|session|visit|trans|txn|app|obs"
-_ID_NAME = re.compile(
-    r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
-    r"|^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?|(?:tele)?phone|ssn|ean|isbn|imei|sku)$"
-    rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$"
-    rf"|^(?:{_NAMED_THING})id$|nummer$)|[a-z]I[dD]$"
-)
 _YEARS = (1700, 2100)
 # Text with more distinct values than this share of the rows names rows rather than groups.
 _IDENTIFIER_SHARE = 0.5
@@ -59,7 +46,7 @@ def reason_to_set_aside(cells: Cells, numbers: Numbers) -> SetAsideReason | None
         return None if is_tick(numbers) else "constant"
     if holds_date_numbers(cells.name, values):
         return "date"
-    if numbers.unit or np.any(values % 1 > 0):
+    if (numbers.unit or np.any(values % 1 > 0)) and not names.is_id(cells.name):
         return None
     return _reason_for_whole_numbers(cells, numbers, values)
 
@@ -73,7 +60,7 @@ def _reason_for_text(cells: Cells, numbers: Numbers) -> SetAsideReason | None:
     if numbers.unread.any() and is_numeric(cells, numbers):
         words = pc.count_distinct(cells.text.filter(numbers.unread & ~numbers.measured)).as_py()
         # Codes such as ticket numbers, some with letters; not measurements with stray words.
-        fractions = np.any(numbers.values % 1 > 0) or holds_dressed_numbers(cells)
+        fractions = np.any(numbers.values % 1 > 0) or holds_formatted_numbers(cells)
         if fractions or words <= max(MANY_VALUES, len(texts) / 10):
             return None
     if len(texts) <= _IDENTIFIER_SHARE * len(cells.text):
@@ -86,7 +73,7 @@ def _reason_for_whole_numbers(
     cells: Cells, numbers: Numbers, values: Array
 ) -> SetAsideReason | None:
     distinct = len(np.unique(values))
-    id_name = not cells.named or _ID_NAME.search(cells.name) is not None
+    id_name = not cells.named or names.is_id(cells.name) or names.is_counter(cells.name)
     are_years = not id_name and _YEARS[0] <= values.min() and values.max() <= _YEARS[1]
     if distinct == len(values) >= 0.9 * len(cells.text) and not are_years:
         span = np.ptp(values) + 1
@@ -100,4 +87,4 @@ def _reason_for_whole_numbers(
     if id_name and cells.named and distinct > MANY_VALUES:
         return "identifier"
     many = distinct > max(_IDENTIFIER_SHARE * len(cells.text), MANY_VALUES)
-    return "identifier" if many and numbers_are_codes(cells.name, numbers) else None
+    return "identifier" if many and numbers_are_codes(cells, numbers) else None

@@ -139,7 +139,9 @@ def _ranking(
 
 
 def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Target) -> None:
-    units = (typed.numbers[cells.name].unit, typed.numbers[target.name].unit)
+    formats = (typed.numbers[name].format for name in (cells.name, target.name))
+    # Where 950 and 1.2K were multiplied out, the numbers are not in a unit such as K.
+    units = [f.unit or ("ones" if "multiplier" in f.qualifiers else None) for f in formats]
     are_fractions = [bool(np.quantile(np.abs(v), 0.9) <= 1) for v in (values, target.values)]
     # A bare number is taken to be in the other's unit, unless a fraction faces a percentage.
     clash = all(units) or ("%" in units and are_fractions[0] != are_fractions[1])

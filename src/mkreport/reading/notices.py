@@ -1,18 +1,23 @@
-"""What reading did with a column's odd cells, and the words for it in the terminal."""
+"""Record what reading did with a column's odd cells, and advise what to do about them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from mkreport.catalog.resamples import Array
+from mkreport.notices import what_was_done
 from mkreport.progress import Progress
 from mkreport.reading.cells.cycles import Moments
 from mkreport.reading.cells.labels import Merger
+from mkreport.reading.cells.notation import in_plain_signs
 from mkreport.reading.cells.numbers import Numbers
+from mkreport.reading.cells.qualifiers import marks_of
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice, NoticeCode, QuotedCell
+from mkreport.text import tidy
 
 _MOST_QUOTED = 5
 _MOST_TOLD = 20
@@ -46,9 +51,31 @@ def about_numbers(table: Table, cells: Cells, numbers: Numbers) -> tuple[Notice,
         cell = quoted(table, row, cells.shown(row), f"{numbers.values[row]:.4g} {time.unit}")
         code: NoticeCode = "duration_assumed" if time.assumed else time.kind
         found.append(Notice(code=code, column=cells.name, rows=numbers.count, cells=(cell,)))
+    if numbers.format.qualifiers:
+        found += _about_qualifiers(table, cells, numbers)
     if numbers.unread.any():
         found.append(about_cells("odd_cells", table, cells, numbers.unread))
     return tuple(found)
+
+
+def _about_qualifiers(table: Table, cells: Cells, numbers: Numbers) -> Iterator[Notice]:
+    """Quotes the first row with each of the first few marks."""
+    codes, texts = cells.codes
+    marks = np.append(marks_of(in_plain_signs(texts), numbers.format.qualifiers), "")[codes]
+    rows = np.flatnonzero((marks != "") & np.isfinite(numbers.values))
+    firsts = rows[~pd.Series(marks[rows]).duplicated().to_numpy()]
+    shown = tuple(
+        quoted(table, row, cells.shown(row), f"{numbers.values[row]:,.15g}")
+        for row in firsts[:_MOST_QUOTED]
+    )
+    if shown:
+        yield Notice(
+            code="qualified_numbers",
+            column=cells.name,
+            rows=len(rows),
+            distinct=len(firsts),
+            cells=shown,
+        )
 
 
 def about_mergers(table: Table, name: str, mergers: Sequence[Merger]) -> tuple[Notice, ...]:
@@ -70,6 +97,14 @@ def about_ambiguous_dates(table: Table, cells: Cells, one: Moments, other: Momen
     return Notice(code="ambiguous_dates", column=cells.name, rows=int(differ.sum()), cells=both)
 
 
+def about_swapped_dates(table: Table, cells: Cells, moments: Moments) -> Iterator[Notice]:
+    if moments.swapped is not None and moments.swapped.any():
+        row, rows = int(moments.swapped.argmax()), int(moments.swapped.sum())
+        day = str(moments.values[row].astype("M8[D]"))
+        cell = quoted(table, row, cells.shown(row), day)
+        yield Notice(code="swapped_dates", column=cells.name, rows=rows, cells=(cell,))
+
+
 def tell(notices: Sequence[Notice], progress: Progress) -> None:
     for notice in notices[:_MOST_TOLD]:
         progress.notice(message(notice))
@@ -79,59 +114,46 @@ def tell(notices: Sequence[Notice], progress: Progress) -> None:
 
 def message(notice: Notice) -> str:
     """For a column that the build goes on with, or without."""
-    first = notice.cells[0]
-    cell = _first_cell(notice)
-    match notice.code:
-        case "odd_cells":
-            fate = "It was read as a gap" if notice.rows == 1 else "They were read as gaps"
-            confirm = f", or confirm that with {_na_flags(notice)}" if _na_would_do(notice) else ""
-            return f"{_not_numbers(notice)}. {fate}. Correct {_them(notice)}{confirm}."
-        case "not_numbers":
-            return f"{_not_numbers(notice)}. The column was set aside. {_number_cure(notice)}"
-        case "ambiguous_mark":
-            return f"{_two_marks(notice)}. The column was set aside. {_MARK_CURE}"
-        case "merged_labels":
-            more = "".join(f", and {c.text!r} joined {c.read_as!r}" for c in notice.cells[1:])
-            return (
-                f"{cell}, which joined {first.read_as!r}{more}. To keep them apart, {_AS_CATEGORY}."
-            )
-        case "odd_dates":
-            count = f" ({notice.rows:,} such cells in all)" if notice.rows > 1 else ""
-            return f"{cell}, which is not a date{count} and was read as a gap. Correct it."
-        case "ambiguous_dates":
-            flags = " or ".join(f"--date-format {c.read_as!r}" for c in notice.cells)
-            return (
-                f"{cell}, and the day could come before or after the month, so its weekday and "
-                f"month were not used. Say which with {flags}."
-            )
-        case "duration":
-            return f"{cell}, which was read as a duration of {first.read_as}."
-        case "duration_assumed":
-            other = "min" if (first.read_as or "").endswith("h") else "h"
-            return (
-                f"{cell}, which was read as a duration of {first.read_as}. If that is the wrong "
-                f'unit, give the column unit = "{other}" under [columns] in a spec.'
-            )
-        case "time_of_day":
-            return f"{cell}, which was read as a time of day: {first.read_as} after midnight."
-
-
-_MARK_CURE = "Say which is the decimal mark with --decimal . or --decimal ,"
+    return f"column {notice.column!r}: {tidy(what_was_done(notice))} {_advice(notice)}".rstrip()
 
 
 def refusal(notice: Notice) -> str:
     """For a column that the build cannot do without."""
     if notice.code == "ambiguous_mark":
-        return f"{_two_marks(notice)}. {_MARK_CURE}"
-    return f"{_not_numbers(notice)}. {_number_cure(notice)}"
+        fault = f"{_first_cell(notice)}, whose mark could be a decimal or a thousands mark"
+    else:
+        fault = _not_numbers(notice)
+    return f"{fault}. {_advice(notice)}"
+
+
+def _advice(notice: Notice) -> str:
+    them, na = "it" if notice.rows == 1 else "them", _na_flags(notice)
+    match notice.code:
+        case "odd_cells":
+            return f"Correct {them}, or confirm that with {na}." if na else f"Correct {them}."
+        case "not_numbers":
+            missing = f", or read {them} as missing with {na}" if na else ""
+            return f"Correct {them}{missing}. To read labels, {_AS_CATEGORY}."
+        case "ambiguous_mark":
+            return "Say which is the decimal mark with --decimal . or --decimal ,"
+        case "merged_labels":
+            return f"To keep them apart, {_AS_CATEGORY}."
+        case "odd_dates":
+            return f"Correct {them}."
+        case "ambiguous_dates":
+            flags = " or ".join(f"--date-format {cell.read_as!r}" for cell in notice.cells)
+            return f"Say which with {flags}."
+        case "swapped_dates":
+            return "If that is wrong, write all of the column's dates in one form."
+        case "duration_assumed":
+            other = "min" if (notice.cells[0].read_as or "").endswith("h") else "h"
+            return f'If that is wrong, give the column unit = "{other}" under [columns] in a spec.'
+        case _:
+            return ""
 
 
 def _first_cell(notice: Notice) -> str:
     return f"column {notice.column!r}, {notice.cells[0].place}, holds {notice.cells[0].text!r}"
-
-
-def _two_marks(notice: Notice) -> str:
-    return f"{_first_cell(notice)}, whose mark could be a decimal or a thousands mark"
 
 
 def _not_numbers(notice: Notice) -> str:
@@ -153,26 +175,14 @@ def _what_is_wrong(text: str) -> str:
     return "not a number" + (" in the column's form" if any(map(str.isdigit, text)) else "")
 
 
-def _number_cure(notice: Notice) -> str:
-    gaps = f", or read {_them(notice)} as missing with {_na_flags(notice)}"
-    return (
-        f"Correct {_them(notice)}{gaps if _na_would_do(notice) else ''}. "
-        f"To read labels, {_AS_CATEGORY}."
-    )
-
-
-def _them(notice: Notice) -> str:
-    return "it" if notice.rows == 1 else "them"
-
-
-def _na_would_do(notice: Notice) -> bool:
-    """Not for 3,5 among decimal points, as --na matches a number however it is written."""
-    nameable = all(
-        len(cell.text) < _LONGEST_QUOTE and not _BARE_DECIMAL.fullmatch(cell.text)
-        for cell in notice.cells
-    )
-    return nameable and notice.distinct == len(notice.cells)
-
-
 def _na_flags(notice: Notice) -> str:
-    return " ".join(f"--na {cell.text!r}" for cell in notice.cells)
+    """The flags that make the odd cells missing, or "" if none would do just that.
+
+    None does for 3,5 among decimal points, as --na matches a number however it is written.
+    """
+    texts = [cell.text for cell in notice.cells]
+    if notice.distinct > len(texts) or any(
+        len(text) >= _LONGEST_QUOTE or _BARE_DECIMAL.fullmatch(text) for text in texts
+    ):
+        return ""
+    return " ".join(f"--na {text!r}" for text in texts)

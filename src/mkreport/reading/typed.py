@@ -11,7 +11,15 @@ from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
 from mkreport.reading.cells import labels
-from mkreport.reading.cells.kinds import Kind, is_numeric, is_tick, kind_of, numbers_are_codes
+from mkreport.reading.cells.kinds import (
+    Kind,
+    holds_digit_codes,
+    holds_short_codes,
+    is_numeric,
+    is_tick,
+    kind_of,
+    numbers_are_codes,
+)
 from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, Field, NumberField
@@ -101,14 +109,13 @@ class TypedTable:
         kind = kind_of(cells, numbers)
         if kind == "category" or not codes_are_labels:
             return kind
-        are_codes = labels.holds_digit_codes(cells) or numbers_are_codes(cells.name, numbers)
-        return "category" if are_codes or is_tick(numbers) else kind
+        return "category" if numbers_are_codes(cells, numbers) or is_tick(numbers) else kind
 
     def column(self, cells: Cells) -> TypedColumn:
         """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""
         kind, numbers = self.kind(cells), self.numbers[cells.name]
         if kind == "category":
-            return self.category_column(cells)
+            return self.category_column(cells, as_written=holds_short_codes(cells))
         if fault := self.fault(cells):
             raise MkreportError(notices.refusal(fault))
         field = NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
@@ -138,11 +145,13 @@ class TypedTable:
             return Column(cells.name, numbers.values)
         raise MkreportError(notices.refusal(fault))
 
-    def category_column(self, cells: Cells) -> TypedColumn:
+    def category_column(self, cells: Cells, as_written: bool = False) -> TypedColumn:
+        """Numbers are labelled by their value, so that 1.0 is 1, unless they stay `as_written`."""
         name, numbers = cells.name, self.numbers[cells.name]
         merges, format = False, None
         mergers: tuple[labels.Merger, ...] = ()
-        if numbers.count and not numbers.unread.any() and not labels.holds_digit_codes(cells):
+        as_written = as_written or bool(numbers.format.qualifiers) or holds_digit_codes(cells)
+        if numbers.count and not numbers.unread.any() and not as_written:
             if numbers.unit is None and labels.numbers_keep_labels_apart(cells, numbers):
                 format = self.format(cells)
         else:

@@ -35,6 +35,8 @@ NoticeCode = Literal[
     "time_of_day",
     "odd_dates",
     "ambiguous_dates",
+    "swapped_dates",
+    "qualified_numbers",
 ]
 
 

@@ -10,19 +10,45 @@ import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.errors import MkreportError
-from mkreport.reading.cells.notation import matches
+from mkreport.reading.cells import names
+from mkreport.reading.cells.days import SERIALS, UNIX_SECONDS, day_format, parse_dates, read_days
+from mkreport.reading.cells.notation import as_floats, matches
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.table import Cells, Table, gap_message
 
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
 _MONTH = r"(?:0?[1-9]|1[0-2])"
-_MONTH_NAME = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH_PREFIX = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_MONTH_NAME = rf"(?:{_MONTH_PREFIX})[a-z]*\.?"
 _YEAR = r"(?:1[6-9]|2[0-2])\d\d"
 _PERIOD = rf"{_YEAR}[- ]?(?:W\d\d?|Q[1-4])"
+_PACKED = rf"({_YEAR})(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
+_ORDINAL = r"(?:00[1-9]|0[1-9]\d|[12]\d\d|3[0-5]\d|36[0-6])"
+_TIME = r"(?:,?[ T]\d\d?[:.]\d\d.*)"
 _DATE = (
-    rf"^(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|{_YEAR}[-/]{_MONTH}|{_MONTH}[-/]{_YEAR}|{_PERIOD}"
+    rf"^(?:{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}|\d{{4}}-\d\d-[0-3]\d|{_YEAR}[-/]{_MONTH}"
+    rf"|{_MONTH}[-/]{_YEAR}|{_PERIOD}(?:-[1-7])?"
     rf"|{_DAY}[-/.]{_DAY}[-/.](?:{_YEAR}|\d\d)|(?:{_DAY}[- ])?{_MONTH_NAME},?[- ](?:{_YEAR}|\d\d)"
-    rf"|{_MONTH_NAME} {_DAY},? {_YEAR})(?:,?[ T]\d\d?[:.]\d\d.*)?$"
+    rf"|{_MONTH_NAME} {_DAY},? {_YEAR}){_TIME}?$"
+)
+# The other forms of ISO 8601, each with the extended form that it stands for.
+_ISO_RESPELLINGS = (
+    (rf"^\+0*({_YEAR})-", r"\1-"),
+    (rf"^{_PACKED}([T ]\d|Z$)", r"\1-\2-\3\4"),
+    (rf"^({_YEAR})({_ORDINAL}T)", r"\1-\2"),
+    (rf"^({_YEAR})-?W(\d\d)-?(\d)", r"\1-W\2-\3"),
+    (rf"^({_YEAR})[- ]?W(\d)$", r"\1-W0\2"),
+    (rf"^({_YEAR}) ?W", r"\1-W"),
+    (r"^(\d{4}-\d\d-\d\d)(?:Z|[-+]\d\d:\d\d)$", r"\1"),
+    (r"^(\d{4}-[-W\d]+)[T ](\d\d)(\d\d)(\d\d)", r"\1T\2:\3:\4"),
+    (r"^(\d{4}-[-W\d]+)[T ](\d\d)(\d\d)", r"\1T\2:\3"),
+    (r"^(\d{4}-[-W\d]+)T(\d\d)(?:,\d+|\.\d)?($|[-+Z])", r"\1T\2:00\3"),
+)
+_PACKED_MOMENT = rf"^{_PACKED}([01]\d|2[0-3])((?:[0-5]\d){{0,2}})$"
+_CLOCK = (
+    r"(?i)^(?:,?[ T](?P<hour>[01]?\d|2[0-4])[:.](?P<minute>[0-5]\d)"
+    r"(?:[:.](?P<second>[0-6]\d))?(?:[.,](?P<fraction>\d+))?(?: ?(?P<half>[ap])\.?m\.?)?"
+    r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
 # Rarer ways to write a date, each with a form that the formats below can read.
 _RESPELLINGS = (
@@ -34,50 +60,28 @@ _RESPELLINGS = (
     (rf"^({_DAY})\. ({_MONTH})\. ({_YEAR})", r"\1.\2.\3"),
     (rf"^((?:{_MONTH_NAME} )?{_DAY})(?:st|nd|rd|th)(,? )", r"\1\2"),
     (" $", ""),
+    (rf"\b({_MONTH_PREFIX})[a-z]*\.?", r"\1"),
 )
 _DATE_SHARE = 0.8
-_DATE_NAME = re.compile(
-    r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$"
-    r"|^(dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
-    re.IGNORECASE,
-)
-SERIALS = (20_000, 60_000)  # a spreadsheet's day numbers, from 1954 to 2064
-_YYYYMMDD = (16_000_101, 22_991_231)
-# Seconds since 1970, from 1998 to 2039. A thousand times as much is milliseconds.
-UNIX_SECONDS = (9e8, 2.2e9)
+_FEWEST_SPELT = 0.1
+_SAMPLE = 1_000
+_YYYYMMDD, _YYYYDDD = (16_000_101, 22_991_231), (1_600_001, 2_299_366)
 _MOMENT_NAME = re.compile(r"time|epoch|(?:^|[\W_])(?:at|ts|dt)$|(?-i:[a-z]At$)", re.IGNORECASE)
 _FEWEST_PACKED_DATES = 12
 
-DAY_FORMATS = (
-    *(
-        mark.join((*order, year))
-        for mark in "/-."
-        for order in (("%d", "%m"), ("%m", "%d"))
-        for year in ("%Y", "%y")
-    ),
-    *("%Y/%m/%d", "%Y.%m.%d", "%Y/%m", "%m/%Y", "%m-%Y"),
-    *(
-        form.replace("%b", month)
-        for form in (
-            "%d %b %Y",
-            "%d %b %y",
-            "%d-%b-%Y",
-            "%d-%b-%y",
-            "%b %d, %Y",
-            "%b %d %Y",
-            "%b %Y",
-            "%b-%y",
-        )
-        for month in ("%b", "%B")
-    ),
-)
-_CLOCK_FORMATS = ("", " %H:%M", " %H:%M:%S", " %H.%M.%S", " %I:%M %p", " %I:%M:%S %p")
-
 
 def respelt(texts: Any) -> Any:
-    """28JAN2023, 2023年1月28日 and "Saturday, January 28th, 2023" in commoner forms."""
+    """20230128T0930, 28JAN2023, 2023年1月28日 and "January 28th, 2023" in commoner forms."""
+    if matches(texts, _PACKED_MOMENT).all():
+        texts = pc.replace_substring_regex(texts, _PACKED_MOMENT, r"\1-\2-\3T\4\5")
+    if matches(
+        texts, r"^\+|^\d{7,8}\D|^\d{4}[- ]?W|^[-\d]+(?:Z|\+|-\d\d:|[T ]\d\d(?:[^:]|$))"
+    ).any():
+        for pattern, plain in _ISO_RESPELLINGS:
+            texts = pc.replace_substring_regex(texts, pattern, plain)
     if not matches(
-        texts, rf"(?i)\d[/ -]?{_MONTH_NAME}|{_MONTH_NAME} +\d|\d[年년]|\d\. \d|^\pL+\.?,? \d+[-/.]"
+        texts,
+        rf"(?i)\d[/ -]?{_MONTH_NAME}|{_MONTH_NAME}[ -]+\d|\d[年년]|\d\. \d|^\pL+\.?,? \d+[-/.]",
     ).any():
         return texts
     for pattern, plain in _RESPELLINGS:
@@ -86,12 +90,19 @@ def respelt(texts: Any) -> Any:
 
 
 def holds_dates(cells: Cells) -> bool:
+    """Whether most cells are dates, and not all of them in the form of a number."""
     if cells.declared == "date":
         return True
-    sample = cells.text.drop_null()[:1_000]
-    if not matches(sample, r"\d\d").any():
+    sample = cells.text.drop_null()
+    sample = sample.take(np.arange(0, len(sample), max(len(sample) // _SAMPLE, 1)))
+    if not matches(sample, r"\d\d").any() or matches(sample, r"^\d+$").all():
         return False
-    return bool(matches(respelt(sample), f"(?i){_DATE}").mean() >= _DATE_SHARE)
+    sample = respelt(sample)
+    spelt = matches(sample, f"(?i){_DATE}")
+    if not names.is_reference(cells.name):
+        spelt = spelt | matches(sample, rf"^{_YEAR}-{_ORDINAL}{_TIME}?$")
+    as_numbers = matches(sample, rf"^(?:{_PACKED}|[2-5]\d{{4}}(?:\.\d+)?)$")
+    return bool(spelt.mean() >= _FEWEST_SPELT and (spelt | as_numbers).mean() >= _DATE_SHARE)
 
 
 def holds_date_numbers(name: str, values: Array) -> bool:
@@ -101,15 +112,21 @@ def holds_date_numbers(name: str, values: Array) -> bool:
     def within(bounds: tuple[float, float], scale: int = 1) -> bool:
         return bool(bounds[0] * scale <= low and high <= bounds[1] * scale)
 
-    is_named = _DATE_NAME.search(name) is not None
-    if within(_YYYYMMDD) and not is_named:
-        dates = np.unique(values[np.isfinite(values)])
-        month, day = np.divmod(dates % 10_000, 100)
-        valid = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
-        return len(dates) >= _FEWEST_PACKED_DATES and bool(valid.all())
+    is_named = names.is_date(name)
+    # An hour, minutes and seconds may follow the day.
+    for scale in (10**digits for digits in (0, 2, 4, 6)):
+        if within(_YYYYMMDD, scale):
+            dates = np.unique(values[np.isfinite(values)])
+            month, day = np.divmod(dates // scale % 10_000, 100)
+            valid = np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))
+            valid &= dates % scale * 100 < 24 * scale
+            is_clear = len(dates) >= _FEWEST_PACKED_DATES and (scale == 1 or not names.is_id(name))
+            if (valid.all() and (is_named or is_clear)) or (is_named and scale == 1):
+                return True
     if within(UNIX_SECONDS) or within(UNIX_SECONDS, 1_000):
         return is_named or _MOMENT_NAME.search(name) is not None
-    return is_named and (within(SERIALS) or within(_YYYYMMDD))
+    is_ordinal = within(_YYYYDDD) and not np.any(values % 1_000 > 366)
+    return is_named and (within(SERIALS) or is_ordinal)
 
 
 def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | None) -> Array:
@@ -123,22 +140,19 @@ def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | 
         return _ranks(numbers.values)
     labels = cells.labels
     texts = pd.Series(labels.levels)
-    if date_format is None:
-        texts = respelt(pa.array(labels.levels, pa.large_string())).to_pandas()
     if date_format and not numbers.unread.any():
         texts = _with_lost_zeros(texts, date_format)
     if date_format is None and texts.str.fullmatch(_PERIOD).all():
         weeks = texts.str[:4].astype(int) * 100 + texts.str.extract(r"(\d+)$")[0].astype(int)
         return _ranks(weeks.to_numpy()[labels.values])
-    readings = _readings(texts, labels.values[0], date_format)
+    readings = _readings(texts, date_format)
     whole = {
-        form: _ranks(moments.to_numpy("datetime64[us]")[labels.values])
+        form: _ranks(moments[labels.values])
         for form, moments in readings.items()
-        if moments.notna().all()
+        if not np.isnat(moments).any()
     }
     if not whole:
-        closest = max(readings.values(), key=lambda moments: moments.count(), default=None)
-        row = 0 if closest is None else int(closest.isna().to_numpy()[labels.values].argmax())
+        row = int(np.isnat(next(iter(readings.values())))[labels.values].argmax())
         raise MkreportError(
             f"{table.cell(cells, row)}, which cannot be read as a date. Correct it, or give the "
             "column's format with --date-format, such as '%d/%m/%Y'."
@@ -200,21 +214,32 @@ def _ranks(values: Array) -> Array:
     return np.unique(values, return_inverse=True)[1]
 
 
-def parse_dates(texts: Any, form: str) -> Any:
-    """A series of texts to one of moments in UTC, with NaT where the format does not fit."""
-    try:
-        moments = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
-    except (ValueError, re.error) as error:
-        raise MkreportError(f"--date-format {form!r} is not valid: {error}.") from error
-    return moments.dt.tz_localize(None)
+def _readings(texts: Any, date_format: str | None) -> dict[str, Array]:
+    """The moments in UTC, under one format or under each of two that disagree."""
+    if date_format and (moments := parse_dates(texts, date_format)).notna().all():
+        return {date_format: moments.to_numpy("M8[us]")}
+    parts = pc.extract_regex(
+        respelt(pa.array(texts, pa.large_string())), rf"^(?P<day>.*?)(?P<time>{_TIME}?)$"
+    )
+    days, times = parts.field("day").dictionary_encode(), _times_in_utc(parts.field("time"))
+    given = date_format and day_format(date_format)
+    found = read_days(days.dictionary.to_pandas(), given, is_proven=True)
+    readings = {each.format: each.values[days.indices.to_numpy()] + times for each in found}
+    if date_format and any(np.isnat(values).any() for values in readings.values()):
+        return {date_format: moments.to_numpy("M8[us]")}
+    return readings
 
 
-def _readings(texts: Any, first: int, date_format: str | None) -> dict[str, Any]:
-    """The moments under each format that can read the first row."""
-    if date_format is not None:
-        return {date_format: parse_dates(texts, date_format)}
-    forms = ["ISO8601", *(day + clock for day in DAY_FORMATS for clock in _CLOCK_FORMATS)]
-    probe = texts.iloc[[first]]
-    return {
-        form: parse_dates(texts, form) for form in forms if parse_dates(probe, form).notna().all()
-    }
+def _times_in_utc(texts: Any) -> Array:
+    """The time since midnight less the zone's offset: 0 for "", and NaT for what is no time."""
+    *clock, fraction, half, sign, zone, zone_minute = pc.extract_regex(texts, _CLOCK).flatten()
+    fraction = pc.utf8_replace_slice(fraction, 0, 0, "0.")
+    hour, minute, second, fraction, zone, zone_minute = (
+        np.nan_to_num(as_floats(pc.if_else(matches(part, "."), part, None)))
+        for part in (*clock, fraction, zone, zone_minute)
+    )
+    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[pP]"), hour)
+    offset = np.where(matches(sign, "-"), -1, 1) * (60 * zone + zone_minute)
+    seconds = 60 * (60 * hour + minute - offset) + second + fraction
+    times = np.round(seconds * 1e6).astype(np.int64).astype("m8[us]")
+    return np.where(matches(texts, _CLOCK), times, np.timedelta64("NaT", "us"))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow.compute as pc
 
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.column import GAP, Column
@@ -68,15 +67,6 @@ def numbers_as_labels(column: Column) -> Column:
     distinct = np.unique(column.values[~gaps])
     codes = np.where(gaps, GAP, np.searchsorted(distinct, column.values))
     return Column(column.name, codes, tuple(label_of(float(value)) for value in distinct))
-
-
-def holds_digit_codes(cells: Cells) -> bool:
-    """Postcodes, of one width and with leading zeros; or ids with more digits than a float."""
-    if not pc.all(pc.ascii_is_decimal(cells.text)).as_py():
-        return False
-    widths = pc.min_max(pc.binary_length(cells.text)).as_py()
-    padded = widths["min"] == widths["max"] > 3 and pc.any(pc.starts_with(cells.text, "0")).as_py()
-    return bool(padded or widths["min"] >= len(str(LARGEST_EXACT)))
 
 
 def numbers_keep_labels_apart(cells: Cells, numbers: Numbers) -> bool:

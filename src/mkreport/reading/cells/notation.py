@@ -17,7 +17,7 @@ CURRENCY = (
 _APOSTROPHES = "'’"
 # In a column of text these are ordinary labels.
 _GAPS_AMONG_NUMBERS = (
-    *("-", "--", "−", "–", "—", ".", "..", "none", "na", "n/a", "nan", "null", "missing"),
+    *("-", "--", "−", "–", "—", ".", "..", ":", "none", "na", "n/a", "nan", "null", "missing"),
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
 )
 # Marks of direction and of no width, which come along when a number is copied from a page.
@@ -48,7 +48,8 @@ def in_plain_signs(text: Any) -> Any:
     if matches(text, "[−–—(]|-$|^- |,- ").any():
         text = _without_accounting(text)
     is_gap = pc.is_in(pc.utf8_lower(text), pa.array(_GAPS_AMONG_NUMBERS, text.type))
-    return pc.if_else(is_gap, None, text)
+    # Eurostat writes a colon, and may add a letter that says why.
+    return pc.if_else(pc.or_(is_gap, matches(text, "^: [a-z]{1,3}$")), None, text)
 
 
 def _narrow(cell: str) -> str:

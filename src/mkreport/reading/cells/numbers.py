@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
+from mkreport.reading.cells.qualifiers import scaled, without_qualifiers
 from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
 from mkreport.reading.cells.units import Quantities, takes_decimal_point
 from mkreport.reading.column import GAP
@@ -47,6 +48,7 @@ class NumberFormat:
     decimal: str | None = None
     unit: str | None = None
     time: TimeFormat | None = None
+    qualifiers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -176,7 +178,11 @@ class NumberReader:
             distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
             distinct = replace(distinct, unread=filled & np.isnan(values))
         else:
+            earlier = known.qualifiers if known else None
+            texts, factors, qualifiers = without_qualifiers(texts, counts, earlier, insist)
             distinct = self._quantities(texts, counts, known)
+            format = replace(distinct.format, qualifiers=qualifiers)
+            distinct = replace(distinct, values=scaled(distinct.values, factors), format=format)
         gap = Numbers.clean(np.array([np.nan]), distinct.format)
         return distinct.followed_by(gap).take(np.where(codes == GAP, len(texts), codes))
 

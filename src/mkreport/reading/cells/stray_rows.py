@@ -1,56 +1,122 @@
 """Find rows that are not data: a repeated header, a row of units, totals, or a footnote."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
+from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
+from mkreport.reading.cells import sum_rows
+from mkreport.reading.cells.dates import holds_dates
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.cells.numbers import Numbers
-from mkreport.reading.cells.summary_rows import chance_of_match, summary_rows
 from mkreport.reading.table import Cells, Table
 
 # Some rows, and what to tell the user about them.
 Complaint = tuple[list[int], str]
 
 _TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe)?|totaal|totale|合计|合計|итого"
-_SUMMARY_LABEL = re.compile(rf"(?:(?P<total>{_TOTAL})|average|mean|avg):?", re.IGNORECASE)
 _TOTAL_LABEL = rf"(?i)^(?:.* )?(?:{_TOTAL})(?:[ :].*)?$"
-_FEWEST_SUMMED = 5
-_LAST_ROWS = 3
-_FIRST_ROWS = 3
+# Only these last ones cannot be a category: "Average" is a rating, and SD a state.
+_STATISTIC = re.compile(
+    rf"(?:(?P<total>{_TOTAL})|average|mean|avg|n|count|min|max|sd|se|var|range|\d\d%|q[13]"
+    r"|(?P<certain>median[ae]?|médiane|mittelwert|moyenne|promedio|minimum|maximum|variance"
+    r"|varianz|std|st(?:d|andard)?\.? ?(?:dev(?:iation)?|abw(?:eichung)?)|écart.type))[.:]?",
+    re.IGNORECASE,
+)
+_FEWEST_ROWS = 5
+_MOST_HEADINGS, _MOST_FOOTERS = 5, 12
 _FEWEST_NUMBERED = 4
 _UNLIKELY = 0.11
 _FEW_ANSWERS = 12
-_MOST_FOOTNOTES = 12
 
 
 def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> list[Complaint]:
-    if len(table) < _FEWEST_SUMMED:
+    if len(table) < _FEWEST_ROWS:
         return []
-    numeric = [c for c in table.columns if numbers[c.name].count > numbers[c.name].unread.sum()]
-    complaints = [*_repeated_headers(table), *_units_row(table, numeric, numbers)]
-    target_cells = table.find(target, "the target")
-    complaints += _footnotes(table, target_cells)
-    totals: dict[int, Cells] = {}
-    for row, cells in _totals(table, numeric, numbers, target_cells) if numeric else ():
-        totals.setdefault(row, cells)
-    for rows, _ in complaints:
-        for row in rows:
-            totals.pop(row, None)
-    if totals:
-        rows = sorted(totals)
-        is_last = table.can_skip_lines and rows == [len(table) - 1]
-        last = " (or --skip-line=-1, the last row)" if is_last else ""
-        complaint = (
-            f"{table.cell(totals[rows[0]], rows[0])}, in what looks like a totals row rather than "
-            f"data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}{last}."
-        )
-        complaints.append((rows, complaint))
+    complaints = list(_repeated_headers(table))
+    rows = _Rows(table, numbers, table.find(target, "the target"))
+    for looks_like, find in (
+        ("a row of units or names", _headings),
+        ("a note", _notes),
+        ("a totals row", _totals),
+    ):
+        rows = rows.without([row for found, _ in complaints for row in found])
+        if len(rows) >= _FEWEST_ROWS and (found := dict(find(rows))):
+            stray = rows.places[sorted(found)].tolist()
+            is_last = table.can_skip_lines and stray == [len(table) - 1]
+            last = " (or --skip-line=-1, the last row)" if is_last else ""
+            complaint = (
+                f"{table.cell(table.find(found[min(found)].name, 'a column'), stray[0])}, in what "
+                f"looks like {looks_like} rather than data{_likewise(table, stray)}. If so, "
+                f"{table.skip_advice(*stray)}{last}."
+            )
+            complaints.append((stray, complaint))
     return complaints
+
+
+class _Rows:
+    """The rows that are still taken for data, and their `places` in the whole table."""
+
+    def __init__(
+        self,
+        table: Table,
+        numbers: Mapping[str, Numbers],
+        target: Cells,
+        places: Array | None = None,
+    ) -> None:
+        self.table, self.numbers, self.target = table, numbers, target
+        self.places = np.arange(len(table)) if places is None else places
+        ordered = sorted(table.columns, key=lambda cells: cells is not target)
+        self.numeric = [c for c in ordered if numbers[c.name].count > numbers[c.name].unread.sum()]
+        self.worded = [cells for cells in table.columns if numbers[cells.name].unread.any()]
+        self.texts = [cells for cells in self.worded if cells not in self.numeric]
+        self.values = [numbers[cells.name].values for cells in self.numeric]
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def without(self, places: Sequence[int]) -> "_Rows":
+        kept = np.flatnonzero(~np.isin(self.places, places)) if places else self.places
+        if len(kept) == len(self):
+            return self
+        table = self.table.take(kept)
+        numbers = {name: found.take(kept) for name, found in self.numbers.items()}
+        return _Rows(table, numbers, table.find(self.target.name, "the target"), self.places[kept])
+
+    def fit(self, cells: Cells, row: int) -> Literal["usual", "foreign"] | None:
+        """Whether a cell is of its column's kind; None if it is empty, or the column has none."""
+        if not cells.filled[row]:
+            return None
+        codes, texts = cells.codes if self.numbers[cells.name].unread[row] else (None, ())
+        if codes is None:
+            return "usual" if np.isfinite(self.numbers[cells.name].values[row]) else None
+        if cells in self.numeric:
+            edge = min(_MOST_FOOTERS, len(self) // _FEWEST_ROWS)
+            return "usual" if np.any(codes[edge:-edge] == codes[row]) else "foreign"
+        if not _occurs_once(cells, row):
+            return "usual"
+        if holds_dates(cells):
+            return "usual" if holds_dates(cells.take(np.array([row]))) else "foreign"
+        has_few = len(texts) <= min(_FEW_ANSWERS, len(self) // _FEWEST_ROWS)
+        return "foreign" if self.table.from_text and (has_few or cells is self.target) else None
+
+    def foreign(self, row: int) -> list[Cells]:
+        return [cells for cells in self.worded if self.fit(cells, row) == "foreign"]
+
+    def is_all_words(self, row: int) -> bool:
+        """Whether the row has no number, and more words that are foreign than usual ones."""
+        foreign = self.foreign(row)
+        if not foreign or any(np.isfinite(values[row]) for values in self.values):
+            return False
+        usual = [cells for cells in self.worded if self.fit(cells, row) == "usual"]
+        if self.target not in usual and sum(c in self.numeric for c in foreign) > len(usual):
+            return True
+        is_alone = sum(bool(cells.filled[row]) for cells in self.table.columns) == 1
+        return not usual and (len(foreign) > 1 or (is_alone and len(self.table.columns) > 2))
 
 
 def _likewise(table: Table, rows: list[int]) -> str:
@@ -73,7 +139,7 @@ def _repeated_headers(table: Table) -> Iterator[Complaint]:
     ]
     if rows:
         titled = f", under a title at {table.places(titles)}" if titles else ""
-        both = sorted({*rows, *titles})
+        both = sorted({*rows, *titles, *_repeated_headings(table, rows)})
         complaint = (
             f"the header is repeated: {table.cell(named[0], rows[0])}{_likewise(table, rows)}"
             f"{titled}. If tables were joined, {table.skip_advice(*both)}."
@@ -81,135 +147,147 @@ def _repeated_headers(table: Table) -> Iterator[Complaint]:
         yield both, complaint
 
 
-def _units_row(
-    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers]
-) -> Iterator[Complaint]:
-    def signs(row: int) -> list[Cells]:
-        if any(np.isfinite(numbers[cells.name].values[row]) for cells in numeric):
-            return _numbered(table, numeric, row)
-        worded = (c for c in numeric if numbers[c.name].unread[row] and _occurs_once(c, row))
-        return list(worded) or _subheadings(table, row)
-
-    found = list(takewhile(bool, map(signs, range(_FIRST_ROWS))))
-    if found:
-        rows = list(range(len(found)))
-        complaint = (
-            f"{table.cell(found[0][0], 0)}, in what looks like a row of units or names rather "
-            f"than data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}."
-        )
-        yield rows, complaint
+def _repeated_headings(table: Table, headers: list[int]) -> Iterator[int]:
+    """The first rows, and their copies, where they follow every repeated header as well."""
+    for first in range(min(_MOST_HEADINGS, headers[0] // _FEWEST_ROWS)):
+        copies = [row + 1 + first for row in headers if row + 1 + first < len(table)]
+        texts = [{cells.shown(row) for row in (first, *copies)} for cells in table.columns]
+        if not copies or any(len(found) > 1 or "".join(found)[:1].isdigit() for found in texts):
+            return
+        yield from (first, *copies)
 
 
-def _numbered(table: Table, numeric: list[Cells], row: int) -> list[Cells]:
-    """The columns of text, if the row numbers them all, as official tables do: (1), (2), (3)."""
+def _headings(rows: _Rows) -> Iterator[tuple[int, Cells]]:
+    """Units, types or questions under the header, each with a column that shows it."""
+    first = range(min(_MOST_HEADINGS, len(rows) // _FEWEST_ROWS))
+    found = _block_of_words(rows, first)
+    yield from ((row, rows.foreign(row)[0]) for row in found)
+    if rows.texts and _numbers_the_columns(rows.table, len(found)):
+        yield len(found), rows.texts[0]
+
+
+def _numbers_the_columns(table: Table, row: int) -> bool:
+    """Official tables do so: (1), (2), (3). A spreadsheet takes (1) for a negative."""
     shown = enumerate((cells.shown(row) for cells in table.columns), 1)
-    # A spreadsheet takes (1) for a negative.
     counts_up = all(text.strip("()-") == str(place) for place, text in shown)
-    if len(table.columns) < _FEWEST_NUMBERED or not counts_up:
-        return []
-    return [cells for cells in table.columns if cells not in numeric]
+    return counts_up and len(table.columns) >= _FEWEST_NUMBERED
 
 
-def _subheadings(table: Table, row: int) -> list[Cells]:
-    """The columns of a few answers, if each has a text in that row that it never holds again.
+def _notes(rows: _Rows) -> Iterator[tuple[int, Cells]]:
+    """Words under the table. Those rows that have no target are dropped in any case."""
+    last = range(len(rows))[::-1][:_MOST_FOOTERS]
+    for row in _block_of_words(rows, last):
+        if rows.target.filled[row]:
+            foreign = rows.foreign(row)
+            yield row, rows.target if rows.target in foreign else foreign[0]
 
-    Survey tools write a second header, of the questions or of "Response".
+
+def _block_of_words(rows: _Rows, inwards: Sequence[int]) -> list[int]:
+    """The rows at one end of the table that hold foreign cells, if one holds nothing else.
+
+    A row such as "units, 1, 1, 100" is known by its neighbours, and by its first cell.
     """
-    most = min(_FEW_ANSWERS, len(table) // _FEWEST_SUMMED)
-    found = []
-    for cells in table.columns if table.from_text else ():
-        if cells.filled[row] and len(cells.codes[1]) <= most:
-            if not _occurs_once(cells, row):
-                return []
-            found.append(cells)
-    return found if len(found) > 1 else []
+
+    def is_outside(row: int) -> bool:
+        return bool(rows.foreign(row)) or not rows.target.filled[row]
+
+    run = [row for row in takewhile(is_outside, inwards) if rows.foreign(row)]
+    end = max((place + 1 for place, row in enumerate(run) if rows.is_all_words(row)), default=0)
+    first = rows.table.columns[0]
+    if end and (first in rows.numeric or holds_dates(first)):
+        end += len(list(takewhile(lambda row: first in rows.foreign(row), run[end:])))
+    return run[:end]
 
 
-def _footnotes(table: Table, target: Cells) -> Iterator[Complaint]:
-    """A note under the table has no target, and is dropped, unless it stands in that column."""
-    others = [cells for cells in table.columns if cells is not target]
-    if not table.from_text or len(others) < 2:
+def _totals(rows: _Rows) -> Iterator[tuple[int, Cells]]:
+    """Each row of sums or other statistics, with a column that shows it."""
+    if not rows.numeric:
         return
-    rows: list[int] = []
-    for row in reversed(range(len(table))[-_MOST_FOOTNOTES:]):
-        if any(cells.filled[row] for cells in others):
-            break
-        if matches(target.text[row : row + 1], r"\pL")[0] and _occurs_once(target, row):
-            rows.insert(0, row)
-    if rows:
-        complaint = (
-            f"{table.cell(target, rows[0])}, in what looks like a note rather than "
-            f"data{_likewise(table, rows)}. If so, {table.skip_advice(*rows)}."
-        )
-        yield rows, complaint
-
-
-def _totals(
-    table: Table, numeric: list[Cells], numbers: Mapping[str, Numbers], target: Cells
-) -> Iterator[tuple[int, Cells]]:
-    """Each row of totals or averages, with a column that shows it."""
-    values = [numbers[cells.name].values for cells in numeric]
-    worded = [cells for cells in table.columns if numbers[cells.name].unread.any()]
-    last = len(table) - 1
-    labelled_last = [
-        (row, cells, label["total"] is not None)
-        for cells in worded
-        for row in range(last - _LAST_ROWS + 1, last + 1)
-        if (label := _SUMMARY_LABEL.fullmatch(cells.text[row].as_py() or ""))
-        and _occurs_once(cells, row)
-    ]
-    above = slice(0, min((row for row, _, _ in labelled_last), default=last))
-    for row, cells, is_total in labelled_last:
-        is_bare = (is_total or table.from_text) and _is_bare(worded, row)
-        if cells in numeric or is_bare or _sums_up(values, row, above, is_total):
-            yield row, cells
-    for cells in worded:
-        codes, texts = cells.codes
-        rows = np.flatnonzero(np.append(matches(texts, _TOTAL_LABEL), False)[codes]).tolist()
-        if rows:
-            others = slice(1, None) if rows[0] == 0 else slice(0, rows[0])
-            if _sums(values, rows[0], others, fewest=2):
-                yield from ((row, cells) for row in rows)
+    found = {*_labelled_subtotals(rows), *sum_rows.subtotals(rows.values), *_footer(rows)}
     # In the first row, one column that adds up is too often an opening balance.
-    for row, others, fewest in ((last, slice(0, last), 1), (0, slice(1, None), 2)):
-        summed = _sums(values, row, others, _FEWEST_SUMMED)
-        filled = sum(bool(np.isfinite(column[row])) for column in values)
-        if len(summed) >= max(filled / 2, min(fewest, filled), 1):
-            yield row, numeric[summed[0]]
-    first = sorted(numeric, key=lambda cells: cells is not target)
-    for row in summary_rows([numbers[cells.name].values for cells in first]):
-        yield row, next(cells for cells in (*worded, *first) if cells.filled[row])
+    if sum_rows.is_total(rows.values, 0, slice(1, None), fewest_columns=2):
+        found.add(0)
+    for row in found:
+        shown = [cells for cells in (*rows.worded, *rows.numeric) if cells.filled[row]]
+        if shown:
+            yield row, next((cells for cells in shown if _statistic(cells, row)), shown[0])
 
 
-def _occurs_once(cells: Cells, row: int) -> bool:
-    return bool(pc.sum(pc.equal(cells.text, cells.text[row])).as_py() == 1)
+def _labelled_subtotals(rows: _Rows) -> Iterator[int]:
+    """Every row with a label such as "North total", if the first of them adds up."""
+    for cells in rows.worded:
+        codes, texts = cells.codes
+        found = np.flatnonzero(np.append(matches(texts, _TOTAL_LABEL), False)[codes]).tolist()
+        if found:
+            others = slice(1, None) if found[0] == 0 else slice(0, found[0])
+            if any(sum_rows.is_sum(values[found[0]], values[others]) for values in rows.values):
+                yield from found
 
 
-def _is_bare(worded: list[Cells], row: int) -> bool:
-    """Whether the row leaves a column of text empty that all the rows above it fill."""
-    return any(not cells.filled[row] and cells.filled[:-_LAST_ROWS].all() for cells in worded)
+def _footer(rows: _Rows) -> list[int]:
+    """The statistics under the table. A sum, a mean or a label gives the others away."""
+    last = range(len(rows))[max(len(rows) - _MOST_FOOTERS, _FEWEST_ROWS) :]
+    # A row of statistics repeats none of the table's labels, unless a sheet was filled down.
+    unlike = list(takewhile(lambda row: _has_new_label(rows, row), reversed(last)))[::-1]
+    labels = {row: label for row in last if (label := _label(rows, row))}
+    block = list(takewhile(labels.__contains__, reversed(last)))[::-1]
+    starts = [row for row in labels if _label_holds(rows, row, labels, len(block))]
+    for row in unlike or last[-1:]:
+        for start in range(row, min(unlike, default=row) - 1, -1):
+            above = slice(0, start)
+            if sum_rows.is_total(rows.values, row, above) or (
+                start >= 2 * _FEWEST_ROWS and sum_rows.is_mean(rows.values, row, above)
+            ):
+                starts.append(start)
+                break
+    if not starts:
+        return []
+    return [*starts, *block, *(row for row in unlike if row > min(starts))]
 
 
-def _sums_up(columns: list[Array], row: int, others: slice, is_total: bool) -> bool:
-    """Whether the numbers bear the label out: "Average" and "Total" can be categories too."""
-    pairs = [
-        (values[row], values[others])
-        for values in columns
-        if np.isfinite(values[row]) and np.isfinite(values[others]).any()
-    ]
-    if is_total and any(not np.nanmin(rest) <= value <= np.nanmax(rest) for value, rest in pairs):
+def _has_new_label(rows: _Rows, row: int) -> bool:
+    above = slice(0, max(len(rows) - _MOST_FOOTERS, _FEWEST_ROWS))
+    codes = [cells.codes[0] for cells in rows.texts]
+    return not codes or any(c[row] < 0 or not np.any(c[above] == c[row]) for c in codes)
+
+
+def _statistic(cells: Cells, row: int) -> re.Match[str] | None:
+    return _STATISTIC.fullmatch(cells.text[row].as_py() or "")
+
+
+def _label(rows: _Rows, row: int) -> tuple[Cells, re.Match[str]] | None:
+    found = ((cells, _statistic(cells, row)) for cells in rows.worded)
+    return next(((c, name) for c, name in found if name and _occurs_once(c, row)), None)
+
+
+def _label_holds(
+    rows: _Rows, row: int, labels: Mapping[int, tuple[Cells, re.Match[str]]], block: int
+) -> bool:
+    """Whether a row that is labelled as a statistic is one. `block` such rows end the table."""
+    cells, name = labels[row]
+    ends_table = row >= len(rows) - block
+    if ends_table and (block > 2 or name["certain"]):
         return True
-    chances = (chance_of_match(value, rest, np.mean) for value, rest in pairs)
+    is_sum_or_mean = name["total"] or name[0].casefold().startswith(("av", "mean"))
+    if row < len(rows) - 3 or not (is_sum_or_mean or name["certain"]):
+        return False
+    # It leaves a column of text empty that all the rows above it fill.
+    is_bare = any(not c.filled[row] and c.filled[:-3].all() for c in rows.worded)
+    if cells in rows.numeric or (is_bare and (name["total"] or rows.table.from_text)):
+        return True
+    above = slice(0, min(row, len(rows) - block))
+    pairs = [
+        (values[row], values[above])
+        for values in rows.values
+        if np.isfinite(values[row]) and np.isfinite(values[above]).any()
+    ]
+    if name["total"] and any(not np.nanmin(rest) <= v <= np.nanmax(rest) for v, rest in pairs):
+        return True
+    chances = (sum_rows.chance_of_mean(value, rest) for value, rest in pairs)
     means = [chance for chance in chances if chance is not None]
     return not pairs or (2 * len(means) >= len(pairs) and bool(np.prod(means) < _UNLIKELY))
 
 
-def _sums(columns: list[Array], row: int, others: slice, fewest: int) -> list[int]:
-    """The columns in which that row is the sum of the others, and too large to be one of them."""
-    return [
-        index
-        for index, values in enumerate(columns)
-        if abs(values[row] - (total := np.nansum(values[others]))) <= 1e-4 * abs(total)
-        and np.count_nonzero(np.nan_to_num(values[others])) >= fewest
-        and abs(values[row]) > np.nanmax(np.abs(values[others]))
-    ]
+def _occurs_once(cells: Cells, row: int) -> bool:
+    codes = cells.codes[0]
+    return bool(np.count_nonzero(codes == codes[row]) == 1)

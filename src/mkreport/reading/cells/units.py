@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.notation import CURRENCY, SPACES, matches
+from mkreport.reading.cells.qualifiers import FEW_VALUES
 
 # Any word after a space is a unit, but with no space most letters make a code, such as 12A.
 _UNIT = (
@@ -29,7 +30,6 @@ _WITH_UNIT = (
 _SCALE = re.compile(r"(?:%|(?:^|\W)[kKM]|illion|housand|lakh|crore)$|[万萬億亿千만억]", re.UNICODE)
 _POINT_CURRENCY = re.compile(r"(?:US|A|C|NZ|HK|S)?\$|[£¥₹₩]|USD|GBP|JPY|CNY|INR|AUD")
 _MOST_UNITS = 5
-_FEW_VALUES = 12
 _SHARED = 0.8
 
 
@@ -62,7 +62,7 @@ class Quantities:
             return None
         spellings = [unit for unit in written if _key(unit) == _key(written[0])]
         # "1 stop" and "2 stops" are a few labels, where "1 year" to "40 years" are a measure.
-        if len({unit.casefold() for unit in spellings}) > 1 and len(self.texts) <= _FEW_VALUES:
+        if len({unit.casefold() for unit in spellings}) > 1 and len(self.texts) <= FEW_VALUES:
             return None
         is_usual = 2 * sum(rows[unit] for unit in spellings) > rows.total()
         only_money = len(written) == 1 and matches(pa.array(written), f"^{CURRENCY}$")[0]
@@ -96,7 +96,7 @@ def _shared_unit(units: Any, texts: int) -> str | None:
     keys = Counter[str]()
     for found in pc.value_counts(units.drop_null()).to_pylist():
         keys[_key(found["values"])] += found["counts"]
-    shared = [key for key, count in keys.items() if count > max(_SHARED * texts, _FEW_VALUES)]
+    shared = [key for key, count in keys.items() if count > max(_SHARED * texts, FEW_VALUES)]
     return next((u for u in units.drop_null().unique().to_pylist() if _key(u) in shared), None)
 
 

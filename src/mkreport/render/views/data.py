@@ -6,6 +6,7 @@ from itertools import groupby
 from mkreport.render import numbers
 from mkreport.render.cells import hundredths
 from mkreport.render.vocabulary import Vocabulary
+from mkreport.notices import what_was_done
 from mkreport.results.data import (
     Data,
     Dropped,
@@ -94,7 +95,7 @@ class DataView:
     set_aside: SetAsideView | None
     derived: tuple[str, ...]
     holdout_table: HoldoutTable | None
-    notices: tuple[Notice, ...]
+    notices: tuple[tuple[Notice, str], ...]
     notices_not_shown: int
 
 
@@ -134,7 +135,7 @@ def view(results: Results, words: Vocabulary) -> DataView:
         set_aside=_set_aside(data, words) if data.set_aside else None,
         derived=tuple(words.column(f.name) for f in features if f.derived_from),
         holdout_table=data.holdout_table,
-        notices=data.notices[:_MOST_NOTICES],
+        notices=tuple((n, what_was_done(n)) for n in data.notices[:_MOST_NOTICES]),
         notices_not_shown=max(len(data.notices) - _MOST_NOTICES, 0),
     )
 

@@ -1,0 +1,66 @@
+"""What a column's name says about its numbers: that they are ids, codes, dates or measures."""
+
+import re
+
+_WORD_START = r"(?:^|[\W_]|(?<=[a-z])(?=[A-Z]))"
+_NUMBERED_THING = (
+    "client|customer|cust|account|acct|policy|invoice|order|member|patient|employee|student|user"
+    "|serial|ticket|card|loan|case|claim|contract|record|phone|reference|transaction|tracking"
+)
+# Under these, only "id" marks an identifier: an item number may be a count.
+_NAMED_THING = (
+    "emp|cus|product|prod|item|person|subject|store|session|visit|trans|txn|app|obs|shop|site"
+    "|school|region|group|dept|vendor|supplier|household|hh|movie"
+)
+_ID = re.compile(
+    r"(?i:(?:^|[\W_])(?:id|uuid)\W*$|\w[\W_]+(?:key|no|nr)\W*$|^id[\W_]"
+    r"|^(?:(?:tele)?phone|ssn|ean|isbn|imei|sku)$"
+    rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$"
+    rf"|^(?:{_NAMED_THING})id$|nummer$)|[a-z]I[dD]$|^[iI]d[A-Z]"
+)
+_COUNTER = re.compile(r"(?i)^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?)$")
+_REFERENCE = re.compile(rf"(?i)^(?:{_NUMBERED_THING}|ref|number|batch|lot|sample|file)$")
+_CODE = re.compile(
+    rf"{_WORD_START}(?i:zip|plz|cep|fips|icd|naics|nace|isco|mcc|version"
+    r"|(?:zip|post|postal|pin|area)?[\W_]?code)"
+    r"\d{0,2}\W*$|(?i:postleitzahl|code.postal|c[oó]digo.postal)|邮编|郵便番号"
+)
+# Lines of code and income by zip code are measures.
+_BY_CODE = re.compile(
+    rf"{_WORD_START}(?i:(?:of|by|per)[\W_]?(?:zip|post(?:al)?)?[\W_]?(?:code)?)\W*$"
+)
+_MEASURE = re.compile(
+    rf"{_WORD_START}(?i:age|year|day|hour|minute|second|count|qty|quantity|amount|score|price)"
+    r"s?(?![a-z])"
+)
+_DATE = re.compile(
+    r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$"
+    r"|^(dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
+    re.IGNORECASE,
+)
+
+
+def is_id(name: str) -> bool:
+    return _ID.search(name) is not None
+
+
+def is_counter(name: str) -> bool:
+    """Such a column may number the rows, but an index may also be a measure."""
+    return _COUNTER.search(name) is not None
+
+
+def is_code(name: str) -> bool:
+    return _CODE.search(name) is not None and _BY_CODE.search(name) is None
+
+
+def is_reference(name: str) -> bool:
+    """Under such a name, 2024-031 is the 31st invoice of a year, and not its 31st day."""
+    return is_id(name) or is_code(name) or _REFERENCE.search(name) is not None
+
+
+def is_measure(name: str) -> bool:
+    return _MEASURE.search(name) is not None
+
+
+def is_date(name: str) -> bool:
+    return _DATE.search(name) is not None
