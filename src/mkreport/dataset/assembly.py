@@ -12,11 +12,11 @@ from mkreport.dataset.dataset import Dataset, Origin, Predictions
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.duplicates import count_duplicates, rows_in_both
 from mkreport.dataset.features import Features, choose_features, date_columns, identifier_columns
-from mkreport.dataset.problems import Problems
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions
 from mkreport.dataset.target import Target, read_target
+from mkreport.errors import Problems
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column

@@ -1,13 +1,18 @@
-"""Features that are worked out from a date column, such as "Date (weekday)"."""
+"""Features that are worked out from another column: "Date (weekday)" and "crp (bound)"."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 
 from mkreport.catalog.resamples import Array
 from mkreport.reading.cells.cycles import CYCLES, Cycle, Moments, readings
+from mkreport.reading.cells.notation import in_plain_signs
+from mkreport.reading.cells.numbers import NumberReader
+from mkreport.reading.cells.qualifiers import bounds_of
 from mkreport.reading.column import GAP, Column
-from mkreport.reading.fields import CycleField
+from mkreport.reading.fields import CategoryField, CycleField, ReadColumn
 from mkreport.reading.notices import about_ambiguous_dates, about_cells, about_swapped_dates
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
@@ -16,21 +21,51 @@ from mkreport.text import match_key
 
 _SAMPLE = 5_000
 _MOST_DATE_ORDERS = 2
+_FEWEST_BOUNDED = 5
+BOUND = "bound"
 
 
 def cycle_name(column: str, cycle: str) -> str:
     return f"{column} ({cycle})"
 
 
-def named_cycle(table: Table, name: str) -> tuple[Cells, Cycle] | None:
-    """The column and cycle that a name such as "Date (weekday)" stands for."""
+def derived_name(table: Table, name: str) -> str | None:
+    """A name such as "date (Weekday)" in the table's own spelling; None if it is no such name."""
     if table.get(name) is not None:
         return None
-    for cycle in CYCLES:
-        column = match_key(name).removesuffix(cycle_name("", cycle))
-        if cells := table.get(column):
-            return cells, cycle
+    for part in (*CYCLES, BOUND):
+        if cells := table.get(match_key(name).removesuffix(cycle_name("", part))):
+            return cycle_name(cells.name, part)
     return None
+
+
+@dataclass(frozen=True)
+class BoundField(CategoryField):
+    qualifiers: tuple[str, ...] = ()
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        return super().read(_bounds(self.name, cells, self.qualifiers), numbers)
+
+
+def bound_of(typed: TypedTable, cells: Cells) -> TypedColumn | None:
+    """Which rows hold only a bound. A model can then tell <0.5 from a measured 0.5."""
+    name, qualifiers = cycle_name(cells.name, BOUND), typed.numbers[cells.name].format.qualifiers
+    if not qualifiers or typed.table.get(name):
+        return None
+    column = _bounds(name, cells, qualifiers).labels
+    if len(column.values) - np.bincount(column.values).max() < _FEWEST_BOUNDED:
+        return None
+    gap_words, levels = typed.gap_words[cells.name], column.levels or ()
+    return TypedColumn(
+        column, BoundField(name, cells.name, gap_words, levels, qualifiers=qualifiers)
+    )
+
+
+def _bounds(name: str, cells: Cells, qualifiers: tuple[str, ...]) -> Cells:
+    codes, texts = cells.codes
+    with_missing = pa.concat_arrays([in_plain_signs(texts), pa.nulls(1, texts.type)])
+    bounds = bounds_of(with_missing, qualifiers)
+    return Cells(name, bounds.take(np.where(codes == GAP, len(texts), codes)))
 
 
 def cycles_of(

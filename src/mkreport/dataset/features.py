@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from mkreport.dataset.derived import cycle_name, cycles_of, named_cycle
-from mkreport.dataset.problems import Problems
+from mkreport.dataset.derived import BOUND, bound_of, cycle_name, cycles_of, derived_name
 from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
+from mkreport.errors import Problems
 from mkreport.reading.cells.cycles import CYCLES
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
 from mkreport.reading.notices import message, refusal
@@ -61,9 +61,10 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
                 chosen[cells.name] = column
 
     derived, about_dates = _cycles(typed, spec, chosen, reasons, listed, excluded)
+    derived += _bounds(typed, chosen, excluded) if spec.fits_models else []
     for name in set(listed) - {found.column.name for found in derived}:
         if spec.fits_models and typed.table.get(name) is None and name not in excluded:
-            problems.add(" ".join([_no_such_cycle(name), *map(message, about_dates)]))
+            problems.add(" ".join([_not_derived(name), *map(message, about_dates)]))
     # As labels, a date that was asked for is of no use but to a user's own Pipeline.
     if not any(model.estimator is not None for model in spec.models.values()):
         as_labels = {name for name, found in chosen.items() if found.column.levels}
@@ -95,8 +96,8 @@ def _found(table: Table, names: tuple[str, ...], flag: str, problems: Problems) 
     """The names in the table's own spelling."""
     found = []
     for name in names:
-        if cycle := named_cycle(table, name):
-            found.append(cycle_name(cycle[0].name, cycle[1]))
+        if derived := derived_name(table, name):
+            found.append(derived)
         elif cells := problems.attempt(table.find, name, flag):
             found.append(cells.name)
     return list(dict.fromkeys(found))
@@ -164,7 +165,17 @@ def _holds_moments(typed: TypedTable, cells: Cells, date_format: str | None) -> 
     return holds_dates(cells) or holds_date_numbers(cells.name, numbers.values)
 
 
-def _no_such_cycle(name: str) -> str:
+def _bounds(
+    typed: TypedTable, chosen: Mapping[str, TypedColumn], excluded: list[str]
+) -> list[TypedColumn]:
+    numeric = (name for name, found in chosen.items() if found.column.levels is None)
+    bounds = (bound_of(typed, typed.table.find(name, "a feature")) for name in numeric)
+    return [found for found in bounds if found and found.column.name not in excluded]
+
+
+def _not_derived(name: str) -> str:
+    if name.endswith(cycle_name("", BOUND)):
+        return f"there is no {name!r} (--feature): it needs a feature with five cells such as <0.5."
     return (
         f"there is no {name!r} (--feature): a weekday needs dates on 14 days, an hour times on two "
         "days, and a month dates in two years."
@@ -172,7 +183,7 @@ def _no_such_cycle(name: str) -> str:
 
 
 def _is_constant(typed: TypedColumn) -> bool:
-    """As a column may turn out to be once its odd cells are gaps, or its spellings are merged."""
+    """As a column may turn out to be once its odd cells are missing, or its spellings are merged."""
     column = typed.column
     if not typed.notices:
         return False

@@ -6,9 +6,8 @@ import numpy as np
 
 from mkreport.catalog.resamples import Array
 from mkreport.dataset.features import Roles
-from mkreport.dataset.problems import Problems
 from mkreport.dataset.target import class_index
-from mkreport.errors import MkreportError, listing
+from mkreport.errors import MkreportError, Problems, listing
 from mkreport.reading.cells.dates import time_order
 from mkreport.reading.column import Column
 from mkreport.reading.limits import FEWEST_ROWS

@@ -47,7 +47,8 @@ def type_table(
     for name, unit in (units or {}).items():
         if (cells := table.get(name)) and (time := numbers[cells.name].format.time):
             time = time.in_unit(unit)
-            numbers[cells.name] = reader.read(cells, NumberFormat(unit=time.unit, time=time))
+            format = replace(numbers[cells.name].format, unit=time.unit, time=time)
+            numbers[cells.name] = reader.read(cells, format)
     if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
         table = replace(table, reading=table.reading.model_copy(update={"decimal": ","}))
     return TypedTable(table, numbers, gap_words, conventions, kinds, spec.merge_labels)
@@ -112,7 +113,7 @@ class TypedTable:
         return "category" if numbers_are_codes(cells, numbers) or is_tick(numbers) else kind
 
     def column(self, cells: Cells) -> TypedColumn:
-        """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""
+        """The column in its own kind. Among numbers, an odd cell is missing, with a notice."""
         kind, numbers = self.kind(cells), self.numbers[cells.name]
         if kind == "category":
             return self.category_column(cells, as_written=holds_short_codes(cells))
@@ -135,7 +136,7 @@ class TypedTable:
         return None
 
     def number_column(self, cells: Cells) -> Column:
-        """A column that must hold nothing but numbers and gaps."""
+        """A column that must hold nothing but numbers and missing values."""
         numbers = self.numbers[cells.name]
         if numbers.unread.any():
             fault = notices.about_cells("not_numbers", self.table, cells, numbers.unread)

@@ -73,7 +73,7 @@ class Feature(Record):
     quartiles: tuple[float, float, float] | None = None
     commonest: str | None = None
     commonest_share: float | None = None
-    # The date column behind a feature such as "Date (weekday)".
+    # The column behind a feature such as "Date (weekday)" or "crp (bound)".
     derived_from: str | None = None
 
 

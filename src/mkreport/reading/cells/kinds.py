@@ -52,7 +52,7 @@ def is_numeric(cells: Cells, numbers: Numbers) -> bool:
 
 
 def kind_of(cells: Cells, numbers: Numbers) -> Kind:
-    """A "number" may have a few odd cells, or a word or two that stands for a gap."""
+    """A "number" may have a few odd cells, or a word or two that means missing."""
     if cells.declared in ("category", "date") or not is_numeric(cells, numbers):
         return "category"
     if not numbers.unread.any():

@@ -16,7 +16,7 @@ CURRENCY = (
 )
 _APOSTROPHES = "'’"
 # In a column of text these are ordinary labels.
-_GAPS_AMONG_NUMBERS = (
+_MISSING_AMONG_NUMBERS = (
     *("-", "--", "−", "–", "—", ".", "..", ":", "none", "na", "n/a", "nan", "null", "missing"),
     *("inf", "+inf", "-inf", "infinity", "+infinity", "-infinity", "∞", "-∞"),
 )
@@ -38,7 +38,7 @@ def as_floats(text: Any) -> Array:
 
 
 def in_plain_signs(text: Any) -> Any:
-    """ASCII digits, a minus in front, and null for the words that stand for a gap."""
+    """ASCII digits, a minus in front, and null for the words that mean missing."""
     if matches(text, _INVISIBLE).any():
         text = pc.replace_substring_regex(text, _INVISIBLE, "")
     wide = matches(text, rf"[^\P{{Nd}}0-9]|[{''.join(_WIDE_SIGNS)}]")
@@ -47,9 +47,9 @@ def in_plain_signs(text: Any) -> Any:
         text = pc.replace_with_mask(text, pa.array(wide), pa.array(narrow, text.type))
     if matches(text, "[−–—(]|-$|^- |,- ").any():
         text = _without_accounting(text)
-    is_gap = pc.is_in(pc.utf8_lower(text), pa.array(_GAPS_AMONG_NUMBERS, text.type))
+    is_missing = pc.is_in(pc.utf8_lower(text), pa.array(_MISSING_AMONG_NUMBERS, text.type))
     # Eurostat writes a colon, and may add a letter that says why.
-    return pc.if_else(pc.or_(is_gap, matches(text, "^: [a-z]{1,3}$")), None, text)
+    return pc.if_else(pc.or_(is_missing, matches(text, "^: [a-z]{1,3}$")), None, text)
 
 
 def _narrow(cell: str) -> str:

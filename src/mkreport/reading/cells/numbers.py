@@ -173,14 +173,15 @@ class NumberReader:
             distinct = replace(Numbers.none_in(filled), format=known or NumberFormat())
         elif not (known or insist) and self._lists_choices(cells, texts):
             return Numbers.none_in(cells.filled)
-        elif time := known.time if known else time_format_of(cells.name, texts, counts):
-            values = time.read(texts)
-            distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
-            distinct = replace(distinct, unread=filled & np.isnan(values))
         else:
             earlier = known.qualifiers if known else None
             texts, factors, qualifiers = without_qualifiers(texts, counts, earlier, insist)
-            distinct = self._quantities(texts, counts, known)
+            if time := known.time if known else time_format_of(cells.name, texts, counts):
+                values = time.read(texts)
+                distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
+                distinct = replace(distinct, unread=filled & np.isnan(values))
+            else:
+                distinct = self._quantities(texts, counts, known)
             format = replace(distinct.format, qualifiers=qualifiers)
             distinct = replace(distinct, values=scaled(distinct.values, factors), format=format)
         gap = Numbers.clean(np.array([np.nan]), distinct.format)

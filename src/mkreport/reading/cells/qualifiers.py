@@ -6,6 +6,7 @@ letters. The same letter may be a unit or part of a code, so the whole column mu
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -112,7 +113,7 @@ def _scales_meet(marked: _Marked) -> bool:
     groups = [sizes[(marked.factors == factor) & (sizes > 0)] for factor in sorted(factors)]
     return len(groups) > 1 and all(
         len(lower) and len(higher) and higher.min() <= _LARGEST_STEP * lower.max()
-        for lower, higher in zip(groups, groups[1:], strict=False)
+        for lower, higher in pairwise(groups)
     )
 
 
@@ -198,6 +199,13 @@ def marks_of(texts: Any, names: tuple[str, ...]) -> Array:
         marked = qualifier.split(texts, np.ones(len(texts)))
         texts, marks = marked.rest, marks + marked.marks
     return marks
+
+
+def bounds_of(texts: Any, names: tuple[str, ...]) -> Any:
+    """Which side of its number each text's value lies on: "below", "above" or "no bound"."""
+    marks = pa.array(marks_of(texts, names), pa.large_string())
+    above = np.where(matches(marks, "[>≥＞+]"), "above", "no bound")
+    return pa.array(np.where(matches(marks, "[<≤＜]"), "below", above), pa.large_string())
 
 
 def scaled(values: Array, factors: Array) -> Array:

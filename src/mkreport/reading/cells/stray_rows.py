@@ -226,29 +226,43 @@ def _labelled_subtotals(rows: _Rows) -> Iterator[int]:
 
 def _footer(rows: _Rows) -> list[int]:
     """The statistics under the table. A sum, a mean or a label gives the others away."""
-    last = range(len(rows))[max(len(rows) - _MOST_FOOTERS, _FEWEST_ROWS) :]
-    # A row of statistics repeats none of the table's labels, unless a sheet was filled down.
-    unlike = list(takewhile(lambda row: _has_new_label(rows, row), reversed(last)))[::-1]
+    last = range(len(rows))[-min(_MOST_FOOTERS, max(len(rows) // 3, 3)) :]
     labels = {row: label for row in last if (label := _label(rows, row))}
-    block = list(takewhile(labels.__contains__, reversed(last)))[::-1]
-    starts = [row for row in labels if _label_holds(rows, row, labels, len(block))]
+    block = list(takewhile(labels.__contains__, reversed(last)))
+    found = [row for row in labels if _label_holds(rows, row, labels, len(block))]
+    # A row of statistics repeats none of the table's labels, unless a sheet was filled down.
+    unlike = list(takewhile(lambda row: _has_new_label(rows, row, last[0]), reversed(last)))
     for row in unlike or last[-1:]:
+        # Other statistics may stand between the data and this row.
         for start in range(row, min(unlike, default=row) - 1, -1):
             above = slice(0, start)
-            if sum_rows.is_total(rows.values, row, above) or (
-                start >= 2 * _FEWEST_ROWS and sum_rows.is_mean(rows.values, row, above)
-            ):
-                starts.append(start)
+            if start >= 2 * _FEWEST_ROWS and sum_rows.is_mean(rows.values, row, above):
+                return [*found, *range(start, len(rows))]
+            if sum_rows.is_total(rows.values, row, above, 1 if start == last[-1] else 2):
+                found += range(start, row + 1)
                 break
-    if not starts:
+    if not found:
         return []
-    return [*starts, *block, *(row for row in unlike if row > min(starts))]
+    later = (row for row in unlike if row > min(found))
+    return [*found, *block, *(row for row in later if not _could_be_data(rows, row, min(found)))]
 
 
-def _has_new_label(rows: _Rows, row: int) -> bool:
-    above = slice(0, max(len(rows) - _MOST_FOOTERS, _FEWEST_ROWS))
+def _has_new_label(rows: _Rows, row: int, end_of_data: int) -> bool:
     codes = [cells.codes[0] for cells in rows.texts]
-    return not codes or any(c[row] < 0 or not np.any(c[above] == c[row]) for c in codes)
+    return not codes or any(c[row] < 0 or c[row] not in c[:end_of_data] for c in codes)
+
+
+def _could_be_data(rows: _Rows, row: int, end_of_data: int) -> bool:
+    """Rows may have been added under a total."""
+    if rows.foreign(row) or not all(cells.filled[row] for cells in rows.texts):
+        return False
+    return not any(_is_far_out(values[row], values[:end_of_data]) for values in rows.values)
+
+
+def _is_far_out(value: float, others: Array) -> bool:
+    """Whether it lies beyond the others by more than half of their range."""
+    low, high = np.fmin.reduce(others), np.fmax.reduce(others)
+    return bool(abs(value - (low + high) / 2) > high - low)
 
 
 def _statistic(cells: Cells, row: int) -> re.Match[str] | None:

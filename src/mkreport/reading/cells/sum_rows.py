@@ -3,8 +3,10 @@
 Each function takes the numeric columns, with the target first if it is one of them.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -16,6 +18,9 @@ _FEWEST_ADDED = 5
 _NO_ACCIDENT = 1e-6
 # These bound the time that the search for subtotals takes on a table without any.
 _LARGEST_GROUP, _MOST_COLUMNS, _TRIAL_GROUPS = 20_000, 12, 20
+_MOST_TOTALLED = 50
+# Longer tables are written by programs, which label their means.
+_LARGEST_SHEET = 100_000
 _TELLING = 0.01
 
 
@@ -31,7 +36,7 @@ def is_sum(value: float, addends: Array, fewest: int = 2) -> bool:
 
 def is_total(columns: Sequence[Array], row: int, others: slice, fewest_columns: int = 1) -> bool:
     """Whether at least half of the row's numbers are the sums of those other rows."""
-    filled = [values for values in columns if np.isfinite(values[row])]
+    filled = _filled(columns, row, _MOST_TOTALLED)
     needed = max(len(filled) / 2, min(fewest_columns, len(filled)), 1)
     # Looking at a few rows rules out most columns, at no cost in a long table.
     large = [v for v in filled if not np.any(np.abs(v[others][:1_000]) >= abs(v[row]))]
@@ -43,7 +48,9 @@ def is_total(columns: Sequence[Array], row: int, others: slice, fewest_columns: 
 
 def is_mean(columns: Sequence[Array], row: int, others: slice) -> bool:
     """Whether the row holds the means of those rows, more exactly than data would by chance."""
-    filled = [values for values in columns if np.isfinite(values[row])][:_MOST_COLUMNS]
+    if len(columns[0]) > _LARGEST_SHEET:
+        return False
+    filled = _filled(columns, row, _MOST_COLUMNS)
     if len(filled) < 2 or chance_of_mean(filled[0][row], filled[0][others]) is None:
         return False
     chances = [chance_of_mean(values[row], values[others]) for values in filled]
@@ -114,9 +121,12 @@ def _subtotals_from(columns: Sequence[Array], place: int, start: int) -> list[in
 
 def _groups(values: Array, start: int) -> Iterator[_Group]:
     """One group after another, for as long as each ends in its own sum."""
-    reach = _LARGEST_GROUP
+    reach, step = _LARGEST_GROUP, _resolution(values[:_LARGEST_GROUP])
     total, total_at_level = 0.0, [0.0] * 3
-    while (length := _length_of_group(values[start : start + reach])) or reach < _LARGEST_GROUP:
+    while True:
+        length = _length_of_group(values[start : start + reach], step)
+        if not length and reach == _LARGEST_GROUP:
+            return
         if not length:
             reach = _LARGEST_GROUP
             continue
@@ -131,11 +141,15 @@ def _groups(values: Array, start: int) -> Iterator[_Group]:
         start, reach = end + higher + 1, min(4 * length + 200, _LARGEST_GROUP)
 
 
-def _length_of_group(values: Array) -> int:
+def _length_of_group(values: Array, step: float) -> int:
     """How many of the first values add up to the next one, or 0."""
     values = np.nan_to_num(values)
     sums, sizes = values[1:], np.abs(values)
-    found = np.flatnonzero((sums != 0) & _equals(sums, np.cumsum(values[:-1])))
+    totals = np.cumsum(values[:-1])
+    found = np.flatnonzero((sums != 0) & _equals(sums, totals))
+    # Errors of rounding grow with the root of the number of rows.
+    rounding = step * np.sqrt(found + 1) + 1e-6 * sizes[found + 1]
+    found = found[np.abs(sums[found] - totals[found]) <= rounding]
     # A group may begin 1, 2, 3 by chance, so the longest is taken. Where signs differ, sums
     # stay small and chance repeats them, so it is the shortest.
     outstanding = found[sizes[found + 1] >= np.maximum.accumulate(sizes)[found]]
@@ -143,19 +157,22 @@ def _length_of_group(values: Array) -> int:
 
 
 def _are_no_accident(columns: Sequence[Array], place: int, groups: Sequence[_Group]) -> bool:
-    """Whether the first column, or half of those filled in, add up too well for chance."""
+    """Whether the first column, or most of those filled in, add up too well for chance."""
     filled = [v for v in columns if any(np.isfinite(v[group.end]) for group in groups)]
     chances = [chance for v in filled if (chance := _chance_of_sums(v, groups)) is not None]
-    is_enough = place == 0 or 2 * len(chances) >= len(filled)
-    # Columns may be copies or multiples of each other, so only the best one counts.
-    return is_enough and min(chances, default=1) < _NO_ACCIDENT
+    is_enough = place == 0 or 2 * len(chances) > len(filled)
+    # A copy or a multiple of a column has the same chance, and adds no evidence. Nor does any
+    # second column in short groups, where both may rise steadily.
+    distinct = sorted({float(f"{chance:.3g}") for chance in chances})
+    are_short = all(group.end - group.start < _FEWEST_ADDED for group in groups)
+    return is_enough and math.prod(distinct[:1] if are_short else distinct) < _NO_ACCIDENT
 
 
 def _chance_of_sums(values: Array, groups: Sequence[_Group]) -> float | None:
     """Roughly the chance that data would add up so; None if they do not add up."""
     values = np.nan_to_num(values[: groups[-1].end + 1])
-    steps = np.diff(np.unique(values))
-    # By the sum, as a design such as 10, 20, 30 repeats one coincidence.
+    step = _resolution(values)
+    # By the largest row's share, as a steady rise such as 7, 14, 21 repeats one coincidence.
     chances = {}
     for group in groups:
         value, addends = values[group.end], values[group.start : group.end]
@@ -163,10 +180,11 @@ def _chance_of_sums(values: Array, groups: Sequence[_Group]) -> float | None:
             return None
         # A single row and its copy prove nothing.
         if value and (count := np.count_nonzero(addends)) > 1:
-            closeness = max(steps.min(), 2 * abs(value - total)) / abs(value)
-            stands_out = abs(value) > np.abs(addends).max()
-            chances[value] = 4 * closeness * (1 / count if stands_out else count)
-    return float(np.prod(list(chances.values())))
+            closeness = max(step, 2 * abs(value - total)) / abs(value)
+            largest = np.abs(addends).max()
+            chance = 4 * closeness * (1 / count if abs(value) > largest else count)
+            chances[f"{largest / value:.2g}"] = chance
+    return float(math.prod(chances.values()))
 
 
 def _with_the_same_blanks(columns: Sequence[Array], rows: list[int], known: slice) -> list[int]:
@@ -177,6 +195,16 @@ def _with_the_same_blanks(columns: Sequence[Array], rows: list[int], known: slic
     alike = np.logical_and.reduce([np.isnan(values) for values in blank])
     alike[rows] = False
     return np.flatnonzero(alike).tolist() if alike[known].sum() < len(rows) / 2 else []
+
+
+def _filled(columns: Sequence[Array], row: int, most: int) -> list[Array]:
+    return list(islice((values for values in columns if np.isfinite(values[row])), most))
+
+
+def _resolution(values: Array) -> float:
+    """The least difference between two of the values."""
+    steps = np.diff(np.unique(values[np.isfinite(values)]))
+    return float(steps.min()) if len(steps) else 0.0
 
 
 def _equals(value: Array | float, total: Array | float, rounding: float = _ROUNDING) -> Array:

@@ -67,7 +67,7 @@ def _cells(name: str, variable: "Variable", request: Request) -> Cells:
         levels = _levels(used, labelled)
         column = category_cells(name, [*map(levels.get, codes), None])
         return column.take(np.where(places < 0, len(codes), places))
-    _mention_odd_codes(name, labelled, len(used), request)
+    _mention_odd_codes(name, labelled, used, request)
     return plain
 
 
@@ -78,12 +78,18 @@ def _levels(codes: list[str], labels: dict[str, str]) -> dict[str, Any]:
 
 
 def _mention_odd_codes(
-    name: str, labelled: dict[str, str], distinct: int, request: Request
+    name: str, labelled: dict[str, str], used: list[str], request: Request
 ) -> None:
-    """A scale may label its ends; among many numbers, a labelled one is rather a stand-in."""
-    if labelled and distinct > 11:
-        code, label = next(iter(labelled.items()))
-        request.progress.notice(
-            f"in the column {name!r}, {code} has the label {label!r} and was read as a number. "
-            f"If it stands for a gap, add --na={code}."
-        )
+    """A scale may label its ends, but a labelled code that stands apart from it is a stand-in."""
+    scale = np.sort([float(code) for code in used if code not in labelled])
+    if len(scale) < 2:
+        return
+    # One step past the scale is its end, unless that crosses into the negative numbers.
+    reach = 1.5 * np.diff(scale).max()
+    low, high = max(scale[0] - reach, 0 if scale[0] >= 0 else -np.inf), scale[-1] + reach
+    for code, label in labelled.items():
+        if not low <= float(code) <= high:
+            request.progress.notice(
+                f"in the column {name!r}, {code} has the label {label!r} and was read as a number. "
+                f"If it stands for a gap, add --na={code}."
+            )

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from itertools import groupby
 
+from mkreport.notices import what_was_done
 from mkreport.render import numbers
 from mkreport.render.cells import hundredths
 from mkreport.render.vocabulary import Vocabulary
-from mkreport.notices import what_was_done
 from mkreport.results.data import (
     Data,
     Dropped,
@@ -93,7 +93,8 @@ class DataView:
     # The count of categories over which rare ones are pooled, if some column has that many.
     pooled_over: int | None
     set_aside: SetAsideView | None
-    derived: tuple[str, ...]
+    cycles: tuple[str, ...]
+    bounds: tuple[str, ...]
     holdout_table: HoldoutTable | None
     notices: tuple[tuple[Notice, str], ...]
     notices_not_shown: int
@@ -109,6 +110,7 @@ def view(results: Results, words: Vocabulary) -> DataView:
     categorical = [f for f in features if f.kind == "category"]
     importance = results.drivers.importance if results.drivers else None
     ranked = [column.column for column in importance.columns] if importance else []
+    derived = [f.name for f in features if f.derived_from]
     classes = len(data.classes)
     class_target = ClassTarget(
         classes, data.class_counts.count(0), min(classes, _MOST_CLASSES_DRAWN), data.positive
@@ -133,7 +135,8 @@ def view(results: Results, words: Vocabulary) -> DataView:
         categories_have_gaps=prepares and any(f.missing for f in categorical),
         pooled_over=_MOST_CATEGORIES_UNPOOLED if is_pooled else None,
         set_aside=_set_aside(data, words) if data.set_aside else None,
-        derived=tuple(words.column(f.name) for f in features if f.derived_from),
+        cycles=tuple(words.column(name) for name in derived if not name.endswith(" (bound)")),
+        bounds=tuple(words.column(name) for name in derived if name.endswith(" (bound)")),
         holdout_table=data.holdout_table,
         notices=tuple((n, what_was_done(n)) for n in data.notices[:_MOST_NOTICES]),
         notices_not_shown=max(len(data.notices) - _MOST_NOTICES, 0),
