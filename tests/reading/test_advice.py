@@ -48,6 +48,11 @@ def test_joined_tables_that_each_have_rows_under_their_header():
     check_advice(ANSWERS, lambda top, rows: [top, *under, *rows[:70], top, *under, *rows[70:]])
 
 
+def test_joined_tables_may_begin_with_the_same_answers():
+    clean = pd.concat([ANSWERS[:70], ANSWERS[:1], ANSWERS[70:]])
+    check_advice(clean, lambda top, rows: [top, *rows[:70], top, *rows[70:]])
+
+
 @pytest.mark.parametrize("row", [0, 119])
 def test_a_respondent_who_refused_every_number_is_data(row):
     frame = classes(120).astype(object)

@@ -183,7 +183,7 @@ def _not_derived(name: str) -> str:
 
 
 def _is_constant(typed: TypedColumn) -> bool:
-    """As a column may turn out to be once its odd cells are missing, or its spellings are merged."""
+    """Whether one value is left once odd cells are missing and spellings are merged."""
     column = typed.column
     if not typed.notices:
         return False

@@ -148,13 +148,16 @@ def _repeated_headers(table: Table) -> Iterator[Complaint]:
 
 
 def _repeated_headings(table: Table, headers: list[int]) -> Iterator[int]:
-    """The first rows, and their copies, where they follow every repeated header as well."""
+    """The first rows, where they follow every repeated header too and hold words of their own."""
     for first in range(min(_MOST_HEADINGS, headers[0] // _FEWEST_ROWS)):
-        copies = [row + 1 + first for row in headers if row + 1 + first < len(table)]
-        texts = [{cells.shown(row) for row in (first, *copies)} for cells in table.columns]
-        if not copies or any(len(found) > 1 or "".join(found)[:1].isdigit() for found in texts):
+        copies = [first, *(row + 1 + first for row in headers if row + 1 + first < len(table))]
+        if len(copies) < 2 or any(len(set(map(c.shown, copies))) > 1 for c in table.columns):
             return
-        yield from (first, *copies)
+        filled = [cells for cells in table.columns if cells.filled[first]]
+        uses = (np.count_nonzero(c.codes[0] == c.codes[0][first]) for c in filled)
+        if max(uses) > len(copies) or any(c.shown(first)[:1].isdigit() for c in filled):
+            return
+        yield from copies
 
 
 def _headings(rows: _Rows) -> Iterator[tuple[int, Cells]]:
