@@ -22,6 +22,7 @@ from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes
 from mkreport.dataset.target import Target, read_target, with_words_kept, written_for_missing
+from mkreport.errors import Problems
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column

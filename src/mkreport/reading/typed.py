@@ -10,7 +10,15 @@ import numpy as np
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
 from mkreport.reading.cells import labels
-from mkreport.reading.cells.kinds import Kind, is_numeric, is_tick, kind_of, numbers_are_codes
+from mkreport.reading.cells.kinds import (
+    Kind,
+    holds_digit_codes,
+    holds_short_codes,
+    is_numeric,
+    is_tick,
+    kind_of,
+    numbers_are_codes,
+)
 from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, Field, NumberField
@@ -51,7 +59,8 @@ def type_table(
     for name, unit in (units or {}).items():
         if (cells := table.get(name)) and (time := numbers[cells.name].format.time):
             time = time.in_unit(unit)
-            numbers[cells.name] = reader.read(cells, NumberFormat(unit=time.unit, time=time))
+            format = replace(numbers[cells.name].format, unit=time.unit, time=time)
+            numbers[cells.name] = reader.read(cells, format)
     if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
         table = replace(table, reading=table.reading.model_copy(update={"decimal": ","}))
     return TypedTable(table, numbers, gap_words, conventions, kinds, spec.merge_labels)
@@ -113,14 +122,13 @@ class TypedTable:
         kind = kind_of(cells, numbers)
         if kind == "category" or not codes_are_labels:
             return kind
-        are_codes = labels.holds_digit_codes(cells) or numbers_are_codes(cells.name, numbers)
-        return "category" if are_codes or is_tick(numbers) else kind
+        return "category" if numbers_are_codes(cells, numbers) or is_tick(numbers) else kind
 
     def column(self, cells: Cells) -> TypedColumn:
-        """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""
+        """The column in its own kind. Among numbers, an odd cell is missing, with a notice."""
         kind, numbers = self.kind(cells), self.numbers[cells.name]
         if kind == "category":
-            return self.category_column(cells)
+            return self.category_column(cells, as_written=holds_short_codes(cells))
         if fault := self.fault(cells):
             raise MkreportError(notices.refusal(fault))
         field = NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
@@ -140,7 +148,7 @@ class TypedTable:
         return None
 
     def number_column(self, cells: Cells) -> Column:
-        """A column that must hold nothing but numbers and gaps."""
+        """A column that must hold nothing but numbers and missing values."""
         numbers = self.numbers[cells.name]
         if numbers.unread.any():
             fault = notices.about_cells("not_numbers", self.table, cells, numbers.unread)
@@ -150,11 +158,13 @@ class TypedTable:
             return Column(cells.name, numbers.values)
         raise MkreportError(notices.refusal(fault))
 
-    def category_column(self, cells: Cells) -> TypedColumn:
+    def category_column(self, cells: Cells, as_written: bool = False) -> TypedColumn:
+        """Numbers are labelled by their value, so that 1.0 is 1, unless they stay `as_written`."""
         name, numbers = cells.name, self.numbers[cells.name]
         merges, format = False, None
         mergers: tuple[labels.Merger, ...] = ()
-        if numbers.count and not numbers.unread.any() and not labels.holds_digit_codes(cells):
+        as_written = as_written or bool(numbers.format.qualifiers) or holds_digit_codes(cells)
+        if numbers.count and not numbers.unread.any() and not as_written:
             if numbers.unit is None and labels.numbers_keep_labels_apart(cells, numbers):
                 format = self.format(cells)
         else:

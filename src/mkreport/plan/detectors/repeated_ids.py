@@ -11,6 +11,7 @@ from mkreport.plan.draft import RANDOM, Draft
 from mkreport.plan.record import Action
 from mkreport.plan.validation import FEWEST_GROUPS, Groups, Validation
 from mkreport.reading.cells.labels import numbers_as_labels
+from mkreport.reading.cells.names import is_id
 from mkreport.reading.column import Column
 from mkreport.stats.resamples import Array
 from mkreport.stats.significance import intraclass_correlation
@@ -21,9 +22,7 @@ _UNIT = (
     "subject|subj|patient|participant|respondent|person|individual|user|customer|client|member"
     "|student|employee|household|family|site|cent(?:re|er)|clinic|hospital|school|batch|cluster"
 )
-_ID_NAME = re.compile(
-    rf"(?i:^(?:{_UNIT})[\W_]*(?:id|no|nr|num|number|code|name)?\W*$|(?:^|[\W_])id\W*$)|[a-z]I[dD]$"
-)
+_UNIT_NAME = re.compile(rf"(?i)^(?:{_UNIT})[\W_]*(?:no|nr|num|number|code|name)?\W*$")
 # With fewer rows that repeat an earlier id, no score can be flattered much.
 _REPEATING_SHARE = 0.05
 # A value that fills more of the table is a kind, or a stand-in for "unknown".
@@ -66,7 +65,8 @@ def _identifiers(draft: Draft) -> Iterator[Column]:
     """Those that were set aside as one, and the features that are named as one."""
     yield from (cells.labels for cells in draft.dataset.origin.table.columns)
     for column in draft.dataset.features:
-        if _ID_NAME.search(column.name) and not np.any(column.values[~column.gaps] % 1):
+        is_named = is_id(column.name) or _UNIT_NAME.search(column.name)
+        if is_named and not np.any(column.values[~column.gaps] % 1):
             yield column
 
 

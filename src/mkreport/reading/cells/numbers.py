@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
+from mkreport.reading.cells.qualifiers import scaled, without_qualifiers
 from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
 from mkreport.reading.cells.units import Quantities, takes_decimal_point
 from mkreport.reading.column import GAP
@@ -53,6 +54,7 @@ class NumberFormat:
     decimal: str | None = None
     unit: str | None = None
     time: TimeFormat | None = None
+    qualifiers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -178,12 +180,17 @@ class NumberReader:
             distinct = replace(Numbers.none_in(filled), format=known or NumberFormat())
         elif not (known or insist) and self._lists_choices(cells, texts):
             return Numbers.none_in(cells.filled)
-        elif time := known.time if known else time_format_of(cells.name, texts, counts):
-            values = time.read(texts)
-            distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
-            distinct = replace(distinct, unread=filled & np.isnan(values))
         else:
-            distinct = self._quantities(texts, counts, known)
+            earlier = known.qualifiers if known else None
+            texts, factors, qualifiers = without_qualifiers(texts, counts, earlier, insist)
+            if time := known.time if known else time_format_of(cells.name, texts, counts):
+                values = time.read(texts)
+                distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
+                distinct = replace(distinct, unread=filled & np.isnan(values))
+            else:
+                distinct = self._quantities(texts, counts, known)
+            format = replace(distinct.format, qualifiers=qualifiers)
+            distinct = replace(distinct, values=scaled(distinct.values, factors), format=format)
         gap = Numbers.clean(np.array([np.nan]), distinct.format)
         return distinct.followed_by(gap).take(np.where(codes == GAP, len(texts), codes))
 

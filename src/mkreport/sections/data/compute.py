@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 
 from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
 from mkreport.dataset.duplicates import count_duplicates
-from mkreport.dataset.set_aside import ID_NAME
+from mkreport.reading.cells.names import is_counter, is_id
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
     CONTINUOUS_VALUES,
@@ -74,7 +74,9 @@ def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
     return tuple(
         cells.name
         for cells in dataset.origin.table.columns
-        if cells.name in counters and cells.named and not ID_NAME.search(cells.name)
+        if cells.name in counters
+        and cells.named
+        and not (is_id(cells.name) or is_counter(cells.name))
         if {"0", "1"}.isdisjoint(cells.labels.levels or ())
     )
 

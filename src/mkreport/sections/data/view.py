@@ -2,6 +2,7 @@
 
 from itertools import groupby
 
+from mkreport.notices import what_was_done
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.data import Feature, Kind
 from mkreport.results.report import Results
@@ -47,7 +48,9 @@ class DataView:
         self.categories = FeatureTable("category", features, results)
         is_pooled = self.categories.most_distinct > _MOST_CATEGORIES_UNPOOLED
         self.pooled_over = _MOST_CATEGORIES_UNPOOLED if is_pooled else None
-        self.derived = [feature.name for feature in features if feature.derived_from]
+        derived = [feature.name for feature in features if feature.derived_from]
+        self.bounds = [name for name in derived if name.endswith(" (bound)")]
+        self.cycles = [name for name in derived if name not in self.bounds]
         ordered = sorted(data.set_aside, key=lambda column: column.reason)
         self.set_aside = {
             reason: [words.column(column.name) for column in columns]
@@ -55,7 +58,7 @@ class DataView:
         }
         self.names_per_line = _NAMES_PER_LINE
         self.set_aside_lines = len(ordered) // _NAMES_PER_PRINTED_LINE
-        self.notices = data.notices[:_MOST_NOTICES]
+        self.notices = [(n, what_was_done(n)) for n in data.notices[:_MOST_NOTICES]]
         self.notices_not_shown = len(data.notices[_MOST_NOTICES:])
 
 
