@@ -17,7 +17,6 @@ from mkreport.dataset.features import (
     date_columns,
     identifier_columns,
 )
-from mkreport.dataset.problems import Problems
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow.compute as pc
 
-from mkreport.reading.cells.dates import parse_dates, respelt
+from mkreport.reading.cells.dates import respelt
 from mkreport.reading.cells.days import FORMATS, UNIX, day_format, parse_dates, read_days
 from mkreport.reading.cells.notation import as_floats, matches
 from mkreport.reading.column import GAP, Column
