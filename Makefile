@@ -1,13 +1,16 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test coverage lint bench accuracy simulate sample schema formulas libraries clean
+.PHONY: report test quick coverage lint bench accuracy simulate sample schema formulas libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
 
 test: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4
+
+quick: .venv-test/installed
+	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 -m "not slow"
 
 coverage: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 \
