@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.dummy import DummyRegressor
+from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.svm import SVR
 
@@ -31,14 +32,22 @@ def scored(make, rows=200, **options):
     return quick(frame.assign(p=make(frame)), predictions="p", **options)
 
 
+# The plan would remove these faults, so their checks are for those who overrule it.
+SHUFFLED = {"split": "random"}
+OWN = {"models": {"own": Ridge()}}
+
+
 def gives_away(wrong):
     frame = classes()
-    return quick(frame.assign(hint=(frame.y == "yes") ^ (wrong > ROWS)))
+    return quick(frame.assign(hint=(frame.y == "yes") ^ (wrong > ROWS)), features=["a", "hint"])
 
 
 def gaps_give_away(wrong):
     frame = classes()
-    return quick(frame.assign(refund=frame.c.mask((frame.y == "yes") ^ (wrong > ROWS))))
+    return quick(
+        frame.assign(refund=frame.c.mask((frame.y == "yes") ^ (wrong > ROWS))),
+        features=["a", "refund"],
+    )
 
 
 def drifting_holdout(drift):
@@ -95,7 +104,7 @@ def joined(noise, **options):
     """Orders with three lines each, whose targets differ by some noise."""
     frame = pd.concat([numbers(70).assign(order_id=np.arange(70) * 13)] * 3, ignore_index=True)
     frame["c"] = np.random.default_rng(0).normal(size=210)
-    return quick(frame.assign(y=frame.y + noise * frame.c), **options)
+    return quick(frame.assign(y=frame.y + noise * frame.c), **(options or SHUFFLED))
 
 
 def with_rows(frame, count, **values):
@@ -112,16 +121,18 @@ CASES = [
     ("no_better_than_baseline", lambda noise: quick(numbers(noise=noise)), 30, 3),
     ("holdout_disagrees", drifting_holdout, -5, 0.1),
     ("holdout_favours_rival", rival_on_holdout, 0.5, 0.9),
-    ("missing_value_code", lambda code: quick(with_rows(numbers(), 12, c=code)), -99, -3),
+    ("missing_value_code", lambda code: quick(with_rows(numbers(), 12, c=code), **OWN), -99, -3),
     (
         "missing_value_code",
-        lambda code: quick(with_rows(numbers().eval("c = 50 + 9 * c"), 12, c=code)),
+        lambda code: quick(with_rows(numbers().eval("c = 50 + 9 * c"), 12, c=code), **OWN),
         -1,
         25,
     ),
     (
         "missing_value_code",
-        lambda middle: quick(with_rows(numbers().eval(f"c = abs({middle} + 7 * c)"), 12, c=0)),
+        lambda middle: quick(
+            with_rows(numbers().eval(f"c = abs({middle} + 7 * c)"), 12, c=0), **OWN
+        ),
         32,
         5,
     ),
@@ -137,12 +148,6 @@ CASES = [
         2,
         100,
     ),
-    (
-        "estimator_refitted",
-        lambda m: quick(numbers(), models={"m": m}),
-        SVR().fit([[0]], [0]),
-        SVR(),
-    ),
     ("systematic_bias", lambda offset: scored(lambda f: truth(f) + offset), 0.6, 0.1),
     (
         "weak_segment",
@@ -156,15 +161,25 @@ CASES = [
     ("few_rows", lambda rows: quick(numbers(rows)), 99, 100),
     ("imbalance", lambda count: quick(numbers().assign(y=(count > ROWS) * 1)), 30, 31),
     ("rare_classes", lambda count: quick(with_rows(classes(), count, y="odd")), 19, 20),
-    ("duplicate_rows", lambda count: quick(pd.concat([numbers(), numbers()[:count]])), 3, 1),
-    ("rows_in_both_tables", lambda seed: quick(numbers(), test=numbers(seed=seed)[:40]), 0, 1),
+    (
+        "duplicate_rows",
+        lambda count: quick(pd.concat([numbers(), numbers()[:count]]), **SHUFFLED),
+        3,
+        1,
+    ),
+    (
+        "rows_in_both_tables",
+        lambda seed: quick(numbers(), test=numbers(seed=seed)[:40], **SHUFFLED),
+        0,
+        1,
+    ),
     ("positive_class_guessed", lambda pair: quick(classes(labels=pair)), (1, 2), (0, 1)),
     ("groups_ignored", joined, 0, 5),
     ("poor_calibration", chances, 3, 1),
     ("poor_calibration", chances, 0.5, 1),
     ("poor_calibration", rare_risks, 2, 1.05),
     ("poor_calibration", rare_risks, 0.5, 0.95),
-    ("related_neighbours", lambda share: quick(drifting(share)), 1, 0.02),
+    ("related_neighbours", lambda share: quick(drifting(share), **SHUFFLED), 1, 0.02),
     ("no_better_than_last_value", lambda share: quick(drifting(share), time="t"), 1, 0.02),
     (
         "ordered_target",
@@ -217,11 +232,12 @@ def test_a_check_fires_and_a_near_case_does_not(code, make, fires, near):
 
 def test_codes_rules_templates_and_cases_match_one_to_one():
     codes = sorted(kind.model_fields["code"].default for kind in get_args(get_args(AnyFinding)[0]))
-    assert sorted(all_checks()) == codes
+    assert sorted([*all_checks(), "estimator_refitted"]) == codes  # format 2 has that one
     assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
     # The tests of the history, of monitoring and of validation cover these.
     elsewhere = {"changed_since_last", "data_changed", "holdout_differs", "unequal_treatment"}
     elsewhere |= {"score_reversed", "probability_of_predicted_class", "class_never_seen"}
+    elsewhere |= {"outscores_its_clone", "estimator_refitted"}
     assert sorted({case[0] for case in CASES} | elsewhere) == codes
 
 
@@ -238,18 +254,19 @@ def test_a_common_lowest_step_of_a_scale_is_no_code():
 
 def test_neighbours_are_found_by_date_in_a_shuffled_file():
     frame = drifting(1).assign(t=pd.date_range("2024", periods=200)).sample(frac=1, random_state=0)
-    assert finding(quick(frame), "related_neighbours").column == "t"
-    assert finding(quick(frame.drop(columns="t")), "related_neighbours") is None
+    assert finding(quick(frame, **SHUFFLED), "related_neighbours").column == "t"
+    assert finding(quick(frame.drop(columns="t"), **SHUFFLED), "related_neighbours") is None
 
 
 def test_a_leak_through_two_columns_names_both():
     frame = numbers().assign(part=lambda f: 3 * NOISE, rest=lambda f: f.y - f.part)
-    assert set(finding(quick(frame), "suspected_leakage").columns) == {"part", "rest"}
+    assert set(finding(quick(frame, **OWN), "suspected_leakage").columns) == {"part", "rest"}
 
 
 def test_a_leak_through_gaps_says_so():
     leak = finding(gaps_give_away(0), "suspected_leakage")
-    assert (leak.evidence, leak.columns) == ("gaps", ("refund",))
+    assert leak.columns == ("refund",)
+    assert [found.sign for found in gaps_give_away(0).results.plan.suspected] == ["filled_by_class"]
 
 
 def test_a_weak_segment_is_named_with_its_errors():
@@ -270,15 +287,15 @@ def test_answers_that_go_together_recur_by_chance_but_copies_of_them_are_found()
     answers = generator.normal(size=(300, 25)) + generator.normal(size=(300, 1)) > 0
     frame = pd.DataFrame(answers * 1).add_prefix("q").rename(columns={"q0": "y"})
     assert frame.duplicated().sum() > 10
-    assert finding(quick(frame, repeats=1), "duplicate_rows") is None
-    assert finding(quick(pd.concat([frame, frame[:150]]), repeats=1), "duplicate_rows")
+    assert finding(quick(frame, repeats=1, **SHUFFLED), "duplicate_rows") is None
+    assert finding(quick(pd.concat([frame, frame[:150]]), repeats=1, **SHUFFLED), "duplicate_rows")
 
 
 def test_warnings_come_first_and_checks_that_do_not_apply_are_kept_apart():
     results = quick(numbers(60, noise=0.01).eval("c = a + c / 9")).results
     assert [f.code for f in results.findings] == [
-        "suspected_leakage",
         "few_rows",
+        "suspected_leakage",
         "collinear_features",
     ]
     outcomes = {check.code: check.outcome for check in results.checks}

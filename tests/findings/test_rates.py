@@ -1,33 +1,28 @@
-"""`make simulate` holds the rates to their targets. These few trials can only refute them."""
+"""Rates that are quick enough to measure here. `make simulate` measures the others."""
 
 import numpy as np
 import pytest
-from scipy import stats
 
+from mkreport.evaluation.scoring import scored_once
+from mkreport.metrics import METRICS
+from mkreport.plan.validation import Validation
 from mkreport.sections.checks import all_checks
-from tests.benchmarks.checks import CLEAN, DETECTIONS, MOST_FALSE_ALARMS
-from tests.benchmarks.simulation import false_alarms, outcomes_of
-from tests.benchmarks.verdicts import EXPERIMENTS
+from mkreport.tasks.task import Predictions
+from tests.benchmarks.checks import DETECTIONS
+from tests.support import task_of
 
 
-def is_plausible(count, trials, least=0, most=1):
-    chances = stats.binom.cdf(count, trials, least), stats.binom.sf(count - 1, trials, most)
-    return min(chances) > 0.05
-
-
-@pytest.mark.parametrize("name", [name for name in EXPERIMENTS if "default models" not in name])
-def test_verdicts_and_intervals(name):
-    trial, least, most, cost = EXPERIMENTS[name]
-    trials = 5 if cost == 1 else 2 if least else 1
-    assert is_plausible(sum(outcomes_of(trial, trials)), trials, least, most)
-
-
-@pytest.mark.parametrize("kind", [kind for kind in CLEAN if CLEAN[kind].cost == 1])
-def test_clean_tables_raise_few_alarms(kind):
-    fired = false_alarms(kind, 2)
-    assert len(fired) > 8
-    for code, raised in fired.items():
-        assert is_plausible(sum(raised), len(raised), most=MOST_FALSE_ALARMS), code
+@pytest.mark.parametrize(("skew", "least"), [(0, 0.92), (0.75, 0.89)])
+def test_the_interval_of_an_average_error_covers_the_truth(skew, least):
+    """In 400 trials, a true rate of 95% falls under 92% about once in two hundred."""
+    generator, rows = np.random.default_rng(0), 100
+    sample = scored_once(Validation(rows=rows), np.arange(rows))
+    truth, covered = np.exp(skew**2 / 2), 0  # the mean square of a normal times that lognormal
+    for _ in range(400):
+        errors = generator.normal(size=rows) * generator.lognormal(0, skew / 2, rows)
+        score = estimate(METRICS["mse"], [Predictions(task_of(), errors, 0 * errors)], sample).score
+        covered += score.low <= truth <= score.high
+    assert covered >= least * 400
 
 
 @pytest.mark.parametrize("key", DETECTIONS, ids=", ".join)

@@ -78,7 +78,9 @@ def test_a_segment_is_judged_by_its_own_claim_and_not_by_its_base_rate():
     assert weak.claim.observed == approx(frame.y[region == "calm"].mean())
 
 
-def test_related_neighbours_withhold_the_recommendation():
+def test_related_neighbours_that_the_plan_misses_withhold_the_recommendation(monkeypatch):
+    assert report_on(tables.random_walks).results.verdict.outcome == "no_gain"
+    monkeypatch.setattr("mkreport.plan.plan.detectors", list)
     report = report_on(tables.random_walks)
     assert report.results.comparison.recommended == "ols"
     assert report.results.verdict.reason == "related_rows"

@@ -2,7 +2,6 @@
 
 import pickle
 
-import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
@@ -147,10 +146,3 @@ def test_a_model_of_a_matrix_gets_the_features_in_the_order_given():
 def test_a_model_that_does_not_suit_the_table_is_refused(frame, model, message):
     with pytest.raises(MkreportError, match=message):
         frozen(frame, model)
-
-
-def test_without_the_wrapper_it_is_fitted_anew_and_said_to_be():
-    model = LinearRegression().fit(np.eye(3), [1, 2, 3])
-    report = quick(numbers(), models={"mine": model})
-    assert report.results.score("mine", "r2").value > 0.7
-    assert "These are not the scores of the fitted model" in text_of(report)

@@ -140,7 +140,7 @@ def test_without_a_header_a_missing_column_cannot_shift_the_others():
     ("frame", "words"),
     [
         (numbers(noise=1_000), "The model did not clearly beat the baseline"),
-        (numbers().assign(c=lambda f: 2 * f.y), "The recommendation is withheld"),
+        (numbers(noise=1_000).assign(c=lambda f: 2 * f.y), "The recommendation is withheld"),
     ],
 )
 def test_predictions_that_no_verdict_backs_are_written_with_a_warning(frame, words, new):

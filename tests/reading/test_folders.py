@@ -16,7 +16,9 @@ QUICK = ("-t", "y", "-m", "ols", "--repeats", "1", "-f", "json")
 
 def test_tables_are_stacked_in_name_order_and_clutter_is_not(heard):
     clutter = {".01.csv": "x", "~$01.xlsx": "x", "_SUCCESS": "", "README.txt": "x", "s.toml": ""}
-    folder_of({**MONTHS, **clutter, "old/00.csv": MONTHS["01.csv"], "03.out": "x"})
+    folder_of(
+        {**MONTHS, **clutter, "old/00.csv": numbers(30, 9).to_csv(index=False), "03.out": "x"}
+    )
     for source in ("exports", "exports/0*.csv", "exp*/0[12].csv", zipped(MONTHS)):
         assert list(read(source).target) == list(FRAME.y)
     table = table_in("exports", heard)

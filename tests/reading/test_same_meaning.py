@@ -215,7 +215,7 @@ def test_labels_give_way_to_a_first_table_of_numbers_and_may_be_numbers_themselv
 def test_an_encoding_is_for_the_table_that_needs_it(one, other):
     towns = ["東京", "大阪", "福岡"] * 10
     for name, encoding in (("1.csv", one), ("2.csv", other)):
-        numbers(30).assign(region=towns).to_csv(name, index=False, encoding=encoding)
+        numbers(30, int(name[0])).assign(region=towns).to_csv(name, index=False, encoding=encoding)
     for found in meetings("1.csv", "2.csv", "region", encoding="cp932"):
         assert found == towns * 2
 

@@ -120,7 +120,7 @@ def test_it_is_an_input_of_the_build_wherever_the_spec_lies():
 
 
 def test_copied_rows_are_counted_but_not_coarse_rows_that_agree_by_chance():
-    report = quick(FIRST, test=pd.concat([SECOND, FIRST[:4]]), repeats=1)
+    report = quick(FIRST, test=pd.concat([SECOND, FIRST[:4]]), repeats=1, split="random")
     text = visible_text(report.to_html())
     assert "In the second table, 4 rows repeat a row of the first" in text
     assert "rows it has not seen" not in text
@@ -129,7 +129,7 @@ def test_copied_rows_are_counted_but_not_coarse_rows_that_agree_by_chance():
     frame = pd.DataFrame(1 * answers).add_prefix("x").rename(columns={"x0": "y"})
     report = quick(frame[:300], test=frame[300:], folds=2, repeats=1)
     assert report.results.data.holdout_table.rows_in_both > 5
-    assert finding(report, "rows_in_both_tables") is None
+    assert (finding(report, "rows_in_both_tables"), report.results.plan.actions) == (None, ())
 
 
 def test_copied_rows_are_found_where_nothing_is_fitted():

@@ -36,6 +36,7 @@ def crowded():
         models={"office": {"kind": "logistic", "label": label}},
         decision={"capacity": 20, "cost": 15, "benefit": 90},
         gates=GATES,
+        split="random",
         repeats=1,
     )
 

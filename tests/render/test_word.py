@@ -43,7 +43,13 @@ def made(name):
     else:
         frame = classes(labels=("no\x0b", f"yes{MARKUP}")).rename(columns={"a": f"a\x07{MARKUP}"})
         report = restyled(
-            quick(frame, repeats=1, decision={"capacity": 40}, title=f"T\x00{MARKUP}"),
+            quick(
+                frame,
+                repeats=1,
+                positive=f"yes{MARKUP}",
+                decision={"capacity": 40},
+                title=f"T\x00{MARKUP}",
+            ),
             footer=f"F\x01{MARKUP}",
             commentary={"drivers": f"Mind\x1b &#11; {MARKUP}\n\n- one\n\n| A |\n| - |\n| cell |"},
             sections=("summary", "decision", "drivers"),

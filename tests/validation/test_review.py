@@ -54,7 +54,10 @@ def test_the_scores_psi_tells_a_shift_from_a_model_that_knows_its_rows(report):
 
 def test_rows_that_it_was_built_on_are_found_in_the_test_table(report):
     repeated = review(LogisticRegression(), pd.concat([RECENT, BUILT_ON[:300]]))
-    assert finding(repeated, "rows_in_both_tables") and not finding(report, "rows_in_both_tables")
+    assert [(a.code, a.shared) for a in repeated.results.plan.actions] == [
+        ("shared_rows_left_out", 300)
+    ]
+    assert (repeated.results.protocol.test_rows, report.results.plan.actions) == (len(RECENT), ())
 
 
 def test_a_model_of_the_other_class_runs_the_wrong_way():
