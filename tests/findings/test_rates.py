@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mkreport.evaluation.scoring import scored_once
+from mkreport.evaluation.scoring import estimate, scored_once
 from mkreport.metrics import METRICS
 from mkreport.plan.validation import Validation
 from mkreport.sections.checks import all_checks

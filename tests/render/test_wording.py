@@ -40,7 +40,7 @@ def with_scores(results, model, **scores):
         (numbers(noise=0), {}, "Do not rely on these scores yet."),
         (numbers(600, noise=6), {}, "Linear regression beats guessing, but is a poor model."),
         (
-            numbers().assign(y=lambda f: f.y.mask(f.a > 1.3, -999)),
+            numbers().assign(y=lambda f: f.y.mask(f.a > 1.3, 150)),
             {"models": ["tree"]},
             "Do not rely on these scores yet. Some values of y",
         ),
