@@ -67,8 +67,11 @@ def test_without_its_leak_a_table_scores_and_predicts_as_if_it_never_had_it():
     assert report.results.scores == clean.results.scores
     assert report.predict(numbers(9, 1)).equals(clean.predict(numbers(9, 1)))
     assert (report.results.verdict.outcome, report.results.plan.without.value) == ("use", approx(1))
-    said = "That column was left out, as it gives the answer away. If it is known before the "
-    assert said + "outcome, add --keep total." in page_one(report)
+    assert (
+        "That column was left out, as it gives the answer away. Otherwise, linear regression would "
+        "seem to explain 100% of the differences. If total is known before the outcome, add "
+        "--keep total."
+    ) in page_one(report)
     assert quick(leaking, keep=["total"], repeats=1).results.verdict.outcome == "use"
 
 
@@ -295,4 +298,4 @@ def test_the_recipe_for_a_detector():
     NUMBERS.rename(columns={"b": "draft_b"}).to_csv("table.csv", index=False)
     done = subprocess.run([sys.executable, "-c", BUILD], capture_output=True, text=True, check=True)
     text = visible_text(done.stdout.encode().decode("unicode_escape"))
-    assert "1 draft column was left out. To use it, add --keep draft_b. Without the above" in text
+    assert "1 draft column was left out. Otherwise," in text and "add --keep draft_b." in text

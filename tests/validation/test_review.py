@@ -55,7 +55,7 @@ def test_the_scores_psi_tells_a_shift_from_a_model_that_knows_its_rows(report):
 def test_rows_that_it_was_built_on_are_found_in_the_test_table(report):
     repeated = review(LogisticRegression(), pd.concat([RECENT, BUILT_ON[:300]]))
     (action,) = repeated.results.plan.actions
-    known = RECENT.merge(BUILT_ON[["x", "y"]].drop_duplicates())  # equal by chance
+    known = RECENT.merge(BUILT_ON.drop_duplicates())  # equal by chance
     assert (action.code, action.shared) == ("shared_rows_left_out", 300 + len(known))
     assert repeated.results.protocol.test_rows == len(RECENT) - len(known)
     assert not report.results.plan.actions
