@@ -130,7 +130,7 @@ class Report:
 
     def _rendered(self, kind: str) -> bytes:
         with library_warnings_to(Progress()):
-            from mkreport.publish.renderer import Renderer
+            from mkreport.publish.outputs import Renderer
 
             return Renderer().render(self._results, [kind], Progress())[kind]
 

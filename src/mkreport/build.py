@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.publish import index
-from mkreport.publish.destination import Destination
-from mkreport.publish.failures import failure_of
-from mkreport.publish.files import Content, locked
+from mkreport.publish.files import Content, Destination, locked
 from mkreport.publish.history import History, Past, read_history, read_reference
-from mkreport.publish.outputs import DEFAULT_FORMATS
-from mkreport.publish.renderer import Renderer
+from mkreport.publish.outputs import DEFAULT_FORMATS, Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
 from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
@@ -82,7 +79,7 @@ def build(job: Job, run: Run) -> Built:
     if built.shortfall:
         index.show_failure(run.output, job.name, "failed", run.progress)
         return built
-    if built.results is None and failure_of(run.output, job.name) is None:
+    if built.results is None and index.failure_of(run.output, job.name) is None:
         return built
     listing = index.show_success(run.output, job.name, run.progress)
     return replace(built, paths=[*built.paths, *listing])

@@ -8,7 +8,7 @@ import pytest
 
 import mkreport
 from mkreport.publish import marks
-from mkreport.publish.destination import Destination
+from mkreport.publish.files import Destination
 from mkreport.publish.outputs import OUTPUTS, Output, formats
 from tests.support import ROOT, cli
 

@@ -52,7 +52,7 @@ def test_an_export_that_never_came_is_a_failure_only_for_the_scheduled_command(s
 
 
 def test_a_pdf_that_could_not_be_written_is_a_failure(sales, monkeypatch):
-    monkeypatch.setattr("mkreport.publish.renderer.pdf_obstacle", lambda: "Install Pango.")
+    monkeypatch.setattr("mkreport.render.pdf.pdf_obstacle", lambda: "Install Pango.")
     assert cli(sales, *QUICK, "--history", "-f", "pdf").exit_code == 1
     assert "Build failed" in index() and "Passed" not in index()
 

@@ -21,8 +21,7 @@ from mkreport.cli.terminal import Terminal
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import library_warnings_to
 from mkreport.publish import index
-from mkreport.publish.outputs import DEFAULT_FORMATS
-from mkreport.publish.renderer import Renderer
+from mkreport.publish.outputs import DEFAULT_FORMATS, Renderer
 from mkreport.publish.stamps import restyled
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate

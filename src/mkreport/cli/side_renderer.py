@@ -15,7 +15,7 @@ from ctypes import c_bool
 from multiprocessing.process import BaseProcess
 
 from mkreport.progress import Progress, library_warnings_to
-from mkreport.publish.renderer import Renderer, needs_document
+from mkreport.publish.outputs import Renderer, needs_document
 from mkreport.render import fonts
 from mkreport.render.environment import environment
 from mkreport.render.pdf import load_layout_engine, pdf_obstacle

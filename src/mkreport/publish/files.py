@@ -1,14 +1,19 @@
-"""Put files in place so that a failure at any moment leaves each one whole."""
+"""The files of one report: where they go, when they may be replaced, and how they stay whole."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import signal
+import threading
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
+from mkreport.publish.marks import receipt_file, with_receipt
+from mkreport.publish.outputs import OUTPUTS
 
 # A large file comes in parts, which are made as they are written.
 Content = bytes | Iterable[bytes]
@@ -16,6 +21,7 @@ Content = bytes | Iterable[bytes]
 _LOCK_SECONDS = 3_600
 # Taking the lock needs write access, and another account may share the folder. The file is empty.
 _LOCK_MODE = 0o666
+_STOPS = ("SIGINT", "SIGTERM", "SIGHUP")
 
 
 @contextmanager
@@ -66,6 +72,29 @@ def parts_of(content: Content) -> Iterable[bytes]:
     return [content] if isinstance(content, bytes) else content
 
 
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """Put off a request to stop until the block ends.
+
+    A signal mask would not do: any of the libraries' threads may take the signal.
+    """
+    held: list[int] = []
+    # Only the main thread may set handlers, and only those set from Python can be put back.
+    is_main = threading.current_thread() is threading.main_thread()
+    handlers = {
+        number: signal.signal(number, lambda number, frame: held.append(number))
+        for number in signal.Signals
+        if is_main and number.name in _STOPS and signal.getsignal(number) is not None
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for received in held:
+            signal.raise_signal(received)
+
+
 def write_all(contents: Mapping[Path, Content]) -> None:
     """Write every file in full beside its place, and only then move them in. Hold the lock.
 
@@ -83,10 +112,68 @@ def write_all(contents: Mapping[Path, Content]) -> None:
                     os.fsync(file.fileno())
                     if path.exists():  # a report that was made private stays private
                         temporary.chmod(path.stat().st_mode & 0o777)
-        for path, temporary in staged.items():
-            with _as_write_error(path):
-                temporary.replace(path)
+        with _signals_held():
+            for path, temporary in staged.items():
+                with _as_write_error(path):
+                    temporary.replace(path)
     finally:
         for temporary in staged.values():
             with suppress(OSError):
                 temporary.unlink()
+
+
+@dataclass(frozen=True)
+class Destination:
+    """`kinds` are keys of `OUTPUTS`. `inputs` are the files that the report is built from."""
+
+    folder: Path
+    name: str
+    kinds: Collection[str]
+    inputs: Sequence[Path] = ()
+
+    @property
+    def paths(self) -> dict[str, Path]:
+        return {
+            kind: self.folder / f"{self.name}{output.suffix}"
+            for kind, output in OUTPUTS.items()
+            if kind in self.kinds
+        }
+
+    def check_replaceable(self) -> None:
+        sources = [source for source in self.inputs if source.exists()]
+        for kind, path in self.paths.items():
+            if not os.path.lexists(path):
+                continue
+            if path.exists() and any(path.samefile(source) for source in sources):
+                problem = "is an input of this report"
+            elif not path.is_file() or OUTPUTS[kind].stamp_of(path) is None:
+                problem = "exists, and mkreport did not write it or it has been edited since"
+            else:
+                continue
+            raise MkreportError(
+                f"{str(path)!r} {problem}, so it was left alone. Move it, or choose another "
+                "--name or --output."
+            )
+
+    def common_stamp(self) -> str | None:
+        """The stamp that all the files carry, if they are all there, whole and of one build."""
+        files = [(OUTPUTS[kind], path) for kind, path in self.paths.items()]
+        stamp, *others = {output.stamp_of(path) for output, path in files}
+        if stamp is None or others or not all(output.is_whole(path) for output, path in files):
+            return None
+        return stamp
+
+    def write(
+        self, contents: Mapping[str, Content], stamp: str, first: Mapping[Path, bytes]
+    ) -> list[Path]:
+        """Put every kind's content in place in one step, after the files in `first`."""
+        self.check_replaceable()
+        files: dict[Path, Content] = dict(first)
+        for kind, path in self.paths.items():
+            output, content = OUTPUTS[kind], contents[kind]
+            if output.stamp_in is None:
+                parts, old_stamp = parts_of(content), output.stamp_of(path)
+                content, files[receipt_file(path)] = with_receipt(path, parts, stamp, old_stamp)
+            files[path] = content
+        write_all(files)
+        return list(self.paths.values())

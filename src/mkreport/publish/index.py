@@ -1,19 +1,19 @@
-"""DIR/index.html: the latest run of every report that keeps a history there."""
+"""DIR/index.html: the latest run of each report with a history, and any build that failed."""
 
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from mkreport.document.context import plain_summary
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.publish import history
-from mkreport.publish.destination import Destination
-from mkreport.publish.failures import Outcome, clear_failure, failure_of, record_failure
-from mkreport.publish.files import locked
+from mkreport.publish.files import Destination, locked, write_all
 from mkreport.publish.outputs import OUTPUTS, formats
 from mkreport.publish.stamps import build_time
 from mkreport.render.environment import environment, with_preamble
@@ -25,13 +25,39 @@ NAME = "index"
 _STAMP = "mkreport-index"
 
 
+Outcome = Literal["unfinished", "failed"]
+
+
+@dataclass(frozen=True)
+class Failure:
+    """It holds no message, which could give away a path or a cell to the index's readers."""
+
+    outcome: Outcome
+    time: datetime | None
+
+
+def _failure_file(output: Path, name: str) -> Path:
+    return output / f".{name}.failed"
+
+
+def failure_of(output: Path, name: str) -> Failure | None:
+    try:
+        outcome, time = _failure_file(output, name).read_text("ascii").split()
+        finished = outcome != "unfinished"
+        return Failure("failed" if finished else "unfinished", datetime.fromisoformat(time))
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError):
+        return Failure("failed", None)
+
+
 def index_in(output: Path, inputs: Sequence[Path] = ()) -> Destination:
     return Destination(output, NAME, ["html"], inputs)
 
 
 def show_success(output: Path, name: str, progress: Progress) -> list[Path]:
     with locked(output, NAME, progress):
-        clear_failure(output, name)
+        _failure_file(output, name).unlink(missing_ok=True)
         return _write(output)
 
 
@@ -40,7 +66,8 @@ def show_failure(output: Path, name: str, outcome: Outcome, progress: Progress) 
     with suppress(MkreportError, OSError):
         if history.run_files(output / history.FOLDER / name):
             with locked(output, NAME, progress):
-                record_failure(output, name, outcome, build_time())
+                note = f"{outcome} {build_time().isoformat()}\n"
+                write_all({_failure_file(output, name): note.encode()})
                 _write(output)
 
 

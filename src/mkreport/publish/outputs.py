@@ -1,8 +1,8 @@
-"""Every kind of file that a build can write, one entry each. `--help` reads this: keep it light."""
+"""Every kind of file that a build can write, and its rendering. `--help` reads this: keep it light."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from mkreport.publish import marks
 
 if TYPE_CHECKING:
     from mkreport.document.document import Document
+    from mkreport.progress import Progress
     from mkreport.results.report import Results
 
 
@@ -82,3 +83,36 @@ DEFAULT_FORMATS = tuple(kind for kind, output in OUTPUTS.items() if output.defau
 def formats() -> list[str]:
     """What `--format` can ask for."""
     return [kind for kind, output in OUTPUTS.items() if output.is_rendered]
+
+
+def needs_document(kinds: Collection[str]) -> bool:
+    return any(OUTPUTS[kind].from_document for kind in kinds)
+
+
+class Renderer:
+    def warm_up(self, kinds: Collection[str]) -> None:
+        """A build has begun that will ask for these outputs."""
+
+    def close(self) -> None:
+        """No more will be asked."""
+
+    def pdf_obstacle(self) -> str | None:
+        from mkreport.render.pdf import pdf_obstacle
+
+        return pdf_obstacle()
+
+    def render(
+        self, results: Results, kinds: Collection[str], progress: Progress
+    ) -> dict[str, bytes]:
+        """The bytes of each of these outputs that is rendered."""
+        outputs = {kind: output for kind, output in OUTPUTS.items() if kind in kinds}
+        rendered = {k: o.from_results(results) for k, o in outputs.items() if o.from_results}
+        if not needs_document(kinds):
+            return rendered
+        from mkreport.document.document import Document
+
+        document = Document(results)
+        rendered |= {k: o.from_document(document) for k, o in outputs.items() if o.from_document}
+        for notice in document.notices():
+            progress.notice(notice)
+        return rendered
