@@ -29,6 +29,7 @@ accuracy: .venv-test/installed
 # The main simulation is last, since it fails on a missed target and make would stop there.
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
+	.venv-test/bin/python -m tests.benchmarks.weeks
 	.venv-test/bin/python -m tests.benchmarks.fairness
 	.venv-test/bin/python -m tests.benchmarks.supplied
 	.venv-test/bin/python -m tests.benchmarks.net_gain

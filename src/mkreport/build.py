@@ -1,6 +1,7 @@
 """The steps of a build, in order. Heavy libraries are imported only when their step comes."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -10,13 +11,14 @@ from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.publish import index
 from mkreport.publish.files import Content, Destination, locked
-from mkreport.publish.history import History, Past, read_history, read_reference
+from mkreport.publish.history import History, Past, ends_with_stamp, read_history, read_reference
 from mkreport.publish.outputs import DEFAULT_FORMATS, Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
 from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
+from mkreport.spec.schema import Spec
 from mkreport.spec.sources import Job
 
 if TYPE_CHECKING:
@@ -27,13 +29,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Run:
-    """How to build, as opposed to what: nothing here changes the results."""
+    """How to build this once, as opposed to what: none of it belongs in a spec."""
 
     output: Path = Path("reports")
     formats: Sequence[str] = DEFAULT_FORMATS
     # Whether to write the scored rows too.
     rows: bool = False
     if_changed: bool = False
+    accept: bool = False
     jobs: int | None = None
     scheduler: str | None = None
     progress: Progress = field(default_factory=Progress)
@@ -59,14 +62,22 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     sources = _sources(job, source, to_predict)
     digest, *others = _digests(job, sources, run.progress)
     runnable = _with_fitted_imported(job)
-    dataset = _read(runnable, source, run.progress)
+    past = Past(reference)
+    dataset = _read(runnable, source, past, run.progress)
     new = _read_new(job, source, to_predict, dataset, run.progress)
     stamp = _stamp(job, style, [digest or dataset.summary.fingerprint, *others], reference)
-    results, exports = _results(runnable, dataset, new, style, stamp, Past(reference), run)
+    results, exports = _results(runnable, dataset, new, style, stamp, past, run)
     return results, replace(exports, inputs=[path.absolute() for path in _inputs(job, sources)])
 
 
 def build(job: Job, run: Run) -> Built:
+    if run.accept and job.spec.history is None:
+        raise MkreportError("--accept needs a history. Add --history, or a [history] table.")
+    if run.accept and job.reference_file:
+        raise MkreportError(
+            "--accept does nothing beside a reference, since every run is held to that. "
+            "Replace the reference's file, or build without it."
+        )
     if job.spec.history is None:
         return _build(job, run)
     if job.name.casefold() == index.NAME:
@@ -100,29 +111,34 @@ def _build(job: Job, run: Run) -> Built:
     digests = _digests(job, sources, run.progress)
     reference = _reference(job)
     stamp = _stamp(job, style, digests, reference)
-    # The file that a fitted model is loaded from is not known, and may have changed.
-    may_skip = run.if_changed and all(digests) and not job.spec.has_fitted_models
-    if may_skip and (skipped := _unchanged(destination, stamp)):
+    may_skip = run.if_changed and not run.accept and all(digests) and _may_skip(job.spec)
+    if may_skip and (skipped := _unchanged(destination, stamp, keeps_history)):
         return skipped
     run.renderer.warm_up(destination.kinds)
-    if keeps_history:  # a build that the system kills cannot say so afterwards
-        index.show_failure(run.output, job.name, "unfinished", run.progress)
-    job = _with_fitted_imported(job)
-    dataset = _read(job, source, run.progress)
-    new = _read_new(job, source, to_predict, dataset, run.progress)
-    _load_analysis(run.progress)
-    destination, shortfall = _without_pango(destination, run)
-    with locked(run.output, job.name, run.progress):
-        if may_skip and (skipped := _unchanged(destination, stamp)):
-            return skipped  # the run that held the lock did the work
-        history = _history(run.output, job.name, run.progress) if keeps_history else None
-        results, exports = _results(job, dataset, new, style, stamp, Past(reference, history), run)
+    with ExitStack() as lock:
+        history = None
+        if keeps_history:  # it bears on how the table is read, so it must stand still from here
+            lock.enter_context(locked(run.output, job.name, run.progress))
+            if may_skip and (skipped := _unchanged(destination, stamp, keeps_history)):
+                return skipped  # the run that held the lock did the work
+            # A build that the system kills cannot say so afterwards.
+            index.show_failure(run.output, job.name, "unfinished", run.progress)
+            history = _history(run.output, job.name, run.progress)
+        past = Past(reference, history, run.accept)
+        job = _with_fitted_imported(job)
+        dataset = _read(job, source, past, run.progress)
+        new = _read_new(job, source, to_predict, dataset, run.progress)
+        _load_analysis(run.progress)
+        destination, shortfall = _without_pango(destination, run)
+        if not keeps_history:
+            lock.enter_context(locked(run.output, job.name, run.progress))
+        results, exports = _results(job, dataset, new, style, stamp, past, run)
         files = exports.files(run.rows, run.progress)
         del dataset, new, exports  # their memory is free for rendering, unless a file needs them
         _give_back_memory()
         written = _write(results, files, destination, history, run)
         if history is not None and job.spec.history and job.spec.history.keep:
-            history.prune(job.spec.history.keep, inputs)
+            history.prune(job.spec.history.keep, results, inputs)
     return Built(results, written, results.gates_hold, shortfall)
 
 
@@ -179,9 +195,17 @@ def _stamp(job: Job, style: Style, digests: Sequence[str], reference: Results | 
     return stamp_for(job.name, job.spec, job.folder, style, *digests, reference_stamp)
 
 
-def _unchanged(destination: Destination, stamp: str) -> Built | None:
+def _may_skip(spec: Spec) -> bool:
+    """A fitted model's file is not known, and `fresh` must see an unchanged table to fail."""
+    return not spec.has_fitted_models and "fresh" not in spec.gates.require
+
+
+def _unchanged(destination: Destination, stamp: str, keeps_history: bool) -> Built | None:
     found = destination.common_stamp()
     if found is None or not same_inputs(found, stamp):
+        return None
+    # A later run may have written other formats, and failed or moved what this one is held to.
+    if keeps_history and not ends_with_stamp(destination.folder, destination.name, found):
         return None
     return Built(None, list(destination.paths.values()), found.endswith("-pass"))
 
@@ -198,11 +222,11 @@ def _without_pango(destination: Destination, run: Run) -> tuple[Destination, str
     return replace(destination, kinds=others), obstacle
 
 
-def _read(job: Job, source: Source, progress: Progress) -> "Dataset":
+def _read(job: Job, source: Source, past: Past, progress: Progress) -> "Dataset":
     progress.stage("Reading the table")
     from mkreport.dataset.loading import load_dataset
 
-    dataset = load_dataset(job, progress, source)
+    dataset = load_dataset(job, progress, source, past.pinned_task(job.spec))
     _give_back_memory()
     return dataset
 

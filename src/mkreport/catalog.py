@@ -13,6 +13,7 @@ GateRule = Literal[
     "same_columns",
     "no_drift",
     "psi",
+    "fresh",
 ]
 BASELINE, LAST_VALUE = "baseline", "last_value"
 # These use no feature, and are there to be beaten.

@@ -18,6 +18,7 @@ from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
 from mkreport.sections import modules_named
+from mkreport.sections.changes.history import settings_of
 from mkreport.sections.checks import with_findings
 from mkreport.sections.study import Study
 from mkreport.sections.summary.gates import with_gates
@@ -57,12 +58,16 @@ def analyse(
     if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
     with local_workers(cores):
-        evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
+        evaluation = compare_models(
+            spec, plan, progress, folder, scheduler, past.earlier, past.pinned_metric(spec)
+        )
         progress.stage("Diagnosing")
         study = Study(spec, evaluation, examined_model(evaluation.comparison), past.earlier)
         results = _results(study, identity)
     results = results.model_copy(update={"changes": past.changes_to(results)})
-    results = with_gates(with_verdict(with_findings(results)), spec.gates.require)
+    results = with_gates(
+        with_verdict(with_findings(results)), spec.gates.require, past.failing_since
+    )
     return results, Predictor.of(dataset, evaluation, results.examined, jobs)
 
 
@@ -87,6 +92,7 @@ def _results(study: Study, identity: Identity) -> Results:
         data=dataset.summary,
         plan=study.plan.record,
         protocol=study.plan.protocol,
+        settings=settings_of(study.spec),
         models={
             key: describe_model(candidate, evaluation.fits[key], dataset)
             for key, candidate in evaluation.candidates.items()

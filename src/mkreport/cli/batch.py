@@ -33,7 +33,7 @@ from mkreport.text import match_key, tidy
 
 FAILED, GATE_FAILED = 1, 3
 _HOW_TO_RUN = ("output", "formats", "rows", "if_changed", "jobs", "scheduler", "quiet", "verbose")
-_NOT_IN_SPEC = (*_HOW_TO_RUN, "print_spec")
+_NOT_IN_SPEC = (*_HOW_TO_RUN, "accept", "print_spec")
 _FOR_SAVED_RESULTS = ("name", "title", "brief", "history")
 
 
@@ -51,6 +51,7 @@ def build_all(sources: Sequence[str], options: Mapping[str, Any]) -> int:
             formats=options["formats"] or DEFAULT_FORMATS,
             rows=options["rows"],
             if_changed=options["if_changed"],
+            accept=options["accept"],
             jobs=options["jobs"],
             scheduler=options["scheduler"],
             progress=terminal,
@@ -97,6 +98,7 @@ def _check_flags(
             flag for key, flag in FLAGS.items() if key in given and key not in _FOR_SAVED_RESULTS
         ]
         idle += ["--print-spec"] * options["print_spec"] + ["--rows"] * options["rows"]
+        idle += ["--accept"] * options["accept"]
         idle += ["--format json"] * (set(options["formats"]) == {"json"})
         if idle:
             raise click.UsageError(

@@ -26,7 +26,7 @@ from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.results.data import Data, Dropped, HoldoutTable
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
-from mkreport.tasks.task import Output
+from mkreport.tasks.task import Output, Task
 from mkreport.text import match_key
 
 # Each supplied model's columns: one under "", or one for each class.
@@ -56,6 +56,7 @@ def assemble_dataset(
     source: str | None = None,
     frame: Any = None,
     second: SecondTable | None = None,
+    pinned: Task | None = None,
 ) -> Dataset:
     """`source` names the table in the report. `frame` is a caller's own, if it came from one."""
     problems, evaluation = Problems(), spec.evaluation
@@ -65,7 +66,7 @@ def assemble_dataset(
         for name in spec.data.predictions
     )
     supplied = dict(filter(None, found))
-    rows = first = _first_rows(table, spec, supplied, frame, problems)
+    rows = first = _first_rows(table, spec, supplied, frame, problems, pinned)
     if second is not None:
         rows = (
             problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
@@ -147,7 +148,12 @@ def assemble_dataset(
 
 
 def _first_rows(
-    table: Table, spec: Spec, supplied: SuppliedColumns, frame: Any, problems: Problems
+    table: Table,
+    spec: Spec,
+    supplied: SuppliedColumns,
+    frame: Any,
+    problems: Problems,
+    pinned: Task | None,
 ) -> _Rows:
     target_name = table.find(spec.data.target, "the target").name
     taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
@@ -167,7 +173,7 @@ def _first_rows(
     if time is not None:
         order = np.argsort(time.values, kind="stable")
         typed, time = typed.take(order), time.take(order)
-    target = problems.attempt(_target, typed, spec.data, supplied)
+    target = problems.attempt(_target, typed, spec.data, supplied, pinned)
     features = choose_features(typed, spec, taken, problems)
     if frame is not None:
         own = frame_columns(frame, (found.field.name for found in features.own))
@@ -259,14 +265,16 @@ def _without_stray_rows(typed: TypedTable, target: str, problems: Problems) -> T
     return typed.take(np.flatnonzero(kept))
 
 
-def _target(typed: TypedTable, spec: DataSpec, supplied: SuppliedColumns) -> Target:
+def _target(
+    typed: TypedTable, spec: DataSpec, supplied: SuppliedColumns, pinned: Task | None = None
+) -> Target:
     scores_given = any(
         np.any(typed.numbers[columns[""].name].values % 1 > 0)
         for columns in supplied.values()
         if "" in columns
     )
     cells = typed.table.find(spec.target, "the target")
-    return read_target(typed, cells, spec, scores_given)
+    return read_target(typed, cells, spec, scores_given, pinned)
 
 
 def _predictions(

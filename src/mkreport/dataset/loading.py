@@ -12,15 +12,20 @@ from mkreport.reading.sources.opening import second_source, source_of
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
 from mkreport.spec.sources import Job
+from mkreport.tasks.task import Task
 
 
-def load_dataset(job: Job, progress: Progress, source: Source | None = None) -> Dataset:
-    """`source` is the job's own, if it is open already."""
+def load_dataset(
+    job: Job, progress: Progress, source: Source | None = None, pinned: Task | None = None
+) -> Dataset:
+    """`source` is the job's own, if it is open already. `pinned` is the task of an earlier run."""
     spec, source = job.spec, source or source_of(job)
     try:
         table = source.read(spec, progress)
         second = _second_table(job, table, progress)
-        dataset = assemble_dataset(table, spec, progress, source.name, source.frame(spec), second)
+        dataset = assemble_dataset(
+            table, spec, progress, source.name, source.frame(spec), second, pinned
+        )
         return replace(dataset, rule=rule_for(spec, dataset))
     except MkreportError as error:
         if job.spec_file is None or spec.data.path is None:

@@ -1,7 +1,7 @@
 """The target column: the task, the classes and the positive class."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -77,9 +77,15 @@ class _TargetColumn:
         return class_index(label, self.labels[1])
 
 
-def read_target(typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: bool) -> Target:
-    """`scores_given` says that supplied predictions hold fractions, which no class label does."""
-    kinds = [task for task in TASKS if spec.task in (None, task.name)]
+def read_target(
+    typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: bool, pinned: Task | None = None
+) -> Target:
+    """`scores_given` says that supplied predictions hold fractions, which no class label does.
+
+    `pinned` is an earlier run's task, whose kind and positive class this table cannot change.
+    """
+    named = pinned.name if pinned else spec.task
+    kinds = [task for task in TASKS if named in (None, task.name)]
     reads_numbers, reads_labels = (any(t.is_ordered == way for t in kinds) for way in (True, False))
     if holds_dates(cells) and reads_numbers:
         raise MkreportError(
@@ -104,8 +110,17 @@ def read_target(typed: TypedTable, cells: Cells, spec: DataSpec, scores_given: b
             "so there is nothing to predict. Check --target; if a blank means no, fill it in."
         )
     given = _TargetColumn(column, typed.kinds.get(cells.name) == "number", scores_given)
-    kind = next(task for task in kinds if task.claims(given, spec.task is not None))
-    return Target(cells.name, *kind.read(given, spec.positive), notices)
+    kind = next(task for task in kinds if task.claims(given, named is not None))
+    task, values = kind.read(given, spec.positive)
+    if pinned and pinned.positive_class and task.positive_class:
+        task = replace(task, positive=given.index_of(pinned.positive_class))
+        if task.positive is None:
+            raise MkreportError(
+                f"the target {cells.name!r} has lost the class {pinned.positive_class!r}, which "
+                "was the positive one in the earlier run. Mend the table, or name the new one "
+                "with --positive."
+            )
+    return Target(cells.name, task, values, notices)
 
 
 def _holds_labels(typed: TypedTable, cells: Cells) -> bool:

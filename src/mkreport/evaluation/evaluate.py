@@ -71,6 +71,7 @@ def compare_models(
     folder: Path | None = None,
     scheduler: str | None = None,
     earlier: Results | None = None,
+    pinned_metric: str | None = None,
 ) -> Evaluation:
     """`folder` is where the spec's own modules lie, and `earlier` the run to compare with."""
     dataset = plan.dataset
@@ -123,7 +124,8 @@ def compare_models(
     # The built-ins learn the same accidents from the same rows, so together they count as one.
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in candidates if c.key != BASELINE})
     scored = [predictions for found in compared.values() for predictions in found.scored]
-    metric = METRICS[spec.evaluation.metric] if spec.evaluation.metric else default_metric(scored)
+    asked = spec.evaluation.metric
+    metric = METRICS[asked] if asked else default_metric(scored, pinned_metric)
     comparison = compare(compared, metric, stage, tries)
     comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
     if use is not None:
@@ -174,9 +176,9 @@ def metrics_for(
     return [metric for metric in usual if not metric.on_request or metric.key in asked]
 
 
-def default_metric(scored: Sequence[Predictions]) -> Metric:
-    """The most telling one that every model's predictions allow."""
-    for key in scored[0].task.ranking_metrics:
+def default_metric(scored: Sequence[Predictions], pinned: str | None = None) -> Metric:
+    """The pinned one or else the most telling, of those that every model's predictions allow."""
+    for key in sorted(scored[0].task.ranking_metrics, key=lambda key: key != pinned):
         if not any(map(METRICS[key].lacking, scored)):
             return METRICS[key]
     raise MkreportError(

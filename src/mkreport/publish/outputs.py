@@ -1,4 +1,4 @@
-"""Every kind of file that a build can write, and its rendering. `--help` reads this: keep it light."""
+"""Every kind of file that a build writes, and its rendering. `--help` reads this: keep it light."""
 
 from __future__ import annotations
 

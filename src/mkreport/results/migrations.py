@@ -12,7 +12,11 @@ Stored = dict[str, Any]
 
 
 def _to_format_2(stored: Stored, written_in: int) -> None:
-    """Format 1 flagged from 0.5, except that a user's estimator gave its own labels."""
+    """Format 1 flagged from 0.5, except that a user's estimator gave its own labels.
+
+    It summed up supplied probabilities by the class that they predict, so that summary is renamed:
+    it is not one of the column's values.
+    """
     if len(stored["data"]["classes"]) != 2:
         return
     for key, model in stored["models"].items():
@@ -20,6 +24,11 @@ def _to_format_2(stored: Stored, written_in: int) -> None:
         has_probabilities = any(scores["brier"]["value"] is not None for scores in stages)
         if has_probabilities and model["kind"] != "estimator":
             model["threshold"] = 0.5
+        if has_probabilities and model["kind"] == "supplied":
+            summaries = stored["profile"]["distributions"]
+            column = key if key in summaries else key.removesuffix("_supplied")
+            if column in summaries:
+                summaries[f"{column} (predicted class)"] = summaries.pop(column)
 
 
 def _to_format_3(stored: Stored, written_in: int) -> None:

@@ -13,7 +13,7 @@ from mkreport.record import Check, Finding, NoteFinding, Record, Score, Undefine
 from mkreport.results.data import Data, Distribution
 from mkreport.results.scores import Comparison, Model, Protocol
 from mkreport.sections import Section, modules_named
-from mkreport.sections.changes.record import Changes
+from mkreport.sections.changes.record import Changes, Settings
 from mkreport.sections.data.record import Profile
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.drivers.record import Drivers
@@ -67,6 +67,8 @@ class Results(Record):
     data: Data
     plan: PlanRecord
     protocol: Protocol
+    # None in formats 1 and 2.
+    settings: Settings | None = None
     models: Mapping[str, Model]
     scores: Mapping[str, Mapping[Stage, Mapping[str, Score | Undefined]]]
     comparison: Comparison

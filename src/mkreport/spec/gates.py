@@ -11,7 +11,14 @@ from mkreport.catalog import GateRule
 from mkreport.errors import MkreportError, suggestion
 from mkreport.metrics import METRICS
 
-NAMED_GATES: Final = ("beats_baseline", "not_worse", "no_warnings", "same_columns", "no_drift")
+NAMED_GATES: Final = (
+    "beats_baseline",
+    "not_worse",
+    "no_warnings",
+    "same_columns",
+    "no_drift",
+    "fresh",
+)
 # What a gate can bound besides a metric.
 _DATA_MEASURES: Final = ("rows", "psi")
 OPERATORS: dict[str, Callable[[float, float], bool]] = {

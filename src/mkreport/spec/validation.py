@@ -50,7 +50,7 @@ def check_gates_without_past(spec: Spec, advice: str) -> None:
     """Refuse a gate that would have nothing to compare with, and so could never fail."""
     has_holdout = spec.evaluation.holdout is not None or spec.data.test is not None
     for gate in map(parse_gate, spec.gates.require):
-        if gate.rule in ("not_worse", "same_columns"):
+        if gate.rule in ("not_worse", "same_columns", "fresh"):
             needs = "earlier runs"
         elif gate.rule in ("no_drift", "psi") and not has_holdout:
             needs = "earlier runs or a holdout"

@@ -16,6 +16,7 @@ def data_changed(results: Results) -> list[DataChanged] | None:
         return []
     return [
         DataChanged(
+            severity="note" if changes.accepted == "asked" else "warning",
             columns=changes.used_columns_lost,
             rows_fell=rows_fell,
             rows_before=changes.rows_before,
@@ -31,9 +32,10 @@ def changed_since_last(results: Results) -> list[ChangedSinceLast] | None:
     change = results.changes.scores[0]
     if change.direction == "noise":
         return []
+    is_fault = change.direction == "worse" and not results.changes.accepted
     return [
         ChangedSinceLast(
-            severity="warning" if change.direction == "worse" else "note",
+            severity="warning" if is_fault else "note",
             metric=change.metric,
             before=change.before.value,
             after=change.after.value,

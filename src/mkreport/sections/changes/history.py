@@ -5,15 +5,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
-from typing import Literal, Self
+from typing import Self
 
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import change_between
 from mkreport.record import Score
 from mkreport.results.data import Distribution
 from mkreport.results.report import Results
-from mkreport.sections.changes.record import Changes, ScoreChange, Shift, TrendPoint
+from mkreport.sections.changes.record import (
+    Changes,
+    Obstacle,
+    ScoreChange,
+    Settings,
+    Shift,
+    SinceAccepted,
+    TrendPoint,
+)
 from mkreport.sections.stability.record import ColumnStability
+from mkreport.spec.schema import Spec
 from mkreport.text import match_key
 
 TREND_RUNS = 52
@@ -21,7 +30,20 @@ TREND_RUNS = 52
 _WIDENING = 1.15
 _ALSO_COMPARED = ("mae", "r2", "accuracy", "recall", "precision")
 _UNUSABLE = ("empty", "constant", "identifier", "free_text", "row_counter", "date", "unreadable")
-_Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
+
+
+# The other keys of [evaluation] say how to split the rows.
+_NOT_OF_SPLITS = {"metric", "use", "extra_metrics", "repeats", "seed"}
+
+
+def settings_of(spec: Spec) -> Settings:
+    splits = spec.evaluation.model_dump(exclude=_NOT_OF_SPLITS, exclude_defaults=True)
+    splits |= {"test": spec.data.test is not None, "fits_models": spec.fits_models}
+    return Settings(
+        positive=spec.data.positive,
+        metric=spec.evaluation.metric,
+        splits={key: str(value) for key, value in splits.items()},
+    )
 
 
 @dataclass(frozen=True)
@@ -29,33 +51,37 @@ class PastRun:
     """What comparing scores needs of a run: its set-up, and the scores of its model in use."""
 
     created: datetime
-    set_up: Mapping[_Obstacle, object]
+    set_up: Mapping[Obstacle, object]
     scores: Mapping[str, Score]
-    rule: tuple[float | None, ...] | None = None
+    rule: tuple[float | None, ...] | None
+    settings: Settings | None
 
     @classmethod
     def of(cls, results: Results) -> Self:
         protocol, model = results.protocol, results.comparison.in_use
         columns = (protocol.group, protocol.time, protocol.holdout_column)
-        set_up: dict[_Obstacle, object] = {
+        set_up: dict[Obstacle, object] = {
             "target": (match_key(results.data.target), results.task),
             "positive": match_key(results.data.positive or ""),
             # The repeats fall as a table grows, and a seed only deals the same folds differently.
             "protocol": (
-                *(protocol.scheme, protocol.folds, protocol.holdout_fraction),
+                *(results.plan.split, protocol.scheme, protocol.folds, protocol.holdout_fraction),
                 *(match_key(name or "") for name in columns),
             ),
         }
         scores = {key: score for key in METRICS if (score := results.score(model, key))}
-        return cls(results.created, set_up, scores, _rule_of(results))
+        return cls(results.created, set_up, scores, _rule_of(results), results.settings)
 
     def measures_alike(self, other: Self, metric: str) -> bool:
         """A metric of the flags means something else under another rule."""
         return self.rule == other.rule or METRICS[metric].needs is not None
 
-    def obstacles_to(self, other: Self) -> tuple[_Obstacle, ...]:
-        differing = tuple(part for part in self.set_up if self.set_up[part] != other.set_up[part])
-        return ("target",) if "target" in differing else differing
+    def obstacles_to(self, other: Self) -> tuple[Obstacle, ...]:
+        differing = [part for part in self.set_up if self.set_up[part] != other.set_up[part]]
+        if self.settings and other.settings and self.settings.splits == other.settings.splits:
+            # Then it was the plan that chose other splits, and not the user.
+            differing = [part for part in differing if part != "protocol"]
+        return ("target",) if "target" in differing else tuple(differing)
 
 
 def _rule_of(results: Results) -> tuple[float | None, ...] | None:
@@ -65,15 +91,28 @@ def _rule_of(results: Results) -> tuple[float | None, ...] | None:
     return settings.least_score, settings.capacity_rows, settings.capacity_share
 
 
+def _obstacles(earlier: Results, results: Results) -> tuple[Obstacle, ...]:
+    before, now, ranking = PastRun.of(earlier), PastRun.of(results), results.comparison.metric
+    if obstacles := before.obstacles_to(now):
+        return obstacles
+    if earlier.comparison.metric != ranking or ranking not in before.scores.keys() & now.scores:
+        return ("metric",)
+    return () if before.measures_alike(now, ranking) else ("decision",)
+
+
+def since_accepted(accepted: Results, results: Results) -> SinceAccepted:
+    obstacles, ranking, score = _obstacles(accepted, results), results.comparison.metric, None
+    if not obstacles:
+        before, now = (PastRun.of(run).scores[ranking] for run in (accepted, results))
+        score = _score_change(ranking, before, now)
+    return SinceAccepted(created=accepted.created, not_comparable=obstacles, score=score)
+
+
 def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun]) -> Changes:
     """`recent` are the runs that the trend may show, oldest first."""
     before, now = PastRun.of(earlier), PastRun.of(results)
     ranking = results.comparison.metric
-    obstacles = before.obstacles_to(now)
-    if not obstacles and not (ranking in before.scores and ranking in now.scores):
-        obstacles = ("metric",)
-    if not obstacles and not before.measures_alike(now, ranking):
-        obstacles = ("decision",)
+    obstacles = _obstacles(earlier, results)
     compared = () if obstacles else dict.fromkeys((ranking, *_ALSO_COMPARED))
     old_names = {match_key(name): name for name in earlier.data.columns}
     new_names = {match_key(name): name for name in results.data.columns}

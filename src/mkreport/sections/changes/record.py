@@ -1,10 +1,24 @@
-"""What moved since the last report."""
+"""What moved since the runs that this one is held to."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
 from mkreport.metrics.metric import Direction
 from mkreport.record import Record, Score, WarningFinding
+
+Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
+# Why a run is the one that later runs are held to.
+Acceptance = Literal["first_run", "asked", "upgrade"]
+
+
+class Settings(Record):
+    """The set-up as the user gave it. None is a choice that was left to mkreport."""
+
+    positive: str | None
+    metric: str | None
+    # The keys that say how to split the rows, where they are not the defaults.
+    splits: Mapping[str, str]
 
 
 class ScoreChange(Record):
@@ -28,12 +42,24 @@ class TrendPoint(Record):
     score: Score
 
 
+class SinceAccepted(Record):
+    """This run against the last accepted one, or the reference."""
+
+    created: datetime
+    not_comparable: tuple[Obstacle, ...]
+    # On the ranking metric. None where the runs are not comparable.
+    score: ScoreChange | None
+
+
 class Changes(Record):
+    # The date of the earlier run: the reference, or else the last run that passed or was accepted.
     # None on the first run.
     previous: datetime | None = None
+    # The history has runs after that one, and each failed a gate.
+    later_runs_failed: bool = False
     # The earlier run is a reference that the user named, and not the last one.
     against_reference: bool = False
-    not_comparable: tuple[Literal["target", "positive", "protocol", "metric", "decision"], ...] = ()
+    not_comparable: tuple[Obstacle, ...] = ()
     # The ranking metric comes first.
     scores: tuple[ScoreChange, ...] = ()
     recommended_before: str | None = None
@@ -51,6 +77,20 @@ class Changes(Record):
     damaged_files: tuple[str, ...] = ()
     # The newest file of the history is among those, so the earlier run is not the last one.
     last_run_unreadable: bool = False
+    # The data is that of the very last run, whether or not it passed.
+    is_stale: bool = False
+    accepted: Acceptance | None = None
+    # The history's file of the last accepted run, unless that is this run.
+    accepted_file: str | None = None
+    # None for a run that is accepted itself, or where that file is gone or damaged.
+    since_accepted: SinceAccepted | None = None
+
+    @property
+    def outcome(self) -> Literal["first_run", "unreadable", "not_comparable"] | Direction:
+        """How the score compares with the earlier run's."""
+        if self.previous is None:
+            return "unreadable" if self.last_run_unreadable else "first_run"
+        return "not_comparable" if self.not_comparable else self.scores[0].direction
 
 
 class ChangedSinceLast(WarningFinding):

@@ -1,16 +1,11 @@
-"""What moved since the last report."""
+"""What moved since the earlier run."""
 
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Literal
 
-from mkreport.metrics import METRICS
-from mkreport.metrics.metric import Direction
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.changes.record import Changes, ScoreChange, Shift
-
-Outcome = Literal["first_run", "unreadable", "not_comparable"] | Direction
 
 
 @dataclass(frozen=True)
@@ -21,52 +16,28 @@ class ShiftRow:
 
 @dataclass(frozen=True)
 class ChangesView:
-    outcome: Outcome
-    previous: datetime | None
-    against_reference: bool
-    differences: tuple[str, ...]
-    metric: str
-    recommended: str
-    # The name of the last run's recommendation, where that was another model.
+    # The name of the earlier run's recommendation, where that was another model.
     recommended_before: str | None
     rows: Literal["same_data", "same_count", "changed"]
-    rows_before: int | None
-    columns_added: tuple[str, ...]
-    columns_lost: tuple[str, ...]
-    scores: tuple[ScoreChange, ...]
     shifts: tuple[ShiftRow, ...]
     # 0 unless there are enough runs to draw.
     runs_in_trend: int
-    damaged_files: tuple[str, ...]
+    # The score against the accepted run's, where that says more than against the earlier run's.
+    since_accepted: ScoreChange | None
 
 
 def view(results: Results, words: Vocabulary) -> ChangesView:
-    changes, recommended = results.changes, results.comparison.recommended
+    changes = results.changes
     assert changes is not None
-    is_same_model = changes.recommended_before == recommended
+    is_same_model = changes.recommended_before == results.comparison.recommended
+    since_accepted = changes.since_accepted.score if changes.since_accepted else None
     return ChangesView(
-        outcome=_outcome(changes),
-        previous=changes.previous,
-        against_reference=changes.against_reference,
-        differences=changes.not_comparable,
-        metric=METRICS[results.comparison.metric].label,
-        recommended=recommended,
         recommended_before=None if is_same_model else words.recommended_before,
         rows=_rows(changes, results.data.rows_used),
-        rows_before=changes.rows_before,
-        columns_added=changes.columns_added,
-        columns_lost=changes.columns_lost,
-        scores=changes.scores,
         shifts=tuple(map(_shift_row, changes.shifts)),
         runs_in_trend=len(changes.trend) if len(changes.trend) > 1 else 0,
-        damaged_files=changes.damaged_files,
+        since_accepted=None if since_accepted in changes.scores else since_accepted,
     )
-
-
-def _outcome(changes: Changes) -> Outcome:
-    if changes.previous is None:
-        return "unreadable" if changes.last_run_unreadable else "first_run"
-    return "not_comparable" if changes.not_comparable else changes.scores[0].direction
 
 
 def _rows(changes: Changes, rows_used: int) -> Literal["same_data", "same_count", "changed"]:

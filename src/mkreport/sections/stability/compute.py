@@ -93,8 +93,7 @@ def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> P
 
 def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
     stored = {match_key(name): found for name, found in earlier.profile.distributions.items()}
-    columns = columns_of(dataset, as_labels=earlier.score_distribution is None)
-    pairs = [(stored[key], c) for c in columns if (key := match_key(c.name)) in stored]
+    pairs = [(stored[key], c) for c in columns_of(dataset) if (key := match_key(c.name)) in stored]
     is_same_score = (
         earlier.examined == score.column.name
         and earlier.models[earlier.examined].kind not in _STEPWISE

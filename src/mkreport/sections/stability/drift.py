@@ -22,18 +22,12 @@ _BINS = 10
 _ROWS_IN_EMPTY_BIN = 0.5
 
 
-def columns_of(dataset: Dataset, as_labels: bool = False) -> list[Column]:
-    """The target, the features, the segments and the supplied predictions, each once.
-
-    `as_labels` gives supplied probabilities as the classes that they predict, as format 1 did.
-    """
-    classes = dataset.summary.classes or None
+def columns_of(dataset: Dataset) -> list[Column]:
+    """The target, the features, the segments and the supplied predictions, each once."""
     target = dataset.target_column
     rows = np.arange(len(dataset.target))
     supplied = [
-        Column(name, found.values, classes)
-        if as_labels
-        else score_column(name, dataset.scored(rows, found), dataset.summary.classes)
+        score_column(name, dataset.scored(rows, found), dataset.summary.classes)
         for name, found in dataset.supplied.items()
     ]
     return [

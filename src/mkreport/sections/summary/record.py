@@ -1,12 +1,21 @@
 """The verdict, and the outcome of each gate."""
 
+from datetime import datetime
 from typing import Literal
 
 from mkreport.catalog import GateRule
 from mkreport.record import Record
 
 Unjudged = Literal[
-    "first_run", "last_run_unreadable", "not_comparable", "columns_lost", "kind_changed"
+    "first_run",
+    "accepted",
+    "last_run_unreadable",
+    "accepted_run_unreadable",
+    "not_comparable",
+    "columns_lost",
+    "kind_changed",
+    "random_holdout",
+    "withheld",
 ]
 
 
@@ -66,3 +75,5 @@ class GateResult(Record):
     columns: tuple[str, ...] = ()
     # Why there was nothing to judge it by, if so.
     unjudged: Unjudged | None = None
+    # With a history: the first of the runs in a row that have failed it.
+    failing_since: datetime | None = None

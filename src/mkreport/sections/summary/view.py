@@ -6,15 +6,17 @@ from typing import Literal
 
 from mkreport.catalog import BASELINE
 from mkreport.metrics import METRICS
-from mkreport.metrics.metric import Direction, Metric
+from mkreport.metrics.metric import Metric
 from mkreport.record import Severity
 from mkreport.render.layout import Layout
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
+from mkreport.sections.changes.record import Changes
 from mkreport.sections.checks import all_checks
 from mkreport.sections.drivers.record import LEADING_IMPORTANCE, CollinearFeatures, ranked_entries
 from mkreport.sections.drivers.view_effects import EffectView, effects_view
 from mkreport.sections.outline import Placed, Placement, placement_of
+from mkreport.sections.stability.record import NOTABLE_PSI
 from mkreport.sections.summary.record import GateResult, Verdict
 from mkreport.sections.summary.view_key_figures import KeyFigures, key_figures_of
 from mkreport.sections.summary.view_verdict import Statement, statement_of
@@ -138,60 +140,76 @@ def drivers_of(results: Results, verdict: Verdict, words: Vocabulary) -> Drivers
 
 
 @dataclass(frozen=True)
+class Gap:
+    """The two scores behind a failed gate, as text."""
+
+    metric: str
+    own: str
+    other: str
+    # For `not_worse`: the run that the other score is from, and its date.
+    run: Literal["reference", "accepted", "passed"] | None = None
+    created: datetime | None = None
+
+
+@dataclass(frozen=True)
 class Gates:
-    listed: tuple[GateResult, ...]
     failed: tuple[GateResult, ...]
-    total: int
-    passed: int
+    passed: tuple[GateResult, ...]
     warnings: int
-    has_earlier_scores: bool
-    against_reference: bool
     # Of cross-validation, where a decision puts the first round's figures beside these averages.
     rounds: int | None
+    against_baseline: Gap
+    decline: Gap | None
+    psi_limit: float = NOTABLE_PSI
 
 
-def gates_of(results: Results) -> Gates | None:
+def gates_of(results: Results, words: Vocabulary) -> Gates | None:
     if not results.gates:
         return None
     rounds = results.protocol.repeats if results.headline_stage == "cv" else 1
     return Gates(
-        listed=tuple(sorted(results.gates, key=lambda gate: gate.passed)),
         failed=tuple(gate for gate in results.gates if not gate.passed),
-        total=len(results.gates),
-        passed=sum(gate.passed for gate in results.gates),
+        passed=tuple(gate for gate in results.gates if gate.passed),
         warnings=sum(finding.severity == "warning" for finding in results.findings),
-        has_earlier_scores=bool(results.changes and results.changes.scores),
-        against_reference=bool(results.changes and results.changes.against_reference),
         rounds=rounds if results.decision and rounds > 1 else None,
+        against_baseline=_against_baseline(results, words),
+        decline=_decline(results.changes, words) if results.changes else None,
     )
+
+
+def _against_baseline(results: Results, words: Vocabulary) -> Gap:
+    metric, stage = results.comparison.metric, results.comparison.stage
+    own, other = (results.score(model, metric, stage) for model in (results.examined, BASELINE))
+    assert own is not None and other is not None
+    return Gap(METRICS[metric].label, *words.apart(metric, own.value, other.value))
+
+
+def _decline(changes: Changes, words: Vocabulary) -> Gap | None:
+    """From the accepted run if the score is worse than that, and else from the last that passed."""
+    run: Literal["reference", "accepted", "passed"]
+    accepted = changes.since_accepted
+    if accepted and accepted.score and accepted.score.direction == "worse":
+        run, created, change = "accepted", accepted.created, accepted.score
+    elif changes.previous and changes.outcome == "worse":
+        run, created, change = "passed", changes.previous, changes.scores[0]
+    else:
+        return None
+    scores = words.apart(change.metric, change.after.value, change.before.value)
+    run = "reference" if changes.against_reference else run
+    return Gap(METRICS[change.metric].label, *scores, run, created)
 
 
 @dataclass(frozen=True)
 class SinceLast:
-    outcome: Literal["first_run", "unreadable", "not_comparable"] | Direction
-    previous: datetime | None
-    metric: str = ""
-    before: str = ""
-    after: str = ""
-    has_new_recommendation: bool = False
-    columns_shifted: int = 0
+    has_new_recommendation: bool
+    columns_shifted: int
 
 
-def since_last_of(results: Results, words: Vocabulary) -> SinceLast | None:
+def since_last_of(results: Results) -> SinceLast | None:
     changes = results.changes
     if changes is None:
         return None
-    if changes.previous is None:
-        return SinceLast("unreadable" if changes.last_run_unreadable else "first_run", None)
-    if changes.not_comparable:
-        return SinceLast("not_comparable", changes.previous)
-    change = changes.scores[0]
     return SinceLast(
-        outcome=change.direction,
-        previous=changes.previous,
-        metric=METRICS[change.metric].label,
-        before=words.stated(change.metric, change.before.value),
-        after=words.stated(change.metric, change.after.value),
         has_new_recommendation=changes.recommended_before != results.comparison.recommended,
         columns_shifted=len({shift.column for shift in changes.shifts}),
     )
@@ -216,6 +234,6 @@ def view(results: Results, words: Vocabulary, room: Layout) -> Summary:
         chart=chart_of(results),
         drivers=drivers_of(results, verdict, words) if room.has_drivers else None,
         cautions=cautions_of(results, placed),
-        since_last=since_last_of(results, words),
-        gates=gates_of(results),
+        since_last=since_last_of(results),
+        gates=gates_of(results, words),
     )
