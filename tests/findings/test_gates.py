@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from mkreport import MkreportError
+from mkreport.document.context import plain_summary
 from tests.support import cli, numbers, quick
 
 
@@ -46,6 +47,7 @@ def test_the_holdout_feeds_the_gates():
         ("osl.r2 > 0", "Did you mean 'ols'"),
         ("not_worse", "--history"),
         ("same_columns", "needs earlier runs to"),
+        ("fresh", "needs earlier runs to"),
         ("no_drift", "needs earlier runs or a holdout"),
         ("psi < 0.25", "needs earlier runs or a holdout"),
         ("rows >= 90%", "a plain number"),
@@ -79,3 +81,23 @@ def test_a_gate_reads_the_rows_on_which_supplied_predictions_were_compared():
     results = quick(frame, predictions="p", models=["ols"], time="t", gates=["mae < 0.2"]).results
     assert results.gates[0].value == pytest.approx(0.1)
     assert results.score("p", "mae", "test").value == pytest.approx(0.1)
+
+
+def test_a_withheld_verdict_fails_every_gate_on_the_score():
+    frame = numbers().assign(p=lambda f: f.y + f.c / 100)
+    gates = ["r2 >= 0.8", "p.mae < 1", "beats_baseline", "rows > 10"]
+    results = quick(frame, predictions="p", gates=gates).results
+    assert results.verdict.is_withheld
+    assert [gate.unjudged for gate in results.gates if not gate.passed] == ["withheld"] * 3
+    assert all("verdict is withheld" in text for text in plain_summary(results)["failed_gates"])
+
+
+def test_failing_to_beat_the_baseline_gives_both_scores():
+    results = quick(numbers(noise=50), gates=["beats_baseline"], repeats=1).results
+    own, other = (results.score(model, "rmse").value for model in ("ols", "baseline"))
+    assert f"RMSE is {own:.1f}, against {other:.1f}" in plain_summary(results)["failed_gates"][0]
+
+
+def test_a_random_holdout_cannot_show_drift():
+    results = quick(numbers(), holdout=0.3, gates=["no_drift"], repeats=1).results
+    assert "a holdout drawn at random" in plain_summary(results)["failed_gates"][0]

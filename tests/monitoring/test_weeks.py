@@ -42,7 +42,7 @@ def saved(report):
 
 
 def test_twelve_weeks(monkeypatch):
-    """One report follows the last run, and its twin the first week, as a reference."""
+    """One report is held to its own history, and its twin to the first week as a reference."""
     Path("weekly.toml").write_text(SPEC)
     Path("anchored.toml").write_text(SPEC + 'reference = "approved.json"')
     weeks = {number: numbers(1_000, seed=number) for number in range(1, 13)}
@@ -79,10 +79,10 @@ def test_twelve_weeks(monkeypatch):
     assert {number: gates for number, gates in weekly.items() if gates} == {
         3: {"rows", "same_columns", "no_drift"},
         7: {"no_drift"},
-        8: {"no_drift"},  # the column moved back
+        12: {"not_worse"},
     }
     assert (anchored[9], anchored[12]) == (set(), {"not_worse"})
-    assert [codes[number] for number in (*range(1, 10), 12)] == [0, 0, 3, 0, 1, 0, 3, 3, 0, 3]
+    assert [codes[number] for number in (*range(1, 10), 12)] == [0, 0, 3, 0, 1, 0, 3, 0, 0, 3]
     assert len(kept) == len(mkreport.load("reports/weekly.json").results.changes.trend) == 11
 
 

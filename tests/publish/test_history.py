@@ -67,13 +67,20 @@ def test_an_improvement_is_a_note():
         (("-t", "region"), "target"),
         (("--positive", "no"), "positive"),
         (("--holdout", 0.3), "protocol"),
+        (("--metric", "roc_auc"), "metric"),
     ],
 )
-def test_another_set_up_is_not_comparable(options, reason):
+def test_another_set_up_fails_until_it_is_accepted(options, reason):
     week(classes())
-    outcome, results = week(classes(noise=9), "--gate", "not_worse", *options)
-    assert (outcome.exit_code, results["changes"]["not_comparable"]) == (0, [reason])
+    outcome, results = week(classes(noise=2), "--gate", "not_worse", *options)
+    assert (outcome.exit_code, results["changes"]["not_comparable"]) == (3, [reason])
     assert "changed_since_last" not in codes(results)
+    assert "until a run is given --accept" in outcome.stderr
+    again = [
+        week(classes(noise=2), "--gate", "not_worse", *options, *accept)[0].exit_code
+        for accept in ((), ["--accept"], ())
+    ]
+    assert again == [3, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,16 @@ def test_a_build_killed_while_it_writes(last_week, function, number):
     assert list(Path("reports").glob("*.tmp")) == []
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_between_two_moves_waits_for_the_whole_set(last_week, number):
+    command = [sys.executable, "-c", SIGNALLED, "replace", "4", str(int(number)), *BUILD]
+    stopped = subprocess.run(command, capture_output=True, check=False)
+    assert stopped.returncode in (-number, 128 + number)
+    first, second = sorted(Path("reports/history/sales").iterdir())
+    assert Path("reports/sales.json").read_bytes() == second.read_bytes() != first.read_bytes()
+    assert mkreport.load(second).results.stamp in Path("reports/sales.html").read_text("utf-8")
+
+
 @pytest.mark.parametrize(
     "fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
 )

@@ -260,7 +260,7 @@ class GatesSpec(_Table):
 
 class HistorySpec(_Table):
     keep: StrictInt | None = _key("How many runs to keep; default: all", ge=1)
-    reference: str | None = _key("Saved results to compare with, in place of the last run")
+    reference: str | None = _key("Saved results to hold every run to")
 
     @field_validator("reference", mode="before")
     @classmethod

@@ -101,11 +101,16 @@ def _obstacles(earlier: Results, results: Results) -> tuple[Obstacle, ...]:
 
 
 def since_accepted(accepted: Results, results: Results) -> SinceAccepted:
-    obstacles, ranking, score = _obstacles(accepted, results), results.comparison.metric, None
-    if not obstacles:
-        before, now = (PastRun.of(run).scores[ranking] for run in (accepted, results))
-        score = _score_change(ranking, before, now)
-    return SinceAccepted(created=accepted.created, not_comparable=obstacles, score=score)
+    if obstacles := _obstacles(accepted, results):
+        return SinceAccepted(created=accepted.created, not_comparable=obstacles, score=None)
+    before, now = PastRun.of(accepted).scores, PastRun.of(results).scores
+    keys = [results.comparison.metric]
+    # Under skewed errors RMSE is too noisy to show a slow decline, and MAE is not.
+    if keys == ["rmse"] and not (results.settings and results.settings.metric):
+        keys.append("mae")
+    found = [_score_change(k, before[k], now[k]) for k in keys if k in before and k in now]
+    score = min(found, key=lambda change: change.direction != "worse")
+    return SinceAccepted(created=accepted.created, not_comparable=(), score=score)
 
 
 def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun]) -> Changes:

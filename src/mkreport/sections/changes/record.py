@@ -47,7 +47,7 @@ class SinceAccepted(Record):
 
     created: datetime
     not_comparable: tuple[Obstacle, ...]
-    # On the ranking metric. None where the runs are not comparable.
+    # On the ranking metric, or on MAE where that alone is worse. None if they are not comparable.
     score: ScoreChange | None
 
 
