@@ -10,10 +10,9 @@ from typing import Any
 from mkreport.evaluation.comparison import examined_model
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.fitting import describe_model
-from mkreport.evaluation.workers import local_workers
-from mkreport.models import effort
+from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.plan.plan import Plan
-from mkreport.predict.model import Predictor
+from mkreport.predict.examined import Examined
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
@@ -52,10 +51,10 @@ def analyse(
     folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> tuple[Results, Predictor]:
+) -> tuple[Results, Examined]:
     """`folder` is where the spec's own modules lie."""
     dataset, cores = plan.dataset, jobs
-    if jobs is None and not effort.threads_pay_off(len(dataset.target), len(dataset.features)):
+    if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
     with local_workers(cores):
         evaluation = compare_models(
@@ -68,7 +67,7 @@ def analyse(
     results = with_gates(
         with_verdict(with_findings(results)), spec.gates.require, past.failing_since
     )
-    return results, Predictor.of(dataset, evaluation, results.examined, jobs)
+    return results, Examined.of(evaluation, results)
 
 
 def _results(study: Study, identity: Identity) -> Results:

@@ -12,7 +12,6 @@ import pytest
 
 import mkreport
 from mkreport.render import pdf
-from mkreport.render.elements import DIV_CLASSES, ELEMENTS
 from mkreport.render.environment import TEMPLATES
 from tests.support import ROOT, numbers, visible_text
 
@@ -21,6 +20,21 @@ SOURCES = {
     path.relative_to(TEMPLATES).as_posix(): path.read_text("utf-8")
     for path in Path(TEMPLATES).rglob("*.html")
 }
+
+# The elements that built-in templates may use. Each has a counterpart in a Word file.
+FRAME = frozenset(
+    {"head", "meta", "title", "style", "body", "main", "header", "nav", "section", "footer"}
+)
+BLOCKS = frozenset({"h1", "h2", "h3", "h4", "p", "ul", "ol", "li", "div", "figure", "figcaption"})
+TABLES = frozenset({"table", "thead", "tbody", "tr", "th", "td"})
+INLINE = frozenset({"b", "i", "code", "sub", "sup", "small", "a", "span", "img", "svg"})
+ELEMENTS = FRAME | BLOCKS | TABLES | INLINE
+
+# A div's first class. One with no class only groups its content.
+DIV_CLASSES = frozenset(
+    {"key-figures", "key-figure", "finding", "panels", "scroller", "metric", "definition"}
+    | {"commentary"}
+)
 
 
 def test_a_report_keeps_to_the_elements_that_word_can_follow():
@@ -52,7 +66,7 @@ def test_a_pdf_is_the_same_at_any_time_and_leaves_the_environment_alone():
             mock.patch("fontTools.misc.timeTools.time.time", return_value=now),
             mock.patch.object(type(os.environ), "__setitem__", side_effect=AssertionError),
         ):
-            made.append(pdf.to_pdf('<html lang="en"><p>Some words', results))
+            made.append(pdf.Sheets('<html lang="en"><p>Some words').pdf(results))
     assert made[0] == made[1]
 
 
@@ -136,3 +150,12 @@ def test_the_recipes_for_a_section_and_a_finding():
     text = visible_text(html.encode().decode("unicode_escape"))
     said = "The widest column It is C. Note The table is wide. It has 5 columns. Leave some out."
     assert re.search(rf"\d {said} \d How the models compare", text)
+
+
+@pytest.mark.parametrize("name", ["_body_stream", "__repr__", "positive"])
+def test_a_template_reaches_only_the_macros_of_a_task(name):
+    results = mkreport.load(SAVED).results
+    templates = {"sections/summary.html": f"{{{{ task[{name!r}]() }}}}"}
+    style = results.style.model_copy(update={"templates": templates})
+    with pytest.raises(mkreport.MkreportError, match="has no macro"):
+        mkreport.Report(results.model_copy(update={"style": style})).to_html()

@@ -1,5 +1,6 @@
 """What the targets with classes share."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -49,6 +50,9 @@ class Classification(Task):
     checks = frozenset({"imbalance", "rare_classes", "near_perfect", "poor_calibration"})
     fit = "classes"
     is_ordered = False
+    pruning_metric = "brier"
+    predicts_in_units = False
+    reasons_state = "probability"
 
     @classmethod
     def claims(cls, target: TargetColumn, is_named: bool) -> bool:
@@ -73,6 +77,12 @@ class Classification(Task):
     @property
     def description(self) -> str:
         return f"has {len(self.classes)} classes"
+
+    def headline_metric(self, rare_class: str | None) -> str:
+        """With rare classes, the headline is about finding them."""
+        if rare_class is None:
+            return "accuracy"
+        return "recall" if rare_class == self.positive_class else "balanced_accuracy"
 
     def value_of(self, target: float) -> str:
         return self.classes[int(target)]
@@ -127,3 +137,10 @@ class Classification(Task):
 
     def strata(self, target: Array) -> Array:
         return target
+
+    def explained_outputs(self, predicted: Array) -> Array:
+        return self.claimed_classes(predicted)
+
+    def decoded(self, values: Array, classes: Sequence[object]) -> Array:
+        labels: Array = np.array(classes)[values]
+        return labels

@@ -201,6 +201,25 @@ class Task(ABC):
     is_macro_averaged: ClassVar[bool] = False
     # A squared error that is summed over the outputs is multiplied by this.
     loss_scale: ClassVar[float] = 1.0
+    # Whether a prediction comes with a prediction interval.
+    has_prediction_intervals: ClassVar[bool] = False
+    # What a reason states: the amount by which a prediction moves, or whose probability moves.
+    reasons_state: ClassVar[Literal["amount", "probability"]] = "amount"
+
+    # Page one's large numbers: metrics, "error_bound" or "hardest_class". The second set, if there
+    # is one, takes their place where the target is imbalanced.
+    key_figures: ClassVar[tuple[str, ...]]
+    key_figures_if_imbalanced: ClassVar[tuple[str, ...]] = ()
+    # Of `group_measures`, those shown for protected groups, and whether each group's true rate is.
+    group_measures_shown: ClassVar[tuple[str, ...]]
+    shows_base_rates: ClassVar[bool] = False
+    # The error by which a tree is pruned.
+    pruning_metric: ClassVar[str]
+    # Whether predictions, errors and effects are in the target's units, or else are proportions.
+    predicts_in_units: ClassVar[bool]
+    # Whether each class has its own effects and coefficients.
+    has_effects_by_class: ClassVar[bool] = False
+    has_odds_ratios: ClassVar[bool] = False
 
     @classmethod
     @abstractmethod
@@ -222,10 +241,20 @@ class Task(ABC):
     def description(self) -> str:
         """For a message, after the target's name."""
 
+    @abstractmethod
+    def headline_metric(self, rare_class: str | None) -> str:
+        """The metric that the headline quotes. `rare_class` is given for an imbalanced target."""
+
     @property
     def key(self) -> str:
         """The name of its module, and of its words in `templates/tasks/`."""
-        return type(self).__module__.rpartition(".")[2]
+        return self.lineage[0]
+
+    @property
+    def lineage(self) -> list[str]:
+        """Its module's name, and then those of the kinds that it inherits from."""
+        kinds = type(self).__mro__
+        return [kind.__module__.rpartition(".")[2] for kind in kinds[: kinds.index(Task)]]
 
     @property
     def positive_class(self) -> str | None:
@@ -317,3 +346,11 @@ class Task(ABC):
     def ranking_trials(self, actual: Array) -> float:
         """As many trials as give a share of one half the variance of a chance ROC AUC."""
         return len(actual)
+
+    def explained_outputs(self, predicted: Array) -> Array:
+        """For each row, the column of `outputs` that its reasons are about."""
+        return np.zeros(len(predicted), dtype=int)
+
+    def decoded(self, values: Array, classes: Sequence[object]) -> Array:
+        """Values as users see them. `classes` has what to show for each class, if there are any."""
+        return values
