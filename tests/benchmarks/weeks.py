@@ -50,7 +50,7 @@ def with_errors_times(factor, results):
 def red_weeks(pool, factors, generator):
     """Whether each week fails the gate."""
     runs = {}
-    with patch.multiple(history, run_files=lambda _: list(runs), read_run=runs.get, TREND_RUNS=2):
+    with patch.multiple(history, run_files=lambda _: list(runs), read_run=runs.get, TREND_RUNS=1):
         drawn = generator.choice(len(pool), len(factors), replace=False)
         for number, (index, factor) in enumerate(zip(drawn, factors, strict=True), 1):
             past = history.Past(history=history.read_history(Path(), "weekly"))

@@ -179,9 +179,9 @@ def read_history(output: Path, name: str) -> History:
         return History(folder)
     damaged: dict[Path, str] = {}
 
-    def opened(file: str) -> Results | None:
+    def opened(file: str, for_trend: bool = False) -> Results | None:
         try:
-            return read_run(files[file])
+            return read_results(files[file]) if for_trend else read_run(files[file])
         except MkreportError as error:
             damaged[files[file]] = str(error).partition(". ")[0]
             return None
@@ -192,7 +192,7 @@ def read_history(output: Path, name: str) -> History:
     for file in reversed(files):
         if passed and len(recent) >= TREND_RUNS - 1:
             break
-        if (run := opened(file)) is None:
+        if (run := opened(file, for_trend=passed is not None)) is None:
             continue
         if last is None:
             last, accepted_file = run, _accepted_file(run) or file
