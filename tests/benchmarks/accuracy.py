@@ -67,7 +67,7 @@ def loss(results, model):
 def reference_loss(source, options, task):
     kind, linear = ("Regressor", "ols") if task == "regression" else ("Classifier", "logistic")
     models = {linear: linear, "catboost": f"catboost:CatBoost{kind}"}
-    results = mkreport.analyze(source, **options, repeats=1, models=models).results
+    results = mkreport.analyze(source, **options, split="random", repeats=1, models=models).results
     return min(loss(results, model) for model in models)
 
 
@@ -80,7 +80,7 @@ def main():
     print(f"{'Table':<22}{'Recommended':<13}{'Loss':>10}{'Reference':>11}{'Ratio':>7}{'Time':>9}")
     for name, source, options in tables_in(folder) if folder else generated:
         reference, start = options.pop("reference", None), time.perf_counter()
-        results = mkreport.analyze(source, **options, repeats=1).results
+        results = mkreport.analyze(source, **options, split="random", repeats=1).results
         seconds, model = time.perf_counter() - start, results.comparison.recommended
         reference = reference or reference_loss(source, options, results.task)
         ratios.append(loss(results, model) / reference)

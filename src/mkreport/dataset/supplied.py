@@ -72,11 +72,16 @@ def _with_other_classes(
 
 
 def read_predictions(
-    typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, is_reversed: bool
+    typed: TypedTable,
+    name: str,
+    columns: Mapping[str, Cells],
+    target: Target,
+    is_reversed: bool,
+    is_kept: bool,
 ) -> tuple[Output, Supplied]:
     cells, forms = columns.get(""), target.task.supplied
     if cells is not None and "scores" in forms and _ranks_rows(typed, cells, target):
-        return _ranking(typed, cells, target, is_reversed)
+        return _ranking(typed, cells, target, is_reversed, not (is_reversed or is_kept))
     if is_reversed:
         raise MkreportError(
             f"--reverse is for one column of scores and a target with two classes, and {name!r} "
@@ -113,14 +118,20 @@ def _ranks_rows(typed: TypedTable, cells: Cells, target: Target) -> bool:
 
 
 def _ranking(
-    typed: TypedTable, cells: Cells, target: Target, is_reversed: bool
+    typed: TypedTable, cells: Cells, target: Target, is_reversed: bool, may_be_percent: bool
 ) -> tuple[Output, Supplied]:
     (positive,) = target.task.reported_classes
     values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
     # One odd value among probabilities is a slip, or a code for a gap.
     is_score = outside.any() and (np.ptp(values[outside]) > 0 or len(np.unique(values)) <= 3)
-    values = typed.number_column(cells).values if is_score else _probabilities(typed, cells, target)
+    in_percent = bool(is_score and may_be_percent and _are_percentages(values))
+    if in_percent:
+        is_score, values = False, values / 100
+    elif is_score:
+        values = typed.number_column(cells).values
+    else:
+        values = _probabilities(typed, cells, target)
     if target.task.positive_guessed:
         raise MkreportError(
             f"column {cells.name!r} holds {'scores' if is_score else 'probabilities'}, but of "
@@ -129,6 +140,7 @@ def _ranking(
     about = Supplied(
         holds="scores" if is_score else "probabilities",
         is_reversed=is_reversed,
+        in_percent=in_percent,
         lowest=values.min(),
         highest=values.max(),
         mean=values.mean(),
@@ -143,12 +155,19 @@ def _ranking(
     return predictions, about
 
 
+def _are_percentages(values: Array) -> bool:
+    """Points and grades are whole numbers, or nearly all are."""
+    return bool(values.min() >= 0 and values.max() <= 100 and np.mean(values % 1 > 0) > 0.5)
+
+
 def _from_probabilities(probabilities: Array, target: Target) -> Output:
     return Output(target.task.decide(probabilities, DecisionRule()), probabilities)
 
 
 def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Target) -> None:
-    units = (typed.numbers[cells.name].unit, typed.numbers[target.name].unit)
+    formats = (typed.numbers[name].format for name in (cells.name, target.name))
+    # Where 950 and 1.2K were multiplied out, the numbers are not in a unit such as K.
+    units = [f.unit or ("ones" if "multiplier" in f.qualifiers else None) for f in formats]
     are_fractions = [bool(np.quantile(np.abs(v), 0.9) <= 1) for v in (values, target.values)]
     # A bare number is taken to be in the other's unit, unless a fraction faces a percentage.
     clash = all(units) or ("%" in units and are_fractions[0] != are_fractions[1])

@@ -1,7 +1,7 @@
 """Typing: a table of cells in; each column as numbers or categories, and how it was read, out."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +10,15 @@ import numpy as np
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
 from mkreport.reading.cells import labels
-from mkreport.reading.cells.kinds import Kind, is_numeric, is_tick, kind_of, numbers_are_codes
+from mkreport.reading.cells.kinds import (
+    Kind,
+    holds_digit_codes,
+    holds_short_codes,
+    is_numeric,
+    is_tick,
+    kind_of,
+    numbers_are_codes,
+)
 from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, Field, NumberField
@@ -18,6 +26,7 @@ from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,18 +37,30 @@ class TypedColumn:
 
 
 def type_table(
-    table: Table, spec: DataSpec, kinds: Mapping[str, str], units: Mapping[str, str] | None = None
+    table: Table,
+    spec: DataSpec,
+    kinds: Mapping[str, str],
+    units: Mapping[str, str] | None = None,
+    na: Mapping[str, tuple[str, ...]] | None = None,
+    kept: Mapping[str, Collection[str]] | None = None,
 ) -> "TypedTable":
-    """`kinds` and `units` are those that the user gives. Kinds go by the table's own names."""
-    conventions = Conventions.of(spec)
-    gap_words = {cells.name: cells.gap_words(spec.na) for cells in table.columns}
+    """`kinds`, `units` and `na` are the user's, by column. `kept` words do not mean missing."""
+    column_na = {match_key(name): words for name, words in (na or {}).items()}
+    conventions = replace(Conventions.of(spec), column_na=column_na)
+    gap_words = {
+        cells.name: cells.gap_words(conventions.na_in(cells.name)).difference(
+            (kept or {}).get(cells.name, ())
+        )
+        for cells in table.columns
+    }
     table = replace(table, columns=tuple(c.without(gap_words[c.name]) for c in table.columns))
     reader = NumberReader(table, conventions)
     numbers = {c.name: reader.read(c, insist=kinds.get(c.name) == "number") for c in table.columns}
     for name, unit in (units or {}).items():
         if (cells := table.get(name)) and (time := numbers[cells.name].format.time):
             time = time.in_unit(unit)
-            numbers[cells.name] = reader.read(cells, NumberFormat(unit=time.unit, time=time))
+            format = replace(numbers[cells.name].format, unit=time.unit, time=time)
+            numbers[cells.name] = reader.read(cells, format)
     if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
         table = replace(table, reading=table.reading.model_copy(update={"decimal": ","}))
     return TypedTable(table, numbers, gap_words, conventions, kinds, spec.merge_labels)
@@ -101,14 +122,13 @@ class TypedTable:
         kind = kind_of(cells, numbers)
         if kind == "category" or not codes_are_labels:
             return kind
-        are_codes = labels.holds_digit_codes(cells) or numbers_are_codes(cells.name, numbers)
-        return "category" if are_codes or is_tick(numbers) else kind
+        return "category" if numbers_are_codes(cells, numbers) or is_tick(numbers) else kind
 
     def column(self, cells: Cells) -> TypedColumn:
-        """The column in its own kind. Among numbers, an odd cell becomes a gap, with a notice."""
+        """The column in its own kind. Among numbers, an odd cell is missing, with a notice."""
         kind, numbers = self.kind(cells), self.numbers[cells.name]
         if kind == "category":
-            return self.category_column(cells)
+            return self.category_column(cells, as_written=holds_short_codes(cells))
         if fault := self.fault(cells):
             raise MkreportError(notices.refusal(fault))
         field = NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
@@ -128,7 +148,7 @@ class TypedTable:
         return None
 
     def number_column(self, cells: Cells) -> Column:
-        """A column that must hold nothing but numbers and gaps."""
+        """A column that must hold nothing but numbers and missing values."""
         numbers = self.numbers[cells.name]
         if numbers.unread.any():
             fault = notices.about_cells("not_numbers", self.table, cells, numbers.unread)
@@ -138,11 +158,13 @@ class TypedTable:
             return Column(cells.name, numbers.values)
         raise MkreportError(notices.refusal(fault))
 
-    def category_column(self, cells: Cells) -> TypedColumn:
+    def category_column(self, cells: Cells, as_written: bool = False) -> TypedColumn:
+        """Numbers are labelled by their value, so that 1.0 is 1, unless they stay `as_written`."""
         name, numbers = cells.name, self.numbers[cells.name]
         merges, format = False, None
         mergers: tuple[labels.Merger, ...] = ()
-        if numbers.count and not numbers.unread.any() and not labels.holds_digit_codes(cells):
+        as_written = as_written or bool(numbers.format.qualifiers) or holds_digit_codes(cells)
+        if numbers.count and not numbers.unread.any() and not as_written:
             if numbers.unit is None and labels.numbers_keep_labels_apart(cells, numbers):
                 format = self.format(cells)
         else:

@@ -1,7 +1,7 @@
 """Cells to numbers: learn how a column writes them, and read it or a later one that way."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
+from mkreport.reading.cells.qualifiers import scaled, without_qualifiers
 from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
 from mkreport.reading.cells.units import Quantities, takes_decimal_point
 from mkreport.reading.column import GAP
@@ -17,6 +18,7 @@ from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 _SAMPLE = 2_000
 # This many cells that need the other decimal mark show that a later table has changed to it.
@@ -33,11 +35,16 @@ class Conventions:
     decimal: str | None = None
     thousands: str | None = None
     na: tuple[str, ...] = ()
+    # For single columns, by their names' match keys.
+    column_na: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: DataSpec) -> "Conventions":
         implied = {",": ".", ".": ","}.get(spec.thousands or "")
         return cls(spec.decimal or implied, spec.thousands, spec.na)
+
+    def na_in(self, name: str) -> tuple[str, ...]:
+        return (*self.na, *self.column_na.get(match_key(name), ()))
 
 
 @dataclass(frozen=True)
@@ -47,6 +54,7 @@ class NumberFormat:
     decimal: str | None = None
     unit: str | None = None
     time: TimeFormat | None = None
+    qualifiers: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -117,7 +125,7 @@ class NumberReader:
             if cells.declared == "duration":
                 native = (format.time or STORED_DURATION).from_seconds(native)
             values = np.where(np.isnan(native) | numbers.unread, values, native)
-        is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers)
+        is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers(cells.name))
         too_large = ~is_gap & (np.abs(values) > LARGEST_NUMBER)
         values = np.where(is_gap | too_large, np.nan, values) + 0.0  # -0.0 becomes 0.0
         numbers = replace(numbers, values=values, format=format)
@@ -126,9 +134,10 @@ class NumberReader:
             return replace(numbers, unread=unread, measured=measured)
         return numbers
 
-    @cached_property
-    def _gap_numbers(self) -> Sequence[float]:
-        words = [word.replace(",", ".") for word in self._conventions.na]
+    def _gap_numbers(self, name: str) -> Sequence[float]:
+        words = [word.replace(",", ".") for word in self._conventions.na_in(name)]
+        if not words:
+            return []
         texts = pa.array(words, pa.large_string())
         codes = as_floats(texts.filter(Marks(".", "").fits(texts)))
         # Stored in single precision, -99.9 comes back as -99.90000153.
@@ -171,12 +180,17 @@ class NumberReader:
             distinct = replace(Numbers.none_in(filled), format=known or NumberFormat())
         elif not (known or insist) and self._lists_choices(cells, texts):
             return Numbers.none_in(cells.filled)
-        elif time := known.time if known else time_format_of(cells.name, texts, counts):
-            values = time.read(texts)
-            distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
-            distinct = replace(distinct, unread=filled & np.isnan(values))
         else:
-            distinct = self._quantities(texts, counts, known)
+            earlier = known.qualifiers if known else None
+            texts, factors, qualifiers = without_qualifiers(texts, counts, earlier, insist)
+            if time := known.time if known else time_format_of(cells.name, texts, counts):
+                values = time.read(texts)
+                distinct = Numbers.clean(values, NumberFormat(unit=time.unit, time=time))
+                distinct = replace(distinct, unread=filled & np.isnan(values))
+            else:
+                distinct = self._quantities(texts, counts, known)
+            format = replace(distinct.format, qualifiers=qualifiers)
+            distinct = replace(distinct, values=scaled(distinct.values, factors), format=format)
         gap = Numbers.clean(np.array([np.nan]), distinct.format)
         return distinct.followed_by(gap).take(np.where(codes == GAP, len(texts), codes))
 
