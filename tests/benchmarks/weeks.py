@@ -34,7 +34,7 @@ def fitted_week(errors, seed, noise=1.0):
     generator = np.random.default_rng(seed)
     frame = tables.features(generator)
     frame = tables.with_numbers(frame, noise * ERRORS[errors](generator, len(frame)))
-    return results_of(frame, {"models": ["ols"]})
+    return results_of(frame, {"models": ["ols"], "split": "random"})
 
 
 def with_errors_times(factor, results):

@@ -122,18 +122,18 @@ def test_if_changed_turns_no_red_run_green(week):
 
 
 def test_the_rarer_class_flips_and_the_positive_one_does_not(week):
-    before = classes(labels=("stayed", "left"), cuts=(21.5,))
-    after = classes(labels=("stayed", "left"), cuts=(19.5,), noise=5)
+    before = classes(labels=("plus", "basic"), cuts=(21.5,))
+    after = classes(labels=("plus", "basic"), cuts=(19.5,), noise=5)
     assert [week(frame, gates=["not_worse"]) for frame in (before, after)] == [0, 3]
     results = latest().results
-    assert (results.data.positive, results.changes.outcome) == ("left", "worse")
+    assert (results.data.positive, results.changes.outcome) == ("basic", "worse")
     assert results.data.positive_guessed
     approved = min(HISTORY.iterdir())
-    assert quick(after, reference=approved, repeats=1).results.data.positive == "left"
-    with pytest.raises(mkreport.MkreportError, match="has lost the class 'left'"):
-        quick(after.replace("left", "gone"), reference=approved)
+    assert quick(after, reference=approved, repeats=1).results.data.positive == "basic"
+    with pytest.raises(mkreport.MkreportError, match="has lost the class 'basic'"):
+        quick(after.replace("basic", "gone"), reference=approved)
     week(after, "--accept")
-    assert latest().results.data.positive == "stayed"
+    assert latest().results.data.positive == "plus"
 
 
 def test_a_setting_that_the_user_takes_away_is_not_pinned(week):
