@@ -243,7 +243,7 @@ def _planned(
         return cells.labels if (cells := new.table.get(name)) else None
 
     progress.stage("Planning")
-    return plan_for(job.spec, dataset, assemble, None, new_column)
+    return plan_for(job.spec, dataset, assemble, past.pinned_plan(job.spec), new_column)
 
 
 def _give_back_memory() -> None:

@@ -6,11 +6,11 @@ import pytest
 from pytest import approx
 from sklearn.model_selection import KFold
 
-from mkreport import MkreportError
+from mkreport import MkreportError, load
 from tests.benchmarks import plans
 from tests.benchmarks.plans import World, days
 from tests.evaluation.test_splits import all_splits
-from tests.support import classes, numbers, planned, quick, visible_text
+from tests.support import classes, cli, numbers, planned, quick, visible_text
 
 
 def world(seed=0, has_classes=False):
@@ -161,3 +161,19 @@ def test_an_action_that_changes_little_is_left_to_the_data_section():
     page_one, _, rest = visible_text(report.to_html()).partition("Contents")
     assert report.results.plan.without is None
     assert "tested unseen" not in page_one and "share 60 values of patient_id" in rest
+
+
+def test_a_history_keeps_its_plan_until_it_is_accepted_anew():
+    def week(frame, *flags):
+        frame.assign(date=days(400)).to_csv("week.csv", index=False)
+        cli("week.csv", "-t", "y", "-m", "ols", "-f", "json", "--history", *flags)
+        plan = load("reports/week.json").results.plan
+        return plan.split, [action.code for action in plan.actions]
+
+    steady = numbers(400)
+    drifting = steady.assign(y=steady.y + 3 * np.sin(np.arange(400) / 40))
+    assert week(drifting) == week(steady) == ("time", ["time_ordered"])
+    assert week(steady.assign(total=2 * steady.y)) == ("time", ["time_ordered", "leak_left_out"])
+    assert week(steady, "--accept") == ("random", [])
+    assert week(drifting) == ("random", [])
+    assert load("reports/week.json").results.verdict.reason == "related_rows"

@@ -74,7 +74,8 @@ def without_leading_column(evaluation: Evaluation, results: Results) -> WithoutC
 
 def _familiar_metric(results: Results) -> Metric:
     """The one in which page one speaks."""
-    return METRICS["roc_auc" if results.judgements.by_ranking else results.kind.familiar_metric]
+    by_ranking = results.judgements.by_ranking or (results.decision and results.fit.gains)
+    return METRICS["roc_auc" if by_ranking else results.kind.familiar_metric]
 
 
 def _held_out(plan: Plan, candidates: list[Candidate]) -> dict[str, Predictions]:

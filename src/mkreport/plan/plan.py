@@ -62,6 +62,8 @@ def plan_for(
             # A leak predicts so well that it hides how the rows are related.
             for splitter in (each for each in detectors() if 0 < each.RANK < SPLIT_RANKS):
                 draft = splitter.act(draft)
+    if accepted and accepted.split != "random" and draft.may_split and not draft.refinements:
+        return plan_for(spec, dataset, assemble, None, new_column)  # what it went by is gone
     return replace(
         _settled(draft, spec),
         naive=_settled(naive, spec) if draft.actions else None,

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from mkreport.document.context import plain_summary
 from mkreport.errors import MkreportError
+from mkreport.plan.record import PlanRecord
 from mkreport.publish.outputs import OUTPUTS
 from mkreport.results.report import Results
 from mkreport.results.storage import read_results
@@ -116,6 +117,11 @@ class Past:
         """The ranking metric, where the user left it open then."""
         open_then = (r for r in self._pinning(spec) if not (r.settings and r.settings.metric))
         return next((run.comparison.metric for run in open_then), None)
+
+    def pinned_plan(self, spec: Spec) -> PlanRecord | None:
+        """The plan, where one was made then and the user left the split to it."""
+        plans = (run.plan for run in self._pinning(spec) if run.settings)
+        return next((plan for plan in plans if not plan.split_given), None)
 
     def _pinning(self, spec: Spec) -> list[Results]:
         """The earlier run stands in for an accepted one that is lost or was set up otherwise."""
