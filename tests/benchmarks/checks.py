@@ -55,7 +55,7 @@ CLEAN = {
         tables.with_default_models(tables.two_classes), _OF_DEFAULTS, 5
     ),
     "default models, 2% events": Clean(
-        tables.with_default_models(tables.rare_events), ("imbalance", *_OF_DEFAULTS), 5
+        tables.with_default_models(tables.rare_events), ("imbalance", *_OF_DEFAULTS), 2
     ),
 }
 
