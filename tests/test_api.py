@@ -32,6 +32,7 @@ def global_state():
     )
 
 
+@pytest.mark.slow
 def test_nothing_of_the_callers_is_changed_and_nothing_is_printed(capfd):
     frame = numbers().set_axis(range(400, 0, -2)).assign(a=lambda f: f.a.mask(f.c > 1))
     models = {"forest": RandomForestRegressor(3), "writes": Ridge(copy_X=False), "ols": "ols"}
@@ -81,6 +82,7 @@ def test_expected_failures(source, options, message):
         mkreport.analyze(source, **options)
 
 
+@pytest.mark.slow
 def test_saved_results_render_without_scikit_learn():
     (path,) = quick(numbers(), style={"sections": ["summary"]}).save(formats=["json"])
     code = (
@@ -89,6 +91,7 @@ def test_saved_results_render_without_scikit_learn():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
 
 
+@pytest.mark.slow
 def test_a_program_with_no_logging_gets_none():
     """In a process of its own, as pytest's handlers would hide a library's `basicConfig`."""
     quick(numbers()).save(".", formats=["json"])

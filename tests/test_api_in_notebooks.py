@@ -9,6 +9,8 @@ import pytest
 
 import mkreport
 
+pytestmark = pytest.mark.slow
+
 
 def test_an_editor_can_show_what_every_option_does():
     arguments = inspect.getdoc(mkreport.analyze).partition("Args:")[2].partition("Raises:")[0]

@@ -28,6 +28,8 @@ from mkreport.spec import schema
 from tests.reading.savers import csv_of, folder_of, sqlite_of
 from tests.support import ROOT, cli, numbers, process
 
+pytestmark = pytest.mark.slow
+
 PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 FENCED = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
 FILE_NAME = re.compile(r"(?:#|/\*|\{#) ([\w./-]+\.\w+)(?: \*/| #\})?\n")

@@ -18,6 +18,7 @@ def saved(name="sales"):
     return json.loads(Path(f"reports/{name}.json").read_bytes())
 
 
+@pytest.mark.slow
 def test_a_bare_environment_and_a_second_build_give_the_same_bytes():
     numbers().rename(columns={"y": "größe"}).to_csv("sales.csv", index=False)
     Path("s.toml").write_text(
@@ -39,6 +40,7 @@ def test_a_bare_environment_and_a_second_build_give_the_same_bytes():
     assert str(Path.cwd()) not in Path("one/s.json").read_text("utf-8")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flag", ["--help", "--version", "--no-such-flag"])
 def test_information_imports_no_scientific_library(flag):
     done = process(flag, env={"PYTHONPROFILEIMPORTTIME": "1"})
@@ -93,6 +95,7 @@ def test_users_text_cannot_steer_the_terminal():
     assert not {"\x1b", "\x07"} & set(outcome.output)
 
 
+@pytest.mark.slow
 def test_without_pango_the_other_formats_are_still_written(sales):
     Path("stand_in").mkdir()
     Path("stand_in/weasyprint.py").write_text("print('banner')\nraise OSError('no pango')")
@@ -103,6 +106,7 @@ def test_without_pango_the_other_formats_are_still_written(sales):
     assert sorted(path.suffix for path in Path("reports").glob("[!.]*")) == [".html", ".json"]
 
 
+@pytest.mark.slow
 def test_a_terminal_sees_the_stages(sales):
     ours, theirs = pty.openpty()
     environment = {**os.environ, "TERM": "xterm"}

@@ -11,7 +11,10 @@ import pytest
 from mkreport.cli import memory
 from tests.support import process
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit"),
+]
 
 # Stands in for OpenBLAS: it takes nearly all that is left, and then hears no signal.
 SPINNER = """

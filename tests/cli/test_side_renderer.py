@@ -4,6 +4,7 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
+import pytest
 from jinja2 import Environment
 
 from mkreport.cli.side_renderer import SideRenderer, _preparations
@@ -11,6 +12,8 @@ from mkreport.progress import Progress
 from mkreport.render.environment import _shared_environment
 from mkreport.results.storage import to_json
 from tests.support import numbers, quick
+
+pytestmark = pytest.mark.slow
 
 
 def test_rendering_compiles_no_template_that_the_warm_up_has_compiled(monkeypatch):

@@ -125,6 +125,7 @@ def test_a_table_sorted_by_its_target_does_not_pass_its_order_off_as_a_ranking()
     assert results.decision.tie.hits_by_lot == approx(4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"repeats": 2}, {"holdout": 0.3}, {"time": "day"}])
 def test_a_capacity_applies_to_each_whole_list_of_held_out_rows(options):
     frame = classes().assign(day=pd.date_range("2024", periods=200))

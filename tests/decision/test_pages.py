@@ -53,6 +53,7 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
     assert "beats both acting on all and acting on none at thresholds from 6% to 79%" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("decision", "on_page_one", "in_section"),
     [

@@ -104,6 +104,7 @@ def test_penguin_mass_tree():
     assert "6 leaves do equally well" in visible_text(report.to_html())
 
 
+@pytest.mark.slow
 def test_penguin_species_tree():
     results = example("penguins-species").results
     pruning, path = results.pruning, results.pruning.path[1:]

@@ -12,9 +12,12 @@ from mkreport.evaluation import workers
 from tests.support import classes, cli, numbers, task_of
 
 # Dask leaves sockets for the garbage collector to close.
-pytestmark = pytest.mark.filterwarnings(
-    "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings(
+        "ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning"
+    ),
+]
 # Free ports on this machine alone, and no dashboard.
 LOCAL = {
     "host": "127.0.0.1",

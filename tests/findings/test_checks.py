@@ -219,6 +219,7 @@ CASES = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("code", "make", "fires", "near"), CASES, ids=[case[0] for case in CASES])
 def test_a_check_fires_and_a_near_case_does_not(code, make, fires, near):
     assert finding(make(near), code) is None
@@ -241,6 +242,7 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
     assert sorted({case[0] for case in CASES} | elsewhere) == codes
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_clean_table_raises_nothing(seed):
     for frame in (numbers(seed=seed), classes(seed=seed)):
@@ -282,6 +284,7 @@ def test_rows_of_coarse_columns_may_repeat():
     assert finding(quick(frame), "duplicate_rows") is None
 
 
+@pytest.mark.slow
 def test_answers_that_go_together_recur_by_chance_but_copies_of_them_are_found():
     generator = np.random.default_rng(0)
     answers = generator.normal(size=(300, 25)) + generator.normal(size=(300, 1)) > 0

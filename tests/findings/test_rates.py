@@ -25,6 +25,7 @@ def test_the_interval_of_an_average_error_covers_the_truth(skew, least):
     assert covered >= least * 400
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("key", DETECTIONS, ids=", ".join)
 def test_faults_are_found(key):
     assert any(DETECTIONS[key](np.random.default_rng(seed)) for seed in range(2))

@@ -57,6 +57,7 @@ def test_both_calibration_ratios_are_those_of_statsmodels():
     assert ends == approx(tuple(fitted.conf_int().loc["p"]), abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [0.5, 0.75, 1, 1.3, 2])
 def test_the_page_and_the_check_agree_on_calibration(factor):
     report = report_on(faults.risks(lambda risks, frame: factor * risks))

@@ -204,6 +204,7 @@ def within(monkeypatch, **budgets):
             monkeypatch.setitem(BUILT_INS, key, type(entry)(**vars(entry) | changed))
 
 
+@pytest.mark.slow
 def test_what_is_sampled_screened_or_left_out_is_said_and_every_row_is_scored(monkeypatch):
     within(monkeypatch, tree=Budget(150), additive=Budget(None, 12), kernel=Budget(most_rows=100))
     noise = pd.DataFrame(normal(300, 30, 5)).add_prefix("noise")

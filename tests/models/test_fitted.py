@@ -87,6 +87,7 @@ def test_with_challengers_and_no_holdout_it_is_scored_on_every_row():
     assert "it has not seen" not in text_of(report)
 
 
+@pytest.mark.slow
 def test_a_spec_names_one_and_a_file_gives_it_the_types_of_pandas(tmp_path):
     frame = classes().assign(region=lambda f: f.region.map({"north": 1010, "south": 2020}))
     frame = frame.fillna(3030).astype({"region": int}).rename(columns={"region": "zipcode"})
@@ -115,6 +116,7 @@ def test_a_spec_names_one_and_a_file_gives_it_the_types_of_pandas(tmp_path):
     assert written == approx(model.predict_proba(frame)[:, 1], abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("positive", ["yes", "no"])
 def test_one_stands_for_the_positive_class(positive):
     frame, model = classes(), pipeline(target=(PAST.y == positive).astype(int))

@@ -16,6 +16,8 @@ from xgboost import XGBClassifier, XGBRegressor
 from mkreport import MkreportError
 from tests.support import classes, contest, numbers
 
+pytestmark = pytest.mark.slow
+
 QUICK = {"folds": 2, "repeats": 1}
 FEW = {"n_estimators": 15, "learning_rate": 0.3}
 

@@ -22,6 +22,7 @@ def coarse_table(seed, class_count, levels):
     return x[rows], (y % class_count if class_count else y * 1.5)[rows]
 
 
+@pytest.mark.slow
 @settings(max_examples=24)
 @given(
     st.integers(0, 10**6),
@@ -74,6 +75,7 @@ def test_the_pruned_model_predicts_as_scikit_learns_does():
     assert results.pruning.selected_leaves == tree.get_n_leaves()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("factor", "offset"), [(1e-9, 0), (1e12, 0), (1, 1e9)])
 def test_models_do_not_depend_on_the_scale_of_the_data(factor, offset):
     frame = numbers(120)
@@ -101,6 +103,7 @@ def test_the_curves_training_error_is_the_chosen_trees_brier_score(frame):
     assert chosen.train_error == approx(results.score("tree", "brier", "train").value, rel=0.02)
 
 
+@pytest.mark.slow
 def test_selection_rules():
     def chosen(**options):
         return quick(numbers(), repeats=1, **{"models": ["tree"], **options}).results.pruning

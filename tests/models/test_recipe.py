@@ -1,5 +1,6 @@
 """The manual's recipe for a model: one entry, its maker, and one template."""
 
+import pytest
 from sklearn.neighbors import KNeighborsRegressor
 
 from mkreport import analyze
@@ -13,6 +14,7 @@ def neighbours(setup):
     return setup.configured(KNeighborsRegressor())
 
 
+@pytest.mark.slow
 def test_the_recipe_for_a_model(monkeypatch, tmp_path):
     monkeypatch.setattr("mkreport.models.estimators.linear.neighbours", neighbours, raising=False)
     monkeypatch.setitem(BUILT_INS, "near", BuiltIn("near", "Neighbours", "the neighbours"))

@@ -9,7 +9,7 @@ from sklearn.model_selection import KFold
 from mkreport import MkreportError, load
 from tests.benchmarks import plans
 from tests.benchmarks.plans import World, days
-from tests.evaluation.test_splits import all_splits
+from tests.plan.test_validation import all_splits
 from tests.support import classes, cli, numbers, planned, quick, visible_text
 
 

@@ -71,6 +71,7 @@ def test_text_that_would_be_run_gets_an_apostrophe(with_formulas):
         assert not cell.startswith(("=", "+", "-", "@")) or float(cell) < 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
 def test_libreoffice_runs_no_cell(with_formulas, tmp_path):
     office = ["soffice", f"-env:UserInstallation={(tmp_path / 'office').as_uri()}", "--headless"]

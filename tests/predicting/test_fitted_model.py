@@ -22,6 +22,7 @@ def fitted(frame, model):
     return compute(job_of(frame, models={"m": model}, **QUICK), Run(jobs=1))[1].examined.fitted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "model"),
     [
@@ -80,6 +81,7 @@ def first_words(found):
     return found.filter(like="reason").map(lambda reason: reason.partition(" ")[0])
 
 
+@pytest.mark.slow
 def test_a_wide_tables_reasons_are_its_leading_columns_largest_moves_in_a_list_of_any_length(
     monkeypatch,
 ):

@@ -52,6 +52,7 @@ def test_the_model_is_fitted_on_every_row_with_the_holdout(linear):
     assert clone(linear.model).fit(frame, frame.y).predict(NEW) == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_the_three_ways_and_a_pickle_in_a_fresh_process_agree():
     NEW.to_csv("new.csv", index=False)
     three = classes(labels=(3, 1, 2), cuts=(19.5, 21.5))

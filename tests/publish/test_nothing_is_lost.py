@@ -1,4 +1,5 @@
 import errno
+import glob
 import os
 import signal
 import subprocess
@@ -12,21 +13,23 @@ from tests.support import COMMAND, cli, numbers
 
 BUILD = ("sales.csv", "-t", "y", "-m", "ols", "-f", "json", "-f", "html", "--history", "-j", "1")
 
-# The command, sending itself a signal at the Nth call of a function in `os`.
+# The command, sending itself a signal in a function of `os` once a certain file is there.
 SIGNALLED = """
-import os, sys
+import glob, os, sys
 from mkreport.cli import run
-name, call, number = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
-original, calls = getattr(os, name), []
+name, pattern, number = sys.argv[1], sys.argv[2], int(sys.argv[3])
+original, sent = getattr(os, name), []
 def signalling(*arguments, **options):
-    calls.append(arguments)
-    if len(calls) == call:
+    if not sent and glob.glob(pattern):
+        sent.append(number)
         os.kill(os.getpid(), number)
     return original(*arguments, **options)
 setattr(os, name, signalling)
 del sys.argv[1:4]
 run()
 """
+# While the page is being written, and once the first file of the set is in place.
+WHEN = {"fsync": "reports/.sales.html*", "replace": "reports/history/sales/000002*"}
 
 
 def outputs():
@@ -52,13 +55,13 @@ def last_week(sales):
     return outputs()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("function", "number"),
     [("fsync", signal.SIGKILL), ("replace", signal.SIGKILL), ("fsync", signal.SIGTERM)],
 )
 def test_a_build_killed_while_it_writes(last_week, function, number):
-    # The first two files say that a build has begun; the history and the page follow.
-    command = [sys.executable, "-c", SIGNALLED, function, "4", str(int(number)), *BUILD]
+    command = [sys.executable, "-c", SIGNALLED, function, WHEN[function], str(int(number)), *BUILD]
     killed = subprocess.run(command, capture_output=True, text=True, check=False)
     assert killed.returncode in (-number, 128 + number)
     assert "Traceback" not in killed.stderr
@@ -70,9 +73,18 @@ def test_a_build_killed_while_it_writes(last_week, function, number):
     assert list(Path("reports").glob("*.tmp")) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_between_two_moves_waits_for_the_whole_set(last_week, number):
-    command = [sys.executable, "-c", SIGNALLED, "replace", "4", str(int(number)), *BUILD]
+    command = [
+        sys.executable,
+        "-c",
+        SIGNALLED,
+        "replace",
+        WHEN["replace"],
+        str(int(number)),
+        *BUILD,
+    ]
     stopped = subprocess.run(command, capture_output=True, check=False)
     assert stopped.returncode in (-number, 128 + number)
     first, second = sorted(Path("reports/history/sales").iterdir())
@@ -84,11 +96,8 @@ def test_a_signal_between_two_moves_waits_for_the_whole_set(last_week, number):
     "fault", [OSError(errno.ENOSPC, "No space left on device"), KeyboardInterrupt()]
 )
 def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
-    calls = []
-
     def failing(descriptor):
-        calls.append(descriptor)
-        if len(calls) == 5:
+        if glob.glob(WHEN["fsync"]):
             raise fault
 
     monkeypatch.setattr(os, "fsync", failing)
@@ -99,6 +108,7 @@ def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
     assert list(Path("reports").rglob("*.tmp")) == []
 
 
+@pytest.mark.slow
 def test_two_builds_at_once_take_turns(sales):
     builds = [subprocess.Popen([*COMMAND, *BUILD, "-q"]) for _ in range(2)]
     assert [build.wait() for build in builds] == [0, 0]

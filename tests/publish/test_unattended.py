@@ -51,6 +51,7 @@ def test_an_export_that_never_came_is_a_failure_only_for_the_scheduled_command(s
     assert (cli(sales, *QUICK, "--history").exit_code, "Build failed" in index()) == (1, True)
 
 
+@pytest.mark.slow
 def test_a_pdf_that_could_not_be_written_is_a_failure(sales, monkeypatch):
     monkeypatch.setattr("mkreport.render.pdf.pdf_obstacle", lambda: "Install Pango.")
     assert cli(sales, *QUICK, "--history", "-f", "pdf").exit_code == 1
@@ -92,6 +93,7 @@ def two_reports(sales, stdout):
     return done
 
 
+@pytest.mark.slow
 def test_a_closed_pipe_loses_no_report(sales):
     reading, writing = os.pipe()
     os.close(reading)
@@ -100,6 +102,7 @@ def test_a_closed_pipe_loses_no_report(sales):
     assert (done.returncode, done.stderr) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_full_standard_output_is_called_that(sales):
     with Path("/dev/full").open("wb") as full:
@@ -142,6 +145,7 @@ def test_another_account_can_take_the_lock_and_add_to_the_history(sales):
     assert all(Path("reports", name).stat().st_mode & 0o002 for name in shared)
 
 
+@pytest.mark.slow
 def test_rendering_leaves_the_environment_alone_even_while_it_runs(monkeypatch):
     results = mkreport.load(SAVED).results
     style = results.style.model_copy(update={"sections": ("summary",)})

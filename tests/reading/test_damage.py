@@ -17,6 +17,8 @@ from mkreport.reading.formats.isolation import UnreadableError, isolated
 from tests.reading.savers import SAVERS, csv_of, folder_of, zipped
 from tests.support import numbers, read
 
+pytestmark = pytest.mark.slow
+
 # Fewer for the readers that start a process each time.
 ROUNDS = {"gzip": 20, "zip": 40, "parquet": 60, "sqlite": 30, "xlsx": 8}
 ROUNDS |= {"spss": 4, "stata": 4, "sas": 4}

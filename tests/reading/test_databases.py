@@ -21,6 +21,8 @@ from mkreport.spec.locations import database_name, expanded, in_command, shown
 from tests.reading.savers import sqlite_of, table_in
 from tests.support import cli, numbers, read
 
+pytestmark = pytest.mark.slow
+
 QUICK = ("-t", "y", "-m", "ols", "--repeats", "1", "-f", "json")
 
 

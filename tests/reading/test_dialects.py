@@ -79,6 +79,7 @@ def saved(separator, encoding, line_end, marks, gap, above, columns, quirks):
     return gzip.compress(content) if "gzip" in quirks else content
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(DIALECTS)
 def test_every_dialect_reads_alike(dialect):

@@ -77,6 +77,7 @@ def test_one_message_names_every_file_that_does_not_fit():
     assert "--skip-line 32" not in str(raised.value)  # that would take a row from every file
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "message"), [("exports", "holds no table"), ("exports/*.tsv", "no file matches")]
 )

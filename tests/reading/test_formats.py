@@ -46,6 +46,7 @@ def test_a_guessed_encoding_is_shown_by_a_word_and_can_be_corrected(heard):
     assert not heard.notices
 
 
+@pytest.mark.slow
 def test_bytes_that_are_no_text_get_one_message_and_no_log(sales):
     Path("t.xz").write_bytes(lzma.compress(Path(sales).read_bytes()))
     said = process("t.xz", "-t", "y", "-f", "json", "--quiet").stderr

@@ -287,6 +287,7 @@ def test_one_message_lists_every_problem_and_its_advice_works():
     assert (summary.rows_used, summary.dropped.no_target) == (115, 2)
 
 
+@pytest.mark.slow
 def test_the_report_says_what_was_done_with_each():
     frame = numbers(120).assign(
         age=with_cell(AMOUNTS, 9, "<b>refused"),

@@ -30,6 +30,7 @@ ENGLISH = {1: "", 1e3: "K", 1e6: "M", 1e9: "B"}
 GERMAN = {1: "", 1e3: " Tsd.", 1e6: " Mio.", 1e9: " Mrd."}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("texts", "values", "unit"),
     [

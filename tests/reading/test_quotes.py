@@ -97,6 +97,7 @@ def disturbed(seed):
     return "".join(separator.join(fields) + end for fields in (header, *rows))
 
 
+@pytest.mark.slow
 def test_no_row_is_lost_unseen():
     outcomes = []
     for seed in (*range(1_500), 11_862, 37_247):  # the last two each lost a row once

@@ -63,6 +63,7 @@ def percent_file(how, percents, name):
     return name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("one", "other"),
     [
@@ -127,6 +128,7 @@ def zoned_file(moments, zone, name):
     return name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("zone", ["Asia/Kolkata", "America/New_York", "Europe/London"])
 @pytest.mark.parametrize("second", ["2.csv", "2.parquet"])
 def test_times_in_utc_take_the_first_tables_clock_summer_time_included(zone, second):
@@ -182,6 +184,7 @@ def coded_file(codes, labels, name):
     return name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("codes", "labels", "meant"),
     [
@@ -233,6 +236,7 @@ def test_an_encoding_does_not_garble_a_statistics_file_in_unicode():
 POINTS, COMMAS = {"sep": ",", "decimal": "."}, {"sep": ";", "decimal": ","}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("one", "other", "given"),
     [

@@ -40,6 +40,7 @@ def test_headings_and_statistics_are_not_data(above, below):
     assert cured.fingerprint == read(TABLE).summary.fingerprint
 
 
+@pytest.mark.slow
 def test_ordinary_last_rows_are_no_statistics():
     generator = np.random.default_rng(0)
     for trial in range(40):

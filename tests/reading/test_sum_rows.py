@@ -92,6 +92,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_clean_columns_hold_no_subtotals(shape):
     generator = np.random.default_rng(0)

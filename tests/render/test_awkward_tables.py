@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pypdf import PdfReader
@@ -80,12 +81,14 @@ def report_or_message(seed, draw):
     assert "<b>bold</b>" not in html
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(st.integers(0, 10**6))
 def test_an_awkward_table_gives_a_report_or_a_message(seed):
     report_or_message(seed, draw=seed % 3 == 0)
 
 
+@pytest.mark.slow
 def test_users_text_is_printed_as_typed():
     frame = classes(labels=("<=50K", "$$"), cuts=(20,)).rename(
         columns={"a": "cost $5 to $10", "b": "_x", "c": "R&D"}

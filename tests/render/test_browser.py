@@ -10,9 +10,12 @@ from playwright.sync_api import sync_playwright
 from tests.support import classes, cli, example, quick
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(
-    not BROWSER and not os.environ.get("CI"), reason="Chromium is not installed"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not BROWSER and not os.environ.get("CI"), reason="Chromium is not installed"
+    ),
+]
 
 
 @pytest.fixture(scope="module")

@@ -54,6 +54,7 @@ def squeezed(text):
 each_report = pytest.mark.parametrize("name", REPORTS)
 
 
+@pytest.mark.slow
 @each_report
 def test_text_stays_inside_the_margins_and_above_seven_points(name):
     for width, height, chars in printed(name)[2]:
@@ -63,17 +64,20 @@ def test_text_stays_inside_the_margins_and_above_seven_points(name):
             assert not char["upright"] or char["size"] >= 7
 
 
+@pytest.mark.slow
 @each_report
 def test_the_slow_way_of_breaking_words_is_kept_for_long_names(name):
     assert ('<body class="long-words"' in printed(name)[0]) == (name == "wide")
 
 
+@pytest.mark.slow
 @each_report
 def test_no_page_is_near_empty(name):
     for _, height, chars in printed(name)[2][:-1]:
         assert max(c["bottom"] for c in chars if c["bottom"] < height - 48) > 0.55 * height
 
 
+@pytest.mark.slow
 @each_report
 def test_every_table_value_is_in_the_pdf(name):
     html, _, _, texts = printed(name)
@@ -83,6 +87,7 @@ def test_every_table_value_is_in_the_pdf(name):
     assert [cell for cell in map(visible_text, cells) if squeezed(cell) not in whole] == []
 
 
+@pytest.mark.slow
 @each_report
 def test_figures_and_tables_are_numbered_in_order_and_referred_to(name):
     html = printed(name)[0]
@@ -95,6 +100,7 @@ def test_figures_and_tables_are_numbered_in_order_and_referred_to(name):
     assert set(re.findall(r'href="#([^"]+)"', html)) <= set(ids)
 
 
+@pytest.mark.slow
 @each_report
 def test_every_drawing_is_in_the_pdf_with_alt_text(name):
     html, content, _, _ = printed(name)
@@ -115,6 +121,7 @@ def test_every_drawing_is_in_the_pdf_with_alt_text(name):
     assert sorted(tagged) == sorted(map(unescape, drawings))
 
 
+@pytest.mark.slow
 @each_report
 def test_the_contents_give_the_right_pages(name):
     html, content, _, texts = printed(name)
@@ -136,6 +143,7 @@ def test_the_contents_give_the_right_pages(name):
     assert all(f"Page{n}of{len(texts)}" in text for n, text in enumerate(texts, 1))
 
 
+@pytest.mark.slow
 @each_report
 def test_the_words_are_well_formed(name):
     html = printed(name)[0]
@@ -145,6 +153,7 @@ def test_the_words_are_well_formed(name):
     assert repeated_sentences(visible_text(once)) == []
 
 
+@pytest.mark.slow
 @each_report
 def test_the_html_stands_alone(name):
     html = printed(name)[0]
@@ -154,6 +163,7 @@ def test_the_html_stands_alone(name):
     assert sys.prefix not in html
 
 
+@pytest.mark.slow
 def test_paper_sizes_and_metadata():
     assert [round(size) for size in printed("diabetes")[2][0][:2]] == [595, 842]
     assert [round(size) for size in printed("wide")[2][0][:2]] == [612, 792]
@@ -164,6 +174,7 @@ def test_paper_sizes_and_metadata():
     )
 
 
+@pytest.mark.slow
 def test_saved_results_render_to_the_same_bytes():
     (path,) = example("diabetes").save(formats=["json"])
     again = mkreport.load(path)

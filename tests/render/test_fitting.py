@@ -15,6 +15,8 @@ from mkreport.version import VERSION
 from tests.prose import without_drawings
 from tests.support import numbers, quick, restyled, visible_text
 
+pytestmark = pytest.mark.slow
+
 LONG = "_as_it_was_recorded_by_the_regional_office_in_the_spring"
 GATES = ["rows >= 500", "no_warnings", "beats_baseline", "roc_auc > 0.5", "brier < 0.5"]
 

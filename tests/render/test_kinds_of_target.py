@@ -45,6 +45,7 @@ with mock.patch.object(Gallery, "svg", return_value="<svg></svg>"):
 """
 
 
+@pytest.mark.slow
 def test_the_recipe_for_a_kind_of_target():
     package = shutil.copytree(ROOT / "src/mkreport", Path("mkreport"))
     shutil.copytree(TEMPLATES, package / "templates")

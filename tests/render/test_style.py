@@ -20,6 +20,7 @@ def styled(files, **style):
     return quick(numbers(60), style={"sections": ["summary"], **style})
 
 
+@pytest.mark.slow
 def test_the_teams_look_is_applied_and_travels_with_the_results():
     files = {
         "logo.svg": SVG.format('<rect width="40" height="20"/>'),
@@ -68,6 +69,7 @@ def server():
         listening.shutdown()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["remote", "absolute", "relative"])
 @pytest.mark.parametrize(
     ("key", "name", "content"),
@@ -127,6 +129,7 @@ def test_a_bad_style_is_refused_before_fitting(files, style, message):
         styled(files, **style)
 
 
+@pytest.mark.slow
 def test_a_logo_that_cannot_be_drawn_is_not_left_out_silently():
     with pytest.raises(MkreportError, match="could not be drawn"):
         styled({"logo.png": "not a picture"}, logo="logo.png").to_pdf()

@@ -57,6 +57,7 @@ def test_a_template_reaches_only_views(view):
         mkreport.Report(results.model_copy(update={"style": style})).to_html()
 
 
+@pytest.mark.slow
 def test_a_pdf_is_the_same_at_any_time_and_leaves_the_environment_alone():
     results = mkreport.load(SAVED).results
     made = []
@@ -128,6 +129,7 @@ with mock.patch.object(Gallery, "svg", return_value="<svg></svg>"):
 """
 
 
+@pytest.mark.slow
 def test_the_recipes_for_a_section_and_a_finding():
     package = shutil.copytree(ROOT / "src/mkreport", Path("mkreport"))
     shutil.copytree(TEMPLATES, package / "templates")

@@ -21,6 +21,7 @@ def meets(column, text):
     return inside | (column.isna() & text.endswith("or missing"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_the_rules_in_words_divide_the_rows_as_the_tree_does(seed):
     frame = numbers(400, seed)

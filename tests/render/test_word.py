@@ -17,6 +17,8 @@ import mkreport
 from mkreport.render import pdf
 from tests.support import ROOT, classes, cli, quick, restyled
 
+pytestmark = pytest.mark.slow
+
 SAVED = ROOT / "tests/fixtures/format-1/reports/classes.json"
 MARKUP = '</w:t><b>&amp;"{{7*7}}'
 LOGO = b'<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20"><rect width="9" height="9"/></svg>'  # noqa: E501

@@ -25,6 +25,7 @@ def with_scores(results, model, **scores):
     return with_verdict(results.model_copy(update={"scores": {**results.scores, model: stages}}))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("frame", "options", "expected"),
     [
@@ -82,6 +83,7 @@ def test_only_the_best_model_is_said_to_win_a_tie_by_its_score(best, reason):
     assert reason in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("r2", "words"),
     [

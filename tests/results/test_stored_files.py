@@ -11,8 +11,10 @@ import pandas as pd
 import pytest
 
 import mkreport
+from mkreport.document.context import plain_summary
 from mkreport.results.report import FORMAT, Results
 from mkreport.results.storage import to_json
+from mkreport.sections.summary import verdict
 from tests.prose import without_drawings
 from tests.support import ROOT, classes, cli, example, quick
 
@@ -36,12 +38,61 @@ def test_every_format_has_a_fixture():
     assert {json.loads(path.read_bytes())["format"] for path in STORED} == {*range(1, FORMAT + 1)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
 def test_stored_results_open_whole_and_render(path):
     stored, report = json.loads(path.read_bytes()), mkreport.load(path)
     opened = leaves(json.loads(to_json(report.results))) | {("format",): stored["format"]}
     assert leaves(stored).items() <= opened.items()
     assert (stored["title"] or stored["data"]["target"]) in report.to_html()
+
+
+# As the release that wrote each file gave it.
+HEADLINES = {
+    "classes.json": "Use logistic regression. It predicts large correctly 83% of the time.",
+    "000001-2026-12-18.json": "Use linear regression. It explains nearly all of the differences",
+    "000002-2026-12-25.json": "Use linear regression. It explains about four fifths of the",
+    "000001-2026-12-19.json": "Act on the 40 rows that the additive model ranks highest: 90% of",
+    "000002-2026-12-26.json": "Act on the 40 rows that the additive model ranks highest: 90% of",
+    "prices.json": "Use the log-linear model. It explains about four fifths of the differences",
+    "review.json": "Use “points” to rank the rows. The top tenth holds 30% of the “yes” cases.",
+}
+
+
+@pytest.mark.parametrize("path", STORED, ids=lambda path: path.name)
+def test_stored_results_keep_their_verdict_whatever_the_thresholds_become(path, monkeypatch):
+    monkeypatch.setattr(verdict, "POOR_BELOW", dict.fromkeys(verdict.POOR_BELOW, 2))
+    monkeypatch.setattr(verdict, "POOR_ROC_AUC", 2)
+    monkeypatch.setattr(verdict, "POOR_LIFT", 99)
+    monkeypatch.setattr(verdict, "LITTLE_BELOW", 2)
+    results = mkreport.load(path).results
+    assert plain_summary(results)["headline"][0].startswith(HEADLINES[path.name])
+    assert verdict.with_verdict(results).verdict.outcome == "poor"
+
+
+LEAK = {"evidence": "near_perfect", "model": None, "columns": [], "score": 1}
+CODE = {"value": -9, "columns": ["y"], "most_rows": 9}
+LAST = {"model": "log_linear", "score": 1, "last_value_score": 1, "is_behind": True}
+HOLDOUT = {"cv_score": 1, "test_score": 2, "baseline_test_score": 2, "beats_baseline": False}
+
+
+@pytest.mark.parametrize(
+    ("code", "figures", "reason"),
+    [
+        ("suspected_leakage", LEAK, "leak"),
+        ("missing_value_code", CODE, "distorted"),
+        ("missing_value_code", CODE | {"columns": ["a"]}, None),
+        ("score_reversed", {"model": "log_linear", "roc_auc": 0.2}, "misread"),
+        ("no_better_than_last_value", LAST, "no_better_than_last_value"),
+        ("holdout_disagrees", HOLDOUT, "unconfirmed"),
+    ],
+)
+def test_a_finding_that_withheld_an_old_verdict_still_does(code, figures, reason):
+    stored = json.loads((FIXTURES / "format-2/reports/prices.json").read_bytes())
+    stored["findings"] = [{"code": code, "severity": "warning", **figures}]
+    Path("old.json").write_text(json.dumps(stored))
+    found = mkreport.load("old.json").results.verdict
+    assert (found.outcome, found.reason) == ("withheld" if reason else "use", reason)
 
 
 def test_format_1_learns_which_models_flagged_from_a_half():
@@ -62,6 +113,7 @@ def test_format_1_learns_which_models_flagged_from_a_half():
     assert {model.threshold for model in regression.models.values()} == {None}
 
 
+@pytest.mark.slow
 def test_stored_specs_build_and_continue_their_history():
     shutil.copytree(FIXTURES / "format-1", ".", dirs_exist_ok=True)
     done = cli("every-key.toml", "other-keys.toml", "-f", "html", "-f", "json")
@@ -114,6 +166,7 @@ def test_the_published_schema_has_the_results_fields():
     assert fields(schema()) == fields(Results.model_json_schema(mode="serialization"))
 
 
+@pytest.mark.slow
 def test_results_meet_the_schema():
     reports = (example("penguins"), quick(classes(labels="abc", cuts=(19, 22))))
     files = [*(path.read_bytes() for path in STORED), *(to_json(r.results) for r in reports)]

@@ -44,6 +44,7 @@ def test_the_report_says_which_protected_columns_the_model_is_given(report):
     assert "The model is not given region" in text
 
 
+@pytest.mark.slow
 def test_the_scores_psi_tells_a_shift_from_a_model_that_knows_its_rows(report):
     assert report.results.stability.score_psi < 0.1
     shifted = review(LogisticRegression(), RECENT.assign(x=RECENT["x"] + 2)).results.stability

@@ -165,6 +165,7 @@ WORDS = """
 """
 
 
+@pytest.mark.slow
 def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
     entry = Metric(
         key="under",

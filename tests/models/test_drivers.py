@@ -45,6 +45,7 @@ def shapes():
     return quick(pd.DataFrame(columns), models=["boosting"], folds=3, repeats=1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "truth", "direction"),
     [
@@ -212,6 +213,7 @@ def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
     assert [float(rows[2]), float(rows[4])] == approx([56.8, 39.3], abs=0.5)
 
 
+@pytest.mark.slow
 def test_diabetes_is_led_by_body_mass():
     ranked = example("diabetes").results.drivers.importance.ranked()
     assert [entry.columns for entry in ranked[:4]] == [("BMI",), ("BP",), ("S5",), ("SEX",)]
@@ -226,6 +228,7 @@ def test_of_very_many_columns_the_likeliest_are_tested():
     assert "Another 24 columns" in text_of(report)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("positive", ["yes", "no"])
 def test_odds_ratios_and_their_intervals_are_those_of_statsmodels(positive):
     frame = classes(600, noise=3).assign(a=lambda f: 40 + 10 * f.a)
