@@ -205,6 +205,7 @@ def analyze(
     style: Mapping[str, Any] | None = None,
     brief: bool | None = None,
     sign_off: Sequence[str] | None = None,
+    show_rows: bool | None = None,
     commentary: Mapping[str, str | Mapping[str, str | os.PathLike[str]]] | None = None,
     gates: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
     reference: str | os.PathLike[str] | None = None,
@@ -268,6 +269,7 @@ def analyze(
         style: The report's look, as in {"paper": "Letter", "accent": "#1f5c8b"}.
         brief: At most two pages, for stakeholders. Default: False.
         sign_off: Roles that sign the report, such as ["Prepared by", "Approved by"].
+        show_rows: Let the report show single rows' values, rare levels and cells. Default: False.
         commentary: Markdown for the head of a section, as in {"fit": "We accept this."} or
             {"fit": {"path": "notes.md"}}.
         gates: Conditions such as "r2 >= 0.4". One that fails raises nothing: see `results.gates`.

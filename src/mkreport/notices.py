@@ -7,6 +7,8 @@ from mkreport.results.data import Notice, QuotedCell
 
 def what_was_done(notice: Notice) -> str:
     """Plain text that does not name the column, and gives no advice."""
+    if not notice.cells:
+        return _by_place(notice)
     first = notice.cells[0]
     cell, cells = _quoted(first), f"{notice.rows:,}\u00a0cell" + "s" * (notice.rows != 1)
     match notice.code:
@@ -58,6 +60,37 @@ def what_was_done(notice: Notice) -> str:
                 f"A spreadsheet seems to have swapped the day and the month in {cells}, so they "
                 f"were swapped back: {cell} was read as {first.read_as}."
             )
+
+
+def _by_place(notice: Notice) -> str:
+    """The same with no cell quoted."""
+    done = {
+        "odd_cells": "Cells that could not be read like the column’s other numbers count as gaps.",
+        "not_numbers": "The column was set aside, as some cells are not numbers of one form.",
+        "ambiguous_mark": (
+            "The column was set aside, as its mark could be a decimal or a thousands mark."
+        ),
+        "qualified_numbers": "A number with a mark beside it was read as that number.",
+        "merged_labels": "Rarer spellings were joined to commoner ones.",
+        "duration": f"These are durations, read in the unit “{notice.unit}”.",
+        "duration_assumed": (
+            f"These are durations, read in the unit “{notice.unit}”. The table does not say "
+            "whether they start with hours or minutes, so that was assumed."
+        ),
+        "time_of_day": f"These are times of day, read in the unit “{notice.unit}” from midnight.",
+        "odd_dates": "Cells that could not be read as dates count as gaps.",
+        "ambiguous_dates": (
+            "The day could come before or after the month, so no feature was worked out from "
+            "these dates."
+        ),
+        "swapped_dates": (
+            "A spreadsheet seems to have swapped some days and months, so they were swapped back."
+        ),
+    }[notice.code]
+    places = _listed(notice.places)
+    if notice.rows == len(notice.places):
+        return f"{done} See {places}."
+    return f"{done} That concerns {notice.rows:,}\u00a0cells, as at {places}."
 
 
 def _quoted(cell: QuotedCell) -> str:

@@ -26,6 +26,7 @@ from mkreport.results.report import Results, Style
 from mkreport.results.scores import Model
 from mkreport.sections import modules_named
 from mkreport.sections.checks import with_findings
+from mkreport.sections.privacy import without_single_rows
 from mkreport.sections.study import Study
 from mkreport.sections.summary.gates import with_gates
 from mkreport.sections.summary.record import Verdict
@@ -74,7 +75,7 @@ def analyse(
         results = results.model_copy(update={"changes": past.changes_to(results)})
         results = _with_context(with_verdict(with_findings(results)), evaluation)
     results = with_gates(results, spec.gates.require)
-    return results, Examined.of(evaluation, results)
+    return without_single_rows(results, study, progress), Examined.of(evaluation, results)
 
 
 def _with_context(results: Results, evaluation: Evaluation) -> Results:

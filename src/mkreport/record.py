@@ -17,6 +17,7 @@ UndefinedReason = Literal[
     "class_absent",
     "no_slope",
     "not_finite",
+    "too_few_rows",
 ]
 Severity = Literal["warning", "note"]
 
@@ -38,6 +39,14 @@ class Histogram(Record):
     edges: tuple[float, ...]
     counts: tuple[int, ...]
     outside: int = 0
+
+
+class Grid(Record):
+    """How many rows lie nearest to each point of a grid. Points with none are left out."""
+
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    rows: tuple[int, ...]
 
 
 class Score(Record):

@@ -156,6 +156,7 @@ def assemble_dataset(
         own_frame=rows.own_frame,
         schema=_schema(chosen, typed),
         origin=Origin(replace(typed.table, columns=named)),
+        shows_rows=spec.style.show_rows,
     )
 
 

@@ -14,8 +14,6 @@ from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Predictions, Task
 
-# A value that fewer rows share might identify someone, so it is not stored for its own sake.
-FEWEST_ROWS_TO_NAME = 5
 # Past this, a category's rarest levels are pooled.
 MOST_LEVELS = 30
 
@@ -72,6 +70,8 @@ class Dataset:
     own_features: tuple[Column, ...] = ()
     own_frame: Any = None
     rule: DecisionRule = field(default_factory=DecisionRule)
+    # Whether the results may hold single rows' values.
+    shows_rows: bool = False
 
     @property
     def target_column(self) -> Column:

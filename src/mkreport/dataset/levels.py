@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.reading.column import Column
 from mkreport.record import Level
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 from mkreport.stats.summaries import quantile_cuts
 from mkreport.text import label_of
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.dataset.derived import cycle_name
 from mkreport.dataset.target import Target
 from mkreport.reading.column import Column
@@ -15,6 +14,7 @@ from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Feature, Label
 from mkreport.spec.schema import ColumnSpec
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 
 
 def describe(feature: TypedColumn) -> Feature:

@@ -30,6 +30,7 @@ def load_style(whole: Spec, folder: Path) -> Style:
         sections=spec.sections,
         brief=spec.brief,
         sign_off=spec.sign_off,
+        show_rows=spec.show_rows,
         commentary={key: text for key, text in notes.items() if text},
     )
 

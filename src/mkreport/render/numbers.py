@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from mkreport.record import Score
+from mkreport.stats.rounding import magnitude as magnitude
 
 MINUS = "−"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST_PLAIN = 1e10
 _MOST_DECIMALS = 6
 _ROUNDED_FROM = 7
-
-
-def magnitude(value: float) -> int:
-    return math.floor(math.log10(abs(value))) if value else 0
 
 
 def at_place(value: float, place: int) -> str:

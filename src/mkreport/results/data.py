@@ -53,6 +53,8 @@ class Reading(Record):
     skipped_lines: tuple[int, ...] = ()
     # Where the encoding was a guess, a word that shows whether it was right.
     sample_word: str | None = None
+    # It stands in for that word without `show_rows`.
+    encoding_guessed: bool = False
     # The files read from a folder, pattern or archive, and the columns that only some have.
     files: tuple[str, ...] = ()
     partial_columns: tuple[str, ...] = ()
@@ -107,6 +109,9 @@ class Notice(Record):
     distinct: int = 1
     # The first cell with each of the first few values.
     cells: tuple[QuotedCell, ...]
+    # Without `show_rows`, the results hold only where those cells are, and a time's unit.
+    places: tuple[str, ...] = ()
+    unit: str | None = None
 
 
 class HoldoutTable(Record):

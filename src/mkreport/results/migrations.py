@@ -29,6 +29,12 @@ def _to_format_3(stored: Stored, written_in: int) -> None:
     judged = _FormerVerdict(stored, written_in)
     stored["verdict"], stored["judgements"] = judged.verdict(), judged.judgements()
     _fill_in(stored)
+    _showed_rows(stored)
+
+
+def _showed_rows(stored: Stored) -> None:
+    """Earlier formats always held what `show_rows` now asks for."""
+    stored.setdefault("style", {})["show_rows"] = True
 
 
 def _fill_in(stored: Stored) -> None:

@@ -49,6 +49,8 @@ class Style(Record):
     sections: tuple[Section, ...] | None = None
     brief: bool = False
     sign_off: tuple[str, ...] = ()
+    # Whether the results were allowed to hold single rows' values.
+    show_rows: bool = False
     # The author's Markdown, for the head of each section.
     commentary: Mapping[Section, str] = {}
 

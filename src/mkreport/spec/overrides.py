@@ -19,7 +19,7 @@ def nested(options: Mapping[str, Any]) -> dict[str, Any]:
             raw.setdefault("decision", {})[key] = value
         elif key == "decision" and isinstance(value, Mapping):
             raw[key] = {name: _plain(setting) for name, setting in value.items()}
-        elif key in ("brief", "sign_off"):
+        elif key in ("brief", "sign_off", "show_rows"):
             if isinstance(raw.setdefault("style", {}), dict):  # any other is refused later
                 raw["style"][key] = value
         elif key == "style" and isinstance(value, Mapping):

@@ -284,6 +284,7 @@ class StyleSpec(_Table):
     templates: str | None = _key("A folder of templates that replace or extend the built-ins")
     sections: tuple[Section, ...] | None = _key("The sections to show, in order", min_length=1)
     brief: StrictBool = _key("At most two pages, for stakeholders", False)
+    show_rows: StrictBool = _key("Let the report show single rows' values and rare levels", False)
     sign_off: Annotated[
         tuple[Annotated[Text, Field(min_length=1, max_length=80)], ...], BeforeValidator(_as_list)
     ] = _key('Roles that sign the report, such as "Approved by"', (), max_length=6)

@@ -5,12 +5,15 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mkreport.record import Histogram
+from mkreport.record import Grid, Histogram
 from mkreport.stats.resamples import Array, ratio
+from mkreport.stats.rounding import multiple, round_step
 
 Method = Literal["linear", "lower", "higher", "nearest"]
 _MOST_BINS = 30
 _FAR = 3
+# Since steps are round, a grid has from this many to two and a half times as many each way.
+_FEWEST_STEPS = 18
 
 
 def mean(values: Array, weights: Array | None = None) -> float:
@@ -50,17 +53,21 @@ def bin_means(values: Array, bins: Array, weights: Array | None = None) -> Array
     return ratio(totals, np.bincount(bins, weights))
 
 
-def histogram_of(values: Array) -> Histogram:
+def histogram_of(values: Array, exact: bool = False) -> Histogram:
+    """Its edges are round or, if `exact`, run from one row's value to another's."""
     low, high = float(values.min()), float(values.max())
     inner_low, inner_high = np.quantile(values, [0.025, 0.975]).tolist()
     if reach := _FAR * (inner_high - inner_low):
         shown = values[(values >= inner_low - reach) & (values <= inner_high + reach)]
         low, high = float(shown.min()), float(shown.max())
     bins = int(np.clip(np.sqrt(len(values)) * 1.2, 6, _MOST_BINS))
+    are_whole = abs(high) < 1e12 and bool(np.all(values % 1 == 0))
     if high - low <= 1e-12 * max(abs(low), abs(high)):
         margin = max(abs(low), abs(high)) * 1e-3 or 1.0
         edges = np.linspace(low - margin, high + margin, 8)
-    elif high - low < 1e6 and abs(high) < 1e12 and np.all(values % 1 == 0):
+    elif not exact:
+        return _in_round_bins(values, low, high, bins, are_whole)
+    elif high - low < 1e6 and are_whole:
         # Whole bins for whole numbers, or some bins would hold more values than others.
         width = np.ceil((high - low + 1) / bins)
         edges = np.arange(low - 0.5, high + width, width)
@@ -72,3 +79,32 @@ def histogram_of(values: Array) -> Histogram:
         counts=tuple(counts.tolist()),
         outside=len(values) - int(counts.sum()),
     )
+
+
+def _in_round_bins(values: Array, low: float, high: float, bins: int, are_whole: bool) -> Histogram:
+    width = max(round_step(2 * (high - low) / bins), are_whole)
+    first, last = _steps_in(np.array([low, high]), width)
+    steps = _steps_in(values, width)
+    counts = np.bincount((steps[(steps >= first) & (steps <= last)] - first).astype(int))
+    return Histogram(
+        edges=tuple(multiple(first + n, width) - are_whole / 2 for n in range(len(counts) + 1)),
+        counts=tuple(counts.tolist()),
+        outside=len(values) - int(counts.sum()),
+    )
+
+
+def _steps_in(values: Array, step: float) -> Array:
+    """How many whole steps fit into each value: three of 0.1 fit into 0.3."""
+    steps: Array = np.floor(values / step + 1e-9)
+    return steps
+
+
+def grid_of(xs: Array, ys: Array) -> Grid:
+    """The counts of a scatter plot's points, on a grid of round steps."""
+
+    def nearest(values: Array) -> list[float]:
+        step = round_step(float(np.ptp(values) or abs(values[0]) or 1) / _FEWEST_STEPS)
+        return [multiple(count, step) for count in _steps_in(values + step / 2, step)]
+
+    points, rows = np.unique([nearest(xs), nearest(ys)], axis=1, return_counts=True)
+    return Grid(x=points[0].tolist(), y=points[1].tolist(), rows=rows.tolist())

@@ -1,9 +1,11 @@
-"""What the text of a query tells: whether it only reads, and what it orders its rows by."""
+"""What the text of a query tells: whether it only reads, its order of rows, and its literals."""
 
 import re
+from collections.abc import Collection
 from typing import Any
 
 from mkreport.errors import MkreportError
+from mkreport.text import tidy
 
 _COMMENT = r"--[^\n]*|/\*.*?\*/"
 # MySQL runs the contents of /*! ... */, and 1--1 is a sum there.
@@ -19,6 +21,9 @@ _SYNTAX = {
     "sqlite": (_COMMENT, r"""'[^']*'|"[^"]*"|`[^`]*`|\[[^\]]*\]"""),
 }
 _OTHER_SYNTAX = (_COMMENT, r"""{single}|"[^"]*"|`[^`]*`|\[[^\]'"]*\]""")
+# These take a word in double quotes for text: always, or when it names no column.
+_DOUBLE_QUOTES_TEXT = ("mysql", "mariadb", "sqlite")
+_NUMBER = r"(?<![\w$])\.?\d[\w.]*"
 
 _SELECT = re.compile(r"[\s(\ufeff]*(?:select|with|values|table)\b", re.IGNORECASE)
 # Even a read-only transaction lets SELECT INTO write a file.
@@ -59,21 +64,35 @@ def ordering_terms(query: str, dialect: Any) -> list[str]:
     return [_DIRECTION.sub("", term).strip() for term in found[1].split(",")] if found else []
 
 
+def masked(query: str, database: str, columns: Collection[str]) -> str:
+    """The query with ? for each text or number, and with no comment. `columns` are its result's."""
+    shown = list(query)
+    for escapes in (False, True):  # the server's setting decides which reading holds
+        for found in re.finditer(f"{_comment_or_quoted(database, escapes)}|{_NUMBER}", query):
+            text, may_be_text = found[0], database in _DOUBLE_QUOTES_TEXT
+            if text[0] in "`[" or (text[0] == '"' and (text[1:-1] in columns or not may_be_text)):
+                continue
+            mark = " " if found["comment"] else "?"
+            shown[found.start() : found.end()] = [mark, *[""] * (len(text) - 1)]
+    return tidy("".join(shown))
+
+
+def _comment_or_quoted(database: str, escapes: bool) -> str:
+    comment, quoted = _SYNTAX.get(database, _OTHER_SYNTAX)
+    forms = quoted.format(
+        single=_quoted("'", escapes), double=_quoted('"', escapes), escaped=_quoted("'", True)
+    )
+    return f"(?is)(?P<comment>{comment})|{forms}"
+
+
 def _without_quoted(query: str, dialect: Any) -> list[str]:
     """The query without comments, and with ? for quoted text, in each way that it may be read."""
-    comment, quoted = _SYNTAX.get(dialect.name, _OTHER_SYNTAX)
     # SQLAlchemy asks MySQL and PostgreSQL whether a backslash escapes a quote.
     known = getattr(dialect, "_backslash_escapes", None)
     readings = []
     for escapes in (False, True) if known is None else (known,):
-        forms = quoted.format(
-            single=_quoted("'", escapes), double=_quoted('"', escapes), escaped=_quoted("'", True)
-        )
-        code = re.sub(
-            f"(?is)(?P<comment>{comment})|{forms}",
-            lambda found: " " if found["comment"] else " ? ",
-            query,
-        )
+        pattern = _comment_or_quoted(dialect.name, escapes)
+        code = re.sub(pattern, lambda found: " " if found["comment"] else " ? ", query)
         readings.append(code.strip().rstrip("; \t\r\n"))
     return readings
 

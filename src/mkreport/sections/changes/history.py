@@ -1,6 +1,5 @@
 """Compare a run with the ones before it."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -163,4 +162,6 @@ def _shift(column: ColumnStability, old: Distribution, new: Distribution) -> Shi
 
 
 def _median(column: Distribution) -> float:
-    return column.cuts[min(bisect_left(column.share_up_to_cut, 0.5), len(column.cuts) - 1)]
+    """The cut that holds the middle row or, failing that, lies nearest to it."""
+    cuts = zip(column.share_below_cut, column.share_up_to_cut, column.cuts, strict=True)
+    return min((max(below - 0.5, 0.5 - up_to), cut) for below, up_to, cut in cuts)[1]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.duplicates import count_duplicates
 from mkreport.reading.cells.names import is_counter, is_id
 from mkreport.reading.column import Column
@@ -21,6 +21,7 @@ from mkreport.sections.data.record import (
 from mkreport.sections.stability.drift import columns_of, distribution_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 from mkreport.stats.summaries import histogram_of
 
 _SCREENED_ROWS = 20_000
@@ -46,7 +47,7 @@ def compute(study: Study) -> dict[str, Any]:
 
 
 def profile_of(dataset: Dataset) -> Profile:
-    second = dataset.summary.holdout_table
+    second, exact = dataset.summary.holdout_table, dataset.shows_rows
     first_rows = len(dataset.target) - (second.rows_used if second else 0)
     # Without features, there is nothing by which rows could be copies.
     compared = np.arange(first_rows if dataset.features else 1)
@@ -58,8 +59,8 @@ def profile_of(dataset: Dataset) -> Profile:
         for extreme in _frequent_extremes(column)
     ]
     return Profile(
-        target=_shape(dataset.target) if is_ordered else None,
-        distributions={column.name: distribution_of(column) for column in columns_of(dataset)},
+        target=_shape(dataset.target, exact) if is_ordered else None,
+        distributions={c.name: distribution_of(c, exact) for c in columns_of(dataset)},
         duplicates=count_duplicates(dataset.used_values(compared)),
         repeated_ids=repeated_ids(dataset),
         date_columns=dataset.date_columns,
@@ -81,14 +82,14 @@ def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
     )
 
 
-def _shape(values: Array) -> TargetShape:
+def _shape(values: Array, exact: bool) -> TargetShape:
     low, middle, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
     return TargetShape(
         mean=values.mean(),
         standard_deviation=values.std(ddof=1),
         quartiles=(low, middle, high),
         zeros=int((values == 0).sum()),
-        histogram=histogram_of(values),
+        histogram=histogram_of(values, exact),
     )
 
 

@@ -15,6 +15,7 @@ from mkreport.plan.plan import Plan
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Coefficients, Term
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 
 _CHUNK_ROWS = 50_000
 # These leave the fit a maximum of the likelihood under an L2 penalty, so Wald's intervals hold.
@@ -66,6 +67,7 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
     gram = matrix.T @ matrix
     if residuals is not None:
         margins = _robust_margins(matrix, gram, residuals)
+    unlisted = _rests_on_few_rows(matrix) & (not dataset.shows_rows)
     spreads = np.sqrt(np.diag(gram) / len(matrix))
     terms = tuple(
         Term(
@@ -78,6 +80,7 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
             standard_deviation=spreads[index] * name.scale,
         )
         for index, name in enumerate(names)
+        if not unlisted[index]
     )
     indexes: dict[str, list[int]] = {}
     for index, name in enumerate(names):
@@ -87,11 +90,20 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
         model=candidate.key,
         intercepts=tuple(intercepts.tolist()),
         terms=terms,
+        unlisted=int(unlisted.sum()),
         # With few rows for each term, chance alone makes every column look determined.
         inflation=inflation_of(gram, indexes) if 2 * len(names) < len(rows) else {},
         logs_target=BUILT_INS[candidate.kind].logs_target,
         penalised=_penalty(estimator) > 0 if is_logistic else candidate.kind != "ols",
     )
+
+
+def _rests_on_few_rows(matrix: Array) -> Array:
+    """Whether each term sets apart so few rows that its coefficient gives their targets away."""
+    # Where all but a few rows share a value, it is the median of any ten.
+    usual = np.median(matrix[: 2 * FEWEST_ROWS_TO_NAME], axis=0)
+    few: Array = (matrix != usual).sum(axis=0) < FEWEST_ROWS_TO_NAME
+    return few
 
 
 def _term_names(encoder: Encoder) -> list[_Name]:

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import Probe, TableModel
 from mkreport.reading.column import GAP
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Effect, EffectPoint, Trend
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 from mkreport.stats.summaries import quantiles
 
 _CENTRAL = (0.05, 0.95)

@@ -105,6 +105,8 @@ class Coefficients(Record):
     model: str
     intercepts: tuple[float, ...]
     terms: tuple[Term, ...]
+    # How many more there are, which rest on under five rows or belong to an identifier.
+    unlisted: int = 0
     # Each column's variance inflation factor, capped at a million. For a category it is the
     # generalised factor, to the power of one over its degrees of freedom.
     inflation: Mapping[str, float]

@@ -75,8 +75,9 @@ class DriversView:
         self.groups_drawn = [entry.columns for entry in drawn if entry.columns[1:]]
         self.columns_drawn = [name for entry in drawn for name in entry.columns]
         self.coefficients = None
-        if drivers.coefficients and len(results.kind.output_names) <= _MOST_CLASSES:
-            self.coefficients = CoefficientTable(drivers.coefficients, results, words)
+        found = drivers.coefficients
+        if found and found.terms and len(results.kind.output_names) <= _MOST_CLASSES:
+            self.coefficients = CoefficientTable(found, results, words)
         self.kept_by_lasso = {
             model: [f.name for f in results.data.features if f.name not in dropped]
             for model, dropped in drivers.dropped_by_lasso.items()

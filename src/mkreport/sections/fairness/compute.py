@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME
 from mkreport.dataset.levels import groups_of
 from mkreport.reading.column import Column
 from mkreport.record import Level, Score
@@ -21,6 +20,7 @@ from mkreport.sections.fairness.record import (
 from mkreport.sections.study import Study
 from mkreport.stats.intervals import independent_rows, rate_of, skewed_interval
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 from mkreport.tasks.task import GroupMeasure, Predictions
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.

@@ -57,7 +57,7 @@ def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
         bias_share=mean**2 / squares if squares else 0.0,
         residual_range=(low, high),
         error_bound=float(quantiles(np.abs(errors), 0.9, scored.weights, "higher")),
-        residuals=histogram_of(errors),
+        residuals=histogram_of(errors, study.dataset.shows_rows),
         worst=_worst_rows(scored),
         growth=_growth(scored.predicted, np.abs(errors), clusters),
     )

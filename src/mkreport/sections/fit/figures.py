@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from mkreport.record import Grid
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import (
     GREY,
@@ -24,6 +25,7 @@ _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
 _CALIBRATION_TOPS = (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0)
 # A curve can pass through any corner, so its score stands above the axes.
 _HEADROOM = 13
+_SMALLEST_DOT, _LARGEST_DOT = 1.8, 7.0
 _CHANCE = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
 
 
@@ -36,12 +38,24 @@ def _upright(values: Sequence[float], pad: float = 0.04) -> Scale:
     return scale_for(values, PANEL_HEIGHT - 40, pad=pad, step=20)
 
 
-def _cloud(plot: Plot, xs: Sequence[float], ys: Sequence[float], colour: str) -> None:
-    # Thousands of vector dots would cost the PDF renderer seconds.
-    size, alpha = (3.4, 0.55) if len(xs) < 600 else (2.4, 0.35)
-    plot.curve(
-        xs, ys, ls="", marker="o", ms=size, mew=0, color=colour, alpha=alpha, rasterized=True
-    )
+def _points(xs: Sequence[float], ys: Sequence[float]) -> Grid:
+    return Grid(x=tuple(xs), y=tuple(ys), rows=(1,) * len(xs))
+
+
+def _cloud(plot: Plot, subject: Subject, points: Grid) -> None:
+    """One dot for each row or, on a grid, dots whose area grows with their rows."""
+    if subject.results.style.show_rows:
+        size, alpha = (3.4, 0.55) if len(points.x) < 600 else (2.4, 0.35)
+    else:
+        size, alpha = min(3.0, _LARGEST_DOT / max(points.rows) ** 0.5), 0.7
+    for rows in sorted(set(points.rows)):
+        xs, ys = (
+            [value for value, count in zip(axis, points.rows, strict=True) if count == rows]
+            for axis in (points.x, points.y)
+        )
+        dot = {"marker": "o", "ms": max(size * rows**0.5, _SMALLEST_DOT), "mew": 0, "alpha": alpha}
+        # Thousands of vector dots would cost the PDF renderer seconds.
+        plot.curve(xs, ys, ls="", color=subject.accent, rasterized=True, **dot)
 
 
 def residual_histogram(subject: Subject) -> Canvas:
@@ -55,11 +69,12 @@ def residual_histogram(subject: Subject) -> Canvas:
 
 def predicted(subject: Subject) -> Canvas:
     fit, words = _residuals_of(subject), subject.words
-    both = (*fit.actual, *fit.predicted)
+    points = fit.actual_grid or _points(fit.predicted, fit.actual)
+    both = (*points.y, *points.x)
     labels = (in_units(subject, f"Predicted {words.target}"), in_units(subject, "Actual"))
     plot = Plot(lambda space: scale_for(both, space), _upright(both), labels)
     ends = (min(both), max(both))
-    _cloud(plot, fit.predicted, fit.actual, subject.accent)
+    _cloud(plot, subject, points)
     plot.curve(ends, ends, color=INK, lw=0.8)
     r2 = fit.worst.scores_with["r2"]
     if r2 is not None:
@@ -71,12 +86,13 @@ def predicted(subject: Subject) -> Canvas:
 def residuals(subject: Subject) -> Canvas:
     fit = _residuals_of(subject)
     errors = [actual - guess for actual, guess in zip(fit.actual, fit.predicted, strict=True)]
+    points = fit.residual_grid or _points(fit.predicted, errors)
     labels = (
         in_units(subject, f"Predicted {subject.words.target}"),
         in_units(subject, "Actual minus predicted"),
     )
-    plot = Plot(lambda space: scale_for(fit.predicted, space), _upright((0.0, *errors)), labels)
-    _cloud(plot, fit.predicted, errors, subject.accent)
+    plot = Plot(lambda space: scale_for(points.x, space), _upright((0.0, *points.y)), labels)
+    _cloud(plot, subject, points)
     plot.curve((plot.x.low, plot.x.high), (0, 0), color=INK, lw=0.8)
     return plot
 

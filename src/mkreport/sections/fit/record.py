@@ -3,7 +3,16 @@
 from collections.abc import Mapping
 from typing import ClassVar, Literal
 
-from mkreport.record import Histogram, Level, NoteFinding, Record, Score, Undefined, WarningFinding
+from mkreport.record import (
+    Grid,
+    Histogram,
+    Level,
+    NoteFinding,
+    Record,
+    Score,
+    Undefined,
+    WarningFinding,
+)
 from mkreport.sections.decision.record import Decile
 
 # All too high or too low; too far apart; too close together; or off in some other way.
@@ -42,9 +51,12 @@ class RegressionFit(Record):
 
     task: Literal["regression"] = "regression"
     rows: int
-    # At most a sample, sorted by prediction so that it does not follow the table's order.
+    # With `show_rows`: at most a sample, sorted by prediction and so not in the table's order.
     actual: tuple[float, ...]
     predicted: tuple[float, ...]
+    # Otherwise: that sample's counts, with the prediction as x.
+    actual_grid: Grid | None = None
+    residual_grid: Grid | None = None
     mean_residual: float
     mean_residual_p_value: float
     bias_share: float
@@ -60,6 +72,10 @@ class RegressionFit(Record):
     gains: ClassVar[tuple[Decile, ...]] = ()
     classes: ClassVar[tuple["ClassScores", ...]] = ()
     bands: ClassVar[tuple["Band", ...]] = ()
+
+    @property
+    def rows_drawn(self) -> int:
+        return sum(self.actual_grid.rows) if self.actual_grid else len(self.actual)
 
     @property
     def rmse(self) -> float | None:

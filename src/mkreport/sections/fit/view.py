@@ -1,5 +1,6 @@
 """Where the predictions go wrong: the task's own analysis, and the scores by segment."""
 
+from mkreport.record import Undefined
 from mkreport.render.numbers import Estimate
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
@@ -43,6 +44,11 @@ class SegmentView:
     def p_value(self, group: SegmentGroup) -> float | None:
         evidence = group.ranking if self.tests_ranking else group.claim
         return evidence.p_value if evidence else group.p_value
+
+    def no_score(self, group: SegmentGroup) -> str:
+        """What stands in place of a score that the group lacks."""
+        too_few = Undefined(reason="too_few_rows") in group.scores.values()
+        return "too few rows" if too_few else "undefined"
 
     def scores(self, group: SegmentGroup) -> list[Estimate | None]:
         found = [self._words.estimate(key, score) for key, score in group.scores.items()]

@@ -34,7 +34,7 @@ def compute(study: Study) -> dict[str, Any]:
     score = _held_out_score(dataset, evaluation, examined)
     return {
         "stability": _stability_of(dataset, evaluation, score, study.earlier),
-        "score_distribution": distribution_of(score.column),
+        "score_distribution": distribution_of(score.column, dataset.shows_rows),
     }
 
 
@@ -72,11 +72,11 @@ def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
     split, model = evaluation.plan.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
-    classes = dataset.summary.classes
-    reference = distribution_of(score_column(model, scored, classes)) if scored else None
+    classes, exact = dataset.summary.classes, dataset.shows_rows
+    reference = distribution_of(score_column(model, scored, classes), exact) if scored else None
     if evaluation.candidates[model].model is not None:  # a fitted one may have learnt from these
         score = replace(score, is_fixed=False)
-    pairs = [(distribution_of(c.take(split.train)), c) for c in columns_of(dataset)]
+    pairs = [(distribution_of(c.take(split.train), exact), c) for c in columns_of(dataset)]
     return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
 
 

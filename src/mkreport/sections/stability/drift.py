@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, xlogy
 
-from mkreport.dataset.dataset import FEWEST_ROWS_TO_NAME, Dataset
+from mkreport.dataset.dataset import Dataset
 from mkreport.reading.column import GAP, Column
 from mkreport.results.data import Distribution
 from mkreport.sections.stability.record import NOTABLE_PSI, Bin, ColumnStability
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME, rounded_among
 from mkreport.tasks.task import Predictions
 
 _MOST_PARTS = 40
@@ -47,7 +48,8 @@ def score_column(name: str, scored: Predictions, classes: tuple[str, ...]) -> Co
     return Column(name, scored.predicted, classes or None)
 
 
-def distribution_of(column: Column) -> Distribution:
+def distribution_of(column: Column, exact: bool = False) -> Distribution:
+    """Unless `exact`, the cuts are rounded before the shares are counted."""
     present = column.values[~column.gaps]
     rows, missing = len(column.values), len(column.values) - len(present)
     if len(present) == 0:
@@ -57,6 +59,7 @@ def distribution_of(column: Column) -> Distribution:
         # Fewer on a small table, where they would be the column itself.
         parts = int(np.clip(len(ordered) // FEWEST_ROWS_TO_NAME, 2, _MOST_PARTS))
         cuts = np.unique(ordered[np.arange(1, parts) * len(ordered) // parts])
+        cuts = cuts if exact else np.unique(rounded_among(ordered, cuts))
         below, up_to = (np.searchsorted(ordered, cuts, s) / len(ordered) for s in ("left", "right"))
         return Distribution(
             rows=rows,

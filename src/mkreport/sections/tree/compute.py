@@ -47,6 +47,8 @@ class _Grown:
     task: Task
     # What each node of the grown tree gives.
     output: Output
+    # Which nodes each training row passes, where a threshold need suit only its own node's rows.
+    paths: Any
 
 
 def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) -> Pruning:
@@ -63,7 +65,10 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
         )
         cut = DecisionRule(np.inf if flags_from is None else flags_from)
         predictions = task.decide(tree.values, cut)
-    fitted = _Grown(estimator, encoder, training, task, estimator.node_output(predictions))
+    paths = (
+        None if dataset.shows_rows else tree.estimator.decision_path(encoder.transform(training))
+    )
+    fitted = _Grown(estimator, encoder, training, task, estimator.node_output(predictions), paths)
     curve, chosen, unit = estimator.curve_, estimator.step_, estimator.unit_
     spaced = np.geomspace(1, len(leaves), _FURTHER_TREES_KEPT).round().astype(int)
     smallest = np.arange(1, min(_SMALLEST_TREES_KEPT, len(leaves)) + 1)
@@ -171,6 +176,9 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
     threshold = _shortest_equivalent(coding, cut, fitted.training[name])
     side: Literal["left", "right"] = "left" if coding.fill <= threshold else "right"
     gaps = side if fitted.training.columns[name].gaps.any() else None
+    if fitted.paths is not None:
+        inside = fitted.training[name].take(fitted.paths[:, [node]].nonzero()[0])
+        threshold = _shortest_equivalent(coding, cut, inside)
     return Question(column=name, threshold=threshold, gaps=gaps, left=left, right=right)
 
 
