@@ -37,7 +37,7 @@ _ADDRESS = re.compile(r"\S+@\S+\.\w+")
 _FEWEST_UNHEADED_NAMES, _FEWEST_IDS, _FEWEST_UNHEADED_IDS = 5, 10, 30
 _MOST_ROWS_PER_ID = 20
 _MOST = 0.8
-UNNAMED = "unnamed"
+_UNNAMED = "unnamed"
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,17 @@ class StandIns:
                 column.name not in protected and _looks_like_identifier(column, counts)
             ):
                 identifiers.add(column.name)
-                hidden = list(levels)
+                word, hidden = _UNNAMED, list(levels)
             else:
-                hidden = [levels[code] for code in np.flatnonzero(counts < FEWEST_ROWS_TO_NAME)]
+                rare = np.flatnonzero(counts < FEWEST_ROWS_TO_NAME)
+                word, hidden = "rare value", [levels[code] for code in rare]
             hidden.sort(key=lambda label: hashlib.sha256(key + ascii(label).encode()).digest())
-            labels[column.name] = {label: f"{UNNAMED} {n}" for n, label in enumerate(hidden, 1)}
+            labels[column.name] = {label: f"{word} {n}" for n, label in enumerate(hidden, 1)}
         return cls(frozenset(identifiers), labels)
 
     def label(self, column: str, label: str) -> str:
         """An identifier's level may come from an earlier run, and have no row now."""
-        otherwise = UNNAMED if column in self.identifiers else label
+        otherwise = _UNNAMED if column in self.identifiers else label
         return self.labels.get(column, {}).get(label, otherwise)
 
 
@@ -90,7 +91,7 @@ def _rare_classes(dataset: Dataset) -> dict[str, str]:
         for label, rows in zip(classes, counts, strict=True)
         if max([rows, *(absent.get(label, 0) for absent in predicted)]) < FEWEST_ROWS_TO_NAME
     ]
-    return {label: f"{UNNAMED} class {number}" for number, label in enumerate(rare, 1)}
+    return {label: f"rare class {number}" for number, label in enumerate(rare, 1)}
 
 
 def _is_headed_as_identifier(column: Column, is_named_id: bool) -> bool:

@@ -64,5 +64,6 @@ class Destination:
                 parts, old_stamp = parts_of(content), output.stamp_of(path)
                 content, files[receipt_file(path)] = with_receipt(path, parts, stamp, old_stamp)
             files[path] = content
-        write_all(files)
+        tables = (path for kind, path in self.paths.items() if not OUTPUTS[kind].is_rendered)
+        write_all(files, dict.fromkeys(tables, self.inputs))
         return list(self.paths.values())

@@ -1,8 +1,10 @@
 """Put files in place so that a failure at any moment leaves each one whole."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -62,14 +64,29 @@ def _make_folder(folder: Path) -> None:
             folder.chmod(folder.parent.stat().st_mode & 0o2777)
 
 
+def _mode_within(sources: Sequence[Path], folder: Path) -> int:
+    """What all the sources allow to their group and to others, for a new file in the folder."""
+    mode, place = 0o666, folder.stat()
+    for found in (source.stat() for source in sources if source.is_file()):
+        mode &= found.st_mode | 0o600
+        # Windows has no groups. Elsewhere, members of another group count as anyone.
+        own = getattr(os, "getegid", int)()
+        if found.st_gid != (place.st_gid if place.st_mode & stat.S_ISGID else own):
+            mode &= 0o607 | (found.st_mode & 0o007) << 3
+    return mode
+
+
 def parts_of(content: Content) -> Iterable[bytes]:
     return [content] if isinstance(content, bytes) else content
 
 
-def write_all(contents: Mapping[Path, Content]) -> None:
+def write_all(
+    contents: Mapping[Path, Content], sources: Mapping[Path, Sequence[Path]] = {}
+) -> None:
     """Write every file in full beside its place, and only then move them in. Hold the lock.
 
     They are moved in order but written last first, so that a file can vouch for a later one.
+    A new file is no more open than its `sources`.
     """
     staged = {path: path.with_name(f".{path.name}.tmp") for path in contents}
     try:
@@ -77,7 +94,8 @@ def write_all(contents: Mapping[Path, Content]) -> None:
             with _as_write_error(path):
                 _make_folder(path.parent)
                 temporary.unlink(missing_ok=True)
-                with temporary.open("xb") as file:
+                mode = _mode_within(sources.get(path, ()), path.parent)
+                with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
                     file.writelines(parts_of(contents[path]))
                     file.flush()
                     os.fsync(file.fileno())

@@ -74,7 +74,7 @@ def masked(query: str, database: str, columns: Collection[str]) -> str:
                 continue
             mark = " " if found["comment"] else "?"
             shown[found.start() : found.end()] = [mark, *[""] * (len(text) - 1)]
-    return tidy("".join(shown))
+    return tidy(re.sub(r"\?+", "?", "".join(shown)))
 
 
 def _comment_or_quoted(database: str, escapes: bool) -> str:
