@@ -1,13 +1,16 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test coverage lint bench accuracy simulate sample schema formulas libraries clean
+.PHONY: report test quick coverage lint bench accuracy simulate sample schema formulas libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
 
 test: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4
+
+quick: .venv-test/installed
+	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 -m "not slow"
 
 coverage: .venv-test/installed libraries
 	.venv-test/bin/python -m pytest -q -n auto --maxprocesses 4 \
@@ -29,6 +32,7 @@ accuracy: .venv-test/installed
 # The main simulation is last, since it fails on a missed target and make would stop there.
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
+	.venv-test/bin/python -m tests.benchmarks.weeks
 	.venv-test/bin/python -m tests.benchmarks.fairness
 	.venv-test/bin/python -m tests.benchmarks.supplied
 	.venv-test/bin/python -m tests.benchmarks.net_gain

@@ -25,6 +25,7 @@ from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
 from mkreport.results.scores import Model
 from mkreport.sections import modules_named
+from mkreport.sections.changes.history import settings_of
 from mkreport.sections.checks import with_findings
 from mkreport.sections.privacy import without_single_rows
 from mkreport.sections.study import Study
@@ -64,17 +65,20 @@ def analyse(
     dataset, cores = plan.dataset, jobs
     if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
+    metric = past.pinned_metric(spec)
     with local_workers(cores):
-        evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
+        evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier, metric)
         if plan.with_leaks and not evaluation.comparison.beats_baseline:
             plan = plan.with_leaks  # they are all that there is to go by
-            evaluation = compare_models(spec, plan, progress, folder, scheduler, past.earlier)
+            evaluation = compare_models(
+                spec, plan, progress, folder, scheduler, past.earlier, metric
+            )
         progress.stage("Diagnosing")
         study = Study(spec, evaluation, examined_model(evaluation.comparison), past.earlier)
         results = _results(study, identity)
         results = results.model_copy(update={"changes": past.changes_to(results)})
         results = _with_context(with_verdict(with_findings(results)), evaluation)
-    results = with_gates(results, spec.gates.require)
+    results = with_gates(results, spec.gates.require, past.failing_since)
     return without_single_rows(results, study, progress), Examined.of(evaluation, results)
 
 
@@ -119,6 +123,7 @@ def _results(study: Study, identity: Identity) -> Results:
         data=dataset.summary,
         plan=study.plan.record,
         protocol=study.plan.protocol,
+        settings=settings_of(study.spec),
         models={key: _model(evaluation, key) for key in evaluation.candidates},
         scores={
             key: {s: {m: e.score for m, e in a.estimates.items()} for s, a in by_stage.items()}

@@ -20,7 +20,8 @@ from tests.support import classes, finding, numbers, quick, visible_text
 
 
 def compared(before, after, levels=None):
-    return compare_column(distribution_of(Column("x", before, levels)), Column("x", after, levels))
+    stored = distribution_of(Column("x", before, levels), exact=True)
+    return compare_column(stored, Column("x", after, levels))
 
 
 def decile_counts(before, after):

@@ -104,7 +104,7 @@ def test_a_model_can_tell_a_bound_from_a_measurement():
     assert list(np.array(later.levels)[later.values]) == ["below", "no bound", "no bound"]
     assert "a (bound)" in [c.name for c in read("t.csv", test="t.csv").features]
     assert "a (bound)" not in [c.name for c in read("t.csv", exclude=["A (bound)"]).features]
-    text = visible_text(quick(frame, repeats=1).to_html())
+    text = visible_text(quick(frame, repeats=1, show_rows=True).to_html())
     assert f"“<-0.5” (row {low.argmax() + 1}) was read as -0.5. In all, {low.sum()} cells" in text
     assert "its side from a (bound)" in text
     assert "worked out from dates" not in text

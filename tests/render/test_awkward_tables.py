@@ -121,8 +121,8 @@ def test_a_script_with_no_font_gives_one_notice_and_every_figure():
     assert counts[0] == counts[1]
 
 
-def test_a_class_with_one_row_is_named():
+def test_a_class_with_one_row_is_pointed_out():
     frame = classes(61).assign(y=["a"] * 30 + ["b"] * 30 + ["c"])
     report = mkreport.analyze(frame, target="y", repeats=1)
-    assert "“c” has 1 row." in visible_text(without_drawings(report))
+    assert "“rare class 1” has 1 row." in visible_text(without_drawings(report))
     assert not any(model.failure for model in report.results.models.values())

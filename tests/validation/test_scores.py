@@ -244,12 +244,15 @@ def test_predictions_of_a_class_that_no_row_has_are_errors():
     for name in ("cat", "dog", "fox"):
         frame[f"p_{name}"] = np.where(frame["guess"] == name, 0.8, 0.1)
     frame["p_version"] = 7
-    report = quick(frame, predictions=["guess", "p"])
+    report = quick(frame, predictions=["guess", "p"], show_rows=True)
     raised = [f for f in report.results.findings if f.code == "class_never_seen"]
     assert [(f.model, f.predictions) for f in raised] == [("guess", {"fox": 2}), ("p", {"fox": 2})]
     for model in ("guess", "p"):
         assert report.results.score(model, "accuracy").value == approx(58 / 60)
     assert "It predicts “fox” for 2 rows" in text_of(report)
     assert not finding(report, "rare_classes")
+    assert "fox" not in quick(frame, predictions=["guess"]).results.model_dump_json().replace(
+        "p_fox", ""
+    )
     with pytest.raises(MkreportError, match="holds 'Dg', which matches no class"):
         quick(frame.assign(guess=["cat"] * 55 + ["Dg"] * 5), predictions=["guess"])

@@ -19,10 +19,16 @@ from mkreport.reading.usage import in_one_usage
 from mkreport.results.data import SetAsideReason
 from mkreport.spec.schema import Spec
 from mkreport.spec.sources import Job
+from mkreport.tasks.task import Task
 
 
-def assembler(job: Job, progress: Progress, source: Source | None = None) -> Assemble:
-    """Fetch the tables once. `source` is the job's own, if it is open already."""
+def assembler(
+    job: Job, progress: Progress, source: Source | None = None, pinned: Task | None = None
+) -> Assemble:
+    """Fetch the tables once. `source` is the job's own, if it is open already.
+
+    `pinned` is the task of an earlier run.
+    """
     source = source or source_of(job)
     with _naming_the_table(job):
         table = in_one_usage(source.read(job.spec, progress), Conventions.of(job.spec.data))
@@ -33,7 +39,9 @@ def assembler(job: Job, progress: Progress, source: Source | None = None) -> Ass
     def assemble(spec: Spec, planned: Mapping[str, SetAsideReason]) -> Dataset:
         name, frame = source.name, source.frame(spec)
         with _naming_the_table(job):
-            dataset = assemble_dataset(table, spec, next(listeners), name, frame, second, planned)
+            dataset = assemble_dataset(
+                table, spec, next(listeners), name, frame, second, planned, pinned
+            )
             return replace(dataset, rule=rule_for(spec, dataset))
 
     return assemble

@@ -56,6 +56,6 @@ def rounded_among(ordered: Array, wanted: Iterable[float]) -> list[float]:
 def roundest_between(excluded: float, included: float) -> float:
     """A number with the fewest digits from one end up to, but not at, the other."""
     middle = (excluded + included) / 2
-    shortened = (to_digits(v, d) for d in range(1, _MOST_DIGITS) for v in (middle, included))
+    shortened = (to_digits(v, d) for d in range(1, _MOST_DIGITS) for v in (included, middle))
     low, high = sorted((excluded, included))
     return next((s for s in shortened if low <= s <= high and s != excluded), included)
