@@ -80,7 +80,7 @@ class StandIns:
 
 
 def _rare_classes(dataset: Dataset) -> dict[str, str]:
-    """Two classes are the question that the report asks, so they are always named."""
+    """Two classes are always named: a history knows its positive class by that name."""
     classes, counts = dataset.summary.classes, dataset.summary.class_counts
     if len(classes) <= 2:
         return {}

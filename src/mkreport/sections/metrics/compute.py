@@ -72,8 +72,10 @@ def worked_example(
 
 
 def _unplaced_rows(scored: Predictions, seed: int) -> Array:
-    """Rows whose place in the file cannot be told, from small losses to large. None is among the
-    first, which anyone who has opened the file has seen. A score with no labels needs none."""
+    """Rows from small losses to large, whose places in the file cannot be told.
+
+    None is among the first, which anyone who opens the file sees. A bare score needs no rows.
+    """
     if not scored.has_labels:
         return np.arange(0)
     rows = np.arange(min(_ROWS_SHOWN, len(scored.actual) - 1), len(scored.actual))
