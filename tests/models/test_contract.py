@@ -96,7 +96,7 @@ def refuse_new_pairs(frame):
 def test_importance_that_cannot_be_measured_says_why():
     frame = numbers()[["a", "b", "y"]].assign(twice=lambda f: 2 * f.a)
     fussy = make_pipeline(FunctionTransformer(refuse_new_pairs), Ridge())
-    drivers = quick(frame, models={"fussy": fussy}, repeats=1).results.drivers
+    drivers = quick(frame, models={"fussy": fussy}, repeats=1, show_rows=True).results.drivers
     assert drivers.importance is None
     assert drivers.importance_failure == "ValueError: twice must be twice a"
 

@@ -148,7 +148,7 @@ class Broken(Ridge):
 
 
 def test_a_failing_estimator_is_reported_and_the_rest_go_on():
-    report = quick(numbers(), models={"ols": "ols", "broken": Broken()})
+    report = quick(numbers(), models={"ols": "ols", "broken": Broken()}, show_rows=True)
     assert finding(report, "model_failed").reason == "RuntimeError: cannot open weights.bin"
     assert list(report.results.scores) == ["baseline", "ols"]
     with pytest.raises(MkreportError, match="every model failed"):

@@ -296,6 +296,9 @@ def test_the_report_says_what_was_done_with_each():
         start=[f"{n % 24:02}:15" for n in ROWS],
     )
     text = visible_text(quick(frame, repeats=1).to_html())
+    assert "count as gaps. See row 10." in text
+    assert "times of day, read in the unit “h” from midnight" in text
+    text = visible_text(quick(frame, repeats=1, show_rows=True).to_html())
     assert "“<b>refused” (row 10)" in text
     assert "“plus” (row 18) was joined to “Plus”" in text
     assert "mass The column was set aside" in text

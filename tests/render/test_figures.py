@@ -24,7 +24,7 @@ either_width = pytest.mark.parametrize("narrow", [False, True], ids=["wide", "na
 def supplied_numbers():
     frame = numbers(120)
     frame["p"] = 19 + frame["a"]
-    return frame, quick(frame, predictions=["p"]).results
+    return frame, quick(frame, predictions=["p"], show_rows=True).results
 
 
 @cache

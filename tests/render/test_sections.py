@@ -154,7 +154,9 @@ def test_a_segments_small_p_value_that_marks_no_group_is_explained(p_value, is_e
 def test_a_segment_of_a_few_rows_gets_no_interval():
     frame = numbers()
     frame.loc[:1, "region"] = "east"
-    results = quick(frame, segments=["region"], repeats=1).results
+    page = visible_text(quick(frame, segments=["region"], repeats=1).to_html())
+    assert "a rare value 2 too few rows too few rows" in page
+    results = quick(frame, segments=["region"], repeats=1, show_rows=True).results
     segment = SegmentView(results.segments[0], results, Vocabulary(results))
     groups = results.segments[0].groups
     has_interval = {g.rows > 2: segment.scores(g)[0].interval is not None for g in groups}

@@ -2,10 +2,12 @@
 
 import os
 import signal
+import stat
 import threading
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -68,6 +70,18 @@ def _make_folder(folder: Path) -> None:
             folder.chmod(folder.parent.stat().st_mode & 0o2777)
 
 
+def _mode_within(sources: Sequence[Path], folder: Path) -> int:
+    """What all the sources allow to their group and to others, for a new file in the folder."""
+    mode, place = 0o666, folder.stat()
+    for found in (source.stat() for source in sources if source.is_file()):
+        mode &= found.st_mode | 0o600
+        # Windows has no groups. Elsewhere, members of another group count as anyone.
+        own = getattr(os, "getegid", int)()
+        if found.st_gid != (place.st_gid if place.st_mode & stat.S_ISGID else own):
+            mode &= 0o607 | (found.st_mode & 0o007) << 3
+    return mode
+
+
 def parts_of(content: Content) -> Iterable[bytes]:
     return [content] if isinstance(content, bytes) else content
 
@@ -95,10 +109,13 @@ def _signals_held() -> Iterator[None]:
             signal.raise_signal(received)
 
 
-def write_all(contents: Mapping[Path, Content]) -> None:
+def write_all(
+    contents: Mapping[Path, Content], sources: Mapping[Path, Sequence[Path]] = {}
+) -> None:
     """Write every file in full beside its place, and only then move them in. Hold the lock.
 
     They are moved in order but written last first, so that a file can vouch for a later one.
+    A new file is no more open than its `sources`.
     """
     staged = {path: path.with_name(f".{path.name}.tmp") for path in contents}
     try:
@@ -106,7 +123,8 @@ def write_all(contents: Mapping[Path, Content]) -> None:
             with _as_write_error(path):
                 _make_folder(path.parent)
                 temporary.unlink(missing_ok=True)
-                with temporary.open("xb") as file:
+                mode = _mode_within(sources.get(path, ()), path.parent)
+                with open(temporary, "xb", opener=partial(os.open, mode=mode)) as file:
                     file.writelines(parts_of(contents[path]))
                     file.flush()
                     os.fsync(file.fileno())
@@ -175,5 +193,6 @@ class Destination:
                 parts, old_stamp = parts_of(content), output.stamp_of(path)
                 content, files[receipt_file(path)] = with_receipt(path, parts, stamp, old_stamp)
             files[path] = content
-        write_all(files)
+        tables = (path for kind, path in self.paths.items() if not OUTPUTS[kind].is_rendered)
+        write_all(files, dict.fromkeys(tables, self.inputs))
         return list(self.paths.values())
