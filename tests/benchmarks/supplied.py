@@ -10,7 +10,6 @@ import mkreport
 from mkreport.evaluation.scoring import estimate, scored_once
 from mkreport.metrics import METRICS
 from mkreport.plan.validation import Validation
-from mkreport.sections.checks import all_checks
 from mkreport.tasks.task import Predictions
 from tests.support import task_of
 
@@ -74,7 +73,7 @@ def times_covered(rows, share, distance, trials):
 def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
     holds = True
-    for code, draws in all_checks().items():
+    for code, draws in CHECKS.items():
         count = trials // 4  # each is a whole analysis
         alarms, found = (times_raised(code, draw, count) for draw in draws)
         holds &= alarms <= MOST_FALSE_ALARMS * count and found >= LEAST_POWER * count
