@@ -192,3 +192,16 @@ def test_probabilities_have_not_changed_kind_since_format_1():
 def test_accept_is_refused_where_it_would_do_nothing(sales, options, message):
     outcome = cli(sales, "-t", "y", "--accept", *options)
     assert (outcome.exit_code, message in outcome.stderr) == (1, True)
+
+
+def test_losing_the_column_that_groups_the_rows_stays_red(week):
+    grouped = numbers().assign(patient_id=np.random.default_rng(0).permutation(200) // 4)
+    assert [week(f, gates=["not_worse"]) for f in (grouped, numbers(), numbers())] == [0, 3, 3]
+    assert latest().results.changes.since_accepted.not_comparable == ("protocol",)
+
+
+def test_ids_that_begin_to_repeat_are_grouped_though_the_history_was_shuffled(week):
+    ids = np.random.default_rng(0).permutation(200)
+    for each in (ids, ids // 4):
+        week(numbers().assign(patient_id=each))
+    assert latest().results.protocol.group == "patient_id"

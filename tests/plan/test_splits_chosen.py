@@ -177,3 +177,81 @@ def test_a_history_keeps_its_plan_until_it_is_accepted_anew():
     assert week(steady, "--accept") == ("random", [])
     assert week(drifting) == ("random", [])
     assert load("reports/week.json").results.verdict.reason == "related_rows"
+
+
+def patients(rows=400, count=50, seed=0):
+    generator = np.random.default_rng(seed)
+    ids = generator.permutation(rows) % count
+    frame = numbers(rows, seed).assign(patient_id=[f"P{each:03}" for each in ids])
+    return frame.assign(y=frame.y + 3 * generator.normal(size=count)[ids])
+
+
+def wandering(rows=300):
+    frame = numbers(rows).assign(date=pd.date_range("2022-01-01", periods=rows).astype(str))
+    return frame.assign(y=frame.y + np.random.default_rng(0).normal(size=rows).cumsum() / 2)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"exclude": ["patient_id"]}, {"features": ["a", "b"]}, {"protected": ["patient_id"]}],
+)
+def test_an_id_that_the_user_leaves_out_still_groups_the_rows(options):
+    frame = patients()
+    plan = planned(frame, holdout=0.2, **options)
+    assert codes(plan) == ["grouped"]
+    assert never_parted(plan, frame.patient_id.to_numpy())
+
+
+def test_a_count_that_is_named_like_a_unit_is_a_measurement():
+    sizes = np.random.default_rng(0).integers(1, 13, 200)
+    frame = numbers().assign(family=sizes)
+    assert codes(planned(frame.assign(y=frame.y + 2 * sizes))) == []
+    assert codes(planned(frame)) == ["grouped"]
+
+
+def test_only_the_new_ids_of_a_second_table_are_scored():
+    frame = patients()
+    is_new = frame.patient_id >= "P035"
+    held = is_new | (np.arange(len(frame)) < 60)
+    report = quick(frame[~held], test=frame[held])
+    assert report.results.protocol.test_rows == is_new.sum()
+    assert f"only the {is_new.sum()} with a new patient_id" in visible_text(report.to_html())
+
+
+def test_copies_of_training_rows_in_a_marked_holdout_are_not_scored():
+    frame = pd.concat([numbers(200), numbers(200)[:60]], ignore_index=True)
+    frame["part"] = np.where(frame.index >= 160, "test", "train")
+    plan = planned(frame, holdout={"column": "part", "value": "test"})
+    assert list(plan.final.test) == list(range(160, 200))
+
+
+def test_a_few_rows_with_no_date_are_dropped_and_the_rest_are_in_time_order():
+    frame = wandering()
+    frame.loc[[5, 200], "date"] = None
+    report = quick(frame)
+    assert (report.results.plan.split, report.results.data.rows_used) == ("time", 298)
+    assert "2 rows were dropped for having no date" in visible_text(report.to_html())
+
+
+def test_time_order_wins_over_ids_that_seldom_repeat():
+    ids = [f"C{each}" for each in np.random.default_rng(1).integers(0, 1_200, 300)]
+    frame = wandering().assign(customer_id=ids)
+    assert codes(planned(frame.drop(columns="date")))[0] == "grouped"
+    assert codes(planned(frame)) == ["time_ordered"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rising_rate_of_events_does_not_make_noise_rank_the_rows(seed):
+    generator = np.random.default_rng(seed)
+    events = generator.random(600) < np.linspace(0, 0.9, 600) ** 2
+    frame = wandering(600).assign(y=np.where(events, "yes", "no"))
+    results = quick(frame, models=["logistic"]).results
+    assert results.plan.split == "time"
+    assert results.score("baseline", "roc_auc").value == approx(0.5)
+    assert results.score("logistic", "roc_auc").value == approx(0.5, abs=0.08)
+    assert not results.comparison.beats_baseline
+
+
+def test_a_stop_that_the_plan_causes_says_how_to_overrule_it():
+    with pytest.raises(MkreportError, match=r"only one group.*--split random"):
+        planned(patients(200, 10), holdout=0.1)

@@ -1,5 +1,4 @@
 import errno
-import glob
 import os
 import signal
 import subprocess
@@ -97,7 +96,7 @@ def test_a_signal_between_two_moves_waits_for_the_whole_set(last_week, number):
 )
 def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
     def failing(descriptor):
-        if glob.glob(WHEN["fsync"]):
+        if any(Path().glob(WHEN["fsync"])):
             raise fault
 
     monkeypatch.setattr(os, "fsync", failing)

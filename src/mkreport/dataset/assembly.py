@@ -81,9 +81,8 @@ def assemble_dataset(
     supplied = dict(filter(None, found))
     rows = first = _first_rows(table, spec, supplied, frame, planned or {}, problems, pinned)
     if second is not None:
-        rows = (
-            problems.attempt(_with_second, first, source, second, spec, supplied, problems) or first
-        )
+        both = (first, source, second, spec, supplied, planned or {}, problems)
+        rows = problems.attempt(_with_second, *both) or first
     typed, target, chosen, holdout = rows.typed, rows.target, rows.features, rows.holdout
     given: dict[str, tuple[Output, Supplied]] = {}
     if target is not None:
@@ -181,7 +180,7 @@ def _first_rows(
         table = with_words_kept(table, typed, target_name, words)
         typed = type_table(table, spec.data, kinds, units, na, {target_name: words})
     typed = _without_stray_rows(typed, target_name, problems)
-    usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied))
+    usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied), planned)
     if usable is None:
         raise problems.error()
     typed, time = typed.take(usable[0]), None
@@ -208,6 +207,7 @@ def _with_second(
     second: SecondTable,
     spec: Spec,
     supplied: SuppliedColumns,
+    planned: Roles,
     problems: Problems,
 ) -> _Rows:
     schema, data, evaluation = _schema(first.features, first.typed), spec.data, spec.evaluation
@@ -218,7 +218,7 @@ def _with_second(
         second_table.typed_like(first.typed, second, data.target, needed), data.target, problems
     )
     kept, dropped = roles.usable_rows(
-        later, data, _names(supplied), _FEWEST_HOLDOUT_ROWS, "test table"
+        later, data, _names(supplied), planned, _FEWEST_HOLDOUT_ROWS, "test table"
     )
     later, count = later.take(kept), len(first.typed.table)
     earlier = replace(first.typed, table=first.typed.table.named(source or "table"))

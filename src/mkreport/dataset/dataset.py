@@ -38,9 +38,6 @@ class Origin:
         indexes = self.table.file_of_row
         return None if indexes is None else [self.table.files[index] for index in indexes]
 
-    def identifiers(self) -> dict[str, list[str]]:
-        return {cells.name: cells.as_typed() for cells in self.table.columns}
-
 
 @dataclass(frozen=True, eq=False)
 class Dataset:

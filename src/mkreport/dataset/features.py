@@ -3,11 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from mkreport.dataset.derived import BOUND, bound_of, cycle_name, cycles_of, derived_name
 from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
 from mkreport.errors import Problems
 from mkreport.reading.cells.cycles import CYCLES
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
+from mkreport.reading.cells.names import is_unit
 from mkreport.reading.notices import message, refusal
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
@@ -218,8 +221,11 @@ def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> se
     """The columns that name rows or their groups, even if the user had already left them out."""
 
     def names_rows(cells: Cells, reason: SetAsideReason | None) -> bool:
-        if reason in ("excluded", "not_listed", "not_needed"):
-            reason = reason_to_set_aside(cells, typed.numbers[cells.name])
+        if reason in ("excluded", "not_listed", "not_needed", "protected"):
+            numbers = typed.numbers[cells.name]
+            reason = reason_to_set_aside(cells, numbers)
+            if reason is None and is_unit(cells.name):
+                return not np.any(numbers.values % 1 > 0)
         return reason in ("identifier", "row_counter", "group")
 
     reasons = {column.name: column.reason for column in set_aside}

@@ -51,6 +51,7 @@ def usable_rows(
     typed: TypedTable,
     spec: DataSpec,
     predictions: Sequence[str],
+    planned: Roles,
     fewest: int = FEWEST_ROWS,
     called: str = "table",
 ) -> tuple[Array, Dropped]:
@@ -58,6 +59,7 @@ def usable_rows(
     required = {
         "no_target": [table.find(spec.target, "the target")],
         "no_prediction": [table.find(name, "predictions") for name in predictions],
+        "no_date": [c for c in table.columns if planned.get(c.name) == "time"],
         "incomplete": [c for c in table.columns if spec.drop_incomplete and c.filled.any()],
     }
     usable = np.ones(len(table), dtype=bool)
@@ -69,7 +71,7 @@ def usable_rows(
         counts[reason] = int(before - usable.sum())
     kept = int(usable.sum())
     if kept < fewest:
-        causes = {"no_target": "no target", "no_prediction": "no prediction", "incomplete": "a gap"}
+        causes = {reason: reason.replace("_", " ") for reason in counts} | {"incomplete": "a gap"}
         lost = ", ".join(f"{n:,} with {causes[reason]}" for reason, n in counts.items() if n)
         raise MkreportError(
             f"the {called} has {kept} usable row{'' if kept == 1 else 's'}"

@@ -35,7 +35,9 @@ def typed_like(
     try:
         require_columns(dict.fromkeys([target, *needed]), [cells.name for cells in table.columns])
     except MkreportError as error:
-        hint = "" if table.get(target) else " For rows that have no target, use --predict."
+        hint = " For rows that have no target, use --predict."
+        if table.get(target):
+            hint = " A column that will not be known in advance is left out with --exclude."
         raise MkreportError(f"--test {called}: {error}{hint}") from error
     return first.read_later(Usage.of(first).applied(table).named(called))
 

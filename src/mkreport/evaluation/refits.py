@@ -85,7 +85,7 @@ def _held_out(plan: Plan, candidates: list[Candidate]) -> dict[str, Predictions]
     outcomes, rows = list(each(fit_split, tasks)), np.concatenate([s.test for s in splits])
     parts = {c.key: [outcome[c.key].held_out for outcome in outcomes] for c in candidates}
     return {
-        key: plan.dataset.scored(rows, Output.joined(outputs))
+        key: plan.dataset.scored(rows, Output.joined(outputs), periods=plan.periods(splits))
         for key, found in parts.items()
         if len(outputs := list(filter(None, found))) == len(splits)
     }

@@ -1,7 +1,7 @@
 """Predictions to scores with intervals. Every kind of model is scored here, in the same way."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Sample:
     resamples: Sequence[Resamples]
     variation: Variation | None
     units: Units | None = None
+    periods: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ def scored_once(validation: Validation, rows: Array) -> Sample:
 def _cross_validated(plan: Plan) -> Sample:
     rows = [np.concatenate([split.test for split in splits]) for splits in plan.rounds]
     if plan.validation.is_forward:
-        return scored_once(plan.validation, rows[0])
+        return replace(scored_once(plan.validation, rows[0]), periods=plan.periods(plan.rounds[0]))
     resamples = [
         Resamples.each_unit(np.repeat(np.arange(len(splits)), [len(s.test) for s in splits]))
         for splits in plan.rounds
@@ -156,6 +157,7 @@ class Scorer:
                 rows,
                 output,
                 clusters=validation.clusters(rows),
+                periods=sample.periods,
                 training_mean=mean,
                 predictors=predictors,
             )

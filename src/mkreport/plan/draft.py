@@ -36,7 +36,7 @@ class Draft:
     roles: Mapping[str, SetAsideReason] = field(default_factory=dict)
     refinements: tuple[Refinement, ...] = ()
     # Rows of the holdout that are not to be scored.
-    unscored: Callable[[Dataset], Array] | None = None
+    unscored: Callable[["Draft"], Array] | None = None
     actions: tuple[Action, ...] = ()
     suspected: tuple[Action, ...] = ()
     # What to fall back on if, without the leaks, no model beats the baseline.

@@ -27,7 +27,7 @@ _SHORTEST_STRETCH = 20
 # Such a date describes a row, and does not say when it was observed.
 _ATTRIBUTE = re.compile(
     r"(?i)birth|born|(?:^|[\W_])dob(?:$|[\W_])|geburt|naissance|nacimiento"
-    r"|hire|joined|joining|join.?date|built|founded|since|expir"
+    r"|(?<!s)hire|joined|joining|join.?date|built|founded|since|expir"
 )
 
 
@@ -73,6 +73,9 @@ class Pilot:
                 )
                 errors[scored] = self.outcomes[scored] - predicted.reshape(len(new), -1)
         return errors
+
+    def loss(self, validation: Validation) -> float:
+        return float(np.nanmean(self.errors(validation.folds(_FOLDS)) ** 2))
 
     @cached_property
     def shuffled_errors(self) -> Array:

@@ -1,6 +1,6 @@
 """The settings that run: which rows train and which are scored, in the holdout and in each fold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from mkreport.dataset.dataset import Assemble, Dataset, encoded_width
 from mkreport.errors import MkreportError
 from mkreport.plan.detectors import SPLIT_RANKS, detectors
-from mkreport.plan.draft import FEWEST_TEST_ROWS, Draft, NewColumn
+from mkreport.plan.draft import FEWEST_TEST_ROWS, RANDOM, Draft, NewColumn
 from mkreport.plan.record import PlanRecord
 from mkreport.plan.validation import Validation
 from mkreport.results.scores import Protocol
@@ -45,6 +45,12 @@ class Plan:
     # For a column of predictions that has rows which another lacks: the plan for it alone.
     alone: Mapping[str, "Plan"] = field(default_factory=dict)
 
+    def periods(self, splits: Sequence[Split]) -> Array | None:
+        """The fold of each row that these score, if they are several and in time order."""
+        if not self.validation.is_forward or len(splits) == 1:
+            return None
+        return np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+
 
 def plan_for(
     spec: Spec,
@@ -64,8 +70,16 @@ def plan_for(
                 draft = splitter.act(draft)
     if accepted and accepted.split != "random" and draft.may_split and not draft.refinements:
         return plan_for(spec, dataset, assemble, None, new_column)  # what it went by is gone
+    try:
+        plan = _settled(draft, spec)
+    except MkreportError as error:
+        if draft.validation.kind == naive.validation.kind:
+            raise
+        raise MkreportError(
+            f"{error} The rows are related, so they are not shuffled; {RANDOM} overrules that."
+        ) from error
     return replace(
-        _settled(draft, spec),
+        plan,
         naive=_settled(naive, spec) if draft.actions else None,
         with_leaks=_settled(draft.with_leaks, spec) if draft.with_leaks else None,
         alone=_alone(draft),
@@ -88,7 +102,7 @@ def _final_split(draft: Draft, given: Spec) -> Split:
     everything, held = np.arange(len(draft.dataset.target)), draft.held_out
     if draft.dataset.holdout is None and given.evaluation.holdout is None:
         return Split(everything, everything[:0] if given.fits_models else everything)
-    scored = held & ~draft.unscored(draft.dataset) if draft.unscored else held
+    scored = held & ~draft.unscored(draft) if draft.unscored else held
     train, test = everything[~held], everything[scored]
     fewest = _FEWEST_TRAINING_ROWS if given.fits_models else 1
     if len(train) < fewest or len(test) < FEWEST_TEST_ROWS:

@@ -92,6 +92,7 @@ class Dropped(Record):
     no_target: int = 0
     incomplete: int = 0
     no_prediction: int = 0
+    no_date: int = 0
 
 
 class QuotedCell(Record):

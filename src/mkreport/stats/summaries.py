@@ -108,3 +108,13 @@ def grid_of(xs: Array, ys: Array) -> Grid:
 
     points, rows = np.unique([nearest(xs), nearest(ys)], axis=1, return_counts=True)
     return Grid(x=points[0].tolist(), y=points[1].tolist(), rows=rows.tolist())
+
+
+def percentiles_within(values: Array, parts: Array) -> Array:
+    """Each value's mid-rank in its own part, from 0 to 1."""
+    percentiles = np.empty(len(values))
+    for part in np.unique(parts):
+        inside = parts == part
+        _, indexes, ties = np.unique(values[inside], return_inverse=True, return_counts=True)
+        percentiles[inside] = (ties.cumsum() - ties / 2)[indexes] / len(indexes)
+    return percentiles

@@ -142,7 +142,8 @@ class Binary(Classification):
         }
 
     def ranking(self, predictions: Predictions) -> Array | None:
-        return predictions.ranks_for(self.positive) if predictions.has_ranking else None
+        probabilities = predictions.probabilities
+        return predictions.scores if probabilities is None else probabilities[:, self.positive]
 
     def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
         return self._classes(rule.flags(probabilities[:, self.positive], order))

@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 import numpy as np
 
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import percentiles_within
 from mkreport.tasks.decision_rule import DecisionRule
 
 
@@ -59,6 +60,8 @@ class Predictions:
     weights: Array = field(default_factory=lambda: np.ones(1))
     # The units that vary independently, where those are not the rows.
     clusters: Array | None = None
+    # Each row's fold, where the folds follow each other in time.
+    periods: Array | None = None
     training_mean: Array | float = 0.0
     # Of a linear model, in-sample.
     predictors: int | None = None
@@ -109,10 +112,16 @@ class Predictions:
         return 0.0 - ranking if self.is_reversed else ranking
 
     def ranks_for(self, index: int) -> Array:
-        """What orders the rows by how likely they are to be of that class."""
+        """What orders the rows by how likely they are to be of that class.
+
+        Each period has its own model and base rate. Pooled, even a guess would rank the periods,
+        so a row counts by its percentile within its own.
+        """
         if self.scores is None:
-            return self.class_probabilities[:, index]
-        return self.scores if index == self.task.positive else -self.scores
+            ranks = self.class_probabilities[:, index]
+        else:
+            ranks = self.scores if index == self.task.positive else -self.scores
+        return ranks if self.periods is None else percentiles_within(ranks, self.periods)
 
     def take(self, rows: Array) -> Self:
         return replace(
@@ -123,6 +132,7 @@ class Predictions:
             scores=_taken(self.scores, rows),
             weights=self.weights[rows],
             clusters=_taken(self.clusters, rows),
+            periods=_taken(self.periods, rows),
             training_mean=np.broadcast_to(self.training_mean, self.actual.shape)[rows],
             predictors=None,
         )

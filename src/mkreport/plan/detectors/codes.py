@@ -20,6 +20,8 @@ RANK, CODE = 120, "code_as_missing"
 _WRITTEN_AS_CODE = re.compile(r"-?(?:9+[6-9](?:\.9+)?|8{3,}|7{3,})|-[19]")
 # A value is far from the rest by this many widths of their middle 90%; by more, if they are few.
 _FAR, _FAR_FROM_FEW, _FAR_BELOW_ZERO, _ZERO_APART = 1.0, 3.0, 0.1, 0.4
+# A value that is not written like a code may be a real limit, unless it is this far.
+_FAR_UNWRITTEN = 10.0
 _FEWEST_OTHER_VALUES, _MANY_VALUES = 3, 20
 _FREQUENT_ROWS, _FREQUENT_SHARE = 5, 0.01
 # Prices often end in 9.
@@ -41,7 +43,9 @@ def act(draft: Draft) -> Draft:
         holders[action.evidence["value"]] |= {n: None for n in action.columns if n in columns}
     outcomes = dataset.task.bounded(dataset.target[rows])
     for name, column in columns.items():
-        for value in _codes(column.values[rows], outcomes):
+        # A code that is known by its look needs no target, so the holdout may show it too.
+        anywhere = _codes(column.values) if len(rows) < len(column.values) else []
+        for value in (*_codes(column.values[rows], outcomes), *anywhere):
             holders[value][name] = None
     if not any(holders.values()):
         return draft
@@ -122,7 +126,8 @@ def _is_code(
         is_spike = is_frequent and rows.sum() > 3 * counts[:5].mean()
         return bool(distance >= _FAR_BELOW_ZERO or (is_written and is_spike))
     if distance >= (_FAR if is_continuous else _FAR_FROM_FEW):
-        return is_written or (outcomes is not None and is_continuous and rows.sum() < len(rest))
+        is_apart = distance >= _FAR_UNWRITTEN and is_continuous and rows.sum() < len(rest)
+        return is_written or bool(is_apart and outcomes is not None)
     is_spike = is_frequent and rows.sum() > 3 * counts[-5:].mean()
     return bool(value == 99 and is_spike and is_continuous and _is_no_worse(values, rows, outcomes))
 

@@ -1,6 +1,5 @@
 """An identifier that repeats, such as a patient's: all rows of one stay on one side of a split."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,25 +9,24 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.plan.draft import RANDOM, Draft
 from mkreport.plan.record import Action
 from mkreport.plan.validation import FEWEST_GROUPS, Groups, Validation
+from mkreport.reading.cells.kinds import MANY_VALUES
 from mkreport.reading.cells.labels import numbers_as_labels
-from mkreport.reading.cells.names import is_id
+from mkreport.reading.cells.names import is_id, is_unit
 from mkreport.reading.column import Column
 from mkreport.stats.resamples import Array
 from mkreport.stats.significance import intraclass_correlation
+from mkreport.stats.summaries import bin_means
 from mkreport.text import match_key
 
 RANK, CODE = 10, "grouped"
-_UNIT = (
-    "subject|subj|patient|participant|respondent|person|individual|user|customer|client|member"
-    "|student|employee|household|family|site|cent(?:re|er)|clinic|hospital|school|batch|cluster"
-)
-_UNIT_NAME = re.compile(rf"(?i)^(?:{_UNIT})[\W_]*(?:no|nr|num|number|code|name)?\W*$")
 # With fewer rows that repeat an earlier id, no score can be flattered much.
 _REPEATING_SHARE = 0.05
 # A value that fills more of the table is a kind, or a stand-in for "unknown".
 _LARGEST_GROUP_SHARE = 0.25
 # More groups than this balance the classes well enough by chance.
 _MOST_BALANCED = 100
+# Ten groups' means follow arbitrary numbers this closely once in two hundred tables.
+_TREND = 0.8
 
 
 def act(draft: Draft) -> Draft:
@@ -36,7 +34,7 @@ def act(draft: Draft) -> Draft:
         return draft
     dataset = draft.dataset
     found = {ids.name: ids for ids in _identifiers(draft)}
-    if draft.accepted:
+    if draft.accepted and (draft.pinned(CODE) or draft.accepted.split in ("time", "blocks")):
         usable = [found[name] for a in draft.pinned(CODE) for name in a.columns if name in found]
     else:
         usable = [ids for ids in found.values() if _repeats(draft, ids) and _are_new(draft, ids)]
@@ -63,11 +61,23 @@ def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
 
 def _identifiers(draft: Draft) -> Iterator[Column]:
     """Those that were set aside as one, and the features that are named as one."""
-    yield from (cells.labels for cells in draft.dataset.origin.table.columns)
-    for column in draft.dataset.features:
-        is_named = is_id(column.name) or _UNIT_NAME.search(column.name)
-        if is_named and not np.any(column.values[~column.gaps] % 1):
-            yield column
+    dataset = draft.dataset
+    yield from (cells.labels for cells in dataset.origin.table.columns)
+    yield from (c for c in dataset.features if is_unit(c.name) and not _measures(c, dataset))
+
+
+def _measures(column: Column, dataset: Dataset) -> bool:
+    """As "family" does where it holds the family's size: the target follows its few numbers."""
+    if column.levels is not None:
+        return False
+    values, indexes = np.unique(column.values[~column.gaps], return_inverse=True)
+    if np.any(values % 1):
+        return True
+    if is_id(column.name) or not FEWEST_GROUPS <= len(values) <= MANY_VALUES:
+        return False
+    outcomes = dataset.task.bounded(dataset.target)[~column.gaps]
+    means = (bin_means(outcome, indexes) for outcome in outcomes.T)
+    return any(np.ptp(m) and abs(np.corrcoef(values, m)[0, 1]) > _TREND for m in means)
 
 
 def _numbered(ids: Column) -> Array:

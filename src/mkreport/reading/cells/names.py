@@ -18,6 +18,11 @@ _ID = re.compile(
     rf"|^(?:{_NUMBERED_THING})[\W_]*(?:id|no|nr|num|nbr|number|#)$"
     rf"|^(?:{_NAMED_THING})id$|nummer$)|[a-z]I[dD]$|^[iI]d[A-Z]"
 )
+_UNIT = re.compile(
+    r"(?i)^(?:subject|subj|patient|participant|respondent|person|individual|user|customer|client"
+    r"|member|student|employee|household|family|site|cent(?:re|er)|clinic|hospital|school|batch"
+    r"|cluster|account|e.?mail|mrn|pid|u?subjid)[\W_]*(?:no|nr|num|number|code|name)?\W*$"
+)
 _COUNTER = re.compile(r"(?i)^(?:key|index|idx|row|rownames|unnamed.*|no\.|nr\.?)$")
 _REFERENCE = re.compile(rf"(?i)^(?:{_NUMBERED_THING}|ref|number|batch|lot|sample|file)$")
 _CODE = re.compile(
@@ -42,6 +47,11 @@ _DATE = re.compile(
 
 def is_id(name: str) -> bool:
     return _ID.search(name) is not None
+
+
+def is_unit(name: str) -> bool:
+    """Whether it may say whose row this is, as "patient" and any id do."""
+    return is_id(name) or _UNIT.search(name) is not None
 
 
 def is_counter(name: str) -> bool:

@@ -12,8 +12,8 @@ from pathlib import PurePosixPath
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
 from mkreport.reading.formats.registry import WORKBOOK_SUFFIXES, Request, read_format
 from mkreport.reading.limits import check_bytes
-from mkreport.reading.sources.databases import SQLITE_SIGNATURE
-from mkreport.reading.sources.folders import is_hidden, looks_like_table, refuse_logged_table
+from mkreport.reading.sources.members import is_hidden, looks_like_table, refuse_logged_table
+from mkreport.reading.sources.source import SQLITE_SIGNATURE
 from mkreport.reading.sources.stacking import is_asked_for, read_each, stacked
 from mkreport.reading.table import Table
 from mkreport.text import match_key, tidy

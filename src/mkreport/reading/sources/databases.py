@@ -11,15 +11,13 @@ from typing import TYPE_CHECKING
 from mkreport.progress import Progress
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.sources.files import file_digest
-from mkreport.reading.sources.source import Source, with_remarks
+from mkreport.reading.sources.source import SQLITE_SIGNATURE, Source, with_remarks
 from mkreport.spec.locations import database_name, expanded, sqlite_path
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy
 
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
-
-SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 def is_sqlite(path: Path) -> bool:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path, PurePath, PurePosixPath
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.progress import Progress
-from mkreport.reading.formats import registry
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.limits import check_bytes
 from mkreport.reading.sources.files import file_digest, read_bytes
+from mkreport.reading.sources.members import is_hidden, looks_like_table, refuse_logged_table
 from mkreport.reading.sources.source import Source, with_remarks
 from mkreport.spec.locations import is_results
 from mkreport.spec.schema import Spec
@@ -24,23 +24,9 @@ from mkreport.text import tidy
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
 
-P = TypeVar("P", bound=PurePath)
-
-_ARCHIVES = (".gz", ".zip")
-_NOTES = re.compile(r"(?:read_?me|licen[cs]e)\b", re.IGNORECASE)
 _REPORTS = (".html", ".pdf", ".docx")
 # Files that lie beside tables as a matter of course, and are passed over without a word.
 _NO_DATA = re.compile(r"(?i)_.*|read_?me\b.*|licen[cs]e\b.*|thumbs\.db|.*\.(toml|md|py|sh|ini|log)")
-# Such a table keeps its old and unfinished files, and only its log says which files count.
-_LOGS = {
-    "_delta_log/*": "a Delta Lake table",
-    "metadata/*.metadata.json*": "an Iceberg table",
-    ".hoodie/*": "a Hudi table",
-    "snapshot/snapshot-*": "a Paimon table",
-    "_spark_metadata/*": "a Spark stream",
-    "delta_*_*/_orc_acid_version": "a transactional Hive table",
-}
-_LOGGED_FILES = (".parquet", ".orc", ".avro")
 _EXPORT = re.compile(r"(.+)-(?:predictions|rows)\.csv")
 
 
@@ -140,30 +126,3 @@ class FolderSource(Source):
             results = path.with_name(f"{export[1]}.json")
             return export[1] == self.report or (results.is_file() and is_results(str(results)))
         return path.suffix.lower() in _REPORTS or is_results(str(path))
-
-
-def refuse_logged_table(files: Iterable[P], holds: Callable[[P, str], bool]) -> None:
-    """`holds` says whether a folder has something that matches a pattern."""
-    folders = {folder for file in files if file.suffix in _LOGGED_FILES for folder in file.parents}
-    for folder in sorted(folders):
-        for pattern, table in _LOGS.items():
-            if holds(folder, pattern):
-                raise MkreportError(
-                    f"its files belong to {table}, and can hold rows that have since been changed "
-                    "or deleted. mkreport does not read the log that says which. Export the "
-                    "current rows to one Parquet or CSV file, or pass them as a DataFrame."
-                )
-
-
-def is_hidden(name: str) -> bool:
-    """Dot files, Excel's lock files, and the working folders of Spark and of macOS's archiver."""
-    *folders, file = PurePosixPath(name).parts or ("",)
-    return file.startswith((".", "~$")) or any(
-        folder.startswith((".", "_")) and "=" not in folder for folder in folders
-    )
-
-
-def looks_like_table(name: str) -> bool:
-    path = PurePosixPath(name)
-    suffixes = {*_ARCHIVES, *(suffix for entry in registry.FORMATS for suffix in entry.suffixes)}
-    return path.suffix.lower() in suffixes and not _NOTES.match(path.name)

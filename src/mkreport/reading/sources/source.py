@@ -18,6 +18,8 @@ from mkreport.text import match_key
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
 
+SQLITE_SIGNATURE = b"SQLite format 3\0"
+
 
 class Source(ABC):
     """Opening one reads no rows, and loads no heavy library."""

@@ -51,6 +51,8 @@ class PastRun:
 
     created: datetime
     set_up: Mapping[Obstacle, object]
+    # The column that groups the rows or orders them, if one does.
+    split_by: str
     scores: Mapping[str, Score]
     rule: tuple[float | None, ...] | None
     settings: Settings | None
@@ -69,7 +71,8 @@ class PastRun:
             ),
         }
         scores = {key: score for key in METRICS if (score := results.score(model, key))}
-        return cls(results.created, set_up, scores, _rule_of(results), results.settings)
+        split_by = match_key(protocol.time or protocol.group or "")
+        return cls(results.created, set_up, split_by, scores, _rule_of(results), results.settings)
 
     def measures_alike(self, other: Self, metric: str) -> bool:
         """A metric of the flags means something else under another rule."""
@@ -77,8 +80,9 @@ class PastRun:
 
     def obstacles_to(self, other: Self) -> tuple[Obstacle, ...]:
         differing = [part for part in self.set_up if self.set_up[part] != other.set_up[part]]
-        if self.settings and other.settings and self.settings.splits == other.settings.splits:
-            # Then it was the plan that chose other splits, and not the user.
+        as_set = self.settings and other.settings and self.settings.splits == other.settings.splits
+        if as_set and self.split_by in ("", other.split_by):
+            # Then the plan has only become stricter, as for new copies.
             differing = [part for part in differing if part != "protocol"]
         return ("target",) if "target" in differing else tuple(differing)
 

@@ -178,9 +178,10 @@ def tops(members: Array, scores: Array, order: Array, sizes: Array) -> Tops:
 
 
 def with_gains(fit: ClassificationFit, scored: Predictions, order: Array) -> ClassificationFit:
-    scores, members = scored.ranking, scored.is_positive
-    if scores is None or len(scores) < _DECILES or not members.any():
+    positive, members = scored.task.positive, scored.is_positive
+    if positive is None or scored.ranking is None or len(members) < _DECILES or not members.any():
         return fit
+    scores = scored.ranks_for(positive)
     sizes = np.arange(_CURVE_STEPS + 1) * len(scores) // _CURVE_STEPS
     top = tops(members, scores, order, sizes)
     found = np.floor(top.hits_by_lot + 0.5) if top.order_matters else top.hits
