@@ -56,6 +56,9 @@ HEADLINES = {
     "000002-2026-12-26.json": "Act on the 40 rows that the additive model ranks highest: 90% of",
     "prices.json": "Use the log-linear model. It explains about four fifths of the differences",
     "review.json": "Use “points” to rank the rows. The top tenth holds 30% of the “yes” cases.",
+    "000001-2026-12-21.json": "Use linear regression. It explains about four fifths of the",
+    "000002-2026-12-28.json": "Use linear regression. It explains about four fifths of the",
+    "stated.json": "Use linear regression. It explains about four fifths of the differences",
 }
 
 
@@ -135,6 +138,16 @@ def test_specs_of_format_2_build_and_continue_their_history():
     results = mkreport.load("reports/campaign.json").results
     assert (len(results.changes.trend), results.changes.same_data) == (3, True)
     assert (results.examined, results.decision.flagged) == ("additive", 40)
+
+
+def test_specs_of_format_3_build_and_keep_their_plan_and_their_red_gate():
+    shutil.copytree(FIXTURES / "format-3", ".", dirs_exist_ok=True)
+    assert [cli(spec, "-f", "json").exit_code for spec in ("stated.toml", "visits.toml")] == [0, 3]
+    results = mkreport.load("reports/visits.json").results
+    codes = [action.code for action in results.plan.actions]
+    assert codes == ["grouped", "code_as_missing", "leak_left_out"]
+    (failure,) = plain_summary(results)["failed_gates"]
+    assert "failing since 28 December 2026" in failure
 
 
 def test_every_section_of_the_first_release_can_still_be_included_and_added_to():
