@@ -119,14 +119,7 @@ def read_target(
     given = _TargetColumn(column, typed.kinds.get(cells.name) == "number", scores_given)
     kind = next(task for task in kinds if task.claims(given, named is not None))
     task, values = kind.read(given, spec.positive)
-    if pinned and pinned.positive_class and task.positive_class:
-        task = replace(task, positive=given.index_of(pinned.positive_class))
-        if task.positive is None:
-            raise MkreportError(
-                f"the target {cells.name!r} has lost the class {pinned.positive_class!r}, which "
-                "was the positive one in the earlier run. Mend the table, or name the new one "
-                "with --positive."
-            )
+    task = task.following(pinned, given) if pinned else task
     return Target(cells.name, task, values, notices)
 
 

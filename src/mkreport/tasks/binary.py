@@ -1,5 +1,6 @@
 """A target with two classes, of which one is the positive one."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import bin_means, quantile_cuts
 from mkreport.tasks.classification import Classification
 from mkreport.tasks.decision_rule import DecisionRule
-from mkreport.tasks.task import GroupMeasure, Output, Predictions, TargetColumn
+from mkreport.tasks.task import GroupMeasure, Output, Predictions, TargetColumn, Task
 
 # Each of the first words is the positive class beside any of the second.
 _PAIRS = (
@@ -82,6 +83,17 @@ class Binary(Classification):
         rarer = int(counts[1] <= counts[0])
         guess = next((index for index in (0, 1) if keys[index] in _AFFIRMATIVE), rarer)
         return cls(classes, guess, positive_guessed=True), values
+
+    def following(self, earlier: Task, target: TargetColumn) -> Self:
+        if earlier.positive_class is None:
+            return self
+        if (positive := target.index_of(earlier.positive_class)) is None:
+            raise MkreportError(
+                f"the target {target.name!r} has lost the class {earlier.positive_class!r}, which "
+                "was the positive one in the earlier run. Mend the table, or name the new one "
+                "with --positive."
+            )
+        return replace(self, positive=positive)
 
     @classmethod
     def has_classes(cls, count: int) -> bool:

@@ -243,6 +243,10 @@ class Task(ABC):
     def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:
         """The task for this target, and each row's value. `positive` is the user's."""
 
+    def following(self, earlier: "Task", target: TargetColumn) -> Self:
+        """With whatever an earlier run settled, and this table must not change."""
+        return self
+
     @classmethod
     @abstractmethod
     def has_classes(cls, count: int) -> bool:
