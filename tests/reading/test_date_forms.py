@@ -119,3 +119,8 @@ def test_the_first_and_last_days_of_months_in_two_forms_were_not_swapped():
     lasts = pd.date_range("2010-01-01", periods=100, freq="ME")
     frame = numbers(200).assign(x=[*firsts.strftime("%Y-%m-%d"), *lasts.strftime("%d/%m/%Y")])
     assert values(read(frame).features, "x (month)") == [*firsts.month_name(), *lasts.month_name()]
+
+
+@pytest.mark.parametrize("name", ["date", "Day"])
+def test_day_numbers_are_dates_under_a_name_that_says_so(name):
+    check((DAYS - pd.Timestamp("1899-12-30")).days, DAYS, name)

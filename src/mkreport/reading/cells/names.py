@@ -40,7 +40,7 @@ _MEASURE = re.compile(
 )
 _DATE = re.compile(
     r"^(date|datum|timestamp)|(?<!to[\W_])(?<!up)(?<!candi)(date|datum|timestamp)$"
-    r"|^(dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
+    r"|^(day|dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
     re.IGNORECASE,
 )
 
