@@ -81,17 +81,18 @@ class Pilot:
     def shuffled_errors(self) -> Array:
         return self.errors(Validation(rows=len(self.rows), seed=self.seed).folds(_FOLDS))
 
-    def correlation(self, stretches: Array) -> float | None:
-        """Between the errors of neighbours within a stretch, if they are alike."""
+    def correlation(self, stretches: Array, reach: int = 1) -> float | None:
+        """Between the errors of rows up to `reach` apart within a stretch, if they are alike."""
         errors = self.shuffled_errors
         indexes = np.unique(stretches, return_inverse=True)[1]
         errors = errors - np.column_stack([bin_means(e, indexes) for e in errors.T])[indexes]
-        paired = np.diff(indexes) == 0
-        one, following = errors[:-1][paired], errors[1:][paired]
+        pairs = {lag: indexes[lag:] == indexes[:-lag] for lag in range(1, reach + 1)}
+        one = np.concatenate([errors[:-lag][paired] for lag, paired in pairs.items()])
+        following = np.concatenate([errors[lag:][paired] for lag, paired in pairs.items()])
         if not (spread := np.linalg.norm(one) * np.linalg.norm(following)):
             return None
         correlation = float((one * following).sum() / spread)
-        least = max(_ALIKE, _STANDARD_ERRORS / np.sqrt(len(one)))
+        least = max(_ALIKE / np.sqrt(reach), _STANDARD_ERRORS / np.sqrt(len(one)))
         return round(correlation, 4) if correlation > least else None
 
     def loss_ratio(self, ordered: Validation, significance: float) -> float | None:

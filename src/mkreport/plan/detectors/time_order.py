@@ -15,6 +15,8 @@ from mkreport.stats.resamples import Array
 RANK, CODE = 20, "time_ordered"
 # Time order costs rows, so the evidence must be strong.
 _SIGNIFICANCE = 0.01
+# A slow drift is faint from one row to the next, but lasts over this many.
+_REACH = 5
 # Rows with no date are dropped. Where there are more, the date marks an event that not all have.
 _DATED_SHARE = 0.95
 
@@ -69,7 +71,8 @@ def _tested(draft: Draft, name: str, ranks: Array) -> Action | None:
     pilot = Pilot.of(draft.dataset, rows[np.argsort(ranks[rows], kind="stable")], seed)
     if pilot is None:
         return None
-    if correlation := pilot.correlation(np.zeros(len(pilot.rows))):
+    whole = np.zeros(len(pilot.rows))
+    if correlation := pilot.correlation(whole) or pilot.correlation(whole, _REACH):
         return Action.of(CODE, RANDOM, (name,), correlation=correlation, loss_ratio=None)
     forward = TimeOrder(rows=len(pilot.rows), units=Column(name, ranks[pilot.rows]))
     if loss_ratio := pilot.loss_ratio(forward, _SIGNIFICANCE):
