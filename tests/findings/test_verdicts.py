@@ -88,6 +88,15 @@ def test_related_neighbours_that_the_plan_misses_withhold_the_recommendation(mon
     assert words_of(report).startswith("Do not rely on these scores yet.")
 
 
+@pytest.mark.parametrize("seed", [7, 12, 19])
+def test_a_random_walk_that_blocks_would_endorse_is_withheld(seed):
+    report = report_on(tables.random_walks, seed)
+    results = report.results
+    assert (results.plan.split, results.comparison.recommended) == ("blocks", "ols")
+    assert results.verdict.reason == "related_rows"
+    assert "over longer stretches" in words_of(report)
+
+
 def test_bias_in_time_order_is_tested_by_blocks():
     frame, options = faults.FAULTS["systematic_bias"]["off by 1 in time order"](
         np.random.default_rng(0)

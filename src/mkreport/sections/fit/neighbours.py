@@ -5,18 +5,19 @@ import numpy as np
 from mkreport.dataset.dataset import Dataset
 from mkreport.plan.pilot import sorted_stretches, time_lines
 from mkreport.plan.plan import Plan
-from mkreport.plan.validation import consecutive_blocks
+from mkreport.plan.validation import BLOCKS, consecutive_blocks
 from mkreport.sections.fit.record import Neighbours
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Predictions
 
 _FEWEST_PAIRS = 20
+_STILL_ALIKE = 0.3
 
 
 def neighbours_of(plan: Plan, rows: Array, scored: Predictions) -> tuple[Neighbours, ...]:
-    """One for each order of the rows. Splits in time order or by blocks allow for this."""
-    dataset = plan.dataset
-    if plan.validation.kind in ("time", "blocks"):
+    """One for each order of the rows. Time order allows for this, as blocks do for short runs."""
+    dataset, kind = plan.dataset, plan.validation.kind
+    if kind == "time" or (kind == "blocks" and not _wanders(dataset)):
         return ()
     errors = scored.task.residuals(scored)
     found = []
@@ -46,6 +47,13 @@ def neighbours_of(plan: Plan, rows: Array, scored: Predictions) -> tuple[Neighbo
                 )
             )
     return tuple(found)
+
+
+def _wanders(dataset: Dataset) -> bool:
+    """Whether targets are still alike half a block apart, so that blocks are not independent."""
+    outcomes = dataset.task.bounded(dataset.target)
+    outcomes, lag = outcomes - outcomes.mean(axis=0), max(len(outcomes) // (2 * BLOCKS), 1)
+    return bool((outcomes[lag:] * outcomes[:-lag]).sum() > _STILL_ALIKE * (outcomes**2).sum())
 
 
 def blocks_of(dataset: Dataset, rows: Array, neighbours: tuple[Neighbours, ...]) -> Array | None:

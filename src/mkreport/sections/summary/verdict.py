@@ -97,10 +97,10 @@ def _reason_to_distrust_scores(results: Results) -> Reason | None:
 def _reason_to_distrust_gain(results: Results) -> Reason | None:
     raised = {finding.code for finding in results.findings}
     # Whoever asks for shuffled folds has said that new rows will lie among these.
-    is_shuffled = results.protocol.shuffles_rows and not results.plan.split_given
+    mixes_rows = results.protocol.shuffles_rows or results.plan.split == "blocks"
     if "no_better_than_last_value" in raised:
         return "no_better_than_last_value"
-    if "related_neighbours" in raised and is_shuffled:
+    if "related_neighbours" in raised and mixes_rows and not results.plan.split_given:
         return "related_rows"
     if any(isinstance(f, HoldoutDisagrees) and not f.beats_baseline for f in results.findings):
         return "unconfirmed"
