@@ -8,7 +8,7 @@ import numpy as np
 from mkreport.catalog import Stage
 from mkreport.evaluation.fitting import Fits
 from mkreport.metrics.metric import Metric
-from mkreport.plan.plan import Plan
+from mkreport.plan.plan import Plan, fold_numbers
 from mkreport.plan.validation import Validation
 from mkreport.record import Score, Undefined
 from mkreport.stats.intervals import Units, Variation, corrected_variation, skewed_interval, wilson
@@ -101,10 +101,7 @@ def _cross_validated(plan: Plan) -> Sample:
     rows = [np.concatenate([split.test for split in splits]) for splits in plan.rounds]
     if plan.validation.is_forward:
         return replace(scored_once(plan.validation, rows[0]), periods=plan.periods(plan.rounds[0]))
-    resamples = [
-        Resamples.each_unit(np.repeat(np.arange(len(splits)), [len(s.test) for s in splits]))
-        for splits in plan.rounds
-    ]
+    resamples = [Resamples.each_unit(fold_numbers(splits)) for splits in plan.rounds]
     splits = [split for splits in plan.rounds for split in splits]
     ratio = sum(len(s.test) for s in splits) / sum(len(s.train) for s in splits)
     groups = plan.validation.clusters(rows[0])

@@ -25,6 +25,11 @@ class Split:
     test: Array
 
 
+def fold_numbers(splits: Sequence[Split]) -> Array:
+    """The fold of each row that these score, in the order in which they score them."""
+    return np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`rounds` are the repeats of cross-validation; `final` fits on every training row."""
@@ -49,7 +54,7 @@ class Plan:
         """The fold of each row that these score, if they are several and in time order."""
         if not self.validation.is_forward or len(splits) == 1:
             return None
-        return np.repeat(np.arange(len(splits)), [len(split.test) for split in splits])
+        return fold_numbers(splits)
 
 
 def plan_for(

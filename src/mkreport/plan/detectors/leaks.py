@@ -116,7 +116,7 @@ def _is_filled_for_one(missing: Array, classes: Array) -> bool:
 
 def _tells(column: Column, rows: Array, classes: Array) -> bool:
     """Learn a rule from the column on half of the rows, and score it on the other half."""
-    _, ranks, ties = np.unique(column.values[rows], return_inverse=True, return_counts=True)
+    ranks = np.unique(column.values[rows], return_inverse=True)[1]
     sizes = np.bincount(classes)
     weights, predicted = 1 / sizes[classes], np.empty_like(classes)
     is_number = column.levels is None
@@ -124,7 +124,7 @@ def _tells(column: Column, rows: Array, classes: Array) -> bool:
     changes = np.count_nonzero(np.diff(classes[np.argsort(ranks, kind="stable")]))
     if is_number and changes > 2 * len(sizes) + 4 * (1 - _BALANCED_ACCURACY) * len(rows):
         return False
-    middles = (ties.cumsum() - ties / 2)[ranks, None]
+    middles = rankdata(ranks)[:, None]
     even = np.arange(len(classes)) % 2 == 0
     for fitted in (even, ~even):
         if is_number:
