@@ -163,6 +163,9 @@ def analyze(
     keep: Sequence[str] | None = None,
     task: str | None = None,
     positive: str | int | bool | None = None,
+    weight: str | None = None,
+    frequency: str | None = None,
+    exposure: str | None = None,
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
     reverse: Sequence[str] | None = None,
@@ -226,6 +229,9 @@ def analyze(
         keep: Columns that the plan must use as they stand.
         task: "regression" or "classification". Default: inferred from the target.
         positive: The positive class of a two-class target.
+        weight: A column of sampling weights: a row is one observation that stands for more.
+        frequency: A column that says how many observations a row is.
+        exposure: A column with the time or size at risk, for a count or an amount.
         drop_incomplete: Drop rows with a gap in any column. Default: False.
         predictions: Columns that hold predictions made elsewhere.
         reverse: Those of them whose lower values mean the positive class.

@@ -41,6 +41,9 @@ GROUPS = {
         _option("--task", callback=_known_task, metavar="TASK",
                 help="regression or classification. Default: inferred."),
         _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
+        _column("--weight", help="Sampling weights: how many a row stands for."),
+        _column("--frequency", help="A row is this many observations."),
+        _column("--exposure", help="The time or size at risk, for a count."),
     ],
     "Compare models": [
         _option("-m", "--model", "models", multiple=True, metavar="KEY",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.dataset import own_frames, roles, second_table
+from mkreport.dataset import own_frames, roles, second_table, weights
 from mkreport.dataset.dataset import Dataset, Origin
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.duplicates import rows_in_both
@@ -30,7 +30,7 @@ from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable, type_table
 from mkreport.reading.usage import Usage
-from mkreport.results.data import Data, Dropped, HoldoutTable
+from mkreport.results.data import Data, Dropped, Frequencies, HoldoutTable
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec, HoldoutColumn, Spec
 from mkreport.stats.resamples import Array
@@ -53,6 +53,7 @@ class _Rows:
     target: Target | None
     features: Features
     own_frame: Any
+    frequencies: Frequencies | None
     holdout: Column | None = None
     second: HoldoutTable | None = None
     in_both: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
@@ -101,6 +102,11 @@ def assemble_dataset(
         raise problems.error()
 
     features = tuple(found.column for found in chosen.used)
+    amounts = {
+        role: Column(cells.name, typed.numbers[cells.name].values)
+        for role, cells in weights.named_columns(typed.table, spec.data).items()
+    }
+    weight, exposure = amounts.get("weight"), amounts.get("exposure")
     others = [*segments, *protected, *([group] if group else [])]
     notices = (*target.notices, *chosen.notices, *(n for found in others for n in found.notices))
     summary = Data(
@@ -108,7 +114,8 @@ def assemble_dataset(
         fingerprint=fingerprint(
             target,
             features,
-            [p.values if p.scores is None else p.scores for p in predictions.values()],
+            [p.values if p.scores is None else p.scores for p in predictions.values()]
+            + [column.values for column in (weight, exposure) if column],
         ),
         reading=typed.table.reading,
         credit=spec.data.credit,
@@ -119,7 +126,7 @@ def assemble_dataset(
         ),
         target=target.name,
         task_inferred=spec.data.task is None,
-        rows_read=len(table) + (len(second.table) if second else 0),
+        rows_read=len(typed.table) + sum(count for _, count in rows.dropped),
         rows_used=len(typed.table),
         dropped=rows.dropped,
         features=tuple(describe(found) for found in chosen.used),
@@ -130,6 +137,9 @@ def assemble_dataset(
         positive_guessed=target.task.positive_guessed,
         notices=tuple(dict.fromkeys(notices)),
         holdout_table=rows.second,
+        weight=weight.name if weight else None,
+        exposure=exposure.name if exposure else None,
+        frequencies=rows.frequencies,
     )
     tell(summary.notices, progress)
     dates = date_columns(first.typed, chosen.set_aside)
@@ -139,7 +149,8 @@ def assemble_dataset(
         summary=summary,
         task=target.task,
         target=target.values,
-        weights=np.broadcast_to(1.0, len(target.values)),
+        weights=weights.sampling_weights(weight, len(target.values)),
+        exposure=exposure.values if exposure else None,
         features=features,
         in_both=rows.in_both,
         supplied=predictions,
@@ -172,6 +183,7 @@ def _first_rows(
     target_name = table.find(spec.data.target, "the target").name
     taken = roles.structural_roles(table, spec.evaluation, target_name, problems)
     protected = roles.protected_roles(table, spec.data, [target_name, *_names(supplied)], problems)
+    taken = {**taken, **weights.weight_roles(table, spec.data, problems)}
     taken = {**planned, **protected, **taken, **dict.fromkeys([target_name, *_names(supplied)])}
     units = {name: column.unit for name, column in spec.columns.items() if column.unit}
     na = {name: column.na for name, column in spec.columns.items()}
@@ -183,6 +195,9 @@ def _first_rows(
     usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied), planned)
     if usable is None:
         raise problems.error()
+    frequencies = weights.frequencies_of(typed, spec.data, usable[0])
+    if frequencies:
+        taken = {**weights.row_names(typed, spec.data), **taken}
     typed, time = typed.take(usable[0]), None
     if spec.evaluation.time is not None:
         time = problems.attempt(
@@ -198,7 +213,7 @@ def _first_rows(
         frame = own.iloc[typed.table.lines - 1].reset_index(drop=True)
     elif spec.has_fitted_models:
         frame = own_frames.of_file(typed, features.own)
-    return _Rows(typed, usable[1], time, target, features, frame)
+    return _Rows(typed, usable[1], time, target, features, frame, frequencies)
 
 
 def _with_second(
@@ -212,6 +227,7 @@ def _with_second(
 ) -> _Rows:
     schema, data, evaluation = _schema(first.features, first.typed), spec.data, spec.evaluation
     structural = (evaluation.group, evaluation.time, *data.segments, *data.protected)
+    structural += tuple(c.name for c in weights.named_columns(first.typed.table, data).values())
     present = (first.typed.table.get(name) for name in structural if name)
     needed = [*schema.columns, *_names(supplied), *(cells.name for cells in present if cells)]
     later = _without_stray_rows(
@@ -220,6 +236,7 @@ def _with_second(
     kept, dropped = roles.usable_rows(
         later, data, _names(supplied), planned, _FEWEST_HOLDOUT_ROWS, "test table"
     )
+    frequencies = weights.frequencies_of(later, data, kept, first.frequencies)
     later, count = later.take(kept), len(first.typed.table)
     earlier = replace(first.typed, table=first.typed.table.named(source or "table"))
     typed, time = earlier.followed_by(later), None
@@ -246,11 +263,12 @@ def _with_second(
         target=target,
         features=features,
         own_frame=own,
+        frequencies=frequencies,
         holdout=second_table.holdout_mark(count, len(kept)),
         in_both=shared,
         second=HoldoutTable(
             source=second.name,
-            rows_read=len(second.table),
+            rows_read=len(kept) + sum(rows for _, rows in dropped),
             rows_used=len(kept),
             rows_in_both=int(shared.sum()),
             expected_in_both=expected,

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from mkreport.reading.column import Column
 from mkreport.reading.schema import Schema
 from mkreport.reading.table import Table
@@ -46,6 +48,7 @@ class Dataset:
     summary: Data
     task: Task
     target: Array
+    # The one weight for fitting and scoring. Sampling weights have a mean of 1.
     weights: Array
     features: tuple[Column, ...]
     # With a second table: whether each row is one of its own that the first has too.
@@ -62,6 +65,7 @@ class Dataset:
     group: Column | None = None
     time: Column | None = None
     holdout: Column | None = None
+    exposure: Array | None = None
     # For users' estimators: the classes and features as the table has them, and a caller's frame.
     class_values: tuple[Any, ...] = ()
     own_features: tuple[Column, ...] = ()
@@ -73,6 +77,19 @@ class Dataset:
     @property
     def target_column(self) -> Column:
         return Column(self.summary.target, self.target, self.task.classes or None)
+
+    @property
+    def is_weighted(self) -> bool:
+        return bool(np.any(self.weights != 1))
+
+    @property
+    def repeats(self) -> Array:
+        """Whether each row is a further observation of the row before it, by its frequency."""
+        repeats, table = np.zeros(len(self.target), dtype=bool), self.origin.table
+        if self.summary.frequencies:
+            files = table.lines if table.file_of_row is None else table.file_of_row
+            repeats[1:] = (np.diff(table.lines) == 0) & (np.diff(files) == 0)
+        return repeats
 
     def used_values(self, rows: Array) -> list[Array]:
         """Those rows of the target and of each feature."""

@@ -9,6 +9,7 @@ from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
 from mkreport.dataset.second_table import SecondTable
+from mkreport.dataset.weights import with_weighted_summary
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.reading.cells.numbers import Conventions
@@ -42,7 +43,7 @@ def assembler(
             dataset = assemble_dataset(
                 table, spec, next(listeners), name, frame, second, planned, pinned
             )
-            return replace(dataset, rule=rule_for(spec, dataset))
+            return with_weighted_summary(replace(dataset, rule=rule_for(spec, dataset)))
 
     return assemble
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from mkreport.dataset.features import Roles
 from mkreport.dataset.target import class_index
+from mkreport.dataset.weights import checked_amounts, named_columns
 from mkreport.errors import MkreportError, Problems, listing
 from mkreport.reading.cells.dates import time_order
 from mkreport.reading.column import Column
-from mkreport.reading.limits import FEWEST_ROWS
+from mkreport.reading.limits import FEWEST_ROWS, MOST_OBSERVATIONS
 from mkreport.reading.table import Table, gap_message
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Dropped, SetAsideReason
@@ -55,6 +56,7 @@ def usable_rows(
     fewest: int = FEWEST_ROWS,
     called: str = "table",
 ) -> tuple[Array, Dropped]:
+    """Their indexes, each as often as its frequency, and how many observations are dropped."""
     table = typed.table
     required = {
         "no_target": [table.find(spec.target, "the target")],
@@ -63,13 +65,23 @@ def usable_rows(
         "incomplete": [c for c in table.columns if spec.drop_incomplete and c.filled.any()],
     }
     usable = np.ones(len(table), dtype=bool)
-    counts = {}
+    dropped = {}
     for reason, columns in required.items():
-        before = usable.sum()
-        for cells in columns:
-            usable &= ~typed.gaps(cells)
-        counts[reason] = int(before - usable.sum())
-    kept = int(usable.sum())
+        dropped[reason] = usable & np.any([typed.gaps(cells) for cells in columns], axis=0)
+        usable &= ~dropped[reason]
+    times = np.ones(len(table), dtype=np.intp)
+    for role, cells in named_columns(table, spec).items():
+        amounts = checked_amounts(typed, cells, role, usable)
+        if role == "frequency":
+            # A dropped row's frequency is not checked, and is taken as 1 where it has none.
+            times = np.where(amounts >= 0, np.minimum(amounts, MOST_OBSERVATIONS), 1).astype(
+                np.intp
+            )
+        else:
+            dropped[f"zero_{role}"] = usable & (amounts == 0)
+            usable &= amounts != 0
+    counts = {reason: int(times[rows].sum()) for reason, rows in dropped.items()}
+    kept = int(times[usable].sum())
     if kept < fewest:
         causes = {reason: reason.replace("_", " ") for reason in counts} | {"incomplete": "a gap"}
         lost = ", ".join(f"{n:,} with {causes[reason]}" for reason, n in counts.items() if n)
@@ -78,7 +90,7 @@ def usable_rows(
             + (f" (dropped: {lost})" if lost else "")
             + f", and a report needs at least {fewest}."
         )
-    return np.flatnonzero(usable), Dropped(**counts)
+    return np.repeat(np.flatnonzero(usable), times[usable]), Dropped(**counts)
 
 
 def time_column(typed: TypedTable, name: str, date_format: str | None) -> Column:

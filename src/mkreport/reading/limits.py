@@ -5,6 +5,8 @@ from mkreport.errors import MkreportError
 MOST_BYTES = 2_000_000_000
 MOST_COLUMNS = 2_000
 FEWEST_ROWS = 20
+# Frequencies are honoured by repeating the rows.
+MOST_OBSERVATIONS = 2_000_000
 # Sums of squares must stay inside the range of a float.
 LARGEST_NUMBER = 1e60
 # From here on, two whole numbers can be the same float.

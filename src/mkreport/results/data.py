@@ -27,6 +27,9 @@ SetAsideReason = Literal[
     "protected",
     "unreadable",
     "leak",
+    "weight",
+    "frequency",
+    "exposure",
 ]
 NoticeCode = Literal[
     "odd_cells",
@@ -93,6 +96,8 @@ class Dropped(Record):
     incomplete: int = 0
     no_prediction: int = 0
     no_date: int = 0
+    zero_weight: int = 0
+    zero_exposure: int = 0
 
 
 class QuotedCell(Record):
@@ -113,6 +118,15 @@ class Notice(Record):
     # Without `show_rows`, the results hold only where those cells are, and a time's unit.
     places: tuple[str, ...] = ()
     unit: str | None = None
+
+
+class Frequencies(Record):
+    """With these, every other count of rows in the results is one of observations."""
+
+    column: str
+    # The table's own rows that are used, and those that stand for no observation.
+    rows: int
+    zero_rows: int
 
 
 class HoldoutTable(Record):
@@ -157,6 +171,25 @@ class Data(Record):
     positive_guessed: bool = False
     notices: tuple[Notice, ...] = ()
     holdout_table: HoldoutTable | None = None
+    # The columns of sampling weights and of exposure.
+    weight: str | None = None
+    exposure: str | None = None
+    frequencies: Frequencies | None = None
+    # Kish's effective size. This and the mean are None in formats 1 and 2.
+    effective_rows: float | None = None
+    # Under the weights. For two classes it is the positive share, and for more, None.
+    target_mean: float | None = None
+    # Under the weights; empty where every row weighs the same.
+    class_shares: tuple[float, ...] = ()
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """Each class's share, under the weights if there are any."""
+        return self.class_shares or tuple(rows / self.rows_used for rows in self.class_counts)
+
+    @property
+    def is_weighted(self) -> bool:
+        return (self.effective_rows or self.rows_used) < self.rows_used * (1 - 1e-12)
 
 
 class Distribution(Record):

@@ -20,6 +20,12 @@ def mean(values: Array, weights: Array | None = None) -> float:
     return float(np.average(values, weights=weights))
 
 
+def effective_rows(weights: Array) -> float:
+    """Kish's effective size: how many rows of equal weight would give as precise a mean."""
+    squares = float(weights @ weights)
+    return float(weights.sum()) ** 2 / squares if squares else 0.0
+
+
 def quantiles(
     values: Array, shares: ArrayLike, weights: Array | None = None, method: Method = "linear"
 ) -> Array:

@@ -15,6 +15,8 @@ def act(draft: Draft) -> Draft:
     if draft.spec.evaluation.split == "random" or not draft.spec.fits_models or draft.has(CODE):
         return draft
     dataset, rows = draft.dataset, np.arange(len(draft.dataset.target))
+    if dataset.summary.frequencies:
+        return draft  # equal rows are separate observations
     if dataset.summary.holdout_table:
         rows = rows[~draft.set_apart]  # what two tables share has a test of its own
     found = count_duplicates(dataset.used_values(rows))

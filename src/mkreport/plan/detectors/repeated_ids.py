@@ -88,7 +88,7 @@ def _numbered(ids: Column) -> Array:
 
 
 def _repeats(draft: Draft, ids: Column) -> bool:
-    groups = _numbered(ids)[~draft.set_apart]
+    groups = _numbered(ids)[~draft.set_apart & ~draft.dataset.repeats]
     sizes = np.unique(groups, return_counts=True)[1]
     fewest = max(FEWEST_GROUPS, 2 * draft.spec.evaluation.folds)
     is_varied = len(sizes) >= fewest and sizes.max() <= _LARGEST_GROUP_SHARE * len(groups)

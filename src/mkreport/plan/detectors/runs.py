@@ -15,7 +15,8 @@ _SIGNIFICANCE = 0.01
 
 
 def act(draft: Draft) -> Draft:
-    if not draft.may_split:
+    # A table of frequencies is in the order of its patterns, and not of its observations.
+    if not draft.may_split or draft.dataset.summary.frequencies:
         return draft
     action = next(iter(draft.pinned(CODE)), None) if draft.accepted else _tested(draft)
     return draft if action is None else draft.refining(action, _blocked)
