@@ -187,6 +187,7 @@ def analyze(
     date_format: str | None = None,
     merge_labels: bool | None = None,
     observations: str | None = None,
+    cases: str | None = None,
     credit: str | None = None,
     metric: str | None = None,
     use: str | None = None,
@@ -253,6 +254,7 @@ def analyze(
         date_format: The format of dates, such as "%d/%m/%Y".
         merge_labels: Join spellings even in a column whose kind is "category". Default: False.
         observations: What the rows are, in the plural, such as "patients".
+        cases: What the positive rows are, in the plural, such as "leavers".
         credit: Where the data comes from.
         metric: The metric that ranks the models. Default: "rmse" or "brier".
         use: The model to examine, gate and predict with. Default: the recommended one.

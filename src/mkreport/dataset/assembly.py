@@ -120,6 +120,7 @@ def assemble_dataset(
         reading=typed.table.reading,
         credit=spec.data.credit,
         observations=spec.data.observations,
+        cases=spec.data.cases,
         columns=tuple(cells.name for cells in table.columns),
         labels=labels_of(
             first.typed, spec.columns, target.name, [*chosen.used, *segments, *protected]

@@ -72,6 +72,8 @@ class Reading(Record):
 class Label(Record):
     label: str | None = None
     unit: str | None = None
+    # Its levels, in the order to show them. Any others follow.
+    order: tuple[str, ...] = ()
 
 
 class Feature(Record):
@@ -155,6 +157,8 @@ class Data(Record):
     reading: Reading
     credit: str | None
     observations: str | None
+    # What the rows of the positive class are called.
+    cases: str | None = None
     columns: tuple[str, ...]
     labels: Mapping[str, Label]
     target: str

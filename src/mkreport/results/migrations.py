@@ -39,11 +39,20 @@ def _to_format_3(stored: Stored, written_in: int) -> None:
     stored["verdict"], stored["judgements"] = judged.verdict(), judged.judgements()
     _fill_in(stored)
     _showed_rows(stored)
+    _name_cases(stored["data"])
 
 
 def _showed_rows(stored: Stored) -> None:
     """Earlier formats always held what `show_rows` now asks for."""
     stored.setdefault("style", {})["show_rows"] = True
+
+
+def _name_cases(data: Stored) -> None:
+    """Their headlines spoke of “yes” cases."""
+    if (label := data["positive"]) is not None:
+        target = (data["labels"].get(data["target"]) or {}).get("label") or data["target"]
+        is_code = label.lstrip("-").isdecimal() and len(target) <= 20
+        data["cases"] = f"“{target} = {label}” cases" if is_code else f"“{label}” cases"
 
 
 def _fill_in(stored: Stored) -> None:

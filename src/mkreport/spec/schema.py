@@ -103,6 +103,7 @@ class DataSpec(_Table):
     date_format: str | None = _key('The format of dates, such as "%d/%m/%Y"')
     merge_labels: StrictBool = _key('Join spellings even where kind = "category"', False)
     observations: Text | None = _key('What the rows are, in the plural, such as "patients"')
+    cases: Text | None = _key('What the positive rows are, in the plural, such as "leavers"')
     credit: Text | None = _key("Where the data comes from")
 
     @field_validator("sep")
@@ -140,6 +141,7 @@ class ColumnSpec(_Table):
     unit: Text | None = _key("The unit of its values")
     kind: Literal["number", "category"] | None = _key("How to read it; default: inferred")
     na: Texts = _key("Values that mean missing in this column alone", ())
+    order: Texts = _key("Its levels, in the order to show them", ())
 
 
 class HoldoutColumn(_Table):
