@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mkreport.stats.glm import poisson_deviances
 from mkreport.stats.resamples import Array
 
 # Values of α this close, relatively, are the same α reached by different sums.
@@ -31,7 +32,7 @@ class PrunableTree:
 
     @cached_property
     def risk(self) -> Array:
-        """R(t): each node's impurity, weighted by its share of the rows."""
+        """R(t): each node's impurity, weighted by its share of the rows' weight."""
         rows = self.nodes.weighted_n_node_samples
         risk: Array = self.nodes.impurity * rows / rows[0]
         return risk
@@ -110,18 +111,26 @@ class PrunableTree:
         latest: Array = np.maximum.accumulate(leaves)
         return latest
 
-    def node_losses(self, matrix: Array, target: Array, labels: Array) -> tuple[Array, Array]:
-        """Each node's total squared error (or Brier loss) and count of wrong labels, as a leaf."""
+    def node_losses(
+        self, matrix: Array, target: Array, weights: Array, labels: Array
+    ) -> tuple[Array, Array]:
+        """Each node's total loss as a leaf, and the weight of its wrong labels.
+
+        The loss is the Brier score or, as in the impurity, squared error or half the deviance.
+        """
         paths = self.estimator.decision_path(matrix, check_input=False)
-        node, actual = paths.indices, np.repeat(target, np.diff(paths.indptr))
-        size = self.nodes.node_count
-        if not self.class_count:
-            return np.bincount(node, (actual - self.values[node]) ** 2, size), np.zeros(size)
-        losses = (self.values**2).sum(axis=1)[node] - 2 * self.values[node, actual] + 1
-        halving = 2 if self.class_count == 2 else 1
-        return np.bincount(node, losses / halving, size), np.bincount(
-            node, labels[node] != actual, size
-        )
+        node, depths, size = paths.indices, np.diff(paths.indptr), self.nodes.node_count
+        actual, weights = np.repeat(target, depths), np.repeat(weights, depths)
+        wrong = np.zeros(size)
+        if self.class_count:
+            losses = (self.values**2).sum(axis=1)[node] - 2 * self.values[node, actual] + 1
+            losses /= 2 if self.class_count == 2 else 1
+            wrong = np.bincount(node, weights * (labels[node] != actual), size)
+        elif self.estimator.criterion == "poisson":
+            losses = poisson_deviances(actual, self.values[node]) / 2
+        else:
+            losses = (actual - self.values[node]) ** 2
+        return np.bincount(node, weights * losses, size), wrong
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """A tree that is grown large, and then pruned to the size that cross-validation chooses."""
 
 from functools import partial
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn import config_context
@@ -12,7 +12,9 @@ from mkreport.models.encoder import exact_rescaling
 from mkreport.models.estimators.pruning import TIE, Curve, PrunableTree
 from mkreport.models.setup import Setup
 from mkreport.plan.validation import INNER_FOLDS, Fold, Validation
+from mkreport.stats.glm import poisson_deviances
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import mean
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Task
 
@@ -37,6 +39,7 @@ class PrunedTree(BaseEstimator):
     """
 
     unit_: float
+    criterion: ClassVar[str]
 
     def __init__(
         self,
@@ -82,26 +85,38 @@ class PrunedTree(BaseEstimator):
         leaves: Array = self._leaf_of[self.tree_.estimator.apply(X)]
         return leaves
 
-    def _fit(self, X: Array, target: Array, validation: Validation, class_count: int) -> Self:
+    def _impurity(self, target: Array, weights: Array) -> float:
+        """That of all the rows as one leaf."""
+        raise NotImplementedError
+
+    def _fit(
+        self,
+        X: Array,
+        target: Array,
+        sample_weight: Array | None,
+        validation: Validation,
+        class_count: int = 0,
+    ) -> Self:
         matrix = np.asfortranarray(X, dtype=np.float32)
-        shares = np.bincount(target) / len(target) if class_count else None
-        impurity = target.var() if shares is None else 1 - (shares**2).sum()
+        weights = np.ones(len(target)) if sample_weight is None else np.array(sample_weight, float)
         grower = (DecisionTreeClassifier if class_count else DecisionTreeRegressor)(
+            criterion=self.criterion,
             min_samples_split=self.min_samples_split,
             min_samples_leaf=self.min_samples_leaf,
-            min_impurity_decrease=self.min_deviance * float(impurity),
+            min_impurity_decrease=self.min_deviance * self._impurity(target, weights),
             max_depth=self.max_depth,
             max_features=self.max_features,
             random_state=self.random_state,
         )
-        self.tree_ = PrunableTree(grower.fit(matrix, target, check_input=False), class_count)
+        grower.fit(matrix, target, weights, check_input=False)
+        self.tree_ = PrunableTree(grower, class_count)
         self.alphas_ = self.tree_.alphas()
         ones = np.ones(self.tree_.nodes.node_count)
         self.leaves_ = np.rint(self.tree_.sum_over_leaves(ones, self.alphas_)).astype(int)
         by_error = self.selection in ("min", "one-se")
         self.curve_: Curve | None = None
         if self.full_curve or (by_error and len(self.alphas_) > 1):
-            self.curve_ = self._curve(matrix, target, self._folds(validation))
+            self.curve_ = self._curve(matrix, target, weights, self._folds(validation))
         self.step_ = self._chosen_step()
         self.alpha_ = float(self.alphas_[self.step_])
         self.tuned_ = {"ccp_alpha": self.alpha_ * self.unit_} if by_error else {}
@@ -117,23 +132,27 @@ class PrunedTree(BaseEstimator):
             return validation.folds(INNER_FOLDS)
         return validation.inner_folds
 
-    def _curve(self, matrix: Array, target: Array, folds: list[Fold]) -> Curve:
+    def _curve(self, matrix: Array, target: Array, weights: Array, folds: list[Fold]) -> Curve:
         kind, settings = type(self.tree_.estimator), self.tree_.estimator.get_params()
         errors: list[Array] = []
         error_rates: list[Array] = []
         for fitted, scored in folds:
+            if not (weights[fitted].any() and weights[scored].any()):
+                continue
+            known = np.asfortranarray(matrix[fitted]), target[fitted], weights[fitted]
             # The first tree checked the settings; on a small table, that costs as much as growing.
             with config_context(skip_parameter_validation=True):
-                grown = kind(**settings).fit(
-                    np.asfortranarray(matrix[fitted]), target[fitted], check_input=False
-                )
+                grown = kind(**settings).fit(*known, check_input=False)
             tree = PrunableTree(grown, self.tree_.class_count)
-            losses = tree.node_losses(matrix[scored], target[scored], self.node_predictions(tree))
+            labels = self.node_predictions(tree)
+            losses = tree.node_losses(matrix[scored], target[scored], weights[scored], labels)
             for curves, per_node in zip((errors, error_rates), losses, strict=True):
                 totals = tree.sum_over_leaves(per_node, self.alphas_)
                 # At the one-leaf tree's α a fold's tree may still split; score it as a constant.
                 totals[-1] = per_node[0]
-                curves.append(totals / len(scored))
+                curves.append(totals / weights[scored].sum())
+        if not errors:
+            raise ValueError("too few rows have any weight to choose the size of a tree")
         return Curve(np.array(errors), np.array(error_rates))
 
     def _chosen_step(self) -> int:
@@ -148,11 +167,25 @@ class PrunedTree(BaseEstimator):
 
 
 class PrunedTreeRegressor(RegressorMixin, PrunedTree):
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
-        self.shift_, self.scale_ = exact_rescaling(y)
-        self.unit_ = self.scale_**2
+    criterion = "squared_error"
+
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
+        self.shift_, self.scale_, self.unit_ = self._rescaling(y)
         validation = validation or Validation(rows=len(y), seed=self.random_state)
-        return self._fit(X, (y - self.shift_) / self.scale_, validation, 0)
+        return self._fit(X, (y - self.shift_) / self.scale_, sample_weight, validation)
+
+    def _rescaling(self, y: Array) -> tuple[float, float, float]:
+        shift, scale = exact_rescaling(y)
+        return shift, scale, scale**2
+
+    def _impurity(self, target: Array, weights: Array) -> float:
+        return mean((target - mean(target, weights)) ** 2, weights)
 
     def node_predictions(self, tree: PrunableTree) -> Array:
         means: Array = tree.values * self.scale_ + self.shift_
@@ -163,14 +196,38 @@ class PrunedTreeRegressor(RegressorMixin, PrunedTree):
         return predicted
 
 
+class PrunedPoissonTree(PrunedTreeRegressor):
+    """Grown and pruned by Poisson deviance. Every leaf has an event, so no rate is zero."""
+
+    criterion = "poisson"
+
+    def _rescaling(self, y: Array) -> tuple[float, float, float]:
+        scale = exact_rescaling(y[y > 0])[1]
+        return 0.0, scale, 2 * scale  # scikit-learn's impurity is half the deviance
+
+    def _impurity(self, target: Array, weights: Array) -> float:
+        return mean(poisson_deviances(target, mean(target, weights)), weights) / 2
+
+
 class PrunedTreeClassifier(ClassifierMixin, PrunedTree):
     """Takes class indexes. `task` allows for classes that the training rows lack."""
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    criterion = "gini"
+
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         self.classes_ = np.arange(len(self.task.classes) if self.task else y.max() + 1)
         self.unit_ = 1.0
         validation = validation or Validation(rows=len(y), seed=self.random_state, strata=y)
-        return self._fit(X, y, validation, len(self.classes_))
+        return self._fit(X, y, sample_weight, validation, len(self.classes_))
+
+    def _impurity(self, target: Array, weights: Array) -> float:
+        return float(1 - ((np.bincount(target, weights) / weights.sum()) ** 2).sum())
 
     def node_predictions(self, tree: PrunableTree) -> Array:
         if self.task is None:
@@ -207,3 +264,4 @@ def _tree(kind: type[PrunedTree], setup: Setup) -> PrunedTree:
 
 
 regressor, classifier = partial(_tree, PrunedTreeRegressor), partial(_tree, PrunedTreeClassifier)
+poisson = partial(_tree, PrunedPoissonTree)
