@@ -171,6 +171,7 @@ def metrics_for(
         raise MkreportError(
             f"{evaluation.metric!r} exists in-sample only, so it cannot rank models. Use 'r2'."
         )
+    asked.append(task.plain_metric)
     if is_review:
         asked += [metric.key for metric in usual if metric.for_review]
     return [metric for metric in usual if not metric.on_request or metric.key in asked]

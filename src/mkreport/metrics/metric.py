@@ -71,6 +71,8 @@ class Metric:
             return None if predictions.has_labels else "no_cut_off"
         if self.needs == "predictors":
             return "in_sample_linear_only" if predictions.predictors is None else None
+        if not predictions.task.classes:
+            return None  # an expected count does for a probability
         if not predictions.has_ranking:
             return "no_probabilities"
         is_score = predictions.scores is not None
