@@ -18,8 +18,8 @@ GateRule = Literal[
 BASELINE, LAST_VALUE = "baseline", "last_value"
 # These use no feature, and are there to be beaten.
 BASELINES = (BASELINE, LAST_VALUE)
-# How numbers are scaled for a model, and whether each category has a reference level.
-View = Literal["standard", "unit-norm", "none", "tree"]
+# How numbers are scaled for a model, and what it is given for a category or a text.
+View = Literal["standard", "unit-norm", "none", "tree", "ensemble"]
 
 
 @dataclass(frozen=True)
@@ -65,9 +65,11 @@ _ENTRIES = (
     ),
     BuiltIn("tree", "Pruned tree", "the pruned tree", "tree", budget=Budget(10_000, 400)),
     BuiltIn("additive", "Additive model", "the additive model", budget=Budget(10_000, 400)),
-    BuiltIn("boosting", "Boosting", "boosting", "tree", budget=Budget(None, 400, most_classes=30)),
+    BuiltIn(
+        "boosting", "Boosting", "boosting", "ensemble", budget=Budget(None, 400, most_classes=30)
+    ),
     BuiltIn("kernel", "Kernel model", "the kernel model", budget=Budget(4_000, 400, 20_000)),
-    BuiltIn("forest", "Random forest", "the random forest", "tree", default=False),
+    BuiltIn("forest", "Random forest", "the random forest", "ensemble", default=False),
 )
 
 BUILT_INS = {model.key: model for model in _ENTRIES}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.dataset.derived import BOUND, bound_of, cycle_name, cycles_of, derived_name
-from mkreport.dataset.set_aside import is_constant, reason_to_set_aside
+from mkreport.dataset.set_aside import is_constant, is_free_text, reason_to_set_aside
 from mkreport.errors import Problems
 from mkreport.reading.cells.cycles import CYCLES
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
@@ -57,7 +57,7 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
             reasons[cells.name] = "unreadable"
             notices.append(fault)
         elif spec.uses_features:
-            column = typed.column(cells)
+            column = _column(typed, cells)
             notices += column.notices
             if _is_constant(column) and not is_needed:
                 reasons[cells.name] = "constant"
@@ -128,6 +128,13 @@ def _reason_for(
     is_kept = match_key(cells.name) in map(match_key, spec.data.keep)
     insisted = cells.name in listed or cells.name in typed.kinds or is_kept
     return None if insisted and reason not in ("empty", "constant") else reason
+
+
+def _column(typed: TypedTable, cells: Cells) -> TypedColumn:
+    kind = typed.kinds.get(cells.name)
+    if kind == "text" or (kind is None and not typed.is_numeric(cells) and is_free_text(cells)):
+        return typed.text_column(cells)
+    return typed.column(cells)
 
 
 def _cycles(

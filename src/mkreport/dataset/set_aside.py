@@ -1,4 +1,6 @@
-"""Tell the columns that are no use for predicting: counters, identifiers, text and dates."""
+"""Tell the columns that are no use for predicting: counters, identifiers and dates."""
+
+import re
 
 import numpy as np
 import pyarrow.compute as pc
@@ -24,6 +26,19 @@ _YEARS = (1700, 2100)
 _IDENTIFIER_SHARE = 0.5
 _WORDS_IN_FREE_TEXT = 4
 _ROUNDING = 1e-14
+_SAMPLE = 500
+_PERSONAL_HEADING = re.compile(
+    r"(?i)addr|street|adresse|anschrift|direcci[oó]n|phone|e.?mail$|url$|住所|地址|氏名"
+    r"|(?<!product)(?<!item)(?<!product.)(?<!item.)name$"
+)
+_ADDRESS = re.compile(
+    r"(?i)^\W*(?:(?:flat|apt|unit|suite)\W+)?\d+\w?,? .*\b(?:street|st|road|rd|avenue|ave|lane"
+    r"|ln|drive|dr|way|close|court|ct|place|blvd|rue|calle|via)\b|(?:stra(?:ss|ß)e|str\.|weg|straat) \d"
+)
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+")
+# Names capitalise nearly every word, and are short.
+_LOWER_CASE_SHARE, _LONGEST_NAME = 0.3, 7
 
 
 def is_constant(values: Array) -> bool:
@@ -63,10 +78,31 @@ def _reason_for_text(cells: Cells, numbers: Numbers) -> SetAsideReason | None:
         fractions = np.any(numbers.values % 1 > 0) or holds_formatted_numbers(cells)
         if fractions or words <= max(MANY_VALUES, len(texts) / 10):
             return None
-    if len(texts) <= _IDENTIFIER_SHARE * len(cells.text):
-        return None
-    spaces = pc.mean(pc.count_substring(texts[:1_000], " ")).as_py()
-    return "free_text" if spaces + 1 >= _WORDS_IN_FREE_TEXT else "identifier"
+    is_repeated = len(texts) <= _IDENTIFIER_SHARE * len(cells.text)
+    return None if is_repeated or is_free_text(cells) else "identifier"
+
+
+def is_free_text(cells: Cells) -> bool:
+    """Whether the cells are mostly different, and are phrases rather than names or addresses."""
+    texts = cells.codes[1]
+    if len(texts) <= max(_IDENTIFIER_SHARE * cells.filled.sum(), MANY_VALUES):
+        return False
+    sample = [text or "" for text in texts[:_SAMPLE].to_pylist()]
+    addresses = sum(bool(_ADDRESS.search(text[:100])) for text in sample)
+    if (
+        _PERSONAL_HEADING.search(cells.name)
+        or names.is_unit(cells.name)
+        or 2 * addresses > len(sample)
+    ):
+        return False
+    is_spaced = np.mean([" " in text or not text.isascii() for text in sample]) > 0.5
+    words = [word for text in sample for word in _WORD.findall(text[:500])]
+    if not is_spaced or (length := len(words) / len(sample)) < _WORDS_IN_FREE_TEXT:
+        return False
+    lower_case = np.mean([not word[0].isupper() for word in words])
+    return bool(lower_case >= _LOWER_CASE_SHARE or length > _LONGEST_NAME) and not holds_dates(
+        cells
+    )
 
 
 def _reason_for_whole_numbers(

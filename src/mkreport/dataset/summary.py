@@ -32,10 +32,10 @@ def describe(feature: TypedColumn) -> Feature:
             derived_from=derived_from,
         )
     counts = np.bincount(present, minlength=1)
-    nameable = counts.max() >= FEWEST_ROWS_TO_NAME
+    nameable = counts.max() >= FEWEST_ROWS_TO_NAME and not column.is_text
     return Feature(
         name=column.name,
-        kind="category",
+        kind="text" if column.is_text else "category",
         missing=missing,
         distinct=len(column.levels),
         commonest=column.levels[counts.argmax()] if nameable else None,

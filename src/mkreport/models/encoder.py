@@ -1,6 +1,6 @@
-"""Features to a matrix. Everything is learnt from training rows alone, and without the target."""
+"""Features to a matrix. Everything is learnt from training rows alone."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -12,18 +12,20 @@ from mkreport.catalog import View
 from mkreport.dataset.dataset import MOST_LEVELS, encoded_width
 from mkreport.errors import MkreportError, listing
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding, Scores
 from mkreport.reading.column import GAP, Column
 from mkreport.record import Level
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import quantiles
 
-_FEWEST_ROWS_PER_KEPT_LEVEL = 5
+_FEWEST_MARKED_ROWS = 5
+# A linear model gets indicators for more levels than others do, if they are well filled.
+_MOST_LINEAR_LEVELS, _ROWS_PER_LINEAR_LEVEL, _MOST_INDICATOR_CELLS = 100, 20, 20_000_000
 _MOST_ENCODED_COLUMNS = 5_000
 _MOST_ENCODED_CELLS = 500_000_000
 # Trees work in float32 and take values within 1e-7 of each other for equal.
 _TREE_SPREAD = 1024.0
 _TREE_LARGEST = 1e30
-_MISSING_LEVEL, _OTHER_LEVEL = Level(kind="gap"), Level(kind="other")
 _FAR_FROM_ZERO = 1_000
 
 
@@ -64,12 +66,11 @@ class CategoryCoding:
 
     @cached_property
     def _indexes(self) -> dict[str | None, int]:
-        return {level.label: i for i, level in enumerate(self.levels) if level.kind != "other"}
+        return {level.label: i for i, level in enumerate(self.levels)}
 
     def indexes(self, column: Column) -> Array:
-        """Each row's index in `levels`. One that training never saw is "other", or else -1."""
-        unseen = len(self.levels) - 1 if self.levels[-1].kind == "other" else -1
-        by_code = [self._indexes.get(label, unseen) for label in (*(column.levels or ()), None)]
+        """Each row's index in `levels`, or -1 for one that training never saw."""
+        by_code = [self._indexes.get(label, -1) for label in (*(column.levels or ()), None)]
         indexes: Array = np.array(by_code)[column.values]
         return indexes
 
@@ -79,14 +80,15 @@ class CategoryCoding:
         return encoded
 
 
-Coding = NumberCoding | CategoryCoding
+Coding = NumberCoding | CategoryCoding | ScoreCoding
 
 
 # A matrix comes out, whatever `transform_output` the caller has set.
 class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
     """Fills and marks missing values, scales numbers as `view` says, and one-hot encodes.
 
-    `columns` names the features to use; by default, all.
+    `columns` names the features to use; by default, all. Text, and a category of many levels,
+    need the `scores` that were learnt from the same rows.
     """
 
     def __init__(
@@ -99,10 +101,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         self.columns = columns
         self.marks_missing = marks_missing
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, scores: Mapping[str, Scores] | None = None) -> Self:
         rows = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
         names = rows.columns if self.columns is None else self.columns
-        self.codings_ = tuple(_coding(rows[name], self.view, self.marks_missing) for name in names)
+        self.codings_ = tuple(self._coding(rows[name], (scores or {}).get(name)) for name in names)
         ends = np.cumsum([coding.width for coding in self.codings_]).tolist()
         # Each feature's columns in the matrix.
         self.blocks_ = [slice(e - c.width, e) for c, e in zip(self.codings_, ends, strict=True)]
@@ -113,17 +115,44 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         rows = X if isinstance(X, FeatureRows) else self._typed(X)
         # Estimators refuse a matrix with no columns.
         shape = (len(rows), max(self.width_, 1))
-        matrix = np.zeros(shape, np.float32 if self.view == "tree" else np.float64, order="F")
+        matrix = np.zeros(shape, np.float32 if self._is_for_trees else np.float64, order="F")
         for coding, block in zip(self.codings_, self.blocks_, strict=True):
             matrix[:, block] = self.encode(coding, rows[coding.name])
         return matrix
 
+    def training_matrix(self, rows: FeatureRows, scores: Mapping[str, Scores]) -> Array:
+        """For the rows that it was fitted on, which get their cross-fitted scores."""
+        matrix = self.transform(rows)
+        for coding, block in zip(self.codings_, self.blocks_, strict=True):
+            if isinstance(coding, ScoreCoding):
+                crossed = scores[coding.name].cross_fitted[:, : coding.width]
+                matrix[:, block][:, : crossed.shape[1]] = crossed * self._factor(len(rows))
+        return matrix
+
+    def _factor(self, rows: int) -> float:
+        return float(rows**-0.5) if self.view == "unit-norm" else 1.0
+
+    @property
+    def _is_for_trees(self) -> bool:
+        return self.view in ("tree", "ensemble")
+
+    def _coding(self, column: Column, scores: Scores | None) -> Coding:
+        view: View = "tree" if self._is_for_trees else self.view
+        if scores is None or (view != "tree" and _suits_indicators(column, scores.coding)):
+            return _plain_coding(column, view, self.marks_missing)
+        coding = scores.coding
+        if self.view == "ensemble":
+            return coding.described(column)
+        # A single tree's rules must be read, so it gets a level's plain mean alone.
+        width = coding.outputs if view == "tree" else coding.width
+        return coding.first(width, self._factor(len(column.values)))
+
     def encode(self, coding: Coding, column: Column) -> Array:
         encoded = coding.encode(column)
-        return encoded.clip(-_TREE_LARGEST, _TREE_LARGEST) if self.view == "tree" else encoded
+        return encoded.clip(-_TREE_LARGEST, _TREE_LARGEST) if self._is_for_trees else encoded
 
     def _typed(self, frame: Any) -> FeatureRows:
-        categories = {c.name for c in self.codings_ if isinstance(c, CategoryCoding)}
+        categories = {c.name for c in self.codings_ if not isinstance(c, NumberCoding)}
         rows = FeatureRows.of_frame(frame, categories)
         if lacking := [c.name for c in self.codings_ if c.name not in rows.columns]:
             raise MkreportError(f"the model needs the columns {listing(lacking)}.")
@@ -133,13 +162,25 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
         return rows
 
 
-def _coding(column: Column, view: View, marks_missing: bool) -> Coding:
+def needs_scores(column: Column) -> bool:
+    if column.is_text or len(column.levels or ()) < MOST_LEVELS:
+        return column.is_text
+    return len(np.unique(column.values)) > MOST_LEVELS
+
+
+def _suits_indicators(column: Column, coding: ScoreCoding) -> bool:
+    rows, levels = len(column.values), len(coding.labels)
+    most = min(_MOST_LINEAR_LEVELS, rows / _ROWS_PER_LINEAR_LEVEL, _MOST_INDICATOR_CELLS / rows)
+    return not column.is_text and levels <= most
+
+
+def _plain_coding(column: Column, view: View, marks_missing: bool) -> Coding:
     if column.levels is None:
         missing = int(column.gaps.sum())
         rarer = min(missing, len(column.values) - missing)
-        marked = marks_missing and rarer >= _FEWEST_ROWS_PER_KEPT_LEVEL
+        marked = marks_missing and rarer >= _FEWEST_MARKED_ROWS
         return replace(_number_coding(column, view), marks_missing=marked)
-    coding = CategoryCoding(column.name, _kept_levels(column))
+    coding = CategoryCoding(column.name, _seen_levels(column))
     if view == "tree":
         return replace(coding, first=int(len(coding.levels) == 2))
     coding = replace(coding, first=1)
@@ -165,18 +206,12 @@ def _number_coding(column: Column, view: View) -> NumberCoding:
     return replace(coding, shift=float(values.mean()), scale=float(scale))
 
 
-def _kept_levels(column: Column) -> tuple[Level, ...]:
-    names, codes = column.levels or (), column.values
-    counts = np.bincount(np.where(codes == GAP, len(names), codes), minlength=len(names) + 1)
-    seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    kept = seen
-    if len(seen) > MOST_LEVELS:
-        kept = seen[: MOST_LEVELS - 1]
-        kept = kept[counts[kept] >= _FEWEST_ROWS_PER_KEPT_LEVEL]
-    levels = [
-        Level(kind="value", label=names[c]) if c < len(names) else _MISSING_LEVEL for c in kept
-    ]
-    return (*levels, _OTHER_LEVEL) if len(kept) < len(seen) else tuple(levels)
+def _seen_levels(column: Column) -> tuple[Level, ...]:
+    counts = np.bincount(column.values + 1)
+    # A missing value is the last among equals.
+    codes = np.roll(np.arange(len(counts)) + GAP, -1)
+    order = np.argsort(-counts[codes + 1], kind="stable")[: np.count_nonzero(counts)]
+    return tuple(map(column.level, codes[order].tolist()))
 
 
 def check_encoded_size(features: Sequence[Column], rows: int) -> None:

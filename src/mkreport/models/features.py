@@ -46,7 +46,7 @@ class FeatureRows:
 
     def __getitem__(self, name: str) -> Column:
         column = self.columns[name]
-        return Column(name, column.values[self.rows], column.levels)
+        return Column(name, column.values[self.rows], column.levels, column.is_text)
 
     def take(self, indexes: Array | slice) -> Self:
         return replace(self, rows=self.rows[indexes])
@@ -88,7 +88,8 @@ def ranked_columns(features: FeatureRows, names: Sequence[str], target: Array) -
     else:
         target = (target - target.mean()) / (target.std() or 1.0)
     associations = {name: _association(_bins(features[name]), target, is_nominal) for name in names}
-    return sorted(names, key=lambda name: -associations[name])
+    # Texts are all different, so this says nothing of them.
+    return sorted(names, key=lambda name: (not features.columns[name].is_text, -associations[name]))
 
 
 def _bins(column: Column) -> Array:

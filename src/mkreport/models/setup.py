@@ -49,11 +49,30 @@ class Setup:
         return estimator.set_params(**self.params)
 
 
-def fit_with(estimator: Any, X: Array, y: Array, validation: Validation | None) -> Any:
+def fit_with(
+    estimator: Any, X: Array, y: Array, weights: Array | None, validation: Validation | None
+) -> Any:
     """Fit a built-in, which gets the validation if it tunes itself."""
+    given: dict[str, Any] = {} if weights is None else {"sample_weight": weights}
     if has_fit_parameter(estimator, "validation"):
-        return estimator.fit(X, y, validation=validation)
-    return estimator.fit(X, y)
+        given["validation"] = validation
+    return estimator.fit(X, y, **given)
+
+
+def part_of(weights: Array | None, rows: Array) -> Array | None:
+    return None if weights is None else weights[rows]
+
+
+def weights_keyword(estimator: Any) -> str | None:
+    """The argument by which a user's estimator is given weights, if it takes any."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        return (keyword := weights_keyword(last)) and f"{name}__{keyword}"
+    if has_fit_parameter(estimator, "sample_weight"):
+        return "sample_weight"
+    # A search hands its arguments on.
+    is_search = hasattr(estimator, "refit") and hasattr(estimator, "estimator")
+    return weights_keyword(estimator.estimator) if is_search else None
 
 
 def stopped_early(fitted: Any) -> bool:

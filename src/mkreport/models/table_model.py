@@ -14,11 +14,16 @@ from mkreport.models.external.constraints import place_constraints
 from mkreport.models.external.fitted import AsFitted
 from mkreport.models.external.libraries import counts_classes_from_zero, restore_lists
 from mkreport.models.features import FeatureRows, ranked_columns
-from mkreport.models.setup import fit_with
+from mkreport.models.setup import fit_with, weights_keyword
+from mkreport.models.training import Training
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Task
+
+
+class TakesNoWeights(TypeError):
+    """Its name is all that a report shows of it."""
 
 
 class TableModel(BaseEstimator):
@@ -51,19 +56,16 @@ class TableModel(BaseEstimator):
         """Whether the estimator came fitted, and is used as it is."""
         return isinstance(self.estimator, AsFitted)
 
-    def fit(self, X: Any, y: Any) -> Self:
-        encoder = None if self.encoder is None else clone(self.encoder).fit(X)
-        inputs = _own_frame(X) if encoder is None else encoder.transform(X)
-        return self.fit_prepared(encoder, inputs, self._target(np.asarray(y)))
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        features = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
+        weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
+        target = self._target(np.asarray(y))
+        validation = Validation(rows=len(target), strata=self.task.strata(target))
+        return self.fit_on(Training(features, target, validation, weights))
 
-    def fit_prepared(
-        self,
-        encoder: Encoder | None,
-        inputs: Any,
-        target: Array,
-        validation: Validation | None = None,
-    ) -> Self:
-        """Fit on what a fitted encoder gave, which several models can then share."""
+    def fit_on(self, training: Training) -> Self:
+        encoder, inputs = training.prepare(self.encoder)
+        target, weights = training.target, training.weights
         self.encoder_, self.rows_ = encoder, len(target)
         taught = self._taught(target)
         if np.ptp(target) == 0 and not self.is_frozen:
@@ -74,11 +76,18 @@ class TableModel(BaseEstimator):
             place_constraints(estimator, encoder)
         if self.user_supplied:
             restore_lists(estimator)
-            estimator.fit(inputs.copy(), taught)
+            estimator.fit(inputs.copy(), taught, **self._weighted(weights))
         else:
-            fit_with(estimator, inputs, taught, validation)
+            fit_with(estimator, inputs, taught, weights, training.validation)
         self.estimator_ = estimator
         return self
+
+    def _weighted(self, weights: Array | None) -> dict[str, Array]:
+        if weights is None or self.is_frozen:
+            return {}
+        if (keyword := weights_keyword(self.estimator)) is None:
+            raise TakesNoWeights("the rows have weights, and its fit has no sample_weight")
+        return {keyword: weights.copy()}
 
     def prepared(self, X: Any) -> Any:
         """What the estimator takes for a DataFrame, or for `FeatureRows`."""

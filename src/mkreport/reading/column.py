@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mkreport.record import Level
 from mkreport.stats.resamples import Array
 
 GAP = -1
@@ -16,11 +17,18 @@ class Column:
     name: str
     values: Array
     levels: tuple[str, ...] | None = None
+    # Whether the levels are free text, to be read word by word.
+    is_text: bool = False
 
     @property
     def gaps(self) -> Array:
         gaps: Array = np.isnan(self.values) if self.levels is None else self.values == GAP
         return gaps
+
+    def level(self, code: int) -> Level:
+        if code == GAP or self.levels is None:
+            return Level(kind="gap")
+        return Level(kind="value", label=self.levels[code])
 
     def take(self, rows: Array) -> "Column":
         """Those rows, without the levels that no longer occur."""
@@ -29,4 +37,4 @@ class Column:
             return replace(self, values=values)
         kept = np.unique(values[values != GAP])
         values = np.where(values == GAP, GAP, np.searchsorted(kept, values))
-        return Column(self.name, values, tuple(self.levels[index] for index in kept))
+        return replace(self, values=values, levels=tuple(self.levels[index] for index in kept))

@@ -99,6 +99,16 @@ class CategoryField(Field):
 
 
 @dataclass(frozen=True)
+class TextField(CategoryField):
+    """Its `levels` only keep the codes of two tables in step, and no text counts as unseen."""
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        labels = cells.labels
+        read = _with_levels(labels, self.levels, list(labels.levels or ()))
+        return ReadColumn(replace(read.column, is_text=True), read.unreadable, read.unreadable)
+
+
+@dataclass(frozen=True)
 class CycleField(Field):
     date_format: str
     cycle: Cycle

@@ -21,7 +21,7 @@ from mkreport.reading.cells.kinds import (
 )
 from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader, Numbers
 from mkreport.reading.column import Column
-from mkreport.reading.fields import CategoryField, Field, NumberField
+from mkreport.reading.fields import CategoryField, Field, NumberField, TextField
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec
@@ -175,6 +175,10 @@ class TypedTable:
             column, mergers = labels.in_one_spelling(column)
         field = CategoryField(name, name, self.gap_words[name], column.levels or (), merges, format)
         return TypedColumn(column, field, notices.about_mergers(self.table, name, mergers))
+
+    def text_column(self, cells: Cells) -> TypedColumn:
+        name, column = cells.name, replace(cells.labels, is_text=True)
+        return TypedColumn(column, TextField(name, name, self.gap_words[name], column.levels or ()))
 
     def format(self, cells: Cells) -> NumberFormat:
         """A column that shows no decimal mark takes that of the others."""

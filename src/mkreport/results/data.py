@@ -10,7 +10,7 @@ from mkreport.record import Record
 # Where chance would repeat fewer rows than this, any repeat is a copy.
 RARE_BY_CHANCE = 0.01
 
-Kind = Literal["number", "category"]
+Kind = Literal["number", "category", "text"]
 SetAsideReason = Literal[
     "row_counter",
     "identifier",

@@ -139,7 +139,7 @@ class DataSpec(_Table):
 class ColumnSpec(_Table):
     label: Text | None = _key("The column's name in the report")
     unit: Text | None = _key("The unit of its values")
-    kind: Literal["number", "category"] | None = _key("How to read it; default: inferred")
+    kind: Literal["number", "category", "text"] | None = _key("How to read it; default: inferred")
     na: Texts = _key("Values that mean missing in this column alone", ())
     order: Texts = _key("Its levels, in the order to show them", ())
 

@@ -12,7 +12,7 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from mkreport.models.estimators.ridge import RidgeFit, best_ridge
-from mkreport.models.setup import Setup
+from mkreport.models.setup import Setup, part_of
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 
@@ -35,15 +35,19 @@ _JITTER = 1e-7
 class BasisModel(BaseEstimator):
     random_state: int
 
-    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
+    def _learn(
+        self, X: Array, targets: Array, validation: Validation, weights: Array | None
+    ) -> RidgeFit:
         """Choose the basis, and fit a ridge regression on it."""
         raise NotImplementedError
 
     def _basis(self, X: Array) -> Array:
         raise NotImplementedError
 
-    def _fit(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
-        fit = self._learn(X, targets, validation)
+    def _fit(
+        self, X: Array, targets: Array, validation: Validation, weights: Array | None
+    ) -> RidgeFit:
+        fit = self._learn(X, targets, validation, weights)
         self.weights_, self.offsets_ = fit.coef, fit.intercept
         return fit
 
@@ -55,8 +59,15 @@ class BasisModel(BaseEstimator):
 
 
 class BasisRegressor(RegressorMixin, BasisModel):
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
-        self._fit(X, y[:, None], validation or Validation(rows=len(y), seed=self.random_state))
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
+        validation = validation or Validation(rows=len(y), seed=self.random_state)
+        self._fit(X, y[:, None], validation, sample_weight)
         return self
 
     def predict(self, X: Array) -> Array:
@@ -66,16 +77,24 @@ class BasisRegressor(RegressorMixin, BasisModel):
 class BasisClassifier(ClassifierMixin, BasisModel):
     """Fits each class's indicator, and scales those scores to log odds on rows left out of it."""
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         indicators = np.eye(len(self.classes_))[codes]
-        fit = self._fit(
-            X,
-            indicators,
-            validation or Validation(rows=len(y), seed=self.random_state, strata=codes),
+        validation = validation or Validation(rows=len(y), seed=self.random_state, strata=codes)
+        fit = self._fit(X, indicators, validation, sample_weight)
+        shares, weights = (
+            np.average(indicators, 0, sample_weight),
+            part_of(sample_weight, fit.scored),
         )
-        shares = indicators.mean(axis=0)
-        slopes, offsets = _platt_scaling(fit.unseen - shares, indicators[fit.scored], shares)
+        slopes, offsets = _platt_scaling(
+            fit.unseen - shares, indicators[fit.scored], shares, weights
+        )
         self.weights_ = self.weights_ * slopes
         self.offsets_ = (self.offsets_ - shares) * slopes + offsets
         return self
@@ -89,18 +108,22 @@ class BasisClassifier(ClassifierMixin, BasisModel):
         return labels
 
 
-def _platt_scaling(scores: Array, indicators: Array, shares: Array) -> tuple[float, Array]:
+def _platt_scaling(
+    scores: Array, indicators: Array, shares: Array, weights: Array | None
+) -> tuple[float, Array]:
     """One slope, never negative, and an offset per class, by maximum likelihood."""
     spread = float(scores.std()) or 1.0
     scores = scores / spread
     # One more row, spread over the classes, keeps a perfect separation from meaning certainty.
     targets = (indicators * len(scores) + shares) / (len(scores) + 1)
+    parts = (np.ones(len(scores)) if weights is None else weights)[:, None]
+    parts = parts / parts.sum()
 
     def loss(unknowns: Array) -> tuple[float, Array]:
         logs = log_softmax(unknowns[0] * scores + unknowns[1:], axis=1)
-        excess = np.exp(logs) - targets
+        excess = (np.exp(logs) - targets) * parts
         gradient = np.append((excess * scores).sum(), excess.sum(axis=0))
-        return -(targets * logs).sum() / len(scores), gradient / len(scores)
+        return -(targets * logs * parts).sum(), gradient
 
     bounds = [(0, None), *[(None, None)] * len(shares)]
     found = minimize(loss, np.append(0, np.log(shares)), jac=True, method="L-BFGS-B", bounds=bounds)
@@ -114,7 +137,9 @@ class _Additive(BasisModel):
         self.n_knots = n_knots
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
+    def _learn(
+        self, X: Array, targets: Array, validation: Validation, weights: Array | None
+    ) -> RidgeFit:
         self.lowest_, self.highest_ = _usual_range(X)
         X = X.clip(self.lowest_, self.highest_)
         numbers = int((~np.all((X == 0) | (X == 1), axis=0)).sum())
@@ -128,7 +153,7 @@ class _Additive(BasisModel):
         tried = []
         for flexibility in _FLEXIBILITIES if self.curves_ else _FLEXIBILITIES[:1]:
             scales = np.where(np.arange(basis.shape[1]) < width, 1.0, flexibility)
-            tried.append((best_ridge(basis * scales, targets, validation), scales))
+            tried.append((best_ridge(basis * scales, targets, validation, weights), scales))
         fit, scales = min(tried, key=lambda attempt: attempt[0].error)
         self.tuned_ = {"alpha": fit.penalty}
         return replace(fit, coef=fit.coef * scales[:, None])
@@ -184,8 +209,10 @@ class _Kernel(BasisModel):
         self.n_components = n_components
         self.random_state = random_state
 
-    def _learn(self, X: Array, targets: Array, validation: Validation) -> RidgeFit:
-        self.stretch_ = np.sqrt(_relevance(X, targets, validation) + _LEAST_RELEVANCE)
+    def _learn(
+        self, X: Array, targets: Array, validation: Validation, weights: Array | None
+    ) -> RidgeFit:
+        self.stretch_ = np.sqrt(_relevance(X, targets, validation, weights) + _LEAST_RELEVANCE)
         points = self._points(X)
         count = self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
         chosen = np.random.default_rng(self.random_state).permutation(len(X))[: int(count)]
@@ -197,7 +224,7 @@ class _Kernel(BasisModel):
             similarity = np.exp(-gamma * distances[kind])
             root = cholesky(similarity[chosen] + _JITTER * np.eye(len(chosen)), lower=True)
             basis = solve_triangular(root, similarity.T, lower=True, check_finite=False).T
-            tried.append((best_ridge(basis, targets, validation), kind, gamma, root))
+            tried.append((best_ridge(basis, targets, validation, weights), kind, gamma, root))
         fit, self.kernel_, self.gamma_, root = min(tried, key=lambda attempt: attempt[0].error)
         self.tuned_ = {"kernel": self.kernel_, "gamma": self.gamma_, "alpha": fit.penalty}
         return replace(fit, coef=solve_triangular(root.T, fit.coef))
@@ -219,12 +246,12 @@ class KernelClassifier(BasisClassifier, _Kernel):
     pass
 
 
-def _relevance(X: Array, targets: Array, validation: Validation) -> Array:
+def _relevance(X: Array, targets: Array, validation: Validation, weights: Array | None) -> Array:
     """How steeply each column moves a ridge fit of lines and parabolas; 1 for the steepest."""
     lines = X.clip(-3, 3)
     curved = ~np.all((lines == 0) | (lines == 1), axis=0)
     parabolas = 0.4 * lines[:, curved] ** 2
-    coef = best_ridge(np.hstack([lines, parabolas]), targets, validation).coef
+    coef = best_ridge(np.hstack([lines, parabolas]), targets, validation, weights).coef
     slopes, bends = coef[: X.shape[1]], coef[X.shape[1] :]
     steepness = (slopes**2).sum(axis=1)
     for index, parabola, bend in zip(np.flatnonzero(curved), parabolas.T, bends, strict=True):

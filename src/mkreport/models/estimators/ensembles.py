@@ -15,7 +15,7 @@ from sklearn.ensemble import (
 
 from mkreport.models.encoder import exact_rescaling
 from mkreport.models.estimators.tree import smallest_leaf
-from mkreport.models.setup import Setup, fit_with
+from mkreport.models.setup import Setup, fit_with, part_of
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 
@@ -32,10 +32,16 @@ class RescaledTarget(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         self.shift_, self.scale_ = exact_rescaling(y)
         rescaled = (y - self.shift_) / self.scale_
-        self.estimator_ = fit_with(clone(self.estimator), X, rescaled, validation)
+        self.estimator_ = fit_with(clone(self.estimator), X, rescaled, sample_weight, validation)
         self.tuned_ = getattr(self.estimator_, "tuned_", {})
         return self
 
@@ -51,12 +57,19 @@ class _Boosting(BaseEstimator):
         self.estimator = estimator
         self.given = given
 
-    def _fit(self, X: Array, y: Array, validation: Validation, trees_per_round: int) -> Self:
+    def _fit(
+        self,
+        X: Array,
+        y: Array,
+        weights: Array | None,
+        validation: Validation,
+        trees_per_round: int,
+    ) -> Self:
         settings = boosting_settings(len(y), X.shape[1], trees_per_round)
         booster = clone(self.estimator)
         booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
         if "max_iter" in self.given or "early_stopping" in self.given:
-            self.estimator_ = booster.fit(X, y)
+            self.estimator_ = booster.fit(X, y, weights)
             return self
         fitted, scored = validation.validation_fold(_boosting_validation_share(len(y)))
         if isinstance(self, ClassifierMixin):
@@ -64,13 +77,18 @@ class _Boosting(BaseEstimator):
         rounds = _FEWEST_ROUNDS
         if len(scored) and np.ptp(y[fitted]) > 0:
             trial = clone(booster).set_params(early_stopping=True)
-            trial.fit(X[fitted], y[fitted], X_val=X[scored], y_val=y[scored])
+            held = {
+                "X_val": X[scored],
+                "y_val": y[scored],
+                "sample_weight_val": part_of(weights, scored),
+            }
+            trial.fit(X[fitted], y[fitted], part_of(weights, fitted), **held)
             if not _boosting_is_refitted(len(y)) and not validation.is_forward:
                 self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
                 return self
             rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
         self.tuned_ = {"max_iter": rounds}
-        self.estimator_ = booster.set_params(**self.tuned_).fit(X, y)
+        self.estimator_ = booster.set_params(**self.tuned_).fit(X, y, weights)
         return self
 
     def predict(self, X: Array) -> Any:
@@ -78,15 +96,28 @@ class _Boosting(BaseEstimator):
 
 
 class BoostingRegressor(RegressorMixin, _Boosting):
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
-        return self._fit(X, y, validation or Validation(rows=len(y)), 1)
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
+        return self._fit(X, y, sample_weight, validation or Validation(rows=len(y)), 1)
 
 
 class BoostingClassifier(ClassifierMixin, _Boosting):
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         self.classes_, codes = np.unique(y, return_inverse=True)
         trees = 1 if len(self.classes_) == 2 else len(self.classes_)
-        return self._fit(X, y, validation or Validation(rows=len(y), strata=codes), trees)
+        validation = validation or Validation(rows=len(y), strata=codes)
+        return self._fit(X, y, sample_weight, validation, trees)
 
     def predict_proba(self, X: Array) -> Any:
         return self.estimator_.predict_proba(X)

@@ -18,7 +18,7 @@ from sklearn.linear_model import (
 )
 
 from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
-from mkreport.models.setup import Setup
+from mkreport.models.setup import Setup, part_of
 from mkreport.plan.validation import Fold, TimeOrder, Validation
 from mkreport.stats.resamples import Array
 
@@ -33,9 +33,16 @@ _PENALTIES: dict[str | None, dict[str, float]] = {
 class LastValue(RegressorMixin, BaseEstimator):
     """Repeats the latest target, or the mean of those that share the latest moment."""
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         times = validation.units.values if isinstance(validation, TimeOrder) else np.arange(len(y))
-        self.value_ = float(y[times == times.max()].mean())
+        latest = times == times.max()
+        self.value_ = float(np.average(y[latest], weights=part_of(sample_weight, latest)))
         return self
 
     def predict(self, X: Array) -> Array:
@@ -61,10 +68,13 @@ class _UncheckedLassoCV(LassoCV):
     path = staticmethod(partial(lasso_path, check_input=False))
 
 
-def lasso_alpha(matrix: Array, target: Array, folds: list[Fold]) -> float:
+def lasso_alpha(
+    matrix: Array, target: Array, folds: list[Fold], weights: Array | None = None
+) -> float:
     """The penalty that does best on those folds."""
     with config_context(skip_parameter_validation=True):  # none of them is the user's
-        return float(_UncheckedLassoCV(alphas=40, cv=folds, tol=1e-3).fit(matrix, target).alpha_)
+        search = _UncheckedLassoCV(alphas=40, cv=folds, tol=1e-3)
+        return float(search.fit(matrix, target, weights).alpha_)
 
 
 class TunedPenalty(RegressorMixin, BaseEstimator):
@@ -73,10 +83,17 @@ class TunedPenalty(RegressorMixin, BaseEstimator):
     def __init__(self, estimator: Any) -> None:
         self.estimator = estimator
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         tune = lasso_alpha if isinstance(self.estimator, Lasso) else ridge_alpha
-        self.tuned_ = {"alpha": tune(X, y, (validation or Validation(rows=len(y))).inner_folds)}
-        self.estimator_ = clone(self.estimator).set_params(**self.tuned_).fit(X, y)
+        folds = (validation or Validation(rows=len(y))).inner_folds
+        self.tuned_ = {"alpha": tune(X, y, folds, sample_weight)}
+        self.estimator_ = clone(self.estimator).set_params(**self.tuned_).fit(X, y, sample_weight)
         self.coef_, self.intercept_ = self.estimator_.coef_, self.estimator_.intercept_
         return self
 
@@ -126,16 +143,23 @@ class LogLinear(RegressorMixin, BaseEstimator):
     def __init__(self, alpha: float | None = None) -> None:
         self.alpha = alpha
 
-    def fit(self, X: Array, y: Array, validation: Validation | None = None) -> Self:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        sample_weight: Array | None = None,
+        validation: Validation | None = None,
+    ) -> Self:
         logs = np.log(y)
         if self.alpha is None:
-            fit = best_ridge(X, logs[:, None], validation or Validation(rows=len(y)))
+            fit = best_ridge(X, logs[:, None], validation or Validation(rows=len(y)), sample_weight)
             self.coef_, self.intercept_ = fit.coef[:, 0], float(fit.intercept[0])
             self.tuned_ = {"alpha": fit.penalty}
         else:
-            ridge = Ridge(self.alpha).fit(X, logs)
+            ridge = Ridge(self.alpha).fit(X, logs, sample_weight)
             self.coef_, self.intercept_ = ridge.coef_, float(ridge.intercept_)
-        self.smearing_ = float(np.exp(logs - X @ self.coef_ - self.intercept_).mean())
+        ratios = np.exp(logs - X @ self.coef_ - self.intercept_)
+        self.smearing_ = float(np.average(ratios, weights=sample_weight))
         self.highest_ = float(logs.max())
         return self
 

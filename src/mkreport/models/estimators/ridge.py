@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mkreport.models.setup import part_of
 from mkreport.plan.validation import Fold, Validation
 from mkreport.stats.resamples import Array
 
@@ -28,9 +29,14 @@ class RidgeFit:
 class _Path:
     """The fits to some rows. Arrays have an axis for penalties, and last one for targets."""
 
-    def __init__(self, matrix: Array, targets: Array, penalties: Array) -> None:
-        self.centre, self.mean = matrix.mean(axis=0), targets.mean(axis=0)
+    def __init__(
+        self, matrix: Array, targets: Array, penalties: Array, weights: Array | None
+    ) -> None:
+        self.centre, self.mean = (np.average(x, 0, weights) for x in (matrix, targets))
         centred, targets = matrix - self.centre, targets - self.mean
+        self._weights = np.ones((len(matrix), 1)) if weights is None else weights[:, None]
+        if weights is not None:
+            centred, targets = (x * np.sqrt(self._weights) for x in (centred, targets))
         # With more columns than rows, the rows' Gram matrix is the smaller one.
         self._is_wide = centred.shape[1] > len(centred)
         gram = centred @ centred.T if self._is_wide else centred.T @ centred
@@ -53,46 +59,50 @@ class _Path:
         if self._is_wide:
             squares = self._eigenvectors**2 * self._eigenvalues
         else:
-            squares = ((matrix - self.centre) @ self._eigenvectors) ** 2
-        one_minus_leverage = 1 - 1 / len(matrix) - squares @ self._shrinkage
+            squares = ((matrix - self.centre) @ self._eigenvectors) ** 2 * self._weights
+        one_minus_leverage = 1 - self._weights / self._weights.sum() - squares @ self._shrinkage
         residuals = self.residuals(matrix, targets)
         residuals /= np.maximum(one_minus_leverage, 1e-12)[:, :, None]
         return residuals
 
 
 def _fold_residuals(
-    matrix: Array, targets: Array, penalties: Array, folds: list[Fold]
+    matrix: Array, targets: Array, penalties: Array, folds: list[Fold], weights: Array | None
 ) -> list[Array]:
-    return [
-        _Path(matrix[fitted], targets[fitted], penalties).residuals(matrix[scored], targets[scored])
-        for fitted, scored in folds
-    ]
+    paths = (_Path(matrix[f], targets[f], penalties, part_of(weights, f)) for f, _ in folds)
+    return [p.residuals(matrix[s], targets[s]) for p, (_, s) in zip(paths, folds, strict=True)]
 
 
-def _errors(residuals: list[Array]) -> Array:
+def _errors(residuals: list[Array], folds: list[Fold], weights: Array | None) -> Array:
     """For each penalty, the mean of the folds' mean squared errors."""
-    errors = [np.einsum("ijk,ijk->j", fold, fold) / fold[:, 0].size for fold in residuals]
-    return np.asarray(np.mean(errors, axis=0))
+    errors = [
+        np.average(np.einsum("ijk,ijk->ij", fold, fold), 0, part_of(weights, scored))
+        for fold, (_, scored) in zip(residuals, folds, strict=True)
+    ]
+    return np.asarray(np.mean(errors, axis=0) / residuals[0].shape[2])
 
 
-def ridge_alpha(matrix: Array, target: Array, folds: list[Fold]) -> float:
+def ridge_alpha(
+    matrix: Array, target: Array, folds: list[Fold], weights: Array | None = None
+) -> float:
     """The penalty that does best on those folds."""
     penalties = len(matrix) * (float(matrix[:10_000].var(axis=0).mean()) or 1.0) * _PENALTIES
-    residuals = _fold_residuals(matrix, target[:, None], penalties, folds)
-    return float(penalties[_errors(residuals).argmin()])
+    residuals = _fold_residuals(matrix, target[:, None], penalties, folds, weights)
+    return float(penalties[_errors(residuals, folds, weights).argmin()])
 
 
-def best_ridge(basis: Array, targets: Array, validation: Validation) -> RidgeFit:
+def best_ridge(
+    basis: Array, targets: Array, validation: Validation, weights: Array | None = None
+) -> RidgeFit:
     """The fit at the best penalty: by leave-one-out, unless rows come in groups or time order."""
     penalties = (len(basis) * float(basis.var(axis=0).mean()) or 1.0) * _BASIS_PENALTIES
-    whole = _Path(basis, targets, penalties)
+    whole, every = _Path(basis, targets, penalties, weights), np.arange(len(basis))
     if validation.is_independent:
-        scored, residuals = np.arange(len(basis)), [whole.leave_one_out_residuals(basis, targets)]
+        folds, residuals = [(every, every)], [whole.leave_one_out_residuals(basis, targets)]
     else:
         folds = validation.inner_folds[-_BASIS_FOLDS:]
-        scored = np.concatenate([fold[1] for fold in folds])
-        residuals = _fold_residuals(basis, targets, penalties, folds)
-    errors = _errors(residuals)
+        residuals = _fold_residuals(basis, targets, penalties, folds, weights)
+    scored, errors = np.concatenate([s for _, s in folds]), _errors(residuals, folds, weights)
     best = int(errors.argmin())
     coef = whole.coef[:, best].copy()
     unseen = targets[scored] - np.concatenate([fold[:, best] for fold in residuals])

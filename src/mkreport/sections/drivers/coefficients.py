@@ -10,6 +10,7 @@ from mkreport.catalog import BUILT_INS
 from mkreport.evaluation.candidates import Candidate
 from mkreport.models.encoder import CategoryCoding, Encoder
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding
 from mkreport.models.table_model import TableModel
 from mkreport.plan.plan import Plan
 from mkreport.record import Level
@@ -32,6 +33,8 @@ class _Name(NamedTuple):
     reference: Level | None = None
     shift: float = 0.0
     scale: float = 1.0
+    # Its coefficient is of a learnt score, and means nothing to a reader.
+    is_score: bool = False
 
     @property
     def marks_missing(self) -> bool:
@@ -80,11 +83,11 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
             standard_deviation=spreads[index] * name.scale,
         )
         for index, name in enumerate(names)
-        if not unlisted[index]
+        if not (unlisted[index] or name.is_score)
     )
     indexes: dict[str, list[int]] = {}
     for index, name in enumerate(names):
-        if not name.marks_missing:
+        if not (name.marks_missing or name.is_score):
             indexes.setdefault(name.column, []).append(index)
     return Coefficients(
         model=candidate.key,
@@ -115,6 +118,8 @@ def _term_names(encoder: Encoder) -> list[_Name]:
             )
             each = zip(coding.levels[1:], shifts, scales, strict=True)
             names += [_Name(coding.name, level, coding.levels[0], *rest) for level, *rest in each]
+        elif isinstance(coding, ScoreCoding):
+            names += [_Name(coding.name, is_score=True)] * coding.width
         else:
             names.append(_Name(coding.name, shift=coding.shift, scale=coding.scale))
             names += [_Name(coding.name, Level(kind="gap"))] * coding.marks_missing

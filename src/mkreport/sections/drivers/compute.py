@@ -20,6 +20,7 @@ from mkreport.sections.drivers.effects import EffectFinder
 from mkreport.sections.drivers.importance import Unseen, importance_of
 from mkreport.sections.drivers.record import Coefficients, Drivers, Effect, Importance
 from mkreport.sections.study import Study
+from mkreport.stats.resamples import Array
 
 _SAMPLED_ROWS = 3_000
 _MOST_COLUMNS_TESTED = 100
@@ -78,7 +79,7 @@ def _importance_and_effects(
 ) -> tuple[Importance | None, tuple[Effect, ...]]:
     seed = evaluation.plan.protocol.seed
     generator = np.random.default_rng(seed)
-    rows = generator.permutation(evaluation.plan.final.train)[:_SAMPLED_ROWS]
+    rows = _drawn(evaluation.plan.final.train, dataset.weights, generator)
     sample = FeatureRows.of_dataset(dataset, rows)
     used = model.columns_used(sample)
     related = model.columns_by_association(sample)
@@ -105,6 +106,16 @@ def _importance_and_effects(
     effects = (finder.effect(family[0], family[1:]) for family in families)
     untested = {"untested": len(used) - len(names)}
     return importance.model_copy(update=untested), tuple(filter(None, effects))
+
+
+def _drawn(rows: Array, weights: Array, generator: np.random.Generator) -> Array:
+    """A sample in which rows count alike. Systematic, so each comes as often as its weight says."""
+    rows = generator.permutation(rows)
+    if np.ptp(weights[rows]) == 0:
+        return rows[:_SAMPLED_ROWS]
+    reached = weights[rows].cumsum() / weights[rows].sum()
+    points = (np.arange(_SAMPLED_ROWS) + 0.5) / _SAMPLED_ROWS
+    return generator.permutation(rows[np.searchsorted(reached, points)])
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:

@@ -1,6 +1,6 @@
 """How the features predict one another, so that one can be shuffled without impossible rows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -105,9 +105,13 @@ class Dependence:
         found = ([n for n, f in zip(names, families, strict=True) if f == i] for i in range(count))
         self.correlated = [tuple(family) for family in found if len(family) > 1]
 
-    def shuffler(self, names: Sequence[str]) -> "Shuffler":
+    def related(self, name: str) -> list[str]:
+        """The columns that help to predict it."""
+        return self._related[name]
+
+    def shuffler(self, names: Sequence[str], ignored: Collection[str] = ()) -> "Shuffler":
         """For one column, or for correlated features that are shuffled together."""
-        others = [o for name in names for o in self._related[name] if o not in names]
+        others = [o for name in names for o in self._related[name] if o not in (*names, *ignored)]
         predictors = {name: self._blocks[name] for name in others}
         weights = {}
         if predictors:

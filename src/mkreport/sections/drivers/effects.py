@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import telling_terms
 from mkreport.models.table_model import Probe, TableModel
-from mkreport.reading.column import GAP
+from mkreport.reading.column import Column
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Effect, EffectPoint, Trend
 from mkreport.stats.resamples import Array
@@ -16,7 +17,7 @@ from mkreport.stats.summaries import quantiles
 
 _CENTRAL = (0.05, 0.95)
 _MOST_STEPS, _MOST_JOINT_STEPS, _ROWS_PER_STEP = 18, 6, 10
-_MOST_LEVELS = 10
+_MOST_LEVELS, _MOST_WORDS, _MOST = 10, 8, 0.9
 _ROWS_PER_LEVEL = 500
 # A curve still rises, or falls, if it never goes back by more than this share of its height.
 _SETBACK = 0.25
@@ -24,7 +25,7 @@ _SETBACK = 0.25
 
 @dataclass(frozen=True, eq=False)
 class EffectFinder:
-    """`sample` is a random draw of rows. The model's outputs are numbers, or probabilities."""
+    """`sample` is a random draw of rows, by weight. The outputs are numbers, or probabilities."""
 
     model: TableModel
     sample: FeatureRows
@@ -36,7 +37,7 @@ class EffectFinder:
         is_number = self.sample[name].levels is None
         points, shifts = self._curve(names) if is_number else self._levels(names)
         if_missing = None
-        if is_number and min(missing.sum(), (~missing).sum()) >= FEWEST_ROWS_TO_NAME:
+        if is_number and self._are_many(missing) and self._are_many(~missing):
             present = self.sample.take(~missing).take(slice(_ROWS_PER_LEVEL))
             probe = Probe(self.model, present)
             donors = self._drawn(self.sample.rows[missing], len(present))
@@ -63,6 +64,10 @@ class EffectFinder:
     ) -> Array:
         borrowed = {} if donors is None else dict.fromkeys(names, donors)
         return self.model.task.outputs(probe.predictions(borrowed))
+
+    def _are_many(self, members: Array) -> bool:
+        """A row that was drawn several times counts once."""
+        return len(np.unique(self.sample.rows[members])) >= FEWEST_ROWS_TO_NAME
 
     def _drawn(self, pool: Array, count: int) -> Array:
         """Draw that many rows from the pool, each about equally often."""
@@ -98,20 +103,36 @@ class EffectFinder:
 
     def _levels(self, names: list[str]) -> tuple[list[EffectPoint], Array]:
         column = self.sample[names[0]]
-        codes, counts = np.unique(column.values, return_counts=True)
-        common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
-        common = common[counts[common] >= FEWEST_ROWS_TO_NAME]
-        if len(common) < 2:
+        found = self._words(column) if column.is_text else _common_levels(column)
+        groups = [(level, members) for level, members in found if self._are_many(members)]
+        if len(groups) < 2:
             return [], np.empty((0, 0))
         rows = self.sample.take(slice(_ROWS_PER_LEVEL))
         probe, points, means = Probe(self.model, rows), [], []
-        for code, count in zip(codes[common].tolist(), counts[common].tolist(), strict=True):
-            donors = self._drawn(self.sample.rows[column.values == code], len(rows))
+        for level, members in groups:
+            donors = self._drawn(self.sample.rows[members], len(rows))
             means.append(self._outputs(probe, names, donors).mean(axis=0))
-            label = None if code == GAP else (column.levels or ())[code]
-            level = Level(kind="gap" if label is None else "value", label=label)
-            points.append(EffectPoint(level=level, effect=0, rows=count))
-        return points, np.array(means) - np.average(means, axis=0, weights=counts[common])
+            points.append(EffectPoint(level=level, effect=0, rows=len(members)))
+        # Where the points are a few of many, the average is that of all rows.
+        is_whole = not column.is_text and sum(p.rows for p in points) >= _MOST * len(self.sample)
+        average = np.average(means, 0, [p.rows for p in points])
+        return points, np.array(means) - (average if is_whole else self._outputs(probe).mean(0))
+
+    def _words(self, text: Column) -> list[tuple[Level, Array]]:
+        """The words whose rows get the highest and the lowest predictions."""
+        outputs = self._outputs(Probe(self.model, self.sample))
+        shown = outputs[:, self.model.task.shown_output(outputs)]
+        words = telling_terms(text, shown, _MOST_WORDS)
+        return [(Level(kind="word", label=word), rows) for word, rows in words.items()]
+
+
+def _common_levels(column: Column) -> list[tuple[Level, Array]]:
+    codes, counts = np.unique(column.values, return_counts=True)
+    common = np.argsort(-counts, kind="stable")[:_MOST_LEVELS]
+    return [
+        (column.level(code), np.flatnonzero(column.values == code))
+        for code in codes[common].tolist()
+    ]
 
 
 def _edges(values: Array, steps: int) -> Array:

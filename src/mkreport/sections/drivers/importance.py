@@ -21,6 +21,9 @@ _ROWS_PER_SPLIT = 2_000
 _ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
 _MOST_SHUFFLES = 10
 _STEADY_CONFIDENCE = 0.95
+# Of the importance of the column that it goes with.
+_IDLE_SHARE, _IDLE_SHARE_IF_UNSTEADY = 0.05, 0.2
+_MOST_MEASURED_AGAIN = 12
 
 
 class Unseen(NamedTuple):
@@ -44,14 +47,19 @@ def importance_of(
     metric = ranking if ranking.key in ("rmse", "mse", "mae", "brier", "log_loss") else None
     metric = metric or _plain_metric(dataset, unseen[0].model, unseen[0].rows)
     sets = [*((name,) for name in names), *dependence.correlated]
-    shufflers = [dependence.shuffler(columns) for columns in sets]
-    tasks = [
-        (dataset, split, shufflers, metric, (seed, number)) for number, split in enumerate(unseen)
-    ]
-    losses = np.array(list(each(_losses_when_shuffled, tasks)))
-    if not np.isfinite(losses).all():
-        raise ValueError("some of its predictions are not finite numbers")
-    figures = [_figures(loss) for loss in losses.T]
+
+    def measured(shufflers: list[Shuffler]) -> list[dict[str, Any]]:
+        tasks = [(dataset, split, shufflers, metric, (seed, n)) for n, split in enumerate(unseen)]
+        losses = np.array(list(each(_losses_when_shuffled, tasks)))
+        if not np.isfinite(losses).all():
+            raise ValueError("some of its predictions are not finite numbers")
+        return [_figures(loss) for loss in losses.T]
+
+    figures = measured([dependence.shuffler(columns) for columns in sets])
+    if idle := _idle_neighbours(dict(zip(names, figures, strict=False)), dependence):
+        again = measured([dependence.shuffler([name], idle[name]) for name in idle])
+        for name, found in zip(idle, again, strict=True):
+            figures[names.index(name)] = found
     columns = [ColumnImportance(column=n, **f) for n, f in zip(names, figures, strict=False)]
     joint = [
         JointImportance(columns=family, **found)
@@ -61,12 +69,31 @@ def importance_of(
     return Importance(
         metric=metric.key,
         method="conditional",
-        splits=len(tasks),
+        splits=len(unseen),
         rows=sum(min(size, _ROWS_PER_SPLIT) for size in sizes),
         sampled=max(sizes) > _ROWS_PER_SPLIT,
         columns=tuple(sorted(columns, key=lambda column: -column.mean)),
         twins=tuple(sorted(joint, key=lambda family: -family.mean)),
     )
+
+
+def _idle_neighbours(
+    figures: dict[str, dict[str, Any]], dependence: Dependence
+) -> dict[str, list[str]]:
+    """For each leading column, those that go with it and do next to nothing for the model.
+
+    They must not take from its credit, so it is shuffled again without regard to them.
+    """
+
+    def is_idle(other: str, beside: str) -> bool:
+        share = _IDLE_SHARE if figures[other]["steady"] else _IDLE_SHARE_IF_UNSTEADY
+        return bool(figures[other]["mean"] < share * figures[beside]["mean"])
+
+    together = {name for family in dependence.correlated for name in family}
+    steady = (name for name in figures if figures[name]["steady"] and name not in together)
+    leading = sorted(steady, key=lambda name: -figures[name]["mean"])[:_MOST_MEASURED_AGAIN]
+    idle = {n: [other for other in dependence.related(n) if is_idle(other, n)] for n in leading}
+    return {name: others for name, others in idle.items() if others}
 
 
 def _plain_metric(dataset: Dataset, model: TableModel, rows: Array) -> Metric:
@@ -95,10 +122,14 @@ def _losses_when_shuffled(
 ) -> list[float]:
     model, rows, permuted_from = unseen
     generator = np.random.default_rng(seed)
+    rows = rows[dataset.weights[rows] > 0]
     rows = generator.choice(rows, min(len(rows), _ROWS_PER_SPLIT), replace=False)
     room = min(_ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT // len(shufflers))
     shuffles = int(np.clip(room // len(rows), 1, _MOST_SHUFFLES))
-    if permuted_from is None:
+    pool = rows if permuted_from is None else permuted_from
+    if np.ptp(weights := dataset.weights[pool]):
+        shuffled = generator.choice(pool, shuffles * len(rows), p=weights / weights.sum())
+    elif permuted_from is None:
         shuffled = np.concatenate([generator.permutation(rows) for _ in range(shuffles)])
     else:
         shuffled = generator.choice(permuted_from, shuffles * len(rows))

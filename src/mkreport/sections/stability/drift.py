@@ -31,9 +31,13 @@ def columns_of(dataset: Dataset) -> list[Column]:
         score_column(name, dataset.scored(rows, found), dataset.summary.classes)
         for name, found in dataset.supplied.items()
     ]
-    return [
-        *{c.name: c for c in (target, *dataset.features, *dataset.segments, *supplied)}.values()
-    ]
+    # Texts are all different, so it is their lengths that are compared.
+    features = (_lengths(column) if column.is_text else column for column in dataset.features)
+    return [*{c.name: c for c in (target, *features, *dataset.segments, *supplied)}.values()]
+
+
+def _lengths(text: Column) -> Column:
+    return Column(text.name, np.array([*map(len, text.levels or ()), np.nan])[text.values])
 
 
 def score_column(name: str, scored: Predictions, classes: tuple[str, ...]) -> Column:

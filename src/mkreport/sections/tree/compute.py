@@ -11,6 +11,7 @@ from mkreport.metrics import METRICS
 from mkreport.models.encoder import CategoryCoding, Coding, Encoder, NumberCoding
 from mkreport.models.estimators.tree import PrunedTree
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding, telling_terms
 from mkreport.models.table_model import TableModel
 from mkreport.plan.plan import Split
 from mkreport.reading.column import Column
@@ -18,12 +19,14 @@ from mkreport.record import Level
 from mkreport.sections.study import Study
 from mkreport.sections.tree.record import Node, Pruning, PruningStep, Question
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import to_digits
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Task
 
 _SMALLEST_TREES_KEPT = 20
 _FURTHER_TREES_KEPT = 60
 _GROWN_LEAVES_KEPT = 16
+_EXAMPLES = 2
 _PRUNED_LEAVES_KEPT = 32
 
 
@@ -47,8 +50,13 @@ class _Grown:
     task: Task
     # What each node of the grown tree gives.
     output: Output
-    # Which nodes each training row passes, where a threshold need suit only its own node's rows.
+    # Which nodes each training row passes.
     paths: Any
+    shows_rows: bool
+
+    def rows_in(self, node: int) -> Array:
+        rows: Array = self.paths[:, [node]].nonzero()[0]
+        return rows
 
 
 def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) -> Pruning:
@@ -65,10 +73,9 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
         )
         cut = DecisionRule(np.inf if flags_from is None else flags_from)
         predictions = task.decide(tree.values, cut)
-    paths = (
-        None if dataset.shows_rows else tree.estimator.decision_path(encoder.transform(training))
-    )
-    fitted = _Grown(estimator, encoder, training, task, estimator.node_output(predictions), paths)
+    paths = tree.estimator.decision_path(encoder.transform(training))
+    output = estimator.node_output(predictions)
+    fitted = _Grown(estimator, encoder, training, task, output, paths, dataset.shows_rows)
     curve, chosen, unit = estimator.curve_, estimator.step_, estimator.unit_
     spaced = np.geomspace(1, len(leaves), _FURTHER_TREES_KEPT).round().astype(int)
     smallest = np.arange(1, min(_SMALLEST_TREES_KEPT, len(leaves)) + 1)
@@ -170,22 +177,44 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
     if isinstance(coding, CategoryCoding):
         level = coding.levels[coding.first + offset]
         return Question(column=name, level=level, left=left, right=right)
+    if isinstance(coding, ScoreCoding):
+        examples = _examples(fitted, node, name)
+        return Question(column=name, examples=examples, left=left, right=right)
     if offset:
         return Question(column=name, level=Level(kind="gap"), left=left, right=right)
     cut = fitted.estimator.tree_.nodes.threshold[node]
     threshold = _shortest_equivalent(coding, cut, fitted.training[name])
     side: Literal["left", "right"] = "left" if coding.fill <= threshold else "right"
     gaps = side if fitted.training.columns[name].gaps.any() else None
-    if fitted.paths is not None:
-        inside = fitted.training[name].take(fitted.paths[:, [node]].nonzero()[0])
+    if not fitted.shows_rows:  # the threshold need then suit only its own node's rows
+        inside = fitted.training[name].take(fitted.rows_in(node))
         threshold = _shortest_equivalent(coding, cut, inside)
     return Question(column=name, threshold=threshold, gaps=gaps, left=left, right=right)
+
+
+def _examples(fitted: _Grown, node: int, name: str) -> tuple[tuple[Level, ...], tuple[Level, ...]]:
+    inside, nodes = fitted.rows_in(node), fitted.estimator.tree_.nodes
+    column = fitted.training.take(inside)[name]
+    goes_right = np.isin(inside, fitted.rows_in(nodes.children_right[node]))
+
+    def of_side(members: Array) -> tuple[Level, ...]:
+        if column.is_text:
+            words = telling_terms(column, members * 1.0, 2 * _EXAMPLES) if members.any() else {}
+            own = [word for word, rows in words.items() if members[rows].mean() > members.mean()]
+            return tuple(Level(kind="word", label=word) for word in own[:_EXAMPLES])
+        codes, counts = np.unique(column.values[members], return_counts=True)
+        common = np.argsort(-counts, kind="stable")[:_EXAMPLES]
+        return tuple(map(column.level, codes[common].tolist()))
+
+    return of_side(~goes_right), of_side(goes_right)
 
 
 def _shortest_equivalent(coding: NumberCoding, cut: float, column: Column) -> float:
     """The threshold in the data's units, in as few digits as still divide the rows the same way."""
     values = coding.filled(column)
     goes_left = coding.encode(column)[:, 0].astype(np.float32) <= cut
+    if goes_left.all() or not goes_left.any():  # the tree grew on cross-fitted scores
+        return to_digits(cut * coding.scale + coding.shift, 3)
     highest_left, lowest_right = values[goes_left].max(), values[~goes_left].min()
     exact = cut * coding.scale + coding.shift
     # A tenth of the room between the neighbours keeps a midpoint such as 16.5 as it is.

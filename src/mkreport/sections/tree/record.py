@@ -16,13 +16,18 @@ class PruningStep(Record):
 
 
 class Question(Record):
-    """Rows go left when at most `threshold`, or when not in `level`."""
+    """Rows go left when at most `threshold`, or when not in `level`.
+
+    A text, or a category of many levels, is divided by its learnt score. `examples` then has the
+    most telling words, or the commonest levels, of the rows that go left and right.
+    """
 
     column: str
     threshold: float | None = None
     level: Level | None = None
     # The side that gaps take; None where the column has none.
     gaps: Literal["left", "right"] | None = None
+    examples: tuple[tuple[Level, ...], tuple[Level, ...]] | None = None
     left: int
     right: int
 

@@ -20,6 +20,8 @@ class _Allowed:
     levels: tuple[Level, ...] | None = None
     missing: bool = True
     only_missing: bool = False
+    # Of the rows that the latest question about a score sent this way.
+    examples: tuple[Level, ...] | None = None
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ def branches(pruning: Pruning, nodes: Sequence[Node], words: Vocabulary, most_en
 
 
 def _narrowed(allowed: _Allowed, question: Question, is_left: bool) -> _Allowed:
+    if question.examples:
+        return _Allowed(examples=question.examples[not is_left])
     if allowed.levels is not None:
         kept = (level for level in allowed.levels if (level == question.level) != is_left)
         return replace(allowed, levels=tuple(kept))
@@ -99,6 +103,11 @@ def _narrowed(allowed: _Allowed, question: Question, is_left: bool) -> _Allowed:
 def _condition(
     column: str, allowed: _Allowed, pruning: Pruning, words: Vocabulary, brief: bool = False
 ) -> Condition:
+    if allowed.examples is not None:
+        like = joined([words.level(level, column) for level in allowed.examples], "or")
+        if any(level.kind == "word" for level in allowed.examples):
+            return Condition(words.column(column), f"has words such as {like}")
+        return Condition(words.column(column), f"is like {like}" if like else "is of another kind")
     if allowed.levels is not None:
         ruled_out = [level for level in pruning.levels[column] if level not in allowed.levels]
         negate = len(allowed.levels) > max(_MOST_LEVELS_LISTED, len(ruled_out))
