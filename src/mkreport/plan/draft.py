@@ -10,6 +10,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.plan.record import Action, PlanRecord
+from mkreport.plan.series import Series
 from mkreport.plan.validation import Blocks, Copies, Groups, TimeOrder, Validation
 from mkreport.reading.column import Column
 from mkreport.results.data import SetAsideReason
@@ -89,7 +90,10 @@ class Draft:
         dataset, evaluation = self.dataset, self.spec.evaluation
         strata = dataset.task.strata(dataset.target) if evaluation.stratify else None
         found = Validation(rows=len(dataset.target), seed=evaluation.seed, strata=strata)
-        if dataset.time is not None:
+        if dataset.time is not None and (lags := dataset.schema.lags):
+            season = lags.calendar.season if lags.season else None
+            found = Series(units=dataset.time, ahead=lags.ahead, season=season, **found.settings)
+        elif dataset.time is not None:
             found = TimeOrder(units=dataset.time, **found.settings)
         elif dataset.group is not None:
             found = Groups(units=dataset.group, **found.settings)

@@ -106,9 +106,11 @@ def _alone(draft: Draft) -> dict[str, Plan]:
 def _final_split(draft: Draft, given: Spec) -> Split:
     everything, held = np.arange(len(draft.dataset.target)), draft.held_out
     if draft.dataset.holdout is None and given.evaluation.holdout is None:
-        return Split(everything, everything[:0] if given.fits_models else everything)
+        train = draft.validation.learnable(everything)
+        return Split(train, everything[:0] if given.fits_models else everything)
     scored = held & ~draft.unscored(draft) if draft.unscored else held
-    train, test = everything[~held], everything[scored]
+    test = everything[scored]
+    train = draft.validation.learnable(everything[~held], test)
     fewest = _FEWEST_TRAINING_ROWS if given.fits_models else 1
     if len(train) < fewest or len(test) < FEWEST_TEST_ROWS:
         raise MkreportError(
@@ -128,7 +130,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
     # A model that came fitted may know the training rows, so only a holdout can rank it.
     if spec.fits_models and not (spec.has_fitted_models and len(final.test)):
         train, training = final.train, validation.take(final.train)
-        _check_folds(dataset, train, training, evaluation.folds)
+        _check_folds(dataset, final, training, evaluation.folds)
         repeats = evaluation.repeats or _repeats(dataset, len(train))
         rounds = tuple(
             tuple(Split(train[fitted], train[scored]) for fitted, scored in folds)
@@ -151,7 +153,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
     in_sample = spec.fits_models or (spec.has_fitted_models and protocol.has_holdout)
     record = PlanRecord(
         split=validation.kind,
-        split_given=evaluation.split != "auto" or bool(evaluation.group or evaluation.time),
+        split_given=evaluation.split != "auto" or bool(evaluation.group) or evaluation.is_ordered,
         actions=draft.actions,
         suspected=draft.suspected,
         kept=tuple(name for name in summary.columns if draft.is_kept(name)),
@@ -167,11 +169,12 @@ def _repeats(dataset: Dataset, rows: int) -> int:
     return 2 if rows > 2_000 or cells > 100_000 else 3
 
 
-def _check_folds(dataset: Dataset, train: Array, training: Validation, folds: int) -> None:
+def _check_folds(dataset: Dataset, final: Split, training: Validation, folds: int) -> None:
+    train, has_holdout = final.train, len(final.test) > 0
     for count, needed, what in training.needs(folds):
         if count < needed:
             remedies = ["lower --folds"] if count > 1 else []
-            remedies += ["hold out less"] if len(train) < len(dataset.target) else []
+            remedies += ["hold out less"] if has_holdout else []
             advice = ", or ".join([*remedies, "use more data"]).capitalize()
             raise MkreportError(
                 f"{folds} folds need at least {needed} {what} to train on, and there "

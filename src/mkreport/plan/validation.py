@@ -111,6 +111,10 @@ class Validation:
             held[generator.choice(members, max(quota, 1), replace=False)] = False
         return held
 
+    def learnable(self, train: Array, test: Array | None = None) -> Array:
+        """Those of the training rows that a model may learn from, to predict those others."""
+        return train
+
     def check_holdout(self, train: Array, test: Array) -> None:
         """Refuse one that breaks this kind's rule."""
 

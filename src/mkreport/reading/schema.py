@@ -12,6 +12,7 @@ from mkreport.reading.column import Column
 from mkreport.reading.fields import Field
 from mkreport.reading.formats.columns import column_name
 from mkreport.reading.formats.values import table_of
+from mkreport.reading.lags import Lags
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.usage import Usage
 from mkreport.results.data import Reading
@@ -44,11 +45,15 @@ class Schema:
     features: tuple[Field, ...]
     own_features: tuple[Field, ...]
     usage: Usage
+    # For a series: its past, from which some of the features are worked out.
+    lags: Lags | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that a second table must have."""
-        return tuple(dict.fromkeys(f.source for f in (*self.own_features, *self.features)))
+        lagged, placing = (self.lags.names, self.lags.sources) if self.lags else ((), ())
+        sources = (f.source for f in (*self.own_features, *self.features) if f.name not in lagged)
+        return tuple(dict.fromkeys([*sources, *placing]))
 
     def read(self, table: Table, alike: Table | None = None) -> NewRows:
         """`alike` is the table in the first one's usage, if that has been applied already."""
@@ -59,6 +64,9 @@ class Schema:
             {name: replace(each.find(name, "a feature"), name=name) for name in self.columns}
             for each in (table, alike)
         )
+        if self.lags:
+            for cells in self.lags.cells_for(alike, NumberReader(alike, self.usage.conventions)):
+                typed[cells.name] = meant[cells.name] = cells
         cleaned = {f.source: meant[f.source].without(f.gap_words) for f in fields.values()}
         numbers = NumberReader(
             replace(table, columns=tuple(cleaned.values())), self.usage.conventions
@@ -75,7 +83,10 @@ class Schema:
 
     def read_frame(self, frame: Any) -> NewRows:
         """A pandas frame, row for row, whatever its other columns hold."""
-        table = table_of(frame_columns(frame, self.columns), Reading(format="frame"))
+        given = {match_key(str(name)) for name in frame.columns}
+        past = [self.lags.target.name] if self.lags else []
+        names = [*self.columns, *(name for name in past if match_key(name) in given)]
+        table = table_of(frame_columns(frame, names), Reading(format="frame"))
         if len(table) < len(frame):
             table = _with_empty_rows(table, len(frame))
         return self.read(table)

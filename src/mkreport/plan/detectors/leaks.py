@@ -34,7 +34,10 @@ def act(draft: Draft) -> Draft:
     rows = draft.one_of_each_group(~draft.held_out)
     if len(rows) < _FEWEST_ROWS:
         rows = np.flatnonzero(~draft.held_out)
+    lags = draft.dataset.schema.lags
     features = [c for c in draft.dataset.features if not draft.is_kept(c.name)]
+    # A series' own past may tell nearly all, and is known in time by construction.
+    features = [c for c in features if not (lags and c.name in (*lags.names, *lags.sources))]
     names = {column.name for column in features}
     pinned = [(a.evidence["sign"], a.columns) for a in draft.pinned(CODE) if names >= {*a.columns}]
     known = {name for _, columns in pinned for name in columns}

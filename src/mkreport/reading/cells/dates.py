@@ -131,23 +131,38 @@ def holds_date_numbers(name: str, values: Array) -> bool:
 
 def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | None) -> Array:
     """Each row's rank in time; rows of the same moment share a rank."""
+    found = moments_of(table, cells, numbers, date_format)
+    (form, ranks), *others = ((form, _ranks(moments)) for form, moments in found.items())
+    for other_form, other_ranks in others:
+        if not np.array_equal(ranks, other_ranks):
+            raise MkreportError(
+                f"{table.cell(cells, int((ranks != other_ranks).argmax()))}, and the day could "
+                f"come before or after the month. Say which with --date-format {form!r} or "
+                f"--date-format {other_form!r}."
+            )
+    return ranks
+
+
+def moments_of(
+    table: Table, cells: Cells, numbers: Numbers, date_format: str | None
+) -> dict[str | None, Array]:
+    """Each row's number or moment, under each format that can read them all."""
     all_numbers = not numbers.unread.any() and date_format is None
     gaps = np.isnan(numbers.values) if all_numbers else cells.labels.gaps
     if gaps.any():
         raise MkreportError(gap_message(table, cells, "time", gaps))
     if all_numbers:
         _refuse_packed_dates(table, cells, numbers.values)
-        return _ranks(numbers.values)
+        return {None: numbers.values}
     labels = cells.labels
     texts = pd.Series(labels.levels)
     if date_format and not numbers.unread.any():
         texts = _with_lost_zeros(texts, date_format)
     if date_format is None and texts.str.fullmatch(_PERIOD).all():
-        weeks = texts.str[:4].astype(int) * 100 + texts.str.extract(r"(\d+)$")[0].astype(int)
-        return _ranks(weeks.to_numpy()[labels.values])
+        return {None: _period_starts(texts)[labels.values]}
     readings = _readings(texts, date_format)
-    whole = {
-        form: _ranks(moments[labels.values])
+    whole: dict[str | None, Array] = {
+        form: moments[labels.values]
         for form, moments in readings.items()
         if not np.isnat(moments).any()
     }
@@ -157,15 +172,25 @@ def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | 
             f"{table.cell(cells, row)}, which cannot be read as a date. Correct it, or give the "
             "column's format with --date-format, such as '%d/%m/%Y'."
         )
-    (form, ranks), *others = whole.items()
-    for other_form, other_ranks in others:
-        if not np.array_equal(ranks, other_ranks):
-            raise MkreportError(
-                f"{table.cell(cells, int((ranks != other_ranks).argmax()))}, and the day could "
-                f"come before or after the month. Say which with --date-format {form!r} or "
-                f"--date-format {other_form!r}."
-            )
-    return ranks
+    return whole
+
+
+def _period_starts(texts: Any) -> Array:
+    """The first day of each quarter, such as 2024-Q3, or of each ISO week."""
+    years = texts.str[:4].to_numpy(str).astype("M8[Y]")
+    before = texts.str.extract(r"(\d+)$")[0].to_numpy(int) - 1
+    mondays = np.busday_offset(years.astype("M8[D]") + 3, 0, "backward", "Mon") + 7 * before
+    quarters = (years.astype("M8[M]") + 3 * before).astype("M8[D]")
+    return np.where(texts.str.contains("Q"), quarters, mondays)
+
+
+def packed_format(numbers: Numbers) -> str | None:
+    """For numbers such as 202412 and 20241231, which are in order but not evenly spaced."""
+    if numbers.unread.any() or np.isnan(numbers.values).any():
+        return None
+    texts = pd.Series([f"{value:.15g}" for value in np.unique(numbers.values)])
+    forms = {"%Y%m%d": _PACKED, "%Y%m": rf"{_YEAR}(?:0[1-9]|1[0-2])"}
+    return next((form for form, shape in forms.items() if texts.str.fullmatch(shape).all()), None)
 
 
 def _refuse_packed_dates(table: Table, cells: Cells, values: Array) -> None:

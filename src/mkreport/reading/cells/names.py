@@ -43,6 +43,11 @@ _DATE = re.compile(
     r"|^(day|dob|born|joined|hired|created|opened|closed|updated)([\W_]?(on|at))?$|[\W_]dt$",
     re.IGNORECASE,
 )
+_PART_OF_TIME = re.compile(
+    r"(?i)^(?:time|hour|hr|minute|min|interval|period|slot|uhrzeit|stunde|heure|hora"
+    r"|day|weekday|week|month|quarter)(?:[\W_]?(?:of[\W_]?\w+|no|num|number|id))?$"
+)
+_YEAR = re.compile(r"(?i)^(?:year|yr|jahr|année|año)$")
 
 
 def is_id(name: str) -> bool:
@@ -70,6 +75,14 @@ def is_reference(name: str) -> bool:
 
 def is_measure(name: str) -> bool:
     return _MEASURE.search(name) is not None
+
+
+def is_part_of_time(name: str) -> bool:
+    return _PART_OF_TIME.search(name) is not None
+
+
+def is_year(name: str) -> bool:
+    return _YEAR.search(name) is not None
 
 
 def is_date(name: str) -> bool:

@@ -1,0 +1,146 @@
+"""The past of a series, and the lagged columns that it gives to any row."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from mkreport.errors import MkreportError
+from mkreport.reading.cells.numbers import NumberReader
+from mkreport.reading.fields import CategoryField, NumberField
+from mkreport.reading.periods import Calendar
+from mkreport.reading.table import Cells, Table
+from mkreport.stats.resamples import Array
+
+LAST, RECENT, SO_FAR = "last known", "recent mean", "mean so far"
+SEASON, CHANGE = "a season earlier", "change over a season"
+_RECENT_VALUES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Lags:
+    """Plain values only, so that it can be saved with a model.
+
+    The arrays have an entry for each known target, sorted by unit and then by period.
+    """
+
+    target: NumberField
+    # None for a single series.
+    unit: CategoryField | None
+    time: str
+    calendar: Calendar
+    ahead: int
+    # How far back the same point of the latest known season lies, if the table reaches that far.
+    season: int | None
+    units: Array
+    periods: Array
+    values: Array
+    # Over 1 only where `recent` has put the mean of older values in their place.
+    counts: Array
+    # Once older values are gone, the first period that can still be predicted.
+    first: int | None = None
+
+    def name(self, part: str) -> str:
+        return f"{self.target.name} ({part})"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        parts = (LAST, RECENT, SO_FAR, SEASON, CHANGE) if self.season else (LAST, RECENT, SO_FAR)
+        return tuple(map(self.name, parts))
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        """The columns that say whose row it is, and when."""
+        return (self.unit.name, self.time) if self.unit else (self.time,)
+
+    def knowing(self, units: Array, periods: Array, values: Array) -> Self:
+        """With those targets too."""
+        known = (self.units, self.periods, self.values, self.counts)
+        added = (units, periods, values, np.ones(len(values), dtype=np.int64))
+        units, periods, values, counts = map(np.concatenate, zip(known, added, strict=True))
+        at = np.lexsort((periods, units))
+        return replace(
+            self, units=units[at], periods=periods[at], values=values[at], counts=counts[at]
+        )
+
+    def columns(self, units: Array, periods: Array) -> dict[str, Array]:
+        """What was known `ahead` periods before each row; NaN where its unit had no past."""
+        latest = self._latest(units, periods - self.ahead)
+        sums = pd.DataFrame({"sum": self.values * self.counts, "count": self.counts})
+        total, count = sums.groupby(self.units).cumsum().to_numpy(float).T
+        recent = self._recent_mean(latest)
+        found = [_at(self.values, latest), recent, _at(total / count, latest)]
+        if self.season:
+            then = self._latest(units, periods - self.season)
+            is_there = _at(self.periods, then) == periods - self.season
+            before = self._recent_mean(self._latest(units, periods - self.season - self.ahead))
+            found.append(np.where(is_there, self.values[then], recent))
+            found.append(np.where(is_there & ~np.isnan(before), recent - before, recent * 0))
+        return dict(zip(self.names, found, strict=True))
+
+    def cells_for(self, table: Table, numbers: NumberReader) -> list[Cells]:
+        """The lagged columns of new rows. Their own targets, where they have any, count as past."""
+        time, units = table.find(self.time, "the time column"), np.zeros(len(table), dtype=np.int64)
+        periods = self.calendar.periods(table, time, numbers.read(time))
+        if self.unit:
+            cells = table.find(self.unit.name, "the series column").without(self.unit.gap_words)
+            units = self.unit.read(cells, numbers).column.values
+        lags = self
+        if given := table.get(self.target.name):
+            values = self.target.read(given.without(self.target.gap_words), numbers).column.values
+            new = ~np.isnan(values) & (periods > self.periods.max()) & (units >= 0)
+            lags = self.knowing(units[new], periods[new], values[new])
+        lags._check_reach(table, time, periods)
+        return [Cells.of_numbers(*column) for column in lags.columns(units, periods).items()]
+
+    def recent(self) -> Self:
+        """With no more of the past than later periods need."""
+        first = int(self.periods.max()) + 1
+        oldest = first - self.ahead - (self.season or 0)
+        distinct, starts, indexes = np.unique(self.units, return_index=True, return_inverse=True)
+        cuts = np.maximum(self._latest(distinct, np.full(len(distinct), oldest)) - _RECENT_VALUES, starts)
+        places = np.maximum(np.arange(len(indexes)), cuts[indexes])
+        kept, joined = np.unique(places, return_inverse=True)
+        counts = np.bincount(joined, self.counts)
+        return replace(
+            self,
+            units=self.units[kept],
+            periods=self.periods[kept],
+            values=np.bincount(joined, self.values * self.counts) / counts,
+            counts=counts.astype(np.int64),
+            first=first,
+        )
+
+    def _latest(self, units: Array, periods: Array) -> Array:
+        """The entry of each unit's last value up to that period, or -1."""
+        start, span = self.periods.min() - 1, np.ptp(self.periods) + 2
+        keys = self.units * span + self.periods - start
+        wanted = units * span + np.clip(periods - start, 0, span - 1)
+        found = np.searchsorted(keys, wanted, side="right") - 1
+        return np.where(self.units[found] == units, found, -1)
+
+    def _recent_mean(self, latest: Array) -> Array:
+        entries = latest[:, None] - np.arange(_RECENT_VALUES)
+        own = (entries >= 0) & (self.units[entries.clip(0)] == self.units[latest, None])
+        total = np.where(own, self.values[entries.clip(0)], 0).sum(axis=1)
+        return np.where(latest >= 0, total / own.sum(axis=1).clip(1), np.nan)
+
+    def _check_reach(self, table: Table, time: Cells, periods: Array) -> None:
+        """No figure or range holds for a row that lies further ahead than the test did."""
+        last, period = int(self.periods.max()), self.calendar.period
+        if (reach := int(periods.max()) - last) > self.ahead:
+            raise MkreportError(
+                f"{table.cell(time, int(periods.argmax()))}, which is {reach:,} {period}s after "
+                f"the last known {self.target.name!r}, and the model was tested {self.ahead:,} "
+                f"ahead. Build it with --ahead {reach}, or add the rows between with their values."
+            )
+        if self.first is not None and periods.min() < self.first:
+            raise MkreportError(
+                f"{table.cell(time, int(periods.argmin()))}, and a saved model predicts only the "
+                f"{period}s after those that it learnt from: from {self.calendar.label(self.first)}."
+            )
+
+
+def _at(values: Array, entries: Array) -> Array:
+    return np.where(entries >= 0, values[entries], np.nan)
