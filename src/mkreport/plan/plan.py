@@ -153,7 +153,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
     in_sample = spec.fits_models or (spec.has_fitted_models and protocol.has_holdout)
     record = PlanRecord(
         split=validation.kind,
-        split_given=evaluation.split != "auto" or bool(evaluation.group) or evaluation.is_ordered,
+        split_given=evaluation.split != "auto" or bool(evaluation.group or evaluation.time),
         actions=draft.actions,
         suspected=draft.suspected,
         kept=tuple(name for name in summary.columns if draft.is_kept(name)),

@@ -27,7 +27,7 @@ class Series(TimeOrder):
         return train[(periods[train] >= self.ahead) & (periods[train] <= last)]
 
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
-        """A model learns what last season is worth only in its second, so scoring waits for that."""
+        """Scoring waits for two seasons, as only the second shows what the one before is worth."""
         periods = np.unique(self.units.values)
         count, seasoned = len(periods), np.searchsorted(periods, 2 * (self.season or 0))
         start = int(np.clip(seasoned, count * (1 - _MOST_SCORED), count * (1 - _LEAST_SCORED)))

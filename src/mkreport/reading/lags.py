@@ -99,7 +99,9 @@ class Lags:
         first = int(self.periods.max()) + 1
         oldest = first - self.ahead - (self.season or 0)
         distinct, starts, indexes = np.unique(self.units, return_index=True, return_inverse=True)
-        cuts = np.maximum(self._latest(distinct, np.full(len(distinct), oldest)) - _RECENT_VALUES, starts)
+        cuts = np.maximum(
+            self._latest(distinct, np.full(len(distinct), oldest)) - _RECENT_VALUES, starts
+        )
         places = np.maximum(np.arange(len(indexes)), cuts[indexes])
         kept, joined = np.unique(places, return_inverse=True)
         counts = np.bincount(joined, self.counts)
@@ -138,7 +140,7 @@ class Lags:
         if self.first is not None and periods.min() < self.first:
             raise MkreportError(
                 f"{table.cell(time, int(periods.argmin()))}, and a saved model predicts only the "
-                f"{period}s after those that it learnt from: from {self.calendar.label(self.first)}."
+                f"{period}s from {self.calendar.label(self.first)} on."
             )
 
 

@@ -1,6 +1,6 @@
 """The regular steps of a time column: days, weeks, months or years, counted from its first."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal, Self
 
 import numpy as np
@@ -9,7 +9,6 @@ from mkreport.errors import MkreportError
 from mkreport.reading.cells.dates import moments_of, packed_format
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.table import Cells, Table
-from mkreport.results.data import Period
 from mkreport.stats.resamples import Array
 from mkreport.text import label_of
 
@@ -18,7 +17,7 @@ Scale = Literal["seconds", "months", "weekdays", "numbers"]
 
 _HOUR, _DAY = 3_600, 86_400
 # The steps that have a name, each with the number of them in a season.
-_STEPS: dict[tuple[Scale, float], tuple[Period, int | None]] = {
+_STEPS: dict[tuple[Scale, float], tuple[str, int | None]] = {
     ("seconds", _HOUR): ("hour", 24),
     ("seconds", _DAY): ("day", 7),
     ("seconds", 7 * _DAY): ("week", 52),
@@ -70,7 +69,8 @@ class Calendar:
         return np.rint((_counted(moments, self.scale) - self.origin) / self.step).astype(np.int64)
 
     @property
-    def period(self) -> Period:
+    def period(self) -> str:
+        """What one step is called."""
         if self.scale == "numbers" and self.step == 1 and _YEARS[0] <= self.origin <= _YEARS[1]:
             return "year"
         return _STEPS.get((self.scale, self.step), ("period", None))[0]
@@ -89,7 +89,9 @@ class Calendar:
         if self.scale == "weekdays":
             return str(np.busday_offset("1970-01-01", round(at)))
         if self.scale == "months":
-            return str(np.datetime64(round(at), "M").astype("M8[Y]" if self.step == 12 else "M8[M]"))
+            return str(
+                np.datetime64(round(at), "M").astype("M8[Y]" if self.step == 12 else "M8[M]")
+            )
         moment = np.datetime64(round(at), "s")
         return str(moment.astype("M8[m]" if self.step < _DAY else "M8[D]")).replace("T", " ")
 
@@ -119,9 +121,10 @@ def _step(counted: Array, scale: Scale) -> float | None:
     if not len(steps):
         return None
     finest = {"seconds": _DAY, "numbers": steps[0]}.get(scale, 1)
-    for step in filter(None, (steps[counts.argmax()], finest)):
-        if scale == "numbers" and step % 1:  # a rounded twelfth would drift over the years
-            step = np.ptp(counted) / np.rint(np.diff(counted) / step).sum()
+    for rough in filter(None, (steps[counts.argmax()], finest)):
+        step = rough
+        if rough % 1:  # a rounded twelfth would drift over the years
+            step = np.ptp(counted) / np.rint(np.diff(counted) / rough).sum()
         places = (counted - counted[0]) / step
         if np.abs(places - np.rint(places)).max() <= _SLACK and np.diff(np.rint(places)).all():
             return float(step)
