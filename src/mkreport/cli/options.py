@@ -68,6 +68,7 @@ GROUPS = {
     "Predict": [
         _option("--predict", metavar="TABLE", help="Write these new rows with their predictions."),
         _flag("--rows", help="Write each scored row's held-out prediction."),
+        _flag("--save-model", help="Write NAME.model, to use later as a SOURCE."),
     ],
     "Decide whom to act on (two classes)": [
         _option("--threshold", type=float, metavar="X",

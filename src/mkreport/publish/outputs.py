@@ -76,6 +76,7 @@ OUTPUTS = {
     ),
     "predictions": Output("-predictions.csv"),
     "rows": Output("-rows.csv"),
+    "model": Output(".model", stamp_in=marks.in_zip_comment),
 }
 DEFAULT_FORMATS = tuple(kind for kind, output in OUTPUTS.items() if output.default)
 

@@ -20,6 +20,7 @@ from mkreport.sections.drivers.record import Drivers
 from mkreport.sections.fairness.record import Fairness
 from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
 from mkreport.sections.metrics.record import Worked
+from mkreport.sections.saved.record import Saved
 from mkreport.sections.stability.record import Stability
 from mkreport.sections.summary.record import GateResult, Judgements, Verdict
 from mkreport.sections.tree.record import Pruning
@@ -94,6 +95,8 @@ class Results(Record):
     profile: Profile
     # Of the examined model's held-out predictions, for later runs to compare with.
     score_distribution: Distribution | None = None
+    # Where the source was a saved model.
+    saved: Saved | None = None
     style: Style = Style()
 
     @model_validator(mode="after")

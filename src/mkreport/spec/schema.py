@@ -70,7 +70,7 @@ class _Table(BaseModel):
 
 
 class DataSpec(_Table):
-    path: str | None = _key("The table, or a folder or pattern of tables, relative to this file")
+    path: str | None = _key("A table, a folder or pattern, or a saved model, from this file")
     database: str | None = _key("A database URL; ${NAME} reads the environment", repr=False)
     query: str | None = _key("The rows to read from a database", min_length=1)
     test: str | None = _key("A second table, used as the holdout")
@@ -89,6 +89,7 @@ class DataSpec(_Table):
     protected: Texts = _key("Columns between whose groups treatment is compared", ())
     segments: Texts = _key("Columns whose groups are scored separately", ())
     predict: str | None = _key("A table of new rows to predict", min_length=1, repr=False)
+    save_model: StrictBool = _key("Write the examined model as NAME.model", False)
     sep: str | None = _key("The field separator; default: detected")
     decimal: Literal[".", ","] | None = _key("The decimal mark; default: detected")
     thousands: Literal[",", ".", " ", "'", ""] | None = _key("The thousands mark")

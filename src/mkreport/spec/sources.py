@@ -1,4 +1,4 @@
-"""A source to the job that it stands for: an example, a spec, a table or a database."""
+"""A source to its job: an example, a spec, a table, a database or a saved model."""
 
 import os
 import tomllib
@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
+from mkreport.model_file import is_model
 from mkreport.spec.locations import default_name, is_database, shown, split_pattern, sqlite_path
+from mkreport.spec.saved import check_use_of_model, saved_settings
 from mkreport.spec.schema import SECOND_TABLES, Spec, checked_name
 from mkreport.spec.validation import validate
+from mkreport.text import match_key
 
 # The keys of a spec that give way when another is given as a flag.
 _OVERRULES = (
@@ -91,11 +94,28 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
         data = overrides["data"]
         moved = {key: _from_anywhere(data[key]) for key in SECOND_TABLES if key in data}
         overrides = {**overrides, "data": {**data, **moved}}
-    spec = validate(_merged(raw, overrides))
+    raw, folder = _merged(raw, overrides), path.parent if is_spec else Path()
+    table = raw["data"].get("path") if isinstance(raw["data"], dict) else None
+    name = default_name(str(path))
+    if isinstance(table, str) and is_model(table):
+        spec = _with_saved_settings(raw, folder, table, is_spec)
+        if spec.data.test is not None and match_key(name) == match_key(default_name(table)):
+            name += "-validation"  # the model's own name is that of the report which approved it
+    else:
+        spec = validate(raw)
     if spec.data.path is None and spec.data.database is None:
         raise MkreportError("data.path is missing. Name the table to read, or give data.database.")
-    name = report_name(spec.name or default_name(str(path)))
-    return Job(name, spec, path.parent, path) if is_spec else Job(name, spec, Path())
+    return Job(report_name(spec.name or name), spec, folder, path if is_spec else None)
+
+
+def _with_saved_settings(raw: dict[str, Any], folder: Path, model: str, is_spec: bool) -> Spec:
+    try:
+        stored = saved_settings(folder / model)
+    except MkreportError as error:
+        raise MkreportError(f"{model}: {error}" if is_spec else str(error)) from error
+    spec = validate(_merged(stored, raw))
+    check_use_of_model(spec, stored)
+    return spec
 
 
 def _from_anywhere(table: str) -> str:

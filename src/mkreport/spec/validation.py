@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from mkreport.catalog import BASELINES, BUILT_INS
 from mkreport.errors import MkreportError, suggestion
 from mkreport.metrics import METRICS
+from mkreport.model_file import is_model
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import is_database
 from mkreport.spec.schema import Spec
@@ -26,7 +27,7 @@ def validate(raw: Mapping[str, Any]) -> Spec:
         raise MkreportError(_describe(error.errors()[0])) from error
     if spec.data.test is not None and spec.evaluation.holdout is not None:
         raise MkreportError("the --test table is the holdout. Give either --test or --holdout.")
-    if is_database(spec.data.test or ""):
+    if is_database(spec.data.test or "") and not is_model(spec.data.path):
         raise MkreportError("--test takes a file, a folder or a pattern, and not a database URL.")
     for key in (spec.evaluation.metric, *spec.evaluation.extra_metrics):
         if key is not None and key not in METRICS:
