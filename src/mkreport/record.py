@@ -1,8 +1,8 @@
 """What every part of the stored results is made of."""
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 UndefinedReason = Literal[
     "zero_target",
@@ -22,6 +22,17 @@ UndefinedReason = Literal[
 Severity = Literal["warning", "note"]
 
 
+def _whole_if_it_is(count: object) -> object:
+    if not isinstance(count, float):
+        return count
+    count = round(float(count), 8)
+    return int(count) if count.is_integer() else count
+
+
+# A number of rows, each counted by its weight. The weights have a mean of 1 over the rows at hand.
+Weighted = Annotated[int | float, BeforeValidator(_whole_if_it_is)]
+
+
 class Record(BaseModel):
     model_config = ConfigDict(
         frozen=True,
@@ -37,7 +48,7 @@ class Histogram(Record):
     """Counts between edges. Far outliers are counted apart, so that the shape stays visible."""
 
     edges: tuple[float, ...]
-    counts: tuple[int, ...]
+    counts: tuple[Weighted, ...]
     outside: int = 0
 
 

@@ -17,7 +17,9 @@ import mkreport
 from mkreport.sections.changes.history import changes_since
 from mkreport.sections.decision.compute import decision_curve, net_gain, rate_at_edge
 from mkreport.spec.schema import DecisionSpec
+from mkreport.tasks.binary import Binary
 from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.task import Predictions
 from tests.support import classes, cli, contest, quick
 
 PRICES = {"cost": 15, "benefit": 90}
@@ -201,19 +203,26 @@ DCURVES = {
 }
 
 
+def scored(members, chance, clusters=None):
+    probabilities, task = np.column_stack([1 - chance, chance]), Binary(("no", "yes"), 1)
+    return Predictions(task, members * 1, members * 0, probabilities, clusters=clusters)
+
+
 def risks():
     chance = np.arange(400) * 37 % 101 / 100
     return np.arange(400) * 53 % 97 / 96 < chance**2, chance
 
 
 def test_the_decision_curve_has_the_figures_of_dcurves():
-    curve = {point.threshold: (point.model, point.all) for point in decision_curve(*risks(), 0.2)}
+    curve = {
+        point.threshold: (point.model, point.all) for point in decision_curve(scored(*risks()), 0.2)
+    }
     assert np.array([curve[t] for t in DCURVES]) == approx(np.array([*DCURVES.values()]), abs=1e-9)
 
 
 def test_a_rare_class_gets_a_curve_on_its_own_scale():
     members, chance = risks()
-    curve = decision_curve(members & (chance > 0.99), chance / 50, 0.01)
+    curve = decision_curve(scored(members & (chance > 0.99), chance / 50), 0.01)
     assert (curve[0].threshold, curve[-1].threshold) == (0.001, 0.099)
 
 
@@ -240,8 +249,9 @@ def test_the_net_gains_interval_covers_the_long_run_mean(shift, clusters, rule):
     units = None if clusters is None else np.arange(800) % clusters
     for _ in range(400):
         chance, members = draw(generator, 800, shift, units)
-        edge = rate_at_edge(rule, members, chance)
-        nets.append(net_gain(DecisionSpec(**PRICES), members, rule.flags(chance), units, edge))
+        rows = scored(members, chance, units)
+        edge = rate_at_edge(rule, rows)
+        nets.append(net_gain(DecisionSpec(**PRICES), rows, rule.flags(chance), edge))
     truth, spread = np.mean([net.value for net in nets]), np.std([net.value for net in nets])
     covered = np.mean([net.low <= truth <= net.high for net in nets])
     assert covered >= 0.92

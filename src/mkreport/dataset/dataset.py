@@ -13,6 +13,7 @@ from mkreport.results.data import Data, SetAsideReason
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import with_mean_one
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Predictions, Task
 
@@ -98,15 +99,16 @@ class Dataset:
 
     def scored(self, rows: Array, output: Output, **known: Any) -> Predictions:
         """The rows are one list, to which a decision's capacity applies as a whole."""
+        weights = with_mean_one(self.weights[rows])
         return Predictions(
             self.task,
             self.target[rows],
-            self.task.labelled(output, self.rule, rows),
+            self.task.labelled(output, self.rule, rows, weights),
             output.probabilities,
             output.scores,
             output.is_reversed,
             has_labels=output.scores is None or self.rule.is_asked,
-            weights=self.weights[rows],
+            weights=weights,
             **known,
         )
 

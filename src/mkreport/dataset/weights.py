@@ -18,7 +18,7 @@ from mkreport.results.data import Feature, Frequencies, SetAsideReason
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
-from mkreport.stats.summaries import effective_rows, mean, quantiles
+from mkreport.stats.summaries import effective_rows, mean, quantiles, with_mean_one
 from mkreport.text import match_key
 
 ROLES: tuple[SetAsideReason, ...] = ("weight", "frequency", "exposure")
@@ -107,10 +107,7 @@ def row_names(typed: TypedTable, spec: DataSpec) -> Roles:
 
 def sampling_weights(column: Column | None, rows: int) -> Array:
     """Scaled to a mean of 1, so that their unit changes nothing."""
-    if column is None or np.ptp(column.values) == 0:
-        return np.broadcast_to(1.0, rows)
-    scaled: Array = column.values / column.values.mean()
-    return scaled
+    return np.broadcast_to(1.0, rows) if column is None else with_mean_one(column.values)
 
 
 def with_weighted_summary(dataset: Dataset) -> Dataset:

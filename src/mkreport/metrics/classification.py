@@ -38,12 +38,12 @@ from mkreport.metrics.validation import (
     observed_expected_interval,
     widest_distance,
 )
-from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.stats.resamples import Array, ratio
 from mkreport.tasks.task import Predictions
 
 
 def _counts(scored: Predictions) -> tuple[Array, Array, Array]:
-    right, actual, predicted = class_counts(scored, Resamples.whole(len(scored.actual)))
+    right, actual, predicted = class_counts(scored, scored.whole)
     return right[0], actual[0], predicted[0]
 
 
@@ -63,7 +63,7 @@ def _f1s(scored: Predictions) -> Array:
 
 
 def _ranking(scored: Predictions, index: int) -> tuple[Array, Array]:
-    return ranking(scored, Resamples.whole(len(scored.actual)), index)
+    return ranking(scored, scored.whole, index)
 
 
 def _areas(scored: Predictions, area: Callable[[Array, Array], Array]) -> Array:
@@ -78,37 +78,37 @@ def _pairs(scored: Predictions) -> Totals:
 
 def _summed_precisions(scored: Predictions) -> Totals:
     inside, outside = _ranking(scored, *scored.task.reported_classes)
-    precisions = inside.cumsum() / (inside + outside).cumsum()
+    precisions = np.nan_to_num(ratio(inside.cumsum(), (inside + outside).cumsum()))
     return {"precision_at_positives": (inside * precisions).sum()}
 
 
 def _ranking_trials(scored: Predictions) -> float:
-    return scored.task.ranking_trials(scored.actual)
+    return scored.task.ranking_trials(scored)
 
 
 def _macro(function: Any, scored: Predictions, occurring: Array | None = None) -> float:
     """Over the reported classes that occur: by default, as actual or as predicted."""
-    occurring = np.union1d(scored.actual, scored.predicted) if occurring is None else occurring
-    labels = np.intersect1d(scored.task.reported_classes, occurring)
+    sides = (scored.actual, scored.predicted) if occurring is None else (occurring,)
+    labels = np.intersect1d(scored.task.reported_classes, [s[scored.weights > 0] for s in sides])
     settings = {"labels": labels, "average": "macro", "zero_division": 0}
-    return float(function(scored.actual, scored.predicted, **settings))
+    return float(
+        function(scored.actual, scored.predicted, sample_weight=scored.weights, **settings)
+    )
 
 
 def _each_against_the_rest(function: Any, scored: Predictions) -> float:
-    classes = ranked_classes(scored)
-    return float(np.mean([function(scored.actual == i, scored.ranks_for(i)) for i in classes]))
+    pairs = ((scored.actual == i, scored.ranks_for(i)) for i in ranked_classes(scored))
+    return float(np.mean([function(*pair, sample_weight=scored.weights) for pair in pairs]))
 
 
-def _ks_by_scipy(scored: Predictions) -> float:
-    from scipy.stats import ks_2samp
-
-    values, members = scored.ranks_for(1), scored.actual == 1
-    return float(ks_2samp(values[members], values[~members], method="asymp").statistic)
+def _ks_on_roc_curve(sk: Any, scored: Predictions) -> float:
+    curve = sk.roc_curve(scored.actual == 1, scored.ranks_for(1), sample_weight=scored.weights)
+    return float(np.abs(curve[1] - curve[0]).max())
 
 
 def _on_probabilities(function: Any, scored: Predictions) -> float:
-    every_class = np.arange(len(scored.task.classes))
-    return float(function(scored.actual, scored.class_probabilities, labels=every_class))
+    settings = {"labels": np.arange(len(scored.task.classes)), "sample_weight": scored.weights}
+    return float(function(scored.actual, scored.class_probabilities, **settings))
 
 
 CLASSIFICATION_METRICS = (
@@ -120,7 +120,9 @@ CLASSIFICATION_METRICS = (
         measure=accuracy,
         worked=Step(
             lambda t: t["right"] / t["rows"],
-            scikit_learn=lambda sk, s: sk.accuracy_score(s.actual, s.predicted),
+            scikit_learn=lambda sk, s: sk.accuracy_score(
+                s.actual, s.predicted, sample_weight=s.weights
+            ),
         ),
         unit="percent",
         bounds=(0, 1),
@@ -136,7 +138,9 @@ CLASSIFICATION_METRICS = (
         measure=balanced_accuracy,
         worked=Step(
             per_class=_recalls,
-            scikit_learn=lambda sk, s: sk.balanced_accuracy_score(s.actual, s.predicted),
+            scikit_learn=lambda sk, s: sk.balanced_accuracy_score(
+                s.actual, s.predicted, sample_weight=s.weights
+            ),
         ),
         unit="percent",
         bounds=(0, 1),
@@ -167,7 +171,7 @@ CLASSIFICATION_METRICS = (
         worked=Step(
             lambda t: t["tp"] / (t["tp"] + t["fn"]),
             per_class=_recalls,
-            scikit_learn=lambda sk, s: _macro(sk.recall_score, s, np.unique(s.actual)),
+            scikit_learn=lambda sk, s: _macro(sk.recall_score, s, s.actual),
         ),
         unit="percent",
         bounds=(0, 1),
@@ -235,7 +239,7 @@ CLASSIFICATION_METRICS = (
         worked=Step(
             lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
             totals=widest_distance,
-            scikit_learn=lambda _, s: _ks_by_scipy(s),
+            scikit_learn=_ks_on_roc_curve,
         ),
         bounds=(0, 1),
         undefined="class_absent",
@@ -300,7 +304,7 @@ CLASSIFICATION_METRICS = (
         measure=observed_expected,
         worked=Step(
             lambda t: (t["tp"] + t["fn"]) / t["expected"],
-            totals=lambda s: {"expected": s.own_scores.sum()},
+            totals=lambda s: {"expected": s.total(s.own_scores)},
         ),
         needs="probabilities",
         on_request=True,
@@ -315,7 +319,7 @@ CLASSIFICATION_METRICS = (
         measure=calibration_slope,
         worked=Step(
             lambda t: t["slope"],
-            totals=lambda s: {"slope": calibration_slope(s, Resamples.whole(len(s.actual)))[0]},
+            totals=lambda s: {"slope": calibration_slope(s, s.whole)[0]},
         ),
         bounds=(-inf, inf),
         undefined="no_slope",

@@ -30,8 +30,9 @@ def mae(scored: Predictions, over: Resamples) -> Array:
 def medae(scored: Predictions, over: Resamples) -> Array:
     sizes, indexes = over.levels(np.abs(scored.errors))
     reached = over.histogram(indexes, len(sizes)).cumsum(axis=1)
-    half = over.rows[:, None] / 2
-    middle: Array = sizes[(reached >= half).argmax(axis=1)] + sizes[(reached > half).argmax(axis=1)]
+    # Rounding in the weights must not decide whether a row ends exactly at the half.
+    low, high = (over.rows[:, None] / 2 * (1 + slack) for slack in (-1e-12, 1e-12))
+    middle: Array = sizes[(reached >= low).argmax(axis=1)] + sizes[(reached > high).argmax(axis=1)]
     return middle / 2
 
 
@@ -126,8 +127,8 @@ def f1(scored: Predictions, over: Resamples) -> Array:
 def ranked_classes(scored: Predictions) -> list[int]:
     """The classes that ranking metrics average over: the positive one, or all that occur."""
     wanted = scored.task.reported_classes
-    rows = np.bincount(scored.actual, minlength=len(scored.task.classes))
-    return [index for index in wanted if 0 < rows[index] < len(scored.actual)]
+    rows = np.bincount(scored.actual, scored.weights, len(scored.task.classes))
+    return [index for index in wanted if rows[index]] if np.count_nonzero(rows) > 1 else []
 
 
 def ranking(scored: Predictions, over: Resamples, index: int) -> tuple[Array, Array]:
@@ -145,7 +146,7 @@ def area_under_roc(inside: Array, outside: Array) -> Array:
 
 def area_under_precision(inside: Array, outside: Array) -> Array:
     found = inside.cumsum(axis=1)
-    precisions = found / np.maximum(found + outside.cumsum(axis=1), 1)
+    precisions = np.nan_to_num(ratio(found, found + outside.cumsum(axis=1)))
     return ratio((inside * precisions).sum(axis=1), found[:, -1])
 
 
@@ -174,22 +175,22 @@ def brier(scored: Predictions, over: Resamples) -> Array:
 
 
 def all_rows(scored: Predictions) -> float:
-    return len(scored.actual)
+    return scored.effective_rows()
 
 
-def _effective_trials(classes: Array, averaged: Sequence[int]) -> float:
+def _effective_trials(scored: Predictions, classes: Array, averaged: Sequence[int]) -> float:
     # A mean of k proportions varies like one proportion of k² / Σ(1/n) trials.
-    rows = np.bincount(classes, minlength=max(averaged) + 1)[list(averaged)]
+    rows = np.array([scored.effective_rows(classes == index) for index in averaged])
     rows = rows[rows > 0]
     return float(len(rows) ** 2 / (1 / rows).sum()) if len(rows) else 1.0
 
 
 def actual_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.actual, scored.task.reported_classes)
+    return _effective_trials(scored, scored.actual, scored.task.reported_classes)
 
 
 def predicted_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.predicted, scored.task.reported_classes)
+    return _effective_trials(scored, scored.predicted, scored.task.reported_classes)
 
 
 def actual_and_predicted_rows(scored: Predictions) -> float:
@@ -197,4 +198,4 @@ def actual_and_predicted_rows(scored: Predictions) -> float:
 
 
 def balanced_rows(scored: Predictions) -> float:
-    return _effective_trials(scored.actual, range(len(scored.task.classes)))
+    return _effective_trials(scored, scored.actual, range(len(scored.task.classes)))

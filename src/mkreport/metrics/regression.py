@@ -1,5 +1,6 @@
 """The metrics of a regression, in the order of the report's tables."""
 
+from collections.abc import Callable
 from math import inf, sqrt
 from typing import Any
 
@@ -35,11 +36,15 @@ def _adjusted(r2: float, rows: float, predictors: float) -> float:
     return 1 - (1 - r2) * (rows - 1) / (rows - predictors - 1)
 
 
+def _by_scikit_learn(name: str) -> Callable[[Any, Predictions], float]:
+    return lambda sk, s: getattr(sk, name)(s.actual, s.predicted, sample_weight=s.weights)
+
+
 def _scikit_learn_mape(sk: Any, scored: Predictions, centre: Array | float = 0.0) -> float:
     # scikit-learn raises any divisor below 2e-16 to that, so very small units are scaled up.
     unit = np.abs(scored.actual).max()
     actual, predicted = (scored.actual - centre) / unit, (scored.predicted - centre) / unit
-    return float(sk.mean_absolute_percentage_error(actual, predicted))
+    return float(sk.mean_absolute_percentage_error(actual, predicted, sample_weight=scored.weights))
 
 
 REGRESSION_METRICS = (
@@ -49,7 +54,7 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=rf"R^2 = 1 - \frac{{\sum_i ({_ERROR})^2}}{{\sum_i (y_i - \bar{{y}})^2}}",
         measure=r2,
-        worked=Step(_r2, scikit_learn=lambda sk, s: sk.r2_score(s.actual, s.predicted)),
+        worked=Step(_r2, scikit_learn=_by_scikit_learn("r2_score")),
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="mse",
@@ -66,7 +71,7 @@ REGRESSION_METRICS = (
         worked=Step(
             lambda t: _adjusted(_r2(t), t["rows"], t["predictors"]),
             scikit_learn=lambda sk, s: _adjusted(
-                sk.r2_score(s.actual, s.predicted), len(s.actual), s.predictors or 0
+                _by_scikit_learn("r2_score")(sk, s), len(s.actual), s.predictors or 0
             ),
         ),
         bounds=(-inf, 1),
@@ -81,8 +86,8 @@ REGRESSION_METRICS = (
         measure=explained_variance,
         worked=Step(
             lambda t: 1 - t["centred_squared"] / t["deviations"],
-            totals=lambda s: {"centred_squared": ((s.errors - s.errors.mean()) ** 2).sum()},
-            scikit_learn=lambda sk, s: sk.explained_variance_score(s.actual, s.predicted),
+            totals=lambda s: {"centred_squared": s.total((s.errors - s.mean(s.errors)) ** 2)},
+            scikit_learn=_by_scikit_learn("explained_variance_score"),
         ),
         bounds=(-inf, 1),
         undefined="constant_target",
@@ -96,7 +101,7 @@ REGRESSION_METRICS = (
         measure=mse,
         worked=Step(
             lambda t: t["squared"] / t["rows"],
-            scikit_learn=lambda sk, s: sk.mean_squared_error(s.actual, s.predicted),
+            scikit_learn=_by_scikit_learn("mean_squared_error"),
         ),
         unit="target_squared",
         averages_errors=True,
@@ -109,7 +114,7 @@ REGRESSION_METRICS = (
         measure=rmse,
         worked=Step(
             lambda t: sqrt(t["squared"] / t["rows"]),
-            scikit_learn=lambda sk, s: sk.root_mean_squared_error(s.actual, s.predicted),
+            scikit_learn=_by_scikit_learn("root_mean_squared_error"),
         ),
         unit="target",
         root=True,
@@ -123,7 +128,7 @@ REGRESSION_METRICS = (
         measure=mae,
         worked=Step(
             lambda t: t["absolute"] / t["rows"],
-            scikit_learn=lambda sk, s: sk.mean_absolute_error(s.actual, s.predicted),
+            scikit_learn=_by_scikit_learn("mean_absolute_error"),
         ),
         unit="target",
         averages_errors=True,
@@ -136,8 +141,8 @@ REGRESSION_METRICS = (
         measure=medae,
         worked=Step(
             lambda t: t["median"],
-            totals=lambda s: {"median": float(np.median(np.abs(s.errors)))},
-            scikit_learn=lambda sk, s: sk.median_absolute_error(s.actual, s.predicted),
+            totals=lambda s: {"median": float(medae(s, s.whole)[0])},
+            scikit_learn=_by_scikit_learn("median_absolute_error"),
         ),
         unit="target",
         uses_order=True,
@@ -161,7 +166,7 @@ REGRESSION_METRICS = (
         measure=mape_centered,
         worked=Step(
             lambda t: t["centred_relative"] / t["rows"],
-            totals=lambda s: {"centred_relative": np.abs(s.errors / s.centred).sum()},
+            totals=lambda s: {"centred_relative": s.total(np.abs(s.errors / s.centred))},
             scikit_learn=lambda sk, s: _scikit_learn_mape(sk, s, s.training_mean),
         ),
         unit="percent",
@@ -177,7 +182,7 @@ REGRESSION_METRICS = (
         measure=within_10pct,
         worked=Step(
             lambda t: t["within"] / t["rows"],
-            totals=lambda s: {"within": is_within_a_tenth(s).sum()},
+            totals=lambda s: {"within": s.total(is_within_a_tenth(s))},
         ),
         unit="percent",
         bounds=(0, 1),

@@ -29,9 +29,11 @@ def observed_expected(scored: Predictions, over: Resamples) -> Array:
 def observed_expected_interval(scored: Predictions) -> tuple[float, float]:
     """The score interval: it holds 1 when |Σ(y − p)| / √Σp(1 − p) is under 1.96."""
     happened, probabilities = _outcomes(scored)
-    expected = probabilities.sum()
-    value = happened.sum() / expected
-    weight = _Z**2 * (probabilities @ (1 - probabilities)) / expected**2
+    expected = scored.total(probabilities)
+    value = scored.total(happened) / expected
+    weight = (
+        _Z**2 * scored.total(scored.weights * probabilities * (1 - probabilities)) / expected**2
+    )
     margin = np.sqrt(value * weight + weight**2 / 4)
     return float(value + weight / 2 - margin), float(value + weight / 2 + margin)
 
@@ -71,7 +73,7 @@ def _log_odds(probabilities: Array) -> Array:
 def _logistic_line(happened: Array, probabilities: Array, weights: Array) -> _Line | None:
     """The logistic regression of the outcome on the log-odds, by Newton's method."""
     log_odds = _log_odds(probabilities)
-    inside, outside = log_odds[happened], log_odds[~happened]
+    inside, outside = (log_odds[side & (weights > 0)] for side in (happened, ~happened))
     if not (len(inside) and len(outside)) or log_odds.std() < _LEAST_SPREAD:
         return None
     if inside.min() >= outside.max() or outside.min() >= inside.max():
@@ -89,7 +91,9 @@ def _logistic_line(happened: Array, probabilities: Array, weights: Array) -> _Li
         step = covariance @ (terms @ (weights * (happened - fitted)))
         if np.abs(step).max() < 1e-8:
             influence = weights.sum() * (covariance[1] @ terms) * (happened - fitted)
-            return _Line(float(line[1]), float(np.sqrt(covariance[1, 1])), influence)
+            # The sandwich variance under the line itself; for equal weights it is Wald's.
+            variance = (weights * (covariance[1] @ terms)) ** 2 @ (fitted * (1 - fitted))
+            return _Line(float(line[1]), float(np.sqrt(variance)), influence)
         while (trial := deviance(line + step)) > reached * (1 + 1e-12):
             step /= 2
         line, reached = line + step, trial
@@ -121,7 +125,7 @@ def ks(scored: Predictions, over: Resamples) -> Array:
 
 def widest_distance(scored: Predictions) -> dict[str, float]:
     """The rows of each class above the cut that parts them most, and in all."""
-    found, alarms = _reached(scored, Resamples.whole(len(scored.actual)))
+    found, alarms = _reached(scored, scored.whole)
     cut = _distances(found, alarms).argmax()
     return {
         "cases_above": found[0, cut],
@@ -134,8 +138,8 @@ def widest_distance(scored: Predictions) -> dict[str, float]:
 def ks_interval(scored: Predictions) -> tuple[float, float]:
     """From the two shares at the widest distance, with Agresti and Caffo's added rows."""
     counts = widest_distance(scored)
-    above = np.array([counts["cases_above"], counts["others_above"]])
-    rows = np.array([counts["cases"], counts["others"]])
+    rows = np.array([scored.effective_rows(s) for s in (scored.is_positive, ~scored.is_positive)])
+    above = rows * [counts[f"{side}_above"] / counts[side] for side in ("cases", "others")]
     shares = (above + 1) / (rows + 2)
     error = float(np.sqrt((shares * (1 - shares) / (rows + 2)).sum()))
     value = float(np.ptp(above / rows))

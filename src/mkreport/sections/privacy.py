@@ -288,7 +288,7 @@ class _Rules:
 
     @_changes.register
     def _(self, part: CalibrationBin | Band) -> Update:
-        if part.rows >= FEWEST_ROWS_TO_NAME:
+        if (part.sampled or part.rows) >= FEWEST_ROWS_TO_NAME:
             return {}
         update = {"predicted": part.predicted and to_digits(part.predicted)}
         return update | {"only": None} if isinstance(part, Band) else update

@@ -1,7 +1,7 @@
 """Confidence intervals: from replicates, for a proportion, and for a skewed average error."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
@@ -9,6 +9,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from mkreport.record import Score
 from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
 from mkreport.stats.significance import design_effect
+from mkreport.stats.summaries import mean
 
 _Z = 1.959963984540054
 _MOST_UNITS = 200
@@ -83,22 +84,23 @@ class Units:
             bootstrap_counts(count, generator),
         )
 
-    def margins(self, means: Array) -> tuple[float, float]:
+    def margins(self, means: Array, weights: Array | None = None) -> tuple[float, float]:
         """How far below and above the pooled mean the truth may lie, by a studentised bootstrap.
 
         Stratified folds all have the same class shares, so their spread leaves out the luck of
-        those shares. These margins include it.
+        those shares. These margins include it. `weights` are those of the first round's rows.
         """
-        sizes = self.rounds[0].rows[1:]
+        sizes = replace(self.rounds[0], weights=weights).rows[1:]
+        means = np.where(sizes > 0, means, 0.0)
         deviations = sizes * (means - np.average(means, weights=sizes))
         scale = float(np.abs(deviations).max())
         if not 0 < scale < np.inf:
             return 0.0, 0.0
         deviations = deviations / scale
         terms = np.column_stack([deviations, sizes, deviations**2, deviations * sizes, sizes**2])
-        total, rows, squares, products, weights = (self.draws @ terms).T
-        shift = total / rows
-        spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * weights, 1e-24))
+        total, rows, squares, products, norms = (self.draws @ terms).T
+        shift = total / np.maximum(rows, 1e-24)
+        spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * norms, 1e-24))
         ends = np.quantile(total / spread, [1 - _LOWER_TAIL, _UPPER_TAIL]) * [1, -1]
         error = np.sqrt(deviations @ deviations) * scale / sizes.sum()
         below, above = np.minimum(ends, _MOST_STANDARD_ERRORS) * error
@@ -120,24 +122,24 @@ def skewed_interval(
     return low, max(error * factor(margin), error + max(margin, bootstrap[1]))
 
 
-def inflation(values: Array, clusters: Array | None) -> float:
+def inflation(values: Array, clusters: Array | None, weights: Array) -> float:
     """How many times more a mean varies than over independent rows; few clusters widen it too."""
+    effect = design_effect(values, clusters, weights)
     if clusters is None:
-        return 1.0
+        return effect
     degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
-    widening = stdtrit(degrees_of_freedom, 0.975) / ndtri(0.975)
-    return design_effect(values, clusters) * float(widening) ** 2
+    return effect * float(stdtrit(degrees_of_freedom, 0.975) / ndtri(0.975)) ** 2
 
 
-def independent_rows(values: Array, among: Array, clusters: Array | None) -> float:
-    """How many independent rows would give a mean that varies as much."""
+def independent_rows(values: Array, among: Array, clusters: Array | None, weights: Array) -> float:
+    """How many independent rows of equal weight would give a mean that varies as much."""
     inside = None if clusters is None else clusters[among]
-    return int(among.sum()) / inflation(values[among], inside)
+    return int(among.sum()) / inflation(values[among], inside, weights[among])
 
 
-def rate_of(successes: Array, among: Array, clusters: Array | None) -> Score | None:
-    if not among.any():
+def rate_of(successes: Array, among: Array, clusters: Array | None, weights: Array) -> Score | None:
+    if not weights[among].any():
         return None
-    value = float(successes[among].mean())
-    low, high = wilson(value, independent_rows(successes, among, clusters))
+    value = mean(successes[among], weights[among])
+    low, high = wilson(value, independent_rows(successes, among, clusters, weights))
     return Score(value=value, low=min(low, value), high=max(high, value))

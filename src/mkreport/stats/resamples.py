@@ -56,8 +56,7 @@ class Resamples:
         return totals
 
     def mean(self, values: Array) -> Array:
-        means: Array = self.total(values) / self.rows
-        return means
+        return ratio(self.total(values), self.rows)
 
     def histogram(self, bins: Array, size: int, where: Array | slice = slice(None)) -> Array:
         """The weight of the rows in each bin, with one line per resample."""

@@ -4,25 +4,37 @@ import numpy as np
 from scipy.special import stdtr
 
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import effective_rows, mean
 
 
-def design_effect(values: Array, clusters: Array | None) -> float:
-    """How many times more a mean varies, at least once, because its rows come in clusters."""
-    if clusters is None or np.ptp(values * 1.0) == 0:
-        return 1.0
-    centred = values - values.mean()
+def design_effect(values: Array, clusters: Array | None, weights: Array | None = None) -> float:
+    """How many times more a mean varies, at least once, than over independent, equal rows.
+
+    Unequal weights cost what Kish's formula says, or more where the heavy rows are the unusual.
+    """
+    weights = np.ones(len(values)) if weights is None else weights
+    effect, counted = len(values) / effective_rows(weights), values[weights > 0] * 1.0
+    if np.ptp(counted) == 0 or (clusters is None and np.ptp(weights) == 0):
+        return effect
+    centred = values - mean(values, weights)
     centred = centred / np.abs(centred).max()
+    pulls = weights * centred
+    effect = max(effect, float(pulls @ pulls / (pulls @ centred) / weights.mean()))
+    if clusters is None:
+        return effect
     count = len(np.unique(clusters))
     if count == 1:
         return float(len(values))
-    between = (np.bincount(clusters, centred) ** 2).sum() * count / (count - 1)
-    return max(float(between / (centred @ centred)), 1.0)
+    between = (np.bincount(clusters, pulls) ** 2).sum() * count / (count - 1)
+    return effect * max(float(between / (pulls @ pulls)), 1.0)
 
 
-def design_effect_among(values: Array, rows: Array, clusters: Array | None) -> float:
-    if clusters is None or not rows.any():
+def design_effect_among(
+    values: Array, rows: Array, clusters: Array | None, weights: Array
+) -> float:
+    if not weights[rows].any():
         return 1.0
-    return design_effect(values[rows], clusters[rows])
+    return design_effect(values[rows], None if clusters is None else clusters[rows], weights[rows])
 
 
 def intraclass_correlation(outcomes: Array, groups: Array) -> float:

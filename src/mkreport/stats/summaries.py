@@ -20,6 +20,34 @@ def mean(values: Array, weights: Array | None = None) -> float:
     return float(np.average(values, weights=weights))
 
 
+def variance(values: Array, weights: Array | None = None) -> float:
+    """About the mean, with no allowance for having estimated that."""
+    return mean((values - mean(values, weights)) ** 2, weights)
+
+
+def standard_deviation(values: Array, weights: Array) -> float:
+    """That of a sample, with Bessel's correction for the effective number of rows."""
+    size, rows = float(np.abs(values).max()) or 1.0, effective_rows(weights)
+    return size * (variance(values / size, weights) * rows / max(rows - 1, 1)) ** 0.5
+
+
+def with_mean_one(weights: Array) -> Array:
+    """Weights that add up to the number of rows. Equal ones become exactly 1."""
+    if not len(weights) or np.ptp(weights) == 0:
+        return np.broadcast_to(1.0, len(weights))
+    scaled: Array = weights / weights.mean()
+    return scaled
+
+
+def drawn_by_weight(weights: Array, count: int, generator: np.random.Generator) -> Array:
+    """A sample of rows that counts each equally: a row appears about as often as it weighs."""
+    if np.ptp(weights) == 0:
+        return generator.choice(len(weights), count, replace=False)
+    order = generator.permutation(len(weights))
+    reached = weights[order].cumsum()
+    return order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
+
+
 def effective_rows(weights: Array) -> float:
     """Kish's effective size: how many rows of equal weight would give as precise a mean."""
     squares = float(weights @ weights)
@@ -32,12 +60,14 @@ def quantiles(
     """With whole-number weights, these are NumPy's quantiles of the repeated rows."""
     if weights is None or np.all(weights == 1):
         return np.asarray(np.quantile(values, np.asarray(shares), method=method))
+    values, weights = values[weights > 0], weights[weights > 0]
+    weights = weights if weights.sum() >= len(weights) else with_mean_one(weights)
     order = np.argsort(values, kind="stable")
     reached = weights[order].cumsum()
     position = np.asarray(shares) * (reached[-1] - 1)
 
     def at(index: Array) -> Array:
-        found: Array = values[order.take(np.searchsorted(reached, index, "right"), mode="clip")]
+        found: Array = values[order.take(np.searchsorted(reached, index + 0.5), mode="clip")]
         return found
 
     if method != "linear":
@@ -59,10 +89,11 @@ def bin_means(values: Array, bins: Array, weights: Array | None = None) -> Array
     return ratio(totals, np.bincount(bins, weights))
 
 
-def histogram_of(values: Array, exact: bool = False) -> Histogram:
+def histogram_of(values: Array, exact: bool = False, weights: Array | None = None) -> Histogram:
     """Its edges are round or, if `exact`, run from one row's value to another's."""
+    weights = np.ones(len(values)) if weights is None else weights
     low, high = float(values.min()), float(values.max())
-    inner_low, inner_high = np.quantile(values, [0.025, 0.975]).tolist()
+    inner_low, inner_high = quantiles(values, [0.025, 0.975], weights).tolist()
     if reach := _FAR * (inner_high - inner_low):
         shown = values[(values >= inner_low - reach) & (values <= inner_high + reach)]
         low, high = float(shown.min()), float(shown.max())
@@ -72,30 +103,32 @@ def histogram_of(values: Array, exact: bool = False) -> Histogram:
         margin = max(abs(low), abs(high)) * 1e-3 or 1.0
         edges = np.linspace(low - margin, high + margin, 8)
     elif not exact:
-        return _in_round_bins(values, low, high, bins, are_whole)
+        return _in_round_bins(values, weights, low, high, bins, are_whole)
     elif high - low < 1e6 and are_whole:
         # Whole bins for whole numbers, or some bins would hold more values than others.
         width = np.ceil((high - low + 1) / bins)
         edges = np.arange(low - 0.5, high + width, width)
     else:
         edges = np.linspace(low, high, bins + 1)
-    counts = np.histogram(values, edges)[0]
     return Histogram(
         edges=tuple(edges.tolist()),
-        counts=tuple(counts.tolist()),
-        outside=len(values) - int(counts.sum()),
+        counts=tuple(np.histogram(values, edges, weights=weights)[0].tolist()),
+        outside=int(np.sum((values < edges[0]) | (values > edges[-1]))),
     )
 
 
-def _in_round_bins(values: Array, low: float, high: float, bins: int, are_whole: bool) -> Histogram:
+def _in_round_bins(
+    values: Array, weights: Array, low: float, high: float, bins: int, are_whole: bool
+) -> Histogram:
     width = max(round_step(2 * (high - low) / bins), are_whole)
     first, last = _steps_in(np.array([low, high]), width)
     steps = _steps_in(values, width)
-    counts = np.bincount((steps[(steps >= first) & (steps <= last)] - first).astype(int))
+    inside = (steps >= first) & (steps <= last)
+    counts = np.bincount((steps[inside] - first).astype(int), weights[inside])
     return Histogram(
         edges=tuple(multiple(first + n, width) - are_whole / 2 for n in range(len(counts) + 1)),
         counts=tuple(counts.tolist()),
-        outside=len(values) - int(counts.sum()),
+        outside=int(np.sum(~inside)),
     )
 
 
@@ -116,11 +149,12 @@ def grid_of(xs: Array, ys: Array) -> Grid:
     return Grid(x=points[0].tolist(), y=points[1].tolist(), rows=rows.tolist())
 
 
-def percentiles_within(values: Array, parts: Array) -> Array:
+def percentiles_within(values: Array, parts: Array, weights: Array) -> Array:
     """Each value's mid-rank in its own part, from 0 to 1."""
     percentiles = np.empty(len(values))
     for part in np.unique(parts):
         inside = parts == part
-        _, indexes, ties = np.unique(values[inside], return_inverse=True, return_counts=True)
-        percentiles[inside] = (ties.cumsum() - ties / 2)[indexes] / len(indexes)
+        indexes = np.unique(values[inside], return_inverse=True)[1]
+        ties = np.bincount(indexes, weights[inside])
+        percentiles[inside] = (ties.cumsum() - ties / 2)[indexes] / (ties.sum() or 1.0)
     return percentiles

@@ -120,7 +120,8 @@ class Binary(Classification):
             return super().residuals(predictions)
         # A score claims no probability, so each row is set against the rate in its decile.
         deciles = np.searchsorted(quantile_cuts(scores, 10, predictions.weights), scores)
-        beside_rate: Array = members - bin_means(members, deciles, predictions.weights)[deciles]
+        rates = np.nan_to_num(bin_means(members, deciles, predictions.weights))
+        beside_rate: Array = members - rates[deciles]
         return beside_rate[:, None]
 
     def group_measures(self, predictions: Predictions) -> list[GroupMeasure]:
@@ -142,16 +143,12 @@ class Binary(Classification):
         if predictions.has_labels:
             return super().worked(predictions)
         members = predictions.is_positive
-        return {}, {"rows": len(members), "classes": 2, "cases": members.sum()}
+        return {}, {"rows": len(members), "classes": 2, "cases": predictions.total(members)}
 
     def _counts(self, predictions: Predictions) -> dict[str, float]:
         members, flags = predictions.is_positive, predictions.is_flagged
-        return {
-            "cases": members.sum(),
-            "tp": (members & flags).sum(),
-            "fp": (~members & flags).sum(),
-            "fn": (members & ~flags).sum(),
-        }
+        cells = {"tp": members & flags, "fp": ~members & flags, "fn": members & ~flags}
+        return {name: predictions.total(rows) for name, rows in {"cases": members, **cells}.items()}
 
     def ranking(self, predictions: Predictions) -> Array | None:
         probabilities = predictions.probabilities
@@ -160,11 +157,17 @@ class Binary(Classification):
     def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
         return self._classes(rule.flags(probabilities[:, self.positive], order))
 
-    def labelled(self, output: Output, rule: DecisionRule, order: Array | None = None) -> Array:
+    def labelled(
+        self,
+        output: Output,
+        rule: DecisionRule,
+        order: Array | None = None,
+        weights: Array | None = None,
+    ) -> Array:
         if rule.is_asked and output.probabilities is not None:
-            return self.decide(output.probabilities, rule, order)
+            return self._classes(rule.flags(output.probabilities[:, self.positive], order, weights))
         if rule.is_asked and output.scores is not None:
-            return self._classes(rule.for_scores.flags(output.scores, order))
+            return self._classes(rule.for_scores.flags(output.scores, order, weights))
         return output.values
 
     def _classes(self, flags: Array) -> Array:
@@ -173,9 +176,10 @@ class Binary(Classification):
     def claimed_classes(self, predicted: Array) -> Array:
         return np.full(len(predicted), self.positive)
 
-    def ranking_trials(self, actual: Array) -> float:
-        members = int((actual == self.positive).sum())
-        return 3 * members * (len(actual) - members) / (len(actual) + 1)
+    def ranking_trials(self, predictions: Predictions) -> float:
+        members = predictions.is_positive
+        cases, others = predictions.effective_rows(members), predictions.effective_rows(~members)
+        return 3 * cases * others / (cases + others + 1)
 
 
 TASK = Binary

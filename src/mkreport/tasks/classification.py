@@ -108,20 +108,25 @@ class Classification(Task):
         wrong: Array = (predictions.actual != predictions.predicted) * 1.0
         return wrong
 
-    def guessing_losses(self, actual: Array, members: Array) -> Array:
+    def guessing_losses(self, predictions: Predictions, members: Array) -> Array:
         """Mixed classes make any model err more."""
-        inside, outside = (np.bincount(actual[side]).argmax() for side in (members, ~members))
+        actual, weights = predictions.actual, predictions.weights
+        inside, outside = (np.bincount(actual, weights * s).argmax() for s in (members, ~members))
         wrong: Array = actual != np.where(members, inside, outside)
         return wrong
 
     def worked(self, predictions: Predictions) -> tuple[dict[str, Array], dict[str, float]]:
         right = predictions.actual == predictions.predicted
-        totals = {"rows": len(right), "right": right.sum(), "classes": len(self.classes)}
+        totals = {
+            "rows": len(right),
+            "right": predictions.total(right),
+            "classes": len(self.classes),
+        }
         totals |= self._counts(predictions)
         if predictions.probabilities is None:
             return {}, totals
         losses = {"log": log_losses(predictions), "brier": brier_losses(predictions)}
-        totals |= {name: values.sum() for name, values in losses.items()}
+        totals |= {name: predictions.total(values) for name, values in losses.items()}
         return losses | {"chance": probability_of_actual(predictions)}, totals
 
     def _counts(self, predictions: Predictions) -> dict[str, float]:

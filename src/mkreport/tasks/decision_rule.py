@@ -8,6 +8,7 @@ import numpy as np
 from mkreport.stats.resamples import Array
 
 DEFAULT_THRESHOLD = 0.5
+_ROUNDING = 1e-6
 
 
 def ranked(scores: Array, order: Array | None = None) -> Array:
@@ -49,17 +50,29 @@ class DecisionRule:
         """The rows that only the capacity can keep from being flagged."""
         return np.full(len(scores), True) if self.threshold is None else scores >= self.threshold
 
-    def flags(self, scores: Array, order: Array | None = None) -> Array:
-        flags, room = self.reach(scores), self.room(len(scores))
-        if flags.sum() > room:
-            flags[ranked(scores, order)[room:]] = False
+    def is_full(self, scores: Array, weights: Array | None = None) -> bool:
+        """Whether more rows reach the threshold than there is room for."""
+        reached = (
+            np.average(self.reach(scores), weights=weights) * len(scores) if len(scores) else 0
+        )
+        return bool(reached > self.room(len(scores)) + _ROUNDING)
+
+    def flags(
+        self, scores: Array, order: Array | None = None, weights: Array | None = None
+    ) -> Array:
+        """A row takes up as much room as it weighs, where the average row takes up 1."""
+        flags = self.reach(scores)
+        if self.is_full(scores, weights):
+            rows = ranked(scores, order)
+            sizes = np.ones(len(rows)) if weights is None else weights[rows] / weights.mean()
+            flags[rows[sizes.cumsum() > self.room(len(rows)) + _ROUNDING]] = False
         return flags
 
-    def cut(self, scores: Array) -> float | None:
+    def cut(self, scores: Array, weights: Array | None = None) -> float | None:
         """The score from which these rows are flagged; None if there is room for none."""
-        if self.threshold is not None and self.reach(scores).sum() <= self.room(len(scores)):
+        if self.threshold is not None and not self.is_full(scores, weights):
             return self.threshold
-        flagged = scores[self.flags(scores)]
+        flagged = scores[self.flags(scores, None, weights)]
         return float(flagged.min()) if len(flagged) else None
 
     def for_parts_of(self, rows: int) -> "DecisionRule":

@@ -105,11 +105,12 @@ class Regression(Task):
             "absolute": np.abs(errors),
             "relative": np.abs(ratio(errors, actual)),
         }
-        totals = {name: values.sum() for name, values in figures.items()}
+        totals = {name: predictions.total(values) for name, values in figures.items()}
+        centre = predictions.mean(actual)
         return figures, totals | {
             "rows": len(actual),
-            "mean": actual.mean(),
-            "deviations": ((actual - actual.mean()) ** 2).sum(),
+            "mean": centre,
+            "deviations": predictions.total((actual - centre) ** 2),
             "predictors": np.nan if predictors is None else predictors,
         }
 

@@ -7,8 +7,8 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from mkreport.stats.resamples import Array
-from mkreport.stats.summaries import percentiles_within
+from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.summaries import effective_rows, mean, percentiles_within
 from mkreport.tasks.decision_rule import DecisionRule
 
 
@@ -56,7 +56,7 @@ class Predictions:
     is_reversed: bool = False
     # False for a score without a decision, whose `predicted` then means nothing.
     has_labels: bool = True
-    # By default, 1 for each row.
+    # They have a mean of 1 over a whole list of scored rows, and may be 0.
     weights: Array = field(default_factory=lambda: np.ones(1))
     # The units that vary independently, where those are not the rows.
     clusters: Array | None = None
@@ -68,6 +68,20 @@ class Predictions:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "weights", np.broadcast_to(self.weights, self.actual.shape))
+
+    @property
+    def whole(self) -> Resamples:
+        """All of the rows once, under their weights."""
+        return Resamples.whole(len(self.actual)).weighted(self.weights)
+
+    def total(self, values: Array) -> float:
+        return float(np.sum(self.weights * values))
+
+    def mean(self, values: Array, among: Array | slice = slice(None)) -> float:
+        return mean(values[among], self.weights[among])
+
+    def effective_rows(self, among: Array | slice = slice(None)) -> float:
+        return effective_rows(self.weights[among])
 
     @property
     def errors(self) -> Array:
@@ -121,7 +135,9 @@ class Predictions:
             ranks = self.class_probabilities[:, index]
         else:
             ranks = self.scores if index == self.task.positive else -self.scores
-        return ranks if self.periods is None else percentiles_within(ranks, self.periods)
+        return (
+            ranks if self.periods is None else percentiles_within(ranks, self.periods, self.weights)
+        )
 
     def take(self, rows: Array) -> Self:
         return replace(
@@ -319,7 +335,7 @@ class Task(ABC):
     def row_losses(self, predictions: Predictions) -> Array:
         """Each row's loss, in the terms of the plain metric."""
 
-    def guessing_losses(self, actual: Array, members: Array) -> Array | float:
+    def guessing_losses(self, predictions: Predictions, members: Array) -> Array | float:
         """The part of those that any model would have, within a group and outside it."""
         return 0.0
 
@@ -351,7 +367,13 @@ class Task(ABC):
         likeliest: Array = probabilities.argmax(axis=1)
         return likeliest
 
-    def labelled(self, output: Output, rule: DecisionRule, order: Array | None = None) -> Array:
+    def labelled(
+        self,
+        output: Output,
+        rule: DecisionRule,
+        order: Array | None = None,
+        weights: Array | None = None,
+    ) -> Array:
         """A model's predicted values, under a decision that the user asked for."""
         return output.values
 
@@ -359,9 +381,9 @@ class Task(ABC):
         """The class whose probability each row's calibration is about."""
         return predicted
 
-    def ranking_trials(self, actual: Array) -> float:
+    def ranking_trials(self, predictions: Predictions) -> float:
         """As many trials as give a share of one half the variance of a chance ROC AUC."""
-        return len(actual)
+        return predictions.effective_rows()
 
     def explained_outputs(self, predicted: Array) -> Array:
         """For each row, the column of `outputs` that its reasons are about."""

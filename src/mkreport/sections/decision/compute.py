@@ -21,6 +21,7 @@ from mkreport.sections.study import Study
 from mkreport.spec.schema import DecisionSpec
 from mkreport.stats.intervals import inflation, rate_of
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import variance
 from mkreport.tasks.decision_rule import DecisionRule, ranked
 from mkreport.tasks.task import Predictions
 
@@ -30,6 +31,7 @@ _CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
 _FEWEST_ROWS_AROUND_EDGE = 10
 _Z = float(ndtri(0.975))
 _DECILES = 10
+_ROUNDING = 1e-6
 # In standard deviations: far enough that chance seldom reaches it at any of a curve's steps.
 _BEYOND_CHANCE = 3.5
 
@@ -46,7 +48,7 @@ def decision_of(
     if not spec.is_set:
         return None
     members, flags = scored.is_positive, scored.is_flagged
-    scores, clusters = scored.ranking, scored.clusters
+    scores, clusters, weights = scored.ranking, scored.clusters, scored.weights
     if scores is None and (spec.threshold, spec.capacity) != (None, None):
         raise MkreportError(
             f"a threshold or a capacity needs probabilities, and the model {model!r} gives only "
@@ -54,14 +56,16 @@ def decision_of(
         )
     is_score = scored.scores is not None
     rule = rule.for_scores if is_score else rule
-    threshold = None if scores is None else rule.cut(scores)
+    threshold = None if scores is None else rule.cut(scores, weights)
     if threshold is not None and scored.is_reversed:
         threshold = 0.0 - threshold
     uncapped = None
     reach = flags if scores is None or rule.threshold is None else rule.reach(scores)
-    if reach.sum() > flags.sum():
-        net = net_gain(spec, members, reach, clusters)
-        uncapped = Uncapped(flagged=int(reach.sum()), hits=int(members[reach].sum()), net=net)
+    if scored.total(reach) > scored.total(flags):
+        net = net_gain(spec, scored, reach)
+        uncapped = Uncapped(
+            flagged=scored.total(reach), hits=scored.total(members & reach), net=net
+        )
     near = max(threshold or 0, (spec.cost or 0) / (spec.benefit or 1))
     return Decision(
         settings=DecisionSettings(
@@ -74,72 +78,76 @@ def decision_of(
         ),
         threshold=threshold,
         rows=len(flags),
-        positives=int(members.sum()),
-        flagged=int(flags.sum()),
-        hits=int((flags & members).sum()),
-        precision=rate_of(members, flags, clusters),
-        recall=rate_of(flags, members, clusters),
-        net=net_gain(spec, members, flags, clusters, rate_at_edge(rule, members, scores)),
-        net_of_all=net_gain(spec, members, np.ones_like(flags), clusters),
+        positives=scored.total(members),
+        flagged=scored.total(flags),
+        hits=scored.total(flags & members),
+        precision=rate_of(members, flags, clusters, weights),
+        recall=rate_of(flags, members, clusters, weights),
+        net=net_gain(spec, scored, flags, rate_at_edge(rule, scored)),
+        net_of_all=net_gain(spec, scored, np.ones_like(flags)),
         uncapped=uncapped,
-        tie=None if scores is None else _tie(members, scores, order, int(flags.sum())),
-        curve=() if scores is None or is_score else decision_curve(members, scores, near),
+        tie=None if scores is None else _tie(scored, scores, order),
+        curve=() if scores is None or is_score else decision_curve(scored, near),
     )
 
 
-def rate_at_edge(rule: DecisionRule, members: Array, scores: Array | None) -> float | None:
+def rate_at_edge(rule: DecisionRule, scored: Predictions) -> float | None:
     """Where the capacity is full: the share of positives among the rows around its edge."""
-    if scores is None or rule.reach(scores).sum() <= (room := rule.room(len(scores))):
+    if (scores := scored.ranking) is None or not rule.is_full(scores, scored.weights):
         return None
-    reach = max(room // 3, _FEWEST_ROWS_AROUND_EDGE)
-    return float(members[ranked(scores)[max(room - reach, 0) : room + reach]].mean())
+    rows = ranked(scores)
+    rows = rows[scored.weights[rows] > 0]
+    edge = int(rule.flags(scores, None, scored.weights)[rows].sum())
+    reach = max(edge // 3, _FEWEST_ROWS_AROUND_EDGE)
+    return scored.mean(scored.is_positive, rows[max(edge - reach, 0) : edge + reach])
 
 
 def net_gain(
-    spec: DecisionSpec,
-    members: Array,
-    flags: Array,
-    clusters: Array | None,
-    edge_rate: float | None = None,
+    spec: DecisionSpec, scored: Predictions, flags: Array, edge_rate: float | None = None
 ) -> Score | None:
     """A sum over rows, whose interval is never narrower than that of the precision implies."""
     if spec.cost is None or spec.benefit is None:
         return None
-    flagged, precision = int(flags.sum()), rate_of(members, flags, clusters)
-    value = int((flags & members).sum()) * spec.benefit - flagged * spec.cost
+    members, clusters, weights = scored.is_positive, scored.clusters, scored.weights
+    flagged, precision = scored.total(flags), rate_of(members, flags, clusters, weights)
+    value = scored.total(flags & members) * spec.benefit - flagged * spec.cost
     if precision is None:
         return Score(value=value, low=value, high=value)
     assert precision.low is not None and precision.high is not None
     # In units of the benefit. A flagged row adds its cost or, in a full capacity, displaces the
     # row at the edge.
     gains = flags * (members - (spec.cost / spec.benefit if edge_rate is None else edge_rate))
-    margin = _Z * np.sqrt(len(gains) * gains.var() * inflation(gains, clusters))
+    margin = _Z * np.sqrt(
+        len(gains) * variance(gains, weights) * inflation(gains, clusters, weights)
+    )
     below = max(margin, flagged * (precision.value - precision.low))
     above = max(margin, flagged * (precision.high - precision.value))
     low = max(value - below * spec.benefit, -flagged * spec.cost)
     return Score(value=value, low=low, high=value + above * spec.benefit)
 
 
-def _tie(members: Array, scores: Array, order: Array, flagged: int) -> EdgeTie | None:
-    top = tops(members, scores, order, np.array([flagged]))
-    if top.tied_inside[0] in (0, top.tied[0]):
+def _tie(scored: Predictions, scores: Array, order: Array) -> EdgeTie | None:
+    top = tops(scored, scores, order, np.array([scored.total(scored.is_flagged)]))
+    if min(top.tied_inside[0], top.tied[0] - top.tied_inside[0]) < _ROUNDING:
         return None
     return EdgeTie(
-        rows=int(top.tied[0]),
-        flagged=int(top.tied_inside[0]),
+        rows=top.tied[0],
+        flagged=top.tied_inside[0],
         hits_by_lot=top.hits_by_lot[0],
         order_matters=top.order_matters,
     )
 
 
-def decision_curve(members: Array, probabilities: Array, near: float) -> tuple[NetBenefit, ...]:
+def decision_curve(scored: Predictions, near: float) -> tuple[NetBenefit, ...]:
     """Vickers and Elkin's net benefit, on a scale fine enough for a rare class."""
-    rows, share = len(members), members.mean()
+    members = scored.is_positive
+    rows, share = len(members), scored.mean(members)
     span = next((span for span in _CURVE_SPANS if span >= 4 * max(near, share)), 1.0)
     thresholds = (np.arange(1, _CURVE_STEPS) * span / _CURVE_STEPS).round(8)
+    reached = np.searchsorted(thresholds, scored.own_scores, "right")
     hits, false_alarms = (
-        len(part) - np.searchsorted(np.sort(part), thresholds)
-        for part in (probabilities[members], probabilities[~members])
+        np.bincount(reached, scored.weights * side, _CURVE_STEPS)[:0:-1].cumsum()[::-1]
+        for side in (members, ~members)
     )
     odds = thresholds / (1 - thresholds)
     return tuple(
@@ -162,34 +170,39 @@ class Tops:
     order_matters: bool
 
 
-def tops(members: Array, scores: Array, order: Array, sizes: Array) -> Tops:
+def tops(scored: Predictions, scores: Array, order: Array, sizes: Array) -> Tops:
     """Equal scores go by `order`, which flatters or wrongs a table that is sorted by its target."""
     rows = ranked(scores, order)
-    rising, found = -scores[rows], np.append(0, members[rows].cumsum())
-    edge = rising[np.maximum(sizes - 1, 0)]
+    rows = rows[scored.weights[rows] > 0]
+    rising, weights = -scores[rows], scored.weights[rows]
+    taken, found = (np.append(0, w.cumsum()) for w in (weights, weights * scored.is_positive[rows]))
+    edge = rising.take(np.searchsorted(taken[1:], sizes - _ROUNDING), mode="clip")
     start, stop = (np.searchsorted(rising, edge, side) for side in ("left", "right"))
-    tied, inside = stop - start, sizes - start
+    tied, inside = taken[stop] - taken[start], sizes - taken[start]
+    hits = np.interp(sizes, taken, found)
     share = (found[stop] - found[start]) / tied
     by_lot = found[start] + inside * share
     # The hypergeometric variance, and one more so that a few rows cannot decide it.
-    variance = inside * share * (1 - share) * (tied - inside) / np.maximum(tied - 1, 1) + 1
-    order_matters = np.any(np.abs(found[sizes] - by_lot) > _BEYOND_CHANCE * np.sqrt(variance))
-    return Tops(found[sizes], tied, inside, by_lot, bool(order_matters))
+    spread = inside * share * (1 - share) * (tied - inside) / np.maximum(tied - 1, 1) + 1
+    spread *= len(scores) / scored.effective_rows()
+    order_matters = np.any(np.abs(hits - by_lot) > _BEYOND_CHANCE * np.sqrt(spread))
+    return Tops(hits, tied, inside, by_lot, bool(order_matters))
 
 
 def with_gains(fit: ClassificationFit, scored: Predictions, order: Array) -> ClassificationFit:
     positive, members = scored.task.positive, scored.is_positive
-    if positive is None or scored.ranking is None or len(members) < _DECILES or not members.any():
+    cases = scored.total(members)
+    if positive is None or scored.ranking is None or len(members) < _DECILES or not cases:
         return fit
     scores = scored.ranks_for(positive)
     sizes = np.arange(_CURVE_STEPS + 1) * len(scores) // _CURVE_STEPS
-    top = tops(members, scores, order, sizes)
-    found = np.floor(top.hits_by_lot + 0.5) if top.order_matters else top.hits
+    top = tops(scored, scores, order, sizes)
+    found = np.minimum(np.floor(top.hits_by_lot + 0.5), cases) if top.order_matters else top.hits
     rows, positives = (np.diff(totals[:: _CURVE_STEPS // _DECILES]) for totals in (sizes, found))
     deciles = tuple(
-        Decile(rows=int(size), positives=int(hits), lift=hits / size / members.mean())
+        Decile(rows=int(size), positives=hits, lift=hits / size / scored.mean(members))
         for size, hits in zip(rows, positives, strict=True)
     )
-    curve = tuple((found / members.sum()).round(5).tolist())
+    curve = tuple((found / cases).round(5).tolist())
     gains = {"gains": deciles, "gains_curve": curve, "gains_share_ties": top.order_matters}
     return fit.model_copy(update=gains)

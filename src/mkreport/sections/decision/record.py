@@ -1,11 +1,11 @@
 """What ranking the rows achieves, and what comes of acting on those that are flagged."""
 
-from mkreport.record import Record, Score
+from mkreport.record import Record, Score, Weighted
 
 
 class Decile(Record):
-    rows: int
-    positives: int
+    rows: Weighted
+    positives: Weighted
     # The share of its rows that are positive, over that share among all rows.
     lift: float
 
@@ -34,8 +34,8 @@ class DecisionSettings(Record):
 class EdgeTie(Record):
     """Rows with the same score, of which the capacity takes only the first in row order."""
 
-    rows: int
-    flagged: int
+    rows: Weighted
+    flagged: Weighted
     # The decision's hits if those rows were drawn by lot.
     hits_by_lot: float
     # Whether the table's order favours one class among them, beyond chance.
@@ -45,8 +45,8 @@ class EdgeTie(Record):
 class Uncapped(Record):
     """The decision without its capacity, where that leaves out rows that reach the threshold."""
 
-    flagged: int
-    hits: int
+    flagged: Weighted
+    hits: Weighted
     net: Score | None
 
 
@@ -66,9 +66,9 @@ class Decision(Record):
     # where the model gives only labels, or there is room for no row.
     threshold: float | None
     rows: int
-    positives: int
-    flagged: int
-    hits: int
+    positives: Weighted
+    flagged: Weighted
+    hits: Weighted
     # None when no row is flagged, and when none is positive.
     precision: Score | None
     recall: Score | None

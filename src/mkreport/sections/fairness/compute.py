@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -21,6 +22,7 @@ from mkreport.sections.study import Study
 from mkreport.stats.intervals import independent_rows, rate_of, skewed_interval
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.stats.summaries import standard_deviation
 from mkreport.tasks.task import GroupMeasure, Predictions
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.
@@ -28,23 +30,20 @@ SIGNIFICANCE = 0.02
 
 
 def compute(study: Study) -> dict[str, Any]:
-    columns = [column.take(study.rows) for column in study.dataset.protected]
-    return {"fairness": fairness_of(columns, study.predictions)}
+    counted = np.flatnonzero(study.predictions.weights)
+    columns = [column.take(study.rows[counted]) for column in study.dataset.protected]
+    return {"fairness": fairness_of(columns, study.predictions.take(counted)) if columns else ()}
 
 
 def fairness_of(columns: Sequence[Column], scored: Predictions) -> tuple[Fairness, ...]:
     """`columns` hold the scored rows alone."""
-    if not columns:
-        return ()
-    quantities, clusters = scored.task.group_measures(scored), scored.clusters
-    studied = [_study(column, scored, quantities, clusters) for column in columns]
+    quantities = scored.task.group_measures(scored)
+    studied = [_study(column, scored, quantities) for column in columns]
     comparisons = sum(found.comparisons for found in studied)
     return tuple(_beyond_noise(found, comparisons) for found in studied)
 
 
-def _study(
-    column: Column, scored: Predictions, quantities: list[GroupMeasure], clusters: Array | None
-) -> Fairness:
+def _study(column: Column, scored: Predictions, quantities: list[GroupMeasure]) -> Fairness:
     """Its disparities are those of every pair, with p-values that are not yet adjusted."""
     parts = [
         (level, members)
@@ -54,14 +53,14 @@ def _study(
     pooled = ~np.any([np.full(len(column.values), False), *(m for _, m in parts)], axis=0)
     if pooled.any():
         parts.append((Level(kind="other"), pooled))
-    groups = [_group(level, members, scored, quantities, clusters) for level, members in parts]
+    groups = [_group(level, members, scored, quantities) for level, members in parts]
     disparities: list[Disparity] = []
     for quantity in quantities:
         values = quantity.values[quantity.among]
         if np.all(values == values[:1]):
             continue
         samples = {
-            index: _sample(quantity, members, clusters)
+            index: _sample(quantity, members, scored)
             for index, (_, members) in enumerate(parts)
             if groups[index].is_compared(quantity.name)
         }
@@ -76,49 +75,49 @@ def _study(
 
 
 def _group(
-    level: Level,
-    members: Array,
-    scored: Predictions,
-    quantities: list[GroupMeasure],
-    clusters: Array | None,
+    level: Level, members: Array, scored: Predictions, quantities: list[GroupMeasure]
 ) -> ProtectedGroup:
     rows = int(members.sum())
     if rows < FEWEST_ROWS_TO_NAME:
         return ProtectedGroup(level=level, rows=rows)
     figures: dict[str, Any] = {"predicted_rates": []}
+    rate = partial(rate_of, clusters=scored.clusters, weights=scored.weights)
     for quantity in quantities:
         if quantity.values.dtype != bool:
-            figures[quantity.name] = _mean(quantity, members, clusters)
+            figures[quantity.name] = _mean(quantity, members, scored)
         elif quantity.predicted is None:
-            figures[quantity.name] = rate_of(quantity.values, quantity.among & members, clusters)
+            figures[quantity.name] = rate(quantity.values, quantity.among & members)
         else:
-            figures[quantity.name].append(rate_of(quantity.values, members, clusters))
+            figures[quantity.name].append(rate(quantity.values, members))
     counted = scored.task.group_counts(scored)
     figures |= {name: int(marked[members].sum()) for name, marked in counted.items()}
     if "positives" in counted:
-        figures["base_rate"] = rate_of(counted["positives"], members, clusters)
+        figures["base_rate"] = rate(counted["positives"], members)
     return ProtectedGroup(level=level, rows=rows, **figures)
 
 
 @dataclass(frozen=True)
 class _Sample:
-    rows: int
+    # Kish's effective number.
+    rows: float
     # Fewer than `rows` where they are related.
     independent: float
     mean: float
     spread: float
 
 
-def _sample(quantity: GroupMeasure, members: Array, clusters: Array | None) -> _Sample:
+def _sample(quantity: GroupMeasure, members: Array, scored: Predictions) -> _Sample:
     inside = quantity.among & members
-    values = quantity.values[inside] * 1.0
-    size = np.abs(values).max() or 1.0  # keeps the squares within range
-    independent = independent_rows(quantity.values, inside, clusters)
-    return _Sample(len(values), independent, values.mean(), (values / size).std(ddof=1) * size)
+    return _Sample(
+        rows=max(scored.effective_rows(inside), 2),
+        independent=independent_rows(quantity.values, inside, scored.clusters, scored.weights),
+        mean=scored.mean(quantity.values, inside),
+        spread=standard_deviation(quantity.values[inside] * 1.0, scored.weights[inside]),
+    )
 
 
-def _mean(quantity: GroupMeasure, members: Array, clusters: Array | None) -> Score:
-    sample = _sample(quantity, members, clusters)
+def _mean(quantity: GroupMeasure, members: Array, scored: Predictions) -> Score:
+    sample = _sample(quantity, members, scored)
     margin = stdtrit(sample.rows - 1, 0.975) * sample.spread / np.sqrt(sample.independent)
     low, high = sample.mean - margin, sample.mean + margin
     if quantity.name == "mae":

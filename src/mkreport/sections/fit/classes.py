@@ -19,9 +19,9 @@ from mkreport.sections.fit.record import (
 )
 from mkreport.sections.study import Study
 from mkreport.stats.intervals import rate_of, wilson
-from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect_among
-from mkreport.stats.summaries import quantile_cuts
+from mkreport.stats.summaries import effective_rows, quantile_cuts
 from mkreport.tasks.task import Predictions
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
@@ -42,21 +42,15 @@ _MOST_DECIMALS = 12
 def classification_fit(study: Study, clusters: Array | None) -> ClassificationFit:
     held_out, scored, labels = study.held_out, study.predictions, study.dataset.task.classes
     size = len(scored.task.classes)
-    confusion = np.bincount(scored.actual * size + scored.predicted, minlength=size**2)
+    confusion = np.bincount(scored.actual * size + scored.predicted, scored.weights, size**2)
     confusion = confusion.reshape(size, size)
-    right = scored.actual == scored.predicted
     has_probabilities = scored.probabilities is not None
     ranked = ranked_classes(scored) if scored.has_ranking else []
     points = int(np.clip(_POINTS_FOR_ALL_CURVES // max(len(ranked), 1), 20, _MOST_POINTS_PER_CURVE))
     fit = ClassificationFit(
         rows=len(scored.actual),
         confusion=tuple(tuple(line) for line in confusion.tolist()),
-        classes=tuple(
-            _class_scores(
-                confusion, i, label, design_effect_among(right, scored.actual == i, clusters)
-            )
-            for i, label in enumerate(labels)
-        ),
+        classes=tuple(_class_scores(scored, confusion, i, clusters) for i in range(size)),
         curves=tuple(_curves(scored, index, labels[index], points) for index in ranked),
         calibration=calibration_of(held_out, clusters) if has_probabilities else None,
         thresholds=_thresholds(scored) if ranked and has_probabilities else (),
@@ -68,15 +62,18 @@ def classification_fit(study: Study, clusters: Array | None) -> ClassificationFi
     return fit if scored.has_labels else fit.model_copy(update={"confusion": (), "classes": ()})
 
 
-def _class_scores(confusion: Array, index: int, label: str, effect: float) -> ClassScores:
-    right, rows = int(confusion[index, index]), int(confusion[index].sum())
-    predicted = int(confusion[:, index].sum())
+def _class_scores(
+    scored: Predictions, confusion: Array, index: int, clusters: Array | None
+) -> ClassScores:
+    right, rows = float(confusion[index, index]), float(confusion[index].sum())
+    predicted, members = float(confusion[:, index].sum()), scored.actual == index
     recall = None
     if rows:
-        low, high = wilson(right / rows, rows / effect)
+        effect = design_effect_among(scored.predicted == index, members, clusters, scored.weights)
+        low, high = wilson(right / rows, members.sum() / effect)
         recall = Score(value=right / rows, low=low, high=high)
     return ClassScores(
-        label=label,
+        label=scored.task.classes[index],
         rows=rows,
         predicted=predicted,
         right=right,
@@ -87,8 +84,9 @@ def _class_scores(confusion: Array, index: int, label: str, effect: float) -> Cl
 
 
 def _curves(scored: Predictions, index: int, label: str, points: int) -> Curves:
-    inside, outside = ranking(scored, Resamples.whole(len(scored.actual)), index)
-    found, alarms = inside[0].cumsum(), outside[0].cumsum()
+    inside, outside = ranking(scored, scored.whole, index)
+    occupied = (inside + outside)[0] > 0
+    found, alarms = inside[0, occupied].cumsum(), outside[0, occupied].cumsum()
     recall, alarm_rate = found / found[-1], alarms / alarms[-1]
     # Points at even steps along the ROC curve.
     travelled = recall + alarm_rate
@@ -107,15 +105,14 @@ def _thresholds(scored: Predictions) -> tuple[Threshold, ...]:
     probabilities, members = scored.ranking, scored.is_positive
     if probabilities is None:
         return ()
-    for_rare = [
-        t for t in _RARE_CLASS_THRESHOLDS if members.mean() < 0.1 and 2 * t >= members.mean()
-    ]
+    share = scored.mean(members)
+    for_rare = [t for t in _RARE_CLASS_THRESHOLDS if share < 0.1 and 2 * t >= share]
     return tuple(
         Threshold(
             threshold=threshold,
-            found=int((probabilities[members] >= threshold).sum()),
-            missed=int((probabilities[members] < threshold).sum()),
-            false_alarms=int((probabilities[~members] >= threshold).sum()),
+            found=scored.total(members & (probabilities >= threshold)),
+            missed=scored.total(members & (probabilities < threshold)),
+            false_alarms=scored.total(~members & (probabilities >= threshold)),
         )
         for threshold in (*for_rare, *_THRESHOLDS)
     )
@@ -128,37 +125,44 @@ def claims(scored: Predictions) -> tuple[Array, Array]:
     return scored.class_probabilities[np.arange(rows), claimed], scored.actual == claimed
 
 
+def counted(scored: Predictions, clusters: Array | None) -> tuple[Array, Predictions, Array | None]:
+    """The indexes of the rows that have any weight, with their predictions and clusters."""
+    rows = np.flatnonzero(scored.weights)
+    return rows, scored.take(rows), None if clusters is None else clusters[rows]
+
+
+def _sampled(scored: Predictions, members: Array) -> int | None:
+    return int(members.sum()) if np.any(scored.weights != 1) else None
+
+
 def calibration_of(held_out: Assessment, clusters: Array | None) -> Calibration:
-    scored = held_out.scored[0]
+    _, scored, clusters = counted(held_out.scored[0], clusters)
     probabilities, happened = claims(scored)
-    bins = np.unique(
-        _bins(probabilities, happened, scored.ranking is not None), return_inverse=True
-    )[1]
-    sizes, expected, observed = (np.bincount(bins, w) for w in (None, probabilities, happened))
-    effects = [
-        design_effect_among(happened - probabilities, bins == b, clusters)
-        for b in range(len(sizes))
-    ]
-    # One more unit of variance keeps a bin of near-certain rows from deciding the test alone.
-    variances = (np.bincount(bins, probabilities * (1 - probabilities)) + 1) * effects
-    statistic = ((observed - expected) ** 2 / variances).sum()
-    return Calibration(
-        bins=tuple(
+    indexes, bins, statistic = _bins(scored, probabilities, happened), [], 0.0
+    for members in (indexes == index for index in np.unique(indexes)):
+        rows, weights = members.sum(), scored.weights
+        effect = design_effect_among(happened - probabilities, members, clusters, weights)
+        expected, observed = scored.mean(probabilities, members), scored.mean(happened, members)
+        # One more unit of variance keeps a bin of near-certain rows from deciding the test alone.
+        variance = rows * scored.mean(probabilities * (1 - probabilities), members) + 1
+        statistic += (rows * (observed - expected)) ** 2 / (variance * effect)
+        low, high = wilson(observed, rows / effect)
+        bins.append(
             CalibrationBin(
-                rows=int(size),
-                predicted=expected_hits / size,
-                observed=hits / size,
-                low=wilson(hits / size, size / effect)[0],
-                high=wilson(hits / size, size / effect)[1],
+                rows=scored.total(members),
+                sampled=_sampled(scored, members),
+                predicted=expected,
+                observed=observed,
+                low=low,
+                high=high,
             )
-            for size, expected_hits, hits, effect in zip(
-                sizes, expected, observed, effects, strict=True
-            )
-        ),
-        mean_gap=np.abs(observed - expected).sum() / len(bins),
-        p_value=chdtrc(len(sizes), statistic)
+        )
+    return Calibration(
+        bins=tuple(bins),
+        mean_gap=sum(b.rows * abs(b.observed - b.predicted) for b in bins) / scored.weights.sum(),
+        p_value=chdtrc(len(bins), statistic)
         if clusters is None
-        else fdtrc(len(sizes), max(clusters.max(), 1), statistic / len(sizes)),
+        else fdtrc(len(bins), max(clusters.max(), 1), statistic / len(bins)),
         observed_expected=_score("observed_expected", held_out),
         slope=_score("calibration_slope", held_out),
     )
@@ -171,31 +175,32 @@ def _score(key: str, held_out: Assessment) -> Score | None:
     return found.score if isinstance(found.score, Score) else None
 
 
-def _bins(probabilities: Array, happened: Array, are_risks: bool) -> Array:
+def _bins(scored: Predictions, probabilities: Array, happened: Array) -> Array:
     """Equal steps of probability or, for a rare outcome, equal shares of its expected cases."""
-    count = int(np.clip(len(happened) // _ROWS_PER_BIN, 2, _MOST_BINS))
-    rare = happened if happened.mean() < 0.5 else ~happened
-    if not are_risks or rare.mean() > _RARE:
+    count = int(np.clip(scored.effective_rows() // _ROWS_PER_BIN, 2, _MOST_BINS))
+    rare = happened if scored.mean(happened) < 0.5 else ~happened
+    if scored.ranking is None or scored.mean(rare) > _RARE:
         steps: Array = np.minimum((probabilities * count).astype(int), count - 1)
         return steps
     risks = probabilities if rare is happened else 1 - probabilities
-    count = int(np.clip(rare.sum() // _EVENTS_PER_BIN, 2, count))
-    ordered = np.sort(risks)
-    reached = ordered.cumsum()
-    edges = ordered[np.searchsorted(reached, reached[-1] * np.arange(1, count) / count)]
+    count = int(np.clip(scored.effective_rows(rare) // _EVENTS_PER_BIN, 2, count))
+    order = np.argsort(risks)
+    reached = (risks * scored.weights)[order].cumsum()
+    edges = risks[order][np.searchsorted(reached, reached[-1] * np.arange(1, count) / count)]
     bins = np.searchsorted(edges, risks)
     return bins if rare is happened else count - bins
 
 
 def bands_of(scored: Predictions, clusters: Array | None) -> tuple[Band, ...]:
     """The likeliest band first. Equal scores stay together, so sizes may differ."""
+    _, scored, clusters = counted(scored, clusters)
     members, values = scored.is_positive, scored.own_scores
     cuts = _cuts(values, scored.weights)
     indexes, ends = np.searchsorted(cuts, values, "right"), [None, *cuts.tolist(), None]
     bands = []
     for index in np.unique(indexes):
         inside = indexes == index
-        rate = rate_of(members, inside, clusters)
+        rate = rate_of(members, inside, clusters, scored.weights)
         assert rate is not None
         is_one_score = scored.scores is not None and np.ptp(values[inside]) == 0
         bands.append(
@@ -203,10 +208,11 @@ def bands_of(scored: Predictions, clusters: Array | None) -> tuple[Band, ...]:
                 start=ends[index],
                 stop=ends[index + 1],
                 only=values[inside][0] if is_one_score else None,
-                rows=int(inside.sum()),
-                positives=int(members[inside].sum()),
+                rows=scored.total(inside),
+                sampled=_sampled(scored, inside),
+                positives=scored.total(members & inside),
                 rate=rate,
-                predicted=values[inside].mean() if scored.scores is None else None,
+                predicted=scored.mean(values, inside) if scored.scores is None else None,
             )
         )
     return tuple(bands if scored.is_reversed else reversed(bands))
@@ -218,7 +224,7 @@ def _cuts(values: Array, weights: Array) -> Array:
     if len(distinct) <= _MOST_UNBANDED_GRADES:
         wanted = distinct[1:]
         return next((c for c in _roundings(wanted) if np.all(c > distinct[:-1])), wanted)
-    count = int(np.clip(len(values) // _ROWS_PER_BAND, 2, _MOST_BANDS))
+    count = int(np.clip(effective_rows(weights) // _ROWS_PER_BAND, 2, _MOST_BANDS))
     wanted = np.unique(quantile_cuts(values, count, weights, "higher"))
     # A value that fills the lowest bands by itself still needs a cut above it.
     wanted = np.unique(np.maximum(wanted, distinct[1]))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata, zscore
 
 from mkreport.metrics import METRICS
 from mkreport.record import Record
@@ -15,7 +14,14 @@ from mkreport.sections.fit.segments import segments_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect, t_p_value
-from mkreport.stats.summaries import histogram_of, quantile_cuts, quantiles
+from mkreport.stats.summaries import (
+    drawn_by_weight,
+    histogram_of,
+    percentiles_within,
+    quantile_cuts,
+    quantiles,
+    standard_deviation,
+)
 from mkreport.tasks.task import Predictions
 
 _PLOTTED_ROWS = 2_000
@@ -42,10 +48,11 @@ def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
     scored, seed = study.predictions, study.plan.protocol.seed
     errors, rows = scored.errors, len(scored.actual)
     generator = np.random.default_rng(seed)
-    plotted = generator.choice(rows, min(rows, _PLOTTED_ROWS), replace=False)
+    plotted = drawn_by_weight(scored.weights, min(rows, _PLOTTED_ROWS), generator)
     plotted = plotted[np.lexsort((scored.actual[plotted], scored.predicted[plotted]))]
-    mean, spread, squares = float(errors.mean()), float(errors.std(ddof=1)), np.mean(errors**2)
-    effective = rows / design_effect(errors, clusters)
+    mean, squares = scored.mean(errors), scored.mean(errors**2)
+    spread = standard_deviation(errors, scored.weights)
+    effective = rows / design_effect(errors, clusters, scored.weights)
     statistic = abs(mean) / spread * np.sqrt(effective) if spread else np.inf if mean else 0.0
     low, high = quantiles(errors, [0.05, 0.95], scored.weights).tolist()
     return RegressionFit(
@@ -57,9 +64,9 @@ def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
         bias_share=mean**2 / squares if squares else 0.0,
         residual_range=(low, high),
         error_bound=float(quantiles(np.abs(errors), 0.9, scored.weights, "higher")),
-        residuals=histogram_of(errors, study.dataset.shows_rows),
+        residuals=histogram_of(errors, study.dataset.shows_rows, scored.weights),
         worst=_worst_rows(scored),
-        growth=_growth(scored.predicted, np.abs(errors), clusters),
+        growth=_growth(scored, clusters),
     )
 
 
@@ -69,7 +76,7 @@ def _scores(scored: Predictions) -> dict[str, float | None]:
 
 
 def _worst_rows(scored: Predictions) -> WorstRows:
-    squares = scored.errors**2
+    squares = scored.weights * scored.errors**2
     count = max(1, round(_WORST_SHARE * len(squares)))
     order = np.argsort(squares, kind="stable")
     total = squares.sum()
@@ -81,19 +88,21 @@ def _worst_rows(scored: Predictions) -> WorstRows:
     )
 
 
-def _growth(predicted: Array, sizes: Array, clusters: Array | None) -> ErrorGrowth | None:
-    lower, upper = quantile_cuts(predicted, 3)
+def _growth(scored: Predictions, clusters: Array | None) -> ErrorGrowth | None:
+    predicted, sizes, weights = scored.predicted, np.abs(scored.errors), scored.weights
+    lower, upper = quantile_cuts(predicted, 3, weights)
     if lower == upper or np.ptp(sizes) == 0:
         return None
-    products = zscore(rankdata(predicted)) * zscore(rankdata(sizes))
-    degrees_of_freedom = max(len(sizes) / design_effect(products, clusters) - 2, 1)
-    correlation = float(products.mean())
+    ranks = [percentiles_within(v, np.zeros(len(v)), weights) - 0.5 for v in (predicted, sizes)]
+    products = np.prod([rank / np.sqrt(scored.mean(rank**2)) for rank in ranks], axis=0)
+    degrees_of_freedom = max(len(sizes) / design_effect(products, clusters, weights) - 2, 1)
+    correlation = scored.mean(products)
     statistic = abs(correlation) * np.sqrt(degrees_of_freedom / max(1 - correlation**2, 1e-300))
     return ErrorGrowth(
         correlation=correlation,
         p_value=t_p_value(statistic, degrees_of_freedom, clusters),
-        mae_lowest_third=sizes[predicted <= lower].mean(),
-        mae_highest_third=sizes[predicted >= upper].mean(),
+        mae_lowest_third=scored.mean(sizes, predicted <= lower),
+        mae_highest_third=scored.mean(sizes, predicted >= upper),
     )
 
 

@@ -27,7 +27,9 @@ def neighbours_of(plan: Plan, rows: Array, scored: Predictions) -> tuple[Neighbo
         target = scored.actual[order]
         # Whether each row and the next make a pair that counts.
         paired = np.ones(max(len(order) - 1, 0), dtype=bool)
-        if column is None and sorted_stretches(dataset, rows[order]).any():
+        if column is None and (
+            dataset.summary.frequencies or sorted_stretches(dataset, rows[order]).any()
+        ):
             continue  # neighbours in a sorted file are alike for that reason alone
         if dataset.group is not None:
             paired &= np.diff(dataset.group.values[rows[order]]) != 0

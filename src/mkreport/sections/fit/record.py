@@ -12,6 +12,7 @@ from mkreport.record import (
     Score,
     Undefined,
     WarningFinding,
+    Weighted,
 )
 from mkreport.sections.decision.record import Decile
 
@@ -99,11 +100,13 @@ class Curves(Record):
 
 
 class CalibrationBin(Record):
-    rows: int
+    rows: Weighted
     predicted: float
     observed: float
     low: float
     high: float
+    # The rows themselves, where `rows` is weighted.
+    sampled: int | None = None
 
 
 class Calibration(Record):
@@ -119,9 +122,9 @@ class Calibration(Record):
 
 class Threshold(Record):
     threshold: float
-    found: int
-    missed: int
-    false_alarms: int
+    found: Weighted
+    missed: Weighted
+    false_alarms: Weighted
 
 
 class Band(Record):
@@ -131,18 +134,20 @@ class Band(Record):
     stop: float | None
     # Where all of them have the same score.
     only: float | None
-    rows: int
-    positives: int
+    rows: Weighted
+    positives: Weighted
     rate: Score
     # Their mean probability; None for a score that is not one.
     predicted: float | None
+    # The rows themselves, where `rows` is weighted.
+    sampled: int | None = None
 
 
 class ClassScores(Record):
     label: str
-    rows: int
-    predicted: int
-    right: int
+    rows: Weighted
+    predicted: Weighted
+    right: Weighted
     precision: float | None
     recall: Score | None
     f1: float | None
@@ -153,7 +158,7 @@ class ClassificationFit(Record):
     rows: int
     # One line per actual class and one column per predicted class, as in `data.classes`.
     # This and `classes` are empty for a score without a decision, which predicts no class.
-    confusion: tuple[tuple[int, ...], ...]
+    confusion: tuple[tuple[Weighted, ...], ...]
     classes: tuple[ClassScores, ...]
     curves: tuple[Curves, ...]
     calibration: Calibration | None

@@ -11,10 +11,11 @@ from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.plan.plan import Plan
 from mkreport.record import Score
-from mkreport.sections.fit.classes import claims
+from mkreport.sections.fit.classes import claims, counted
 from mkreport.sections.fit.record import Claim, GroupRanking, Segment, SegmentGroup
 from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect_among, holm, t_p_value
+from mkreport.stats.summaries import standard_deviation
 from mkreport.tasks.task import Predictions
 
 _FEWEST_ROWS = 10
@@ -26,7 +27,8 @@ def segments_of(
 ) -> tuple[Segment, ...]:
     dataset, plain = plan.dataset, METRICS[scored.task.plain_metric]
     shown = (plain, ranking) if scored.has_labels else (ranking,)
-    losses, clusters = scored.task.row_losses(scored), scored.clusters
+    kept, scored, clusters = counted(scored, scored.clusters)
+    rows, losses = rows[kept], scored.task.row_losses(scored)
     parts = [
         (column.name, level, members)
         for column in dataset.segments
@@ -48,8 +50,8 @@ def segments_of(
                 level=level,
                 rows=int(members.sum()),
                 scores=scores[index],
-                loss=losses[members].mean() if scored.has_labels else None,
-                loss_elsewhere=losses[~members].mean()
+                loss=scored.mean(losses, members) if scored.has_labels else None,
+                loss_elsewhere=scored.mean(losses, ~members)
                 if scored.has_labels and not members.all()
                 else None,
                 p_value=p_values[index],
@@ -64,12 +66,12 @@ def worse_p_values(
     scored: Predictions, losses: Array, groups: Sequence[Array], clusters: Array | None
 ) -> list[float | None]:
     def p_value(members: Array) -> float | None:
-        plain = _higher_p_value(losses, members, clusters) if scored.has_labels else None
+        plain = _higher_p_value(scored, losses, members, clusters) if scored.has_labels else None
         if plain is None:
             return plain
         # The model must also gain less over guessing there.
-        beyond_guessing = losses - scored.task.guessing_losses(scored.actual, members)
-        return max(plain, _higher_p_value(beyond_guessing, members, clusters) or 0.0)
+        beyond_guessing = losses - scored.task.guessing_losses(scored, members)
+        return max(plain, _higher_p_value(scored, beyond_guessing, members, clusters) or 0.0)
 
     return _adjusted([p_value(members) for members in groups])
 
@@ -80,15 +82,17 @@ def claims_of(
     if scored.probabilities is None:
         return [None] * len(groups)
     probabilities, happened = claims(scored)
-    p_values = _adjusted([_claim_p_value(probabilities, happened, m, clusters) for m in groups])
+    p_values = _adjusted(
+        [_claim_p_value(scored, probabilities, happened, m, clusters) for m in groups]
+    )
     return [
         None
         if p_value is None
         else Claim(
-            expected=probabilities[members].mean(),
-            observed=happened[members].mean(),
-            expected_elsewhere=probabilities[~members].mean(),
-            observed_elsewhere=happened[~members].mean(),
+            expected=scored.mean(probabilities, members),
+            observed=scored.mean(happened, members),
+            expected_elsewhere=scored.mean(probabilities, ~members),
+            observed_elsewhere=scored.mean(happened, ~members),
             p_value=p_value,
         )
         for members, p_value in zip(groups, p_values, strict=True)
@@ -143,35 +147,45 @@ def _units(members: Array, clusters: Array | None) -> int | None:
     return units if units >= _FEWEST_CLUSTERS else None
 
 
-def _higher_p_value(losses: Array, members: Array, clusters: Array | None) -> float | None:
+def _higher_p_value(
+    scored: Predictions, losses: Array, members: Array, clusters: Array | None
+) -> float | None:
     units = _units(members, clusters)
     if units is None:
         return None
-    inside, outside = losses[members], losses[~members]
-    influence = np.where(
-        members, (losses - inside.mean()) / len(inside), (outside.mean() - losses) / len(outside)
+    sides = (members, ~members)
+    inside, outside = (scored.mean(losses, side) for side in sides)
+    influence = scored.weights * np.where(
+        members,
+        (losses - inside) / scored.total(members),
+        (outside - losses) / scored.total(~members),
     )
+    sizes = np.array([scored.effective_rows(side) for side in sides])
     if clusters is not None:
         influence = np.bincount(clusters, influence)
     # The larger of two variances: the groups' own, and the one they would share if alike.
     own = influence @ influence * units / (units - 1)
-    variance = max(own, losses.var(ddof=1) * (1 / len(inside) + 1 / len(outside)))
+    variance = max(own, standard_deviation(losses, scored.weights) ** 2 * (1 / sizes).sum())
     if variance == 0:
         return 1.0
-    return float(stdtr(units - 1, (outside.mean() - inside.mean()) / np.sqrt(variance)))
+    return float(stdtr(max(min(units, *sizes) - 1, 1), (outside - inside) / np.sqrt(variance)))
 
 
 def _claim_p_value(
-    probabilities: Array, happened: Array, members: Array, clusters: Array | None
+    scored: Predictions,
+    probabilities: Array,
+    happened: Array,
+    members: Array,
+    clusters: Array | None,
 ) -> float | None:
     """Two-sided, for z = Σ(y − p) / √Σp(1 − p)."""
     if _units(members, clusters) is None:
         return None
-    effect = design_effect_among(happened - probabilities, members, clusters)
-    inside = probabilities[members]
-    gap = abs(happened[members].sum() - inside.sum()) / effect
+    effect = design_effect_among(happened - probabilities, members, clusters, scored.weights)
+    rows = members.sum() / effect
+    gap = rows * abs(scored.mean(happened - probabilities, members))
     # Probabilities that were rounded to 0 or 1 must still allow for one surprise.
-    variance = max(inside @ (1 - inside) / effect, 0.5)
+    variance = max(rows * scored.mean(probabilities * (1 - probabilities), members), 0.5)
     # A Poisson tail, as the normal one is too thin where few events are expected.
     p_value = min(2 * float(gammainc(variance + gap, variance)), 1.0)
     if clusters is None:

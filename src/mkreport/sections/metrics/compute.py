@@ -15,6 +15,7 @@ from mkreport.sections.metrics.record import Denominators, Worked, WorkedResult,
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import magnitude, rounded_among
+from mkreport.stats.summaries import quantiles
 from mkreport.tasks.task import Predictions
 
 _ROWS_SHOWN = 5
@@ -112,12 +113,12 @@ def _predicted(scored: Predictions, row: int) -> float | str:
 
 def _denominators(scored: Predictions, divisors: Array) -> Denominators:
     sizes = np.abs(divisors)
-    shares = np.abs(scored.errors) / sizes
+    shares = scored.weights * np.abs(scored.errors) / sizes
     heaviest = np.argsort(-shares, kind="stable")[: max(_ROWS_SHOWN, len(sizes) // 100)]
     return Denominators(
         rows=len(heaviest),
         share=shares[heaviest].sum() / shares.sum() if shares.any() else 0.0,
         smallest=sizes[heaviest].min(),
         largest=sizes[heaviest].max(),
-        usual=float(np.median(sizes)),
+        usual=float(quantiles(sizes, 0.5, scored.weights)),
     )
