@@ -1,7 +1,8 @@
 """One report's names, units and precision, shared by its text and its figures."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from statistics import median
+from typing import TypeVar
 
 from mkreport.catalog import BUILT_INS
 from mkreport.metrics import METRICS
@@ -9,16 +10,33 @@ from mkreport.record import Level, Score, Undefined
 from mkreport.render import numbers
 from mkreport.results.report import Results
 from mkreport.results.scores import Difference
+from mkreport.text import match_key
 
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 # Beside the target's spread, an error this small is the computer's rounding.
 _ROUNDING_ERROR = 1e-9
 _LONGEST_NAMED_TARGET = 20
+# A longer name is cut for display. The results keep it whole.
+_LONGEST_NAME = 60
+# What the body calls the metrics whose own names tell a layman nothing.
+_PLAIN = {
+    "brier": "error in the probabilities",
+    "log_loss": "surprise at the outcomes",
+    "roc_auc": "share of pairs in the right order",
+}
+_Item = TypeVar("_Item")
 
 
 def joined(words: Iterable[str], conjunction: str = "and", comma: str = ", ") -> str:
     *rest, last = [*words] or [""]
     return f"{comma.join(rest)} {conjunction} {last}" if rest else last
+
+
+def displayed(name: str) -> str:
+    """Cut from the middle, since long names often differ only at the end."""
+    if len(name) <= _LONGEST_NAME:
+        return name
+    return f"{name[: _LONGEST_NAME - 21].rstrip()}…{name[-20:].lstrip()}"
 
 
 class Vocabulary:
@@ -29,11 +47,12 @@ class Vocabulary:
         self.target_unit = self.unit(results.data.target)
         self.positive = self.class_name(results.kind.positive_class or "")
         self.rows = results.data.observations or "rows"
+        self.cases = self.cases_of(results.kind.positive_class or "")
         self.title = results.title or f"Predicting {self.target}"
 
     def column(self, name: str) -> str:
         given = self._results.data.labels.get(name)
-        return (given and given.label) or name
+        return displayed((given and given.label) or name)
 
     def unit(self, name: str) -> str | None:
         given = self._results.data.labels.get(name)
@@ -42,7 +61,22 @@ class Vocabulary:
     def class_name(self, label: str) -> str:
         """A class coded as a number means nothing without its column."""
         is_code = label.lstrip("-").isdecimal() and len(self.target) <= _LONGEST_NAMED_TARGET
-        return f"{self.target} = {label}" if is_code else label
+        return f"{self.target} = {label}" if is_code else displayed(label)
+
+    def cases_of(self, label: str) -> str:
+        """What the rows of a class are called, in the plural."""
+        data = self._results.data
+        if data.cases and label == data.positive:
+            return data.cases
+        return f"{self.rows} where {self.target} is {displayed(label)}"
+
+    def in_order(
+        self, column: str, items: Iterable[_Item], label: Callable[[_Item], str | None]
+    ) -> list[_Item]:
+        """In the order that the user gave for the column's levels; any others follow."""
+        given = self._results.data.labels.get(column)
+        places = {match_key(name): n for n, name in enumerate(given.order if given else ())}
+        return sorted(items, key=lambda item: places.get(match_key(label(item) or ""), len(places)))
 
     def model(self, key: str) -> str:
         """The model's name in a table or figure."""
@@ -90,7 +124,8 @@ class Vocabulary:
 
     def level(self, level: Level, column: str) -> str:
         if level.kind != "range":
-            return {"gap": "missing", "other": "a rare value"}.get(level.kind) or level.label or ""
+            names = {"gap": "missing", "other": "a rare value"}
+            return names.get(level.kind) or displayed(level.label or "")
         if level.up_to is None:
             return f"over {self.value_of(column, level.above or 0)}"
         end = f"up to {self.value_of(column, level.up_to)}"
@@ -107,6 +142,13 @@ class Vocabulary:
     def metric_heading(self, key: str) -> str:
         unit = self.metric_unit(key)
         return METRICS[key].label + (f" ({unit})" if unit else "")
+
+    def in_plain(self, key: str) -> str:
+        """The metric's name for the body, where a sentence calls it "the ..."."""
+        return _PLAIN.get(key) or METRICS[key].label
+
+    def plain_heading(self, key: str) -> str:
+        return _PLAIN.get(key) or self.metric_heading(key)
 
     def score(self, key: str, value: float) -> str:
         """A score for a table: as many decimals as intervals support, the same for all models."""

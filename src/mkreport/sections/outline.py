@@ -17,7 +17,9 @@ from mkreport.sections.fit.record import RelatedNeighbours
 from mkreport.sections.stability.view import may_have_moved
 
 _IN_BRIEF = ("summary", "decision", "drivers")
-_TECHNICAL = ("tree", "metrics", "method")
+_TECHNICAL = ("comparison", "details", "tree", "metrics", "method")
+# The sections that have a template in `details/`.
+_DETAILED = ("decision", "drivers", "fit", "data")
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,7 @@ class Part:
     heading: str
     # The summary has none, nor has any part of a brief.
     number: int | None
+    is_technical: bool
     opens_appendix: bool
     commentary: Markup | None
     # None where a brief keeps only the commentary.
@@ -35,6 +38,8 @@ class Part:
 @dataclass(frozen=True)
 class Outline:
     parts: tuple[Part, ...]
+    # The sections whose details are shown: in the appendix or, where it has none, at their ends.
+    detailed: tuple[Section, ...]
     has_contents: bool
     opens_with_summary: bool
     # A failed gate stays in the report even when the style leaves the summary out.
@@ -46,6 +51,9 @@ def sections_of(results: Results) -> list[Section]:
     wanted = list(dict.fromkeys(results.style.sections or _default_order(results)))
     if results.style.brief:
         wanted = [key for key in _IN_BRIEF if key in wanted or key == "summary"]
+    if results.decision is None and results.judgements.review and not results.style.sections:
+        # Its bands already say what the top of the ranking holds.
+        wanted = [key for key in wanted if key != "decision" or key in results.style.commentary]
     return [key for key in wanted if SECTIONS[key].applies_to(results)]
 
 
@@ -53,7 +61,7 @@ def _default_order(results: Results) -> list[Section]:
     keys, pruning = list(SECTIONS), results.pruning
     if pruning and pruning.model == results.comparison.in_use:
         keys.remove("tree")
-        keys.insert(keys.index("drivers") + 1, "tree")
+        keys.insert(keys.index("comparison"), "tree")
     if not may_have_moved(results) and "stability" not in results.style.commentary:
         keys.remove("stability")
     return keys
@@ -84,6 +92,7 @@ def outline_of(results: Results, words: Vocabulary, layout: Layout) -> Outline:
             key,
             SECTIONS[key].heading,
             numbers.get(key),
+            is_technical=first_technical is not None and key in appendix,
             opens_appendix=key == first_technical,
             commentary=commentary_html(text) if (text := style.commentary.get(key)) else None,
             template=_template(key, results, layout),
@@ -92,6 +101,7 @@ def outline_of(results: Results, words: Vocabulary, layout: Layout) -> Outline:
     )
     return Outline(
         parts=tuple(part for part in parts if part.template or part.commentary),
+        detailed=tuple(key for key in numbered if key in _DETAILED),
         has_contents=bool(numbers),
         opens_with_summary=keys[:1] == ["summary"],
         shows_gates_apart="summary" not in keys and not results.gates_hold,

@@ -22,7 +22,7 @@ from mkreport.render.figures.canvas import (
     wrapped,
 )
 
-_HISTOGRAM_HEIGHT = 122.0
+_HISTOGRAM_HEIGHT = 96.0
 
 
 @dataclass(frozen=True)

@@ -2,4 +2,4 @@
 
 from mkreport.sections import SectionEntry
 
-SECTION = SectionEntry(70, "How the models compare")
+SECTION = SectionEntry(82, "How the models compare")

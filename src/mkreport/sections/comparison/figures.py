@@ -42,7 +42,8 @@ def comparison(subject: Subject, is_compact: bool = False) -> Canvas:
     ends = [v for row in rows for v in (row.low, row.value, row.high) if v is not None]
     limits = [v for v in ends if max(near) - reach <= v <= min(near) + reach]
     direction = "higher" if metric.higher_is_better else "lower"
-    label = f"{words.metric_heading(metric.key)}; {direction} is better"
+    heading = words.plain_heading(metric.key)
+    label = f"{heading[0].upper()}{heading[1:]}; {direction} is better"
     baseline = scores[BASELINE].value
     step = 13 if is_compact else min(max(_ROOMY_HEIGHT / len(rows), 15), 32)
     as_percent, wraps = metric.unit == "percent", subject.narrow or not is_compact

@@ -15,10 +15,9 @@ from mkreport.results.scores import Ranking
 from mkreport.sections.comparison.record import MetricsDisagree
 
 # The characters that fit beside the model's name on paper, and their share of the width.
-_LINE_CHARACTERS = 92
-_LINE_PERCENT = 78
-_MOST_METRICS_PER_TABLE = 5
-_NARROWEST_COLUMN = 17
+_LINE_CHARACTERS = 108
+_LINE_PERCENT = 83
+_NARROWEST_COLUMN = 11
 _MOST_MODELS_ON_ONE_PAGE = 10
 _CLEARLY_NEGATIVE_R2 = -0.05
 # Why the recommended model is not the best one or, for "none_simpler", why it still is.
@@ -84,7 +83,7 @@ def _width(column: Iterable[Estimate | None]) -> int:
 
 def _fitted_to_page(widths: dict[str, int]) -> list[dict[str, int]]:
     keys = list(widths)
-    for size in range(_MOST_METRICS_PER_TABLE, 0, -1):
+    for size in range(len(keys), 0, -1):
         even = math.ceil(len(keys) / math.ceil(len(keys) / size))
         groups = [{k: widths[k] for k in keys[i : i + even]} for i in range(0, len(keys), even)]
         if all(sum(group.values()) <= _LINE_CHARACTERS for group in groups):
@@ -112,6 +111,9 @@ class ComparisonView:
         self.recommended = None if results.verdict.is_withheld else comparison.recommended
         values = (_value(key, comparison.metric, results) for key in (comparison.best, BASELINE))
         self.best_score, self.baseline_score = words.apart(comparison.metric, *values)
+        self.made_elsewhere = [k for k in results.scores if results.models[k].was_made_elsewhere]
+            key for key in results.scores if results.models[key].was_made_elsewhere
+        ]
         self.preference = _preference(results)
         stages: tuple[Stage, ...] = ("cv", "test", "train")
         self.cross_validated, self.test, self.in_sample = (

@@ -1,5 +1,6 @@
-"""The gains curve, the positive rows of each decile, and the decision curve."""
+"""What acting on the top of the ranking brings, and the decision curve."""
 
+from functools import partial
 from itertools import pairwise
 from math import nan
 from typing import Any
@@ -7,68 +8,50 @@ from typing import Any
 from mkreport.render.figures.canvas import (
     GREY,
     INK,
-    PALE,
-    PANEL,
     SMALL,
     Canvas,
     Plot,
-    Scale,
     Subject,
     scale_for,
-    shortened,
     text_width,
 )
-from mkreport.render.numbers import as_percent
+from mkreport.render.numbers import as_percent, count
 from mkreport.sections.fit.record import ClassificationFit
 
-_SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
 _DASHED = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
-_PANEL = (PANEL, 150.0)
-_CURVE_HEIGHT = 176.0
+_CURVE_HEIGHT = 140.0
 # The decision curve shows this much below zero, as a share of its height above.
 _BELOW_ZERO = 0.15
 
 
-def _fit(subject: Subject) -> ClassificationFit:
-    assert isinstance(subject.results.fit, ClassificationFit)
-    return subject.results.fit
-
-
-def _positive(subject: Subject) -> str:
-    return f"“{shortened(subject.words.positive, 70)}”"
-
-
-def gains(subject: Subject) -> Canvas:
-    found, decision = _fit(subject).gains_curve, subject.results.decision
-    labels = ("Rows taken, from the top", f"{_positive(subject)} cases found")
-    plot = Plot(_SHARES, _SHARES, labels, _PANEL)
-    plot.curve((0, 1), (0, 1), **_DASHED)
-    taken = [step / (len(found) - 1) for step in range(len(found))]
-    plot.curve(taken, found, color=subject.accent, lw=1.6)
-    if decision and decision.recall:
-        x, y = decision.flagged / decision.rows, decision.recall.value
-        plot.curve([x], [y], marker="o", ms=5.5, color=INK)
-        across, down = plot.place(x, y)
-        if x < 0.7:
-            plot.text(across + 6, min(down + 6, plot.bottom - 6), "flagged", SMALL)
-        else:
-            plot.text(across - 3, down + 10, "flagged", SMALL, ha="center")
-    return plot
-
-
-def deciles(subject: Subject) -> Canvas:
-    fit = _fit(subject)
-    rates = [decile.positives / decile.rows for decile in fit.gains]
+def acting(subject: Subject, height: float = 172.0) -> Canvas:
+    """The net gain or, without prices, the cases reached, against the number acted on."""
+    fit, decision, words = subject.results.fit, subject.results.decision, subject.words
+    assert isinstance(fit, ClassificationFit)
+    cases = decision.positives if decision else sum(decile.positives for decile in fit.gains)
+    cost, benefit, label = 0.0, 1.0, f"{words.cases[0].upper()}{words.cases[1:]} reached"
+    if decision and decision.net:
+        prices = decision.settings
+        cost, benefit = prices.cost or 0, prices.benefit or 0
+        label = f"Net gain ({prices.unit})" if prices.unit else "Net gain"
+    steps = len(fit.gains_curve) - 1
+    reached = {fit.rows * n / steps: cases * share for n, share in enumerate(fit.gains_curve)}
+    reached |= {decision.flagged: decision.hits} if decision else {}
+    gains = {rows: benefit * reached[rows] - cost * rows for rows in sorted(reached)}
     plot = Plot(
-        Scale(0.4, len(rates) + 0.6, {float(n): str(n) for n in range(1, len(rates) + 1)}),
-        scale_for((0, min(max(rates) * 1.05, 1)), _PANEL[1] - 40, True, pad=0, step=18),
-        ("Tenth, from the top", f"Rows that are {_positive(subject)}"),
-        _PANEL,
+        lambda space: scale_for((0, fit.rows), space, pad=0.01),
+        scale_for(list(gains.values()), height - 36, pad=0.06, step=20),
+        (f"{words.rows[0].upper()}{words.rows[1:]} acted on", label),
+        (subject.width, height),
     )
-    for number, rate in enumerate(rates, 1):
-        plot.bar(number - 0.42, number + 0.42, rate, subject.accent if number == 1 else PALE)
-    overall = sum(decile.positives for decile in fit.gains) / fit.rows
-    plot.curve((plot.x.low, plot.x.high), (overall, overall), zorder=3, **_DASHED)
+    plot.curve((0, fit.rows), (0, gains[fit.rows]), **_DASHED)
+    plot.curve(list(gains), list(gains.values()), color=subject.accent, lw=1.6)
+    if decision:
+        plot.curve([decision.flagged], [gains[decision.flagged]], marker="o", ms=6, color=INK)
+        across, down = plot.place(decision.flagged, gains[decision.flagged])
+        side, shift = ("left", 7) if decision.flagged < 0.6 * fit.rows else ("right", -7)
+        down = min(down + 9, plot.bottom - 6)
+        plot.text(across + shift, down, f"{count(decision.flagged)} flagged", ha=side, weight=600)
     return plot
 
 
@@ -117,5 +100,8 @@ def _above(floor: float, xs: list[float], ys: list[float]) -> tuple[list[float],
     return [x for x, _ in points], [y for _, y in points]
 
 
-CHARTS = {"decision_curve": decision_curve}
-PANELS = {"gains": gains, "deciles": deciles}
+CHARTS = {
+    "acting": acting,
+    "compact_acting": partial(acting, height=124.0),
+    "decision_curve": decision_curve,
+}

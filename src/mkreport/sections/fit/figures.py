@@ -25,6 +25,7 @@ _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
 _CALIBRATION_TOPS = (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0)
 # A curve can pass through any corner, so its score stands above the axes.
 _HEADROOM = 13
+_CURVE_PANEL = (PANEL, 140.0)
 _SMALLEST_DOT, _LARGEST_DOT = 1.8, 7.0
 _CHANCE = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
 
@@ -128,7 +129,9 @@ def _caption(subject: Subject, curve: Curves, metric: str, value: float) -> str:
 
 
 def roc(subject: Subject) -> Canvas:
-    plot = Plot(_SHARES, _SHARES, ("Other rows wrongly flagged", "Found (recall)"), top=_HEADROOM)
+    plot = Plot(
+        _SHARES, _SHARES, ("Other rows wrongly flagged", "Found (recall)"), _CURVE_PANEL, _HEADROOM
+    )
     plot.curve((0, 1), (0, 1), **_CHANCE)
     shown = _class_curves(subject, plot, lambda c: ((0, *c.false_positive_rate), (0, *c.recall)))
     text = _caption(subject, shown, "AUC", shown.roc_auc)
@@ -138,7 +141,7 @@ def roc(subject: Subject) -> Canvas:
 
 def precision_recall(subject: Subject) -> Canvas:
     plot = Plot(
-        _SHARES, _SHARES, ("Found (recall)", "Flags that are right (precision)"), top=_HEADROOM
+        _SHARES, _SHARES, ("Found (recall)", "Flags right (precision)"), _CURVE_PANEL, _HEADROOM
     )
     shown = _class_curves(
         subject,
@@ -166,7 +169,7 @@ def calibration(subject: Subject) -> Canvas:
     ticks = {top * step / 4: f"{25 * step * top:g}%" for step in range(5)}
     shares = Scale(-0.02 * top, 1.02 * top, ticks)
     width = subject.width if subject.narrow else 1.4 * PANEL
-    plot = Plot(shares, shares, labels, (width, PANEL_HEIGHT - 16))
+    plot = Plot(shares, shares, labels, (width, PANEL_HEIGHT - 36))
     plot.curve((0, top), (0, top), **_CHANCE)
     for part in found.bins:
         plot.curve([part.predicted] * 2, (part.low, part.high), color=subject.accent, lw=0.9)

@@ -9,7 +9,7 @@ from mkreport.metrics import METRICS
 from mkreport.metrics.metric import change_between
 from mkreport.render import numbers
 from mkreport.render.numbers import as_percent
-from mkreport.render.vocabulary import Vocabulary
+from mkreport.render.vocabulary import Vocabulary, displayed
 from mkreport.results.report import Results
 from mkreport.sections.fit.record import Band, ClassificationFit, Threshold
 from mkreport.tasks.decision_rule import DEFAULT_THRESHOLD
@@ -74,11 +74,15 @@ class Thresholds:
 
 class ClassesView:
     def __init__(self, results: Results, words: Vocabulary) -> None:
-        fit, labels = results.fit, results.data.classes
+        fit, names = results.fit, results.data.classes
         assert isinstance(fit, ClassificationFit)
+        order = words.in_order(results.data.target, range(len(fit.classes)), names.__getitem__)
+        self.labels = labels = [displayed(names[index]) for index in order]
+        self.classes = [fit.classes[index] for index in order]
+        self.confusion = [[fit.confusion[actual][index] for index in order] for actual in order]
         mistakes = [
             Mistake(rows, labels[actual], labels[predicted])
-            for actual, line in enumerate(fit.confusion)
+            for actual, line in enumerate(self.confusion)
             for predicted, rows in enumerate(line)
             if rows and actual != predicted
         ]
@@ -86,7 +90,7 @@ class ClassesView:
         self.mistakes = mistakes[:_MOST_MISTAKES]
         self.wrong = sum(mistake.rows for mistake in mistakes)
         self.commonest_is_tied = len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows
-        self.matrix = Matrix(labels) if len(labels) <= _MOST_CLASSES_IN_MATRIX else None
+        self.matrix = Matrix(labels) if 0 < len(labels) <= _MOST_CLASSES_IN_MATRIX else None
         self.has_undefined = any(c.precision is None or c.recall is None for c in fit.classes)
         self.thresholds = Thresholds(fit, results) if fit.thresholds else None
 

@@ -1,5 +1,6 @@
 """The verdict, and the outcome of each gate."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -30,6 +31,8 @@ Reason = Literal[
     "unconfirmed",
 ]
 Trust = Literal["faulty", "slightly_off", "unproven", "sound"]
+Area = Literal["separation", "calibration", "stability", "groups", "challenger"]
+Outcome = Literal["passed", "doubtful", "failed", "untested"]
 
 
 class Verdict(Record):
@@ -69,6 +72,8 @@ class Judgements(Record):
     # Whether the model is judged by the order in which it puts the rows.
     by_ranking: bool = False
     calibration: Trust | None = None
+    # For a validation of a model that was made elsewhere: how each area's test came out.
+    review: Mapping[Area, Outcome] = {}
 
 
 class GateResult(Record):

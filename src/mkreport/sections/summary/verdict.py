@@ -9,6 +9,7 @@ from mkreport.sections.data.record import MissingValueCode
 from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.summary.ranking import is_imbalanced, is_judged_by_ranking, top_decile
 from mkreport.sections.summary.record import Judgements, Reason, Verdict
+from mkreport.sections.summary.review import review_of
 
 # The share of the baseline's error that a model must remove not to be called poor.
 POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
@@ -67,6 +68,7 @@ def _judgements(results: Results) -> Judgements:
         is_imbalanced=is_imbalanced(results),
         by_ranking=is_judged_by_ranking(results),
         calibration=trust_in(calibration) if calibration else None,
+        review=review_of(results),
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
+from math import inf
 from typing import Literal
 
 from mkreport.catalog import BASELINE
@@ -21,8 +22,9 @@ from mkreport.sections.drivers.view_effects import EffectView, effects_view
 from mkreport.sections.outline import Placement, placement_of
 from mkreport.sections.stability.record import NOTABLE_PSI
 from mkreport.sections.summary.record import GateResult
+from mkreport.sections.summary.review import compared_for_stability
 from mkreport.sections.summary.view_key_figures import key_figures_of
-from mkreport.sections.summary.view_verdict import Statement
+from mkreport.sections.summary.view_verdict import USERS_KINDS, Statement
 
 _MOST_MODELS_DRAWN = 6
 _MAIN_DRIVERS = 3
@@ -60,14 +62,16 @@ def dots_explained(results: Results) -> Literal["filled", "hollow"] | None:
 
 
 def models_drawn(results: Results) -> list[str]:
-    """The leading models and the baselines, best first."""
+    """The user's own models, the baselines and the leading others, best first."""
     standing, metric = results.comparison.deciding, METRICS[results.comparison.deciding.metric]
     scores = {key: results.score(key, metric.key, standing.stage) for key in results.scores}
     losses = {key: metric.loss(score.value) for key, score in scores.items() if score}
     ranked = sorted(losses, key=losses.__getitem__)
     baselines = [key for key in ranked if key == BASELINE or key not in results.ranked_models]
-    needed = [*baselines, results.comparison.recommended, results.examined, standing.best]
-    drawn = list(dict.fromkeys([*needed, *ranked]))[:_MOST_MODELS_DRAWN]
+    own = [key for key in ranked if results.models[key].kind in USERS_KINDS]
+    needed = {*baselines, *own, results.comparison.recommended, results.examined, standing.best}
+    others = [key for key in ranked if key not in needed]
+    drawn = {*needed, *others[: max(_MOST_MODELS_DRAWN - len(needed), 0)]}
     return [key for key in ranked if key in drawn]
 
 
@@ -172,12 +176,43 @@ def since_last_of(results: Results) -> SinceLast | None:
     )
 
 
+class Review:
+    """The areas of a validation by their outcome, and the figures that only a choice finds."""
+
+    def __init__(self, results: Results) -> None:
+        areas, ranking = results.judgements.review, results.comparison.deciding
+        self.failed, self.doubtful, self.passed = (
+            [area for area, found in areas.items() if found == outcome]
+            for outcome in ("failed", "doubtful", "passed")
+        )
+        self.tested = len(self.failed + self.doubtful + self.passed)
+        self.least_stable = max(
+            compared_for_stability(results),
+            key=lambda column: (column.moved, inf if column.psi is None else column.psi),
+            default=None,
+        )
+        behind = {key: found.value for key, found in ranking.shortfalls.items()}
+        self.challenger = min(results.rivals, key=lambda key: behind.get(key, 0), default=None)
+
+
+def chart_of(results: Results, layout: Layout) -> Literal["review", "acting", "chart"] | None:
+    """The template of what page one shows for its job. "chart" has the models."""
+    if results.judgements.review:
+        return "review"
+    if layout.chart == "moved":
+        return None
+    acts = results.decision and results.fit.gains and results.verdict.is_endorsed
+    return "acting" if acts else "chart"
+
+
 class Summary:
     def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
         self.verdict = Statement(results, words)
         self.key_figures = key_figures_of(results, words)
         self.dots_explained = dots_explained(results)
-        self.omits_models = len(results.scores) > _MOST_MODELS_DRAWN
+        self.chart = chart_of(results, layout)
+        self.review = Review(results) if results.judgements.review else None
+        self.omits_models = len(results.scores) > len(models_drawn(results))
         self.drivers = drivers_of(results, words) if layout.has_drivers else None
         self.cautions = Cautions(results, placement_of(results, words, layout))
         self.since_last = since_last_of(results)

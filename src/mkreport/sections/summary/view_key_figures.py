@@ -38,7 +38,7 @@ class KeyFigure:
 
 
 def key_figures_of(results: Results, words: Vocabulary) -> list[KeyFigure]:
-    if results.decision:
+    if results.decision and not results.judgements.review:
         return _of_decision(results.decision, words)
     kind, judged = results.kind, results.judgements
     keys = (judged.is_imbalanced and kind.key_figures_if_imbalanced) or kind.key_figures

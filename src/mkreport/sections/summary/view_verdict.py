@@ -17,7 +17,7 @@ from mkreport.sections.summary.ranking import (
 )
 from mkreport.sections.summary.record import Verdict
 
-_USERS_KINDS = ("supplied", "estimator")
+USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
 
 TestedOn = Literal["given", "holdout", "later", "new_groups", "unseen"]
@@ -39,8 +39,7 @@ class RankingView:
     def __init__(self, results: Results, words: Vocabulary) -> None:
         sought = sought_class(results, results.judgements.is_imbalanced)
         top = top_decile(results, results.judgements.is_imbalanced)
-        self.sought = words.class_name(sought)
-        self.other = words.class_name(next(c for c in results.data.classes if c != sought))
+        self.cases = words.cases_of(sought)
         # The share of the sought class's cases that lie in the top decile.
         self.in_top_decile = numbers.percent(top.cases / top.all_cases) if top else None
         self.pairs_in_order = words.share(_score(results, results.examined, "roc_auc"))
@@ -171,9 +170,9 @@ def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
     if not is_simplest and verdict.model == best:
         return "score"
     if not is_simplest:
-        return "first_near" if results.models[best].kind in _USERS_KINDS else "simplest_near"
-    if results.models[verdict.model].kind in _USERS_KINDS:
+        return "first_near" if results.models[best].kind in USERS_KINDS else "simplest_near"
+    if results.models[verdict.model].kind in USERS_KINDS:
         return "listed_first"
-    if results.models[close[0]].kind in _USERS_KINDS:
+    if results.models[close[0]].kind in USERS_KINDS:
         return "built_in"
     return "simpler" if len(close) == 1 else "simplest"

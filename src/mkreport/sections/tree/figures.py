@@ -25,13 +25,13 @@ from mkreport.render.figures.plots import in_units
 from mkreport.sections.tree.rules import Branch, branches
 
 _MOST_ENDS_DRAWN = 16
-_GROWN_ENDS = (12, 10, 8, 6)
+_GROWN_ENDS = (8, 6)
 _FAN_ROW = 21.0
-_OUTLINE_ROW = 11.0
+_OUTLINE_ROW = 10.0
 _WIDEST_FAN_LABEL = 150.0
 _BRANCH_PADDING = 12.0
 _BAR = 34.0
-_HEIGHT = 170.0
+_HEIGHT = 140.0
 _MOST_EVENLY_SPACED = 16
 
 

@@ -13,7 +13,6 @@ from mkreport.sections.tree.rules import branches
 _SMALLEST_STEPS = 8
 _MOST_RULES = 20
 _ROUNDING_ERROR = 1e-9
-_MOST_ENDS_IN_THE_TEXT = 10
 
 
 class TreeView:
@@ -24,7 +23,6 @@ class TreeView:
         # The grown tree's figure may already show the pruned one.
         is_smaller = pruning.selected_leaves < pruning.grown_leaves
         self.draws_pruned = is_smaller or self.grown.folded_leaves > 0
-        self.pruned_is_tall = len(self.pruned.ends) > _MOST_ENDS_IN_THE_TEXT
         whole = branches(pruning, pruning.pruned, words, len(pruning.pruned))
         lists_all = len(whole.ends) == pruning.selected_leaves <= _MOST_RULES
         self.rules = whole if lists_all else self.pruned
