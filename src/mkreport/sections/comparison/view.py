@@ -112,8 +112,6 @@ class ComparisonView:
         values = (_value(key, comparison.metric, results) for key in (comparison.best, BASELINE))
         self.best_score, self.baseline_score = words.apart(comparison.metric, *values)
         self.made_elsewhere = [k for k in results.scores if results.models[k].was_made_elsewhere]
-            key for key in results.scores if results.models[key].was_made_elsewhere
-        ]
         self.preference = _preference(results)
         stages: tuple[Stage, ...] = ("cv", "test", "train")
         self.cross_validated, self.test, self.in_sample = (
