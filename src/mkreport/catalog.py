@@ -15,9 +15,10 @@ GateRule = Literal[
     "psi",
     "fresh",
 ]
-BASELINE, LAST_VALUE = "baseline", "last_value"
-# These use no feature, and are there to be beaten.
-BASELINES = (BASELINE, LAST_VALUE)
+BASELINE, LAST_VALUE, LAST_SEASON = "baseline", "last_value", "last_season"
+YARDSTICKS = (LAST_VALUE, LAST_SEASON)
+# These learn nothing from the features, and are there to be beaten.
+BASELINES = (BASELINE, *YARDSTICKS)
 # How numbers are scaled for a model, and what it is given for a category or a text.
 View = Literal["standard", "unit-norm", "none", "tree", "ensemble"]
 
@@ -51,6 +52,7 @@ class BuiltIn:
 _ENTRIES = (
     BuiltIn(BASELINE, "Baseline", "the baseline", None),
     BuiltIn(LAST_VALUE, "Last value", "repeating the last value", None, default=False),
+    BuiltIn(LAST_SEASON, "Last season", "repeating last season", None, default=False),
     BuiltIn("ols", "Linear regression", "linear regression", linear=True),
     BuiltIn("ridge", "Ridge", "Ridge", linear=True),
     BuiltIn("lasso", "Lasso", "Lasso", linear=True),

@@ -44,6 +44,8 @@ GROUPS = {
         _column("--weight", help="Sampling weights: how many a row stands for."),
         _column("--frequency", help="A row is this many observations."),
         _column("--exposure", help="The time or size at risk, for a count."),
+        _column("--duration", help="Follow-up time, which ended in the event or not."),
+        _option("--horizon", type=float, metavar="T", help="Predict the event by this time."),
     ],
     "Compare models": [
         _option("-m", "--model", "models", multiple=True, metavar="KEY",
@@ -54,6 +56,9 @@ GROUPS = {
                 help="random or blocks. Default: as the rows need."),
         _column("--group", help="Keep each group on one side of every split."),
         _column("--time", help="Train on the past and score the future."),
+        _column("--series", help="Rows follow these units through time."),
+        _option("--ahead", type=click.IntRange(1, 10**6), metavar="N",
+                help="Periods ahead. Default: 1, or as --predict needs."),
         _option("--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
                 metavar="FRACTION", help="Keep this share of rows back, and score it once."),
         _option("--test", metavar="TABLE", help="Score this second table once, as the holdout."),

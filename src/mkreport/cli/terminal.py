@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import click
 
-from mkreport.catalog import BUILT_INS, LAST_VALUE
+from mkreport.catalog import BUILT_INS, LAST_SEASON, LAST_VALUE
 from mkreport.cli.process import OutputLost, echo
 from mkreport.document.context import plain_summary
 from mkreport.metrics import METRICS
@@ -182,7 +182,8 @@ def print_catalog() -> None:
         echo(f"  {name:20}{job_for(str(path), {}).spec.title}")
     echo("\nModels")
     for model in BUILT_INS.values():
-        when = "; added by --time" if model.key == LAST_VALUE else "; only by name"
+        flag = {LAST_VALUE: "--time", LAST_SEASON: "--series"}.get(model.key)
+        when = f"; added by {flag}" if flag else "; only by name"
         use = _tasks_with(model.key) + ("" if model.default else when)
         echo(f"  {model.key:20}{model.label} ({use})")
     echo("\nMetrics")

@@ -17,11 +17,13 @@ from mkreport.dataset.features import (
     date_columns,
     identifier_columns,
 )
+from mkreport.dataset.follow_up import with_horizon
 from mkreport.dataset.second_table import SecondTable
+from mkreport.dataset.series import with_lags
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes
 from mkreport.dataset.target import Target, read_target, with_words_kept, written_for_missing
-from mkreport.errors import Problems
+from mkreport.errors import MkreportError, Problems
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column
@@ -115,7 +117,7 @@ def assemble_dataset(
             target,
             features,
             [p.values if p.scores is None else p.scores for p in predictions.values()]
-            + [column.values for column in (weight, exposure) if column],
+            + [column.values for role, column in amounts.items() if role != "frequency"],
         ),
         reading=typed.table.reading,
         credit=spec.data.credit,
@@ -146,7 +148,7 @@ def assemble_dataset(
     dates = date_columns(first.typed, chosen.set_aside)
     identifiers = identifier_columns(first.typed, chosen.set_aside)
     named = tuple(cells for cells in typed.table.columns if cells.name in identifiers)
-    return Dataset(
+    dataset = Dataset(
         summary=summary,
         task=target.task,
         target=target.values,
@@ -170,6 +172,7 @@ def assemble_dataset(
         origin=Origin(replace(typed.table, columns=named)),
         shows_rows=spec.style.show_rows,
     )
+    return with_lags(with_horizon(dataset, typed, spec.data), typed, spec)
 
 
 def _first_rows(
@@ -227,7 +230,8 @@ def _with_second(
     problems: Problems,
 ) -> _Rows:
     schema, data, evaluation = _schema(first.features, first.typed), spec.data, spec.evaluation
-    structural = (evaluation.group, evaluation.time, *data.segments, *data.protected)
+    structural: tuple[str | None, ...] = (evaluation.group, evaluation.time, evaluation.series)
+    structural += (*data.segments, *data.protected)
     structural += tuple(c.name for c in weights.named_columns(first.typed.table, data).values())
     present = (first.typed.table.get(name) for name in structural if name)
     needed = [*schema.columns, *_names(supplied), *(cells.name for cells in present if cells)]
@@ -292,6 +296,11 @@ def _schema(features: Features, typed: TypedTable) -> Schema:
 def _kinds(table: Table, spec: Spec, problems: Problems) -> dict[str, str]:
     found = {name: problems.attempt(table.find, name, "under [columns]") for name in spec.columns}
     kinds = {cells.name: spec.columns[name].kind for name, cells in found.items() if cells}
+    if spec.evaluation.series is not None:
+        unit = table.find(spec.evaluation.series, "--series").name
+        if match_key(unit) in map(match_key, (spec.data.target, spec.evaluation.time or "")):
+            raise MkreportError(f"{unit!r} cannot be --series, as it is the target or the time.")
+        kinds[unit] = "category"
     return {name: kind for name, kind in kinds.items() if kind}
 
 

@@ -21,7 +21,7 @@ from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 from mkreport.stats.summaries import effective_rows, mean, quantiles, with_mean_one
 from mkreport.text import match_key
 
-ROLES: tuple[SetAsideReason, ...] = ("weight", "frequency", "exposure")
+ROLES: tuple[SetAsideReason, ...] = ("weight", "frequency", "exposure", "duration")
 
 
 def named_columns(table: Table, spec: DataSpec) -> dict[SetAsideReason, Cells]:

@@ -8,14 +8,25 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, Budget, BuiltIn
+from mkreport.catalog import (
+    BASELINE,
+    BASELINES,
+    BUILT_INS,
+    LAST_SEASON,
+    LAST_VALUE,
+    YARDSTICKS,
+    Budget,
+    BuiltIn,
+)
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, listing
 from mkreport.models.encoder import Encoder
+from mkreport.models.estimators.linear import repeats
 from mkreport.models.external.constraints import settle_columns
 from mkreport.models.external.loading import fitted_estimator, takes_frame, user_estimator
 from mkreport.models.setup import Setup
 from mkreport.models.table_model import TABLE_MODELS, TableModel
+from mkreport.reading.lags import LAST, SEASON
 from mkreport.spec.schema import ModelSpec
 from mkreport.stats.resamples import Array
 
@@ -48,10 +59,7 @@ def candidates_for(
     budgeted: bool = False,
 ) -> list[Candidate]:
     """`setup` holds what all models share, and `folder` is where a spec's own modules lie."""
-    baselines = [BASELINE]
-    repeats_last = dataset.time is not None and LAST_VALUE in dataset.task.estimators
-    if repeats_last and set(models) - set(BASELINES):
-        baselines.append(LAST_VALUE)
+    baselines = [BASELINE, *(_yardsticks(dataset) if set(models) - set(BASELINES) else ())]
     named = [
         _named(model, dataset, replace(setup, key=key, params=model.params), folder, budgeted)
         for key, model in {**dict.fromkeys(baselines, ModelSpec()), **models}.items()
@@ -70,6 +78,14 @@ def candidates_for(
     return candidates
 
 
+def _yardsticks(dataset: Dataset) -> dict[str, str | None]:
+    """Each with the lagged column that it repeats, if the rows are a series."""
+    if lags := dataset.schema.lags:
+        parts = {LAST_VALUE: LAST, LAST_SEASON: SEASON}
+        return {key: lags.name(p) for key, p in parts.items() if lags.name(p) in lags.names}
+    return {LAST_VALUE: None} if dataset.time and LAST_VALUE in dataset.task.estimators else {}
+
+
 def _named(
     spec: ModelSpec, dataset: Dataset, setup: Setup, folder: Path | None, budgeted: bool
 ) -> Candidate:
@@ -77,6 +93,8 @@ def _named(
     kind = ESTIMATOR if spec.estimator is not None else spec.kind or key
     if (key == BASELINE) != (kind == BASELINE):
         raise MkreportError(f"the name {BASELINE!r} is kept for the baseline. Rename {key!r}.")
+    if dataset.schema.lags and key in YARDSTICKS and kind != key:
+        raise MkreportError(f"in a series, the name {key!r} is kept for a yardstick. Rename it.")
     if kind != ESTIMATOR:
         model = _built_in(BUILT_INS[kind], spec, dataset, setup, budgeted)
         return Candidate(key, kind, model, spec.label, scale, spec.params)
@@ -98,6 +116,8 @@ def _built_in(
     entry: BuiltIn, spec: ModelSpec, dataset: Dataset, setup: Setup, budgeted: bool
 ) -> TableModel:
     _check_suits(entry, spec, dataset, setup.key)
+    if repeated := _yardsticks(dataset).get(entry.key):
+        return _table_model(repeats(setup), Encoder("none", (repeated,), False), dataset, setup)
     budget = entry.budget if budgeted else Budget()
     rows = min(setup.rows, budget.sampled_rows or setup.rows)
     estimator = resolve_name(f"mkreport.models.estimators.{dataset.task.estimators[entry.key]}")(
@@ -117,9 +137,10 @@ def _check_suits(entry: BuiltIn, spec: ModelSpec, dataset: Dataset, key: str) ->
             f"the model {key!r} cannot do {dataset.task.name}, the task for the target {target!r}. "
             f"Choose from {listing(suitable)}, or set --task."
         )
-    if entry.key == LAST_VALUE and (dataset.time is None or key != LAST_VALUE):
+    if entry.key in YARDSTICKS and key not in _yardsticks(dataset):
+        adds = "--time" if entry.key == LAST_VALUE else "a series with seasons"
         raise MkreportError(
-            f"{LAST_VALUE!r} is a yardstick that --time adds by itself. Leave out {key!r}."
+            f"{entry.key!r} is a yardstick that {adds} adds by itself. Leave out {key!r}."
         )
     if entry.logs_target and dataset.target.min() <= 0:
         raise MkreportError(

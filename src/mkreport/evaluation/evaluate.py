@@ -19,6 +19,7 @@ from mkreport.evaluation.comparison import (
 from mkreport.evaluation.fitting import Fits, fit_all
 from mkreport.evaluation.scoring import Assessment, Scorer
 from mkreport.evaluation.workers import cluster
+from mkreport.evaluation.yardsticks import decided_by, in_place_of_baseline, yardstick_to_beat
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.models.encoder import check_encoded_size
@@ -47,8 +48,9 @@ class Evaluation:
         return self.assessed[model]["test" if "test" in self.assessed[BASELINE] else "cv"]
 
     def against_last_value(self, model: str) -> Comparison:
-        """The comparison, with the model's lead over the last value if that took part."""
-        if LAST_VALUE not in self.assessed or self.candidates[LAST_VALUE].kind != LAST_VALUE:
+        """The comparison, with the model's lead over the last value if that stood outside it."""
+        took_part = LAST_VALUE in self.assessed and self.candidates[LAST_VALUE].kind == LAST_VALUE
+        if not took_part or self.plan.dataset.schema.lags:
             return self.comparison
         own, last = (self.assessed[key][self.comparison.stage] for key in (model, LAST_VALUE))
         return against_last_value(self.comparison, own, last)
@@ -117,8 +119,9 @@ def compare_models(
         failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
         raise MkreportError(f"every model failed: {failures}.")
     stage: Stage = "cv" if plan.rounds else "test"
+    unranked = None if dataset.schema.lags else LAST_VALUE
     ranked = {
-        c.key: assessed[c.key] for c in candidates if c.key in assessed and c.kind != LAST_VALUE
+        c.key: assessed[c.key] for c in candidates if c.key in assessed and c.kind != unranked
     }
     compared = {key: stages[stage] for key, stages in ranked.items()}
     # The built-ins learn the same accidents from the same rows, so together they count as one.
@@ -127,7 +130,13 @@ def compare_models(
     asked = spec.evaluation.metric
     metric = METRICS[asked] if asked else default_metric(scored, pinned_metric)
     comparison = compare(compared, metric, stage, tries)
-    comparison = keeping(incumbent_of(earlier, dataset.summary), comparison, compared, tries)
+    incumbent = incumbent_of(earlier, dataset.summary)
+    if dataset.schema.lags and (yardstick := yardstick_to_beat(comparison)):
+        rivals = in_place_of_baseline(yardstick, compared)
+        contest = keeping(incumbent, compare(rivals, metric, stage, tries), rivals, tries)
+        comparison = decided_by(yardstick, contest, comparison)
+    else:
+        comparison = keeping(incumbent, comparison, compared, tries)
     if use is not None:
         comparison = with_used(comparison, compared, use)
     if plan.rounds and plan.protocol.has_holdout:

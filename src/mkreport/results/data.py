@@ -30,6 +30,7 @@ SetAsideReason = Literal[
     "weight",
     "frequency",
     "exposure",
+    "duration",
 ]
 NoticeCode = Literal[
     "odd_cells",
@@ -131,6 +132,19 @@ class Frequencies(Record):
     zero_rows: int
 
 
+class FollowUp(Record):
+    """The positive class is the event by the `horizon`, in the unit of the `column`."""
+
+    column: str
+    horizon: float
+    horizon_given: bool
+    # "day", "month" and so on, where the column says so.
+    unit: str | None
+    # Up to the horizon. The rows that were censored before it weigh 0, and are in no class's count.
+    events: int
+    censored: int
+
+
 class HoldoutTable(Record):
     """A second table that is the holdout. The counts in `Data` include its rows."""
 
@@ -179,6 +193,7 @@ class Data(Record):
     weight: str | None = None
     exposure: str | None = None
     frequencies: Frequencies | None = None
+    follow_up: FollowUp | None = None
     # Kish's effective size. This and the mean are None in formats 1 and 2.
     effective_rows: float | None = None
     # Under the weights. For two classes it is the positive share, and for more, None.

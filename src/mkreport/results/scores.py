@@ -17,6 +17,9 @@ class Protocol(Record):
     seed: int
     group: str | None
     time: str | None
+    # For a series: its units, if it has several, and how many periods ahead they are predicted.
+    series: str | None = None
+    ahead: int | None = None
     holdout_fraction: float | None
     holdout_column: str | None
     training_rows: int

@@ -83,6 +83,8 @@ class DataSpec(_Table):
     weight: Text | None = _key("Sampling weights: a row is one observation that stands for more")
     frequency: Text | None = _key("A row is this many observations")
     exposure: Text | None = _key("The time or size at risk, for a count or an amount")
+    duration: Text | None = _key("Follow-up time; the target says whether it ended in the event")
+    horizon: Number | None = _key("Predict the event by this time; default: near the median", gt=0)
     drop_incomplete: StrictBool = _key("Drop rows with a gap in any column", False)
     predictions: Texts = _key("Columns that hold predictions made elsewhere", ())
     reverse: Texts = _key("Supplied scores where lower means the positive class", ())
@@ -136,6 +138,18 @@ class DataSpec(_Table):
             raise ValueError("the decimal and thousands marks must differ")
         return self
 
+    @model_validator(mode="after")
+    def _one_kind_of_time(self) -> Self:
+        if self.horizon is not None and self.duration is None:
+            raise ValueError("a horizon needs a duration, the column of follow-up times")
+        if self.duration is not None and self.exposure is not None:
+            raise ValueError("give either duration or exposure, not both")
+        return self
+
+    @property
+    def may_be_series(self) -> bool:
+        return (self.frequency, self.exposure, self.duration) == (None, None, None)
+
 
 class ColumnSpec(_Table):
     label: Text | None = _key("The column's name in the report")
@@ -166,16 +180,31 @@ class EvaluationSpec(_Table):
     )
     group: Text | None = _key("Rows that share this column stay on one side of each split")
     time: Text | None = _key("Train on the past and score the future, by this column")
+    series: Text | None = _key("Rows follow these units through time")
+    ahead: StrictInt | None = _key(
+        "Periods ahead to predict; default: 1, or as far as predict reaches", ge=1, le=10**6
+    )
 
     @model_validator(mode="after")
     def _one_structure(self) -> Self:
-        if self.group is not None and self.time is not None:
-            raise ValueError("give either group or time, not both")
-        if self.split != "auto" and (self.group or self.time):
+        if self.group is not None and self.is_ordered:
+            raise ValueError(
+                "give either group or time, not both. To follow units through time, give series "
+                "in place of group"
+            )
+        if self.split != "auto" and (self.group or self.is_ordered):
             raise ValueError("group and time choose the split themselves, so leave out split")
-        if self.time is not None and self.repeats not in (None, 1):
+        if self.is_ordered and self.repeats not in (None, 1):
             raise ValueError("splits in time order cannot be repeated; leave out repeats")
         return self
+
+    @property
+    def is_series(self) -> bool:
+        return self.series is not None or self.ahead is not None
+
+    @property
+    def is_ordered(self) -> bool:
+        return self.time is not None or self.is_series
 
 
 class ModelSpec(_Table):

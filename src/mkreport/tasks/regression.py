@@ -20,6 +20,7 @@ class Regression(Task):
     estimators: ClassVar = {
         "baseline": "linear:mean",
         "last_value": "linear:last_value",
+        "last_season": "linear:repeats",
         "ols": "linear:ols",
         "ridge": "linear:ridge",
         "lasso": "linear:lasso",

@@ -49,6 +49,17 @@ class LastValue(RegressorMixin, BaseEstimator):
         return np.full(len(X), self.value_)
 
 
+class Repeats(RegressorMixin, BaseEstimator):
+    """A series' yardstick: it is given one lagged column, and predicts that."""
+
+    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
+        self.coef_, self.intercept_ = np.ones(1), 0.0
+        return self
+
+    def predict(self, X: Array) -> Array:
+        return X[:, 0].copy()
+
+
 def mean(setup: Setup) -> Any:
     setup.check_params(())
     return DummyRegressor()
@@ -61,6 +72,11 @@ def class_shares(setup: Setup) -> Any:
 
 def last_value(setup: Setup) -> Any:
     return setup.configured(LastValue())
+
+
+def repeats(setup: Setup) -> Any:
+    setup.check_params(())
+    return Repeats()
 
 
 class _UncheckedLassoCV(LassoCV):

@@ -23,7 +23,8 @@ _DATED_SHARE = 0.95
 
 def act(draft: Draft) -> Draft:
     is_grouped = draft.has(repeated_ids.CODE) and not draft.accepted
-    if not (draft.may_split or is_grouped):
+    # The latest rows of a cohort are censored, which is no change in the outcome.
+    if not (draft.may_split or is_grouped) or draft.spec.data.duration:
         return draft
     for name, ranks in time_lines(draft.dataset).items():
         if not _can_order(draft, ranks):

@@ -48,6 +48,18 @@ _PART_OF_TIME = re.compile(
     r"|day|weekday|week|month|quarter)(?:[\W_]?(?:of[\W_]?\w+|no|num|number|id))?$"
 )
 _YEAR = re.compile(r"(?i)^(?:year|yr|jahr|année|año)$")
+_TIME_UNIT = re.compile(rf"{_WORD_START}(?i:(hour|day|week|month|year)s?)(?![a-z])")
+_EVENT = re.compile(
+    rf"{_WORD_START}(?i:event|cens|censor(?:ed|ing)?|death|died|dead|relapsed?|recurrence"
+    r"|fustat|delta)(?![a-z])"
+)
+_CENSORING = re.compile(r"(?i)censor|cnsr")
+# Not "tenure": at the start of a period, that is known of every customer.
+_FOLLOW_UP_TIME = re.compile(
+    r"(?i)^(?:(?:fu|f|s|e|os|rfs|dfs|pfs|surv(?:ival)?|event|obs(?:erved)?|last[\W_]?contact)"
+    r"[\W_]*)?(?:time|duration|days|weeks|months|years)(?:[\W_]+(?:in[\W_])?(?:days|weeks|months"
+    r"|years)\W*)?$|follow[\W_]?up|^(?:time|days|weeks|months|years)[\W_]?to[\W_]?(?:event|death)"
+)
 
 
 def is_id(name: str) -> bool:
@@ -83,6 +95,24 @@ def is_part_of_time(name: str) -> bool:
 
 def is_year(name: str) -> bool:
     return _YEAR.search(name) is not None
+
+
+def time_unit_in(name: str) -> str | None:
+    found = _TIME_UNIT.search(name)
+    return found[1].lower() if found else None
+
+
+def is_event(name: str) -> bool:
+    return _EVENT.search(name) is not None
+
+
+def is_censoring(name: str) -> bool:
+    """Under such a name, 1 marks the event in some tables and its absence in others."""
+    return _CENSORING.search(name) is not None
+
+
+def is_follow_up_time(name: str) -> bool:
+    return _FOLLOW_UP_TIME.search(name) is not None
 
 
 def is_date(name: str) -> bool:

@@ -1,0 +1,108 @@
+"""A series: the dataset gains the lagged columns, and its time is counted in periods."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.summary import describe
+from mkreport.errors import MkreportError
+from mkreport.reading.cells.numbers import NumberFormat
+from mkreport.reading.column import Column
+from mkreport.reading.fields import CategoryField, NumberField
+from mkreport.reading.lags import Lags
+from mkreport.reading.periods import Calendar
+from mkreport.reading.table import Table, gap_message
+from mkreport.reading.typed import TypedColumn, TypedTable
+from mkreport.results.data import Label
+from mkreport.spec.schema import Spec
+from mkreport.stats.resamples import Array
+
+# A season is of use only if it lies within this share of the table's periods.
+_SEASON_SHARE = 0.75
+
+
+def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
+    """`typed` has the dataset's rows. The plan finds a time that is not named, or refuses."""
+    if dataset.task.classes or not (
+        spec.evaluation.is_series and dataset.time and spec.fits_models
+    ):
+        return dataset
+    table, summary, ahead = typed.table, dataset.summary, spec.evaluation.ahead or 1
+    time, target = (table.find(name, "a column") for name in (dataset.time.name, summary.target))
+    calendar = Calendar.of(table, time, typed.numbers[time.name], spec.data.date_format)
+    periods = calendar.periods(table, time, typed.numbers[time.name])
+    unit, units = _units(typed, spec.evaluation.series)
+    order = np.lexsort((periods, units))
+    _check_one_row_each(table, time.name, unit, order, units, periods)
+    # The latest season whose value is known that far ahead.
+    season = calendar.season and -(-ahead // calendar.season) * calendar.season
+    lags = Lags(
+        NumberField(target.name, target.name, typed.gap_words[target.name], typed.format(target)),
+        unit,
+        time.name,
+        calendar,
+        ahead,
+        season if season and season <= _SEASON_SHARE * periods.max() else None,
+        *(values[order] for values in (units, periods, dataset.target)),
+        counts=np.ones(len(order), dtype=np.int64),
+    )
+    if taken := next(filter(table.get, lags.names), None):
+        raise MkreportError(f"the name {taken!r} is kept for a lagged column. Rename that column.")
+    added = [
+        TypedColumn(Column(name, values), NumberField(name, name, frozenset(), NumberFormat()))
+        for name, values in lags.columns(units, periods).items()
+    ]
+    if added[0].column.gaps.all():
+        raise MkreportError(
+            f"no row has a value from {ahead:,} or more {calendar.period}s before it, so nothing "
+            "can be learnt about predicting that far. Lower --ahead, or use more data."
+        )
+    described = [describe(c).model_copy(update={"derived_from": target.name}) for c in added]
+    labels = dict(summary.labels)
+    if own := labels.get(target.name):
+        for name in lags.names:
+            label = own.label and own.label + name.removeprefix(target.name)
+            labels[name] = Label(label=label, unit=own.unit)
+    named = {*lags.sources, *(cells.name for cells in dataset.origin.table.columns)}
+    origin = replace(table, columns=tuple(c for c in table.columns if c.name in named))
+    fields = (*dataset.schema.features, *(found.field for found in added))
+    return replace(
+        dataset,
+        summary=summary.model_copy(
+            update={"features": (*summary.features, *described), "labels": labels}
+        ),
+        features=(*dataset.features, *(found.column for found in added)),
+        time=Column(time.name, periods),
+        schema=replace(dataset.schema, features=fields, lags=lags),
+        origin=replace(dataset.origin, table=origin),
+    )
+
+
+def _units(typed: TypedTable, name: str | None) -> tuple[CategoryField | None, Array]:
+    if name is None:
+        return None, np.zeros(len(typed.table), dtype=np.int64)
+    cells = typed.table.find(name, "the series column")
+    found = typed.category_column(cells)
+    if found.column.gaps.any():
+        raise MkreportError(gap_message(typed.table, cells, "series", found.column.gaps))
+    assert isinstance(found.field, CategoryField)
+    return found.field, found.column.values.astype(np.int64)
+
+
+def _check_one_row_each(
+    table: Table, time: str, unit: CategoryField | None, order: Array, units: Array, periods: Array
+) -> None:
+    repeats = np.flatnonzero((np.diff(units[order]) == 0) & (np.diff(periods[order]) == 0))
+    if not len(repeats):
+        return
+    places = table.places(order[repeats[0] : repeats[0] + 2].tolist())
+    if unit is None:
+        raise MkreportError(
+            f"a series has one row for each {time!r}, and two rows share one ({places}). Name the "
+            "column that tells them apart with --series."
+        )
+    raise MkreportError(
+        f"a series has one row for each {unit.name!r} and {time!r}, and two rows share both "
+        f"({places}). Add them up, or give --series a column that tells them apart."
+    )
