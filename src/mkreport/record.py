@@ -80,9 +80,9 @@ class Undefined(Record):
 
 
 class Level(Record):
-    """A part of a column: one value, a range of numbers, its gaps, or its pooled rare values."""
+    """A part of a column: one value, a range, its gaps, its rare values, or a word of a text."""
 
-    kind: Literal["value", "range", "gap", "other"]
+    kind: Literal["value", "range", "gap", "other", "word"]
     label: str | None = None
     above: float | None = None
     up_to: float | None = None

@@ -11,7 +11,7 @@ from mkreport.reading.cells.notation import in_plain_signs
 from mkreport.reading.cells.numbers import NumberReader
 from mkreport.reading.cells.qualifiers import bounds_of
 from mkreport.reading.column import GAP, Column
-from mkreport.reading.fields import CategoryField, CycleField, ReadColumn
+from mkreport.reading.fields import AgeField, CategoryField, CycleField, ReadColumn
 from mkreport.reading.notices import about_ambiguous_dates, about_cells, about_swapped_dates
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedColumn, TypedTable
@@ -115,6 +115,10 @@ def _new_cycles(
             gap_words = typed.gap_words[cells.name]
             field = CycleField(name, cells.name, gap_words, moments.format, cycle, column.levels)
             cycles.append(TypedColumn(column, field))
+    name, scale = cycle_name(cells.name, "age"), moments.age_scale
+    if "age" in wanted and scale and not typed.table.get(name):
+        age = AgeField(name, cells.name, typed.gap_words[cells.name], moments.format, scale)
+        cycles.append(TypedColumn(moments.ages(name, scale), age))
     return cycles
 
 

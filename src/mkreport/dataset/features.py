@@ -156,6 +156,8 @@ def _cycles(
         wanted = [
             c for c, name in names.items() if (whole or name in listed) and name not in excluded
         ]
+        if spec.evaluation.time is not None and names["age"] not in listed:
+            wanted = [cycle for cycle in wanted if cycle != "age"]  # every later row is newer
         if wanted and _holds_moments(typed, cells, spec.data.date_format):
             # A weekday that the user left out is not brought back under another name.
             left_out = (typed.table.get(name) for name in excluded)

@@ -33,7 +33,8 @@ _PERSONAL_HEADING = re.compile(
 )
 _ADDRESS = re.compile(
     r"(?i)^\W*(?:(?:flat|apt|unit|suite)\W+)?\d+\w?,? .*\b(?:street|st|road|rd|avenue|ave|lane"
-    r"|ln|drive|dr|way|close|court|ct|place|blvd|rue|calle|via)\b|(?:stra(?:ss|ß)e|str\.|weg|straat) \d"
+    r"|ln|drive|dr|way|close|court|ct|place|blvd|rue|calle|via)\b"
+    r"|(?:stra(?:ss|ß)e|str\.|weg|straat) \d"
 )
 # Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+")

@@ -9,7 +9,7 @@ import numpy as np
 from mkreport.dataset.derived import cycle_name
 from mkreport.dataset.target import Target
 from mkreport.reading.column import Column
-from mkreport.reading.fields import CycleField
+from mkreport.reading.fields import AgeField, CycleField
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Feature, Label
 from mkreport.spec.schema import ColumnSpec
@@ -60,6 +60,11 @@ def labels_of(
     for field in (column.field for column in shown):
         if isinstance(field, CycleField) and (label := labels.get(field.source, Label()).label):
             labels[field.name] = Label(label=cycle_name(label, field.cycle))
+        elif isinstance(field, AgeField):
+            label = labels.get(field.source, Label()).label
+            labels[field.name] = Label(
+                label=label and cycle_name(label, "age"), unit=field.scale.unit
+            )
     return labels
 
 

@@ -1,9 +1,10 @@
 """The ranking: the best model, those that tie with it, and the one to recommend."""
 
 from collections.abc import Mapping
+from math import hypot
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
 
 from mkreport.catalog import BASELINE, Stage
 from mkreport.errors import MkreportError
@@ -14,6 +15,7 @@ from mkreport.record import Score
 from mkreport.results.data import Data
 from mkreport.results.report import Results
 from mkreport.results.scores import Comparison, Difference, Ranking, Used
+from mkreport.stats.intervals import Variation
 from mkreport.stats.significance import holm
 from mkreport.text import match_key
 
@@ -61,7 +63,9 @@ def _ranking(
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
     differences = {
-        key: _difference(assessed[key], assessed[best], metric, behind if behind > noise else 0.0)
+        key: _difference(
+            assessed[key], assessed[best], metric, behind * (behind > noise), key != BASELINE
+        )
         for key, behind in ((key, losses[key] - losses[best]) for key in assessed if key != best)
     }
     rivals = [key for key in differences if key != BASELINE]
@@ -235,7 +239,9 @@ def _value(key: str, assessment: Assessment, metric: Metric) -> float:
     )
 
 
-def _difference(model: Assessment, best: Assessment, metric: Metric, behind: float) -> Difference:
+def _difference(
+    model: Assessment, best: Assessment, metric: Metric, behind: float, are_rivals: bool = False
+) -> Difference:
     """A paired test on the same splits, blocks or draws; its interval is in the metric's units."""
     tested = METRICS[metric.compared_as or metric.key]
     power = 2 if tested.root else 1
@@ -244,6 +250,8 @@ def _difference(model: Assessment, best: Assessment, metric: Metric, behind: flo
     assert variation is not None
     paired = model.estimates[tested.key].replicates - best.estimates[tested.key].replicates
     spread = variation.margin_and_error(paired)
+    if are_rivals and spread and (finer := _by_units(model, best, tested, spread[1])):
+        variation, spread = finer
     if spread is None:
         return Difference(value=behind, low=None, high=None, p_value=1.0)
     if behind == 0 or tested_difference == 0:
@@ -252,6 +260,34 @@ def _difference(model: Assessment, best: Assessment, metric: Metric, behind: flo
     margin = spread[0] * behind / tested_difference
     p_value = variation.p_value(tested_difference, spread[1])
     return Difference(value=behind, low=behind - margin, high=behind + margin, p_value=p_value)
+
+
+def _by_units(
+    model: Assessment, best: Assessment, metric: Metric, by_folds: float
+) -> tuple[Variation, tuple[float, float]] | None:
+    """The spread of a difference in average error, from the rows or groups and not five folds.
+
+    That gives it far more degrees of freedom (Bayle and others, 2020). It allows for training
+    sets that overlap, and is never less than the folds' own, in which an unsteady fit shows.
+    """
+    sample = model.sample
+    if sample.units is None or sample.test_to_train is None or not metric.averages_errors:
+        return None
+    assert sample.variation is not None
+    power, errors = 2 if metric.root else 1, []
+    for own, other, units in zip(model.scored, best.scored, sample.units.rounds, strict=True):
+        sizes = units.weighted(own.weights).rows[1:]
+        means = metric.of(own, units) ** power - metric.of(other, units) ** power
+        deviations = ((means[1:] - means[0]) * sizes / sizes.sum())[sizes > 0]
+        errors.append(hypot(*deviations) * np.sqrt(len(deviations) / max(len(deviations) - 1, 1)))
+    folds = len(sample.resamples[0].counts) - 1
+    error = max(
+        float(np.mean(errors) * np.sqrt(1 + sample.test_to_train)),
+        float(by_folds / np.sqrt(sample.variation.factor * folds)),
+    )
+    variation = Variation(1.0, max(len(deviations) - 1, 1))
+    margin = float(stdtrit(variation.degrees_of_freedom, 0.975)) * error
+    return (variation, (margin, error)) if np.isfinite(error) else None
 
 
 def incumbent_of(earlier: Results | None, data: Data) -> str | None:

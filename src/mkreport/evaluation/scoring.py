@@ -33,6 +33,8 @@ class Sample:
     variation: Variation | None
     units: Units | None = None
     periods: Array | None = None
+    # In folds whose training rows overlap: the rows scored for each row trained on.
+    test_to_train: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,8 @@ def _cross_validated(plan: Plan) -> Sample:
     groups = plan.validation.clusters(rows[0])
     count = len(rows[0]) if groups is None else int(groups.max()) + 1
     units = Units.of(rows, groups, plan.protocol.seed)
-    return Sample(rows, resamples, corrected_variation(len(splits), ratio, count), units)
+    variation = corrected_variation(len(splits), ratio, count)
+    return Sample(rows, resamples, variation, units, test_to_train=ratio)
 
 
 class Scorer:

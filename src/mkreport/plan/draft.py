@@ -14,7 +14,7 @@ from mkreport.plan.series import Series
 from mkreport.plan.validation import Blocks, Copies, Groups, TimeOrder, Validation
 from mkreport.reading.column import Column
 from mkreport.results.data import SetAsideReason
-from mkreport.spec.schema import Spec
+from mkreport.spec.schema import ColumnSpec, Spec
 from mkreport.stats.resamples import Array
 from mkreport.text import match_key
 
@@ -40,6 +40,8 @@ class Draft:
     unscored: Callable[["Draft"], Array] | None = None
     actions: tuple[Action, ...] = ()
     suspected: tuple[Action, ...] = ()
+    # Columns of whole numbers that are read as categories.
+    categories: tuple[str, ...] = ()
     # What to fall back on if, without the leaks, no model beats the baseline.
     with_leaks: "Draft | None" = None
 
@@ -57,6 +59,12 @@ class Draft:
     def spec_with(self, table: str, **keys: Any) -> Spec:
         changed = getattr(self.spec, table).model_copy(update=keys)
         return self.spec.model_copy(update={table: changed})
+
+    def spec_with_column(self, name: str, **keys: Any) -> Spec:
+        columns = dict(self.spec.columns)
+        key = next((key for key in columns if match_key(key) == match_key(name)), name)
+        columns[key] = columns.get(key, ColumnSpec()).model_copy(update=keys)
+        return self.spec.model_copy(update={"columns": columns})
 
     def has(self, code: str) -> bool:
         return any(action.code == code for action in self.actions)

@@ -1,6 +1,7 @@
 """A small, quick model that shows whether the order of the rows matters."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -12,12 +13,15 @@ from sklearn.tree import ExtraTreeRegressor
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.plan.validation import Fold, Validation
+from mkreport.reading.column import Column
+from mkreport.reading.fields import AgeField
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import bin_means
 
 _MOST_ROWS, _RUNS = 2_500, 25
 _TREES, _FOLDS, _MOST_TRIED_COLUMNS = 10, 5, 6
 _FEWEST_ROWS = 40
+_MOST_COLUMNS, _MOST_LEVELS = 200, 10
 # Neighbours' errors are alike from this correlation, if it is also this many standard errors.
 _ALIKE, _STANDARD_ERRORS = 0.15, 3.0
 _WORSE = 1.15
@@ -50,7 +54,8 @@ class Pilot:
             rows = rows[(starts[:, None] + np.arange(length)).ravel()]
         if len(rows) < _FEWEST_ROWS or np.ptp(dataset.target[rows]) == 0:
             return None
-        ranks = [np.unique(c.values[rows], return_inverse=True)[1] for c in dataset.features]
+        ranks = [np.unique(c.values[rows], return_inverse=True)[1] for c in _ageless(dataset)]
+        ranks = ranks or [np.zeros(len(rows))]
         outcomes = dataset.task.bounded(dataset.target[rows]) * 1.0
         return cls(rows, np.column_stack(ranks).astype(np.float32), outcomes, seed)
 
@@ -117,6 +122,27 @@ class Pilot:
         return round(float(own.mean() / max(usual.mean(), 1e-12)), 4)
 
 
+def standardised(features: Sequence[Column], rows: Array) -> Array:
+    """The features as a matrix for a quick linear fit."""
+    parts = []
+    for column in features[:_MOST_COLUMNS]:
+        values = column.values[rows]
+        if column.levels is None:
+            parts.append(np.nan_to_num(values, nan=np.nanmedian(column.values))[:, None])
+        else:
+            levels, counts = np.unique(values, return_counts=True)
+            parts.append(values[:, None] == levels[np.argsort(-counts)[:_MOST_LEVELS]])
+    matrix = np.hstack(parts)[:, :_MOST_COLUMNS] * 1.0
+    scaled: Array = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(min=1e-300)
+    return scaled.clip(-5, 5)
+
+
+def _ageless(dataset: Dataset) -> list[Column]:
+    """With a date's age, the pilot would learn the very drift that it is there to show."""
+    ages = {field.name for field in dataset.schema.features if isinstance(field, AgeField)}
+    return [column for column in dataset.features if column.name not in ages]
+
+
 def time_lines(dataset: Dataset) -> dict[str, Array]:
     """Each row's rank by the dates that may say when it was observed."""
     return {n: ranks for n, ranks in dataset.date_orders.items() if not _ATTRIBUTE.search(n)}
@@ -129,7 +155,7 @@ def sorted_stretches(dataset: Dataset, rows: Array) -> Array:
     whether rows are related. A file that is not sorted is one stretch.
     """
     within = np.full(len(rows) - 1, True)
-    unused = [dataset.target_column, *dataset.features]
+    unused = [dataset.target_column, *_ageless(dataset)]
     while within.mean() > 1 - 1 / _SHORTEST_STRETCH:
         keys = [c for c in unused if _is_sorted(c.values[rows], c.levels is None, within)]
         if not keys:

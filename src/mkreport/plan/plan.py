@@ -156,6 +156,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
         split_given=evaluation.split != "auto" or bool(evaluation.group or evaluation.time),
         actions=draft.actions,
         suspected=draft.suspected,
+        categories=draft.categories,
         kept=tuple(name for name in summary.columns if draft.is_kept(name)),
     )
     return Plan(dataset, validation, final, rounds, protocol, in_sample, record)

@@ -51,5 +51,7 @@ class PlanRecord(Record):
     without_column: WithoutColumn | None = None
     # Leaks that were found and could not be left out, so that the verdict is withheld.
     suspected: tuple[Action, ...] = ()
+    # Columns of whole numbers whose order explains nothing, and which are read as categories.
+    categories: tuple[str, ...] = ()
     # The columns that the user vouches for.
     kept: tuple[str, ...] = ()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mkreport.reading.cells.cycles import Cycle, read_as_before
+from mkreport.reading.cells.cycles import AgeScale, Cycle, read_as_before
 from mkreport.reading.cells.labels import spelling_keys
 from mkreport.reading.cells.numbers import NumberFormat, NumberReader
 from mkreport.reading.column import GAP, Column
@@ -121,6 +121,17 @@ class CycleField(Field):
             return ReadColumn(column, unreadable, np.zeros_like(unreadable))
         read = _with_levels(column, self.levels, list(column.levels or ()))
         return replace(read, unreadable=unreadable)
+
+
+@dataclass(frozen=True)
+class AgeField(Field):
+    date_format: str
+    scale: AgeScale
+
+    def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
+        moments = read_as_before(cells, self.date_format)
+        unreadable = moments.gaps & cells.filled
+        return ReadColumn(moments.ages(self.name, self.scale), unreadable, unreadable & False)
 
 
 def _with_levels(labels: Column, known: tuple[str, ...], spelt: list[str]) -> ReadColumn:

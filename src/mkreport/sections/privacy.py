@@ -83,7 +83,7 @@ class _Rules:
 
     def applied(self, part: Any, column: str) -> Any:
         """A copy with every rule applied, innermost first. `column` is the one that it is about."""
-        if isinstance(part, Level) and part.label is not None:
+        if isinstance(part, Level) and part.label is not None and part.kind != "word":
             return part.model_copy(update={"label": self._stand_ins.label(column, part.label)})
         if isinstance(part, Record):
             column = getattr(part, "column", None) or column

@@ -46,6 +46,14 @@ def intraclass_correlation(outcomes: Array, groups: Array) -> float:
     return float(1 - within / total) if total else 0.0
 
 
+def roughness(means: Array, noise: Array) -> float:
+    """The variance of means in order about the line through their neighbours, less their noise."""
+    squares = (np.diff(means, 2, axis=0) ** 2).sum(axis=1)
+    chance = noise[:-2] + 4 * noise[1:-1] + noise[2:]
+    weights = 1 / (chance + squares.mean()) ** 2 if squares.any() else None
+    return float(np.average(squares - chance, weights=weights)) / 6
+
+
 def t_p_value(statistic: float, degrees_of_freedom: float, clusters: Array | None) -> float:
     """Two-sided. A spread that is measured between few clusters is itself uncertain."""
     if clusters is not None:

@@ -12,7 +12,6 @@ from mkreport.errors import MkreportError
 from mkreport.plan.draft import Draft, keep_flags
 from mkreport.plan.record import Action
 from mkreport.reading.column import Column
-from mkreport.spec.schema import ColumnSpec, Spec
 from mkreport.stats.resamples import Array
 from mkreport.text import label_of, match_key
 
@@ -53,17 +52,16 @@ def act(draft: Draft) -> Draft:
         if names:
             cells = sum(int((columns[name].values == value).sum()) for name in names)
             action = Action.of(CODE, keep_flags(names), tuple(names), value=value, cells=cells)
-            draft = replace(draft.acting(action), spec=_with_na(draft.spec, names, value))
+            draft = _with_na(draft.acting(action), names, value)
     return draft.assembled()
 
 
-def _with_na(spec: Spec, names: Iterable[str], value: float) -> Spec:
-    columns = dict(spec.columns)
+def _with_na(draft: Draft, names: Iterable[str], value: float) -> Draft:
     for name in names:
-        key = next((key for key in columns if match_key(key) == match_key(name)), name)
-        given = columns.get(key, ColumnSpec())
-        columns[key] = given.model_copy(update={"na": (*given.na, label_of(value))})
-    return spec.model_copy(update={"columns": columns})
+        given = (c.na for key, c in draft.spec.columns.items() if match_key(key) == match_key(name))
+        na = (*next(given, ()), label_of(value))
+        draft = replace(draft, spec=draft.spec_with_column(name, na=na))
+    return draft
 
 
 def _refuse_codes(target: Column) -> None:

@@ -35,24 +35,26 @@ def act(draft: Draft) -> Draft:
     if len(rows) < _FEWEST_ROWS:
         rows = np.flatnonzero(~draft.held_out)
     lags = draft.dataset.schema.lags
-    features = [c for c in draft.dataset.features if not draft.is_kept(c.name)]
+    # A date that gives the answer away goes with all that is worked out from it.
+    sources = {field.name: field.source for field in draft.dataset.schema.features}
+    features = [c for c in draft.dataset.features if not draft.is_kept(sources[c.name])]
     # A series' own past may tell nearly all, and is known in time by construction.
     features = [c for c in features if not (lags and c.name in (*lags.names, *lags.sources))]
-    names = {column.name for column in features}
+    names = {sources[column.name] for column in features}
     pinned = [(a.evidence["sign"], a.columns) for a in draft.pinned(CODE) if names >= {*a.columns}]
     known = {name for _, columns in pinned for name in columns}
-    others = [column for column in features if column.name not in known]
-    leaks = [
-        Action.of(CODE, keep_flags(columns), columns, sign=sign)
-        for sign, columns in (*pinned, *_signs(draft.dataset, others, rows))
-    ]
+    others = [column for column in features if sources[column.name] not in known]
+    signs = [*pinned]
+    for sign, found in _signs(draft.dataset, others, rows):
+        if columns := tuple(dict.fromkeys(sources[n] for n in found if sources[n] not in known)):
+            signs.append((sign, columns))
+            known.update(columns)
+    leaks = [Action.of(CODE, keep_flags(columns), columns, sign=sign) for sign, columns in signs]
     if not leaks:
         return draft
     suspecting = replace(draft, suspected=tuple(leaks))
     leaking = {name for leak in leaks for name in leak.columns}
-    own = {column.name for column in draft.dataset.own_features}
-    is_last = len(leaking) == len(draft.dataset.features)
-    if is_last or not all(name in own and draft.may_leave_out(name) for name in leaking):
+    if leaking >= {*sources.values()} or not all(map(draft.may_leave_out, leaking)):
         return suspecting
     roles = {**draft.roles, **dict.fromkeys(leaking, "leak")}
     changed = replace(draft, actions=(*draft.actions, *leaks), with_leaks=suspecting)

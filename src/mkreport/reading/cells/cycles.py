@@ -1,4 +1,4 @@
-"""The cycles of a date: its weekday, its hour and its month. The date itself never recurs."""
+"""What a date gives a model: its weekday, its hour, its month, and how long ago it was."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -13,8 +13,8 @@ from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
 from mkreport.stats.resamples import Array
 
-Cycle = Literal["weekday", "hour", "month"]
-CYCLES: tuple[Cycle, ...] = ("weekday", "hour", "month")
+Cycle = Literal["weekday", "hour", "month", "age"]
+CYCLES: tuple[Cycle, ...] = ("weekday", "hour", "month", "age")
 
 _LEVELS = {
     "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
@@ -29,9 +29,18 @@ _READABLE_SHARE = 0.8
 _PROBES = 200
 _FEWEST_DAYS = 14
 _FEWEST_MONTHS = 24
+_YEAR = 365.25
 # Monthly rows fall on the first of the month, or on one of its last four days.
 _DAYS_OF_MONTHLY_ROWS = 4
 _NO_MOMENT = np.datetime64("NaT", "h")
+
+
+@dataclass(frozen=True)
+class AgeScale:
+    """`latest` is the training table's last day, counted from 1970."""
+
+    latest: int
+    unit: Literal["days", "years"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +68,21 @@ class Moments:
             "hour": len(days) >= 2,
             "month": np.ptp(months.astype(int)) + 1 >= _FEWEST_MONTHS,
         }
-        return [c for c in CYCLES if recurs[c] and np.ptp(_places(hours, c)) > 0]
+        return [c for c in CYCLES if recurs.get(c) and np.ptp(_places(hours, c)) > 0]
+
+    @property
+    def age_scale(self) -> AgeScale | None:
+        """None for too few days to have a trend."""
+        days = np.unique(self.values[~self.gaps].astype("M8[D]")).astype(np.int64)
+        if len(days) < _FEWEST_DAYS:
+            return None
+        return AgeScale(int(days[-1]), "years" if np.ptp(days) > 3 * _YEAR else "days")
+
+    def ages(self, name: str, scale: AgeScale) -> Column:
+        """A later date than any before counts as the latest, so that no trend is carried on."""
+        days = np.maximum(scale.latest - self.values.astype("M8[D]").astype(float), 0)
+        days[self.gaps] = np.nan
+        return Column(name, days if scale.unit == "days" else (days / _YEAR).round(3))
 
     def column(self, name: str, cycle: Cycle) -> Column:
         places = _places(self.values, cycle)

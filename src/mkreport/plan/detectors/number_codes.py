@@ -1,0 +1,91 @@
+"""Whole numbers that name things, as a store's number does: they are read as categories."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import fdtrc
+
+from mkreport.plan.draft import Draft
+from mkreport.plan.pilot import standardised
+from mkreport.reading.cells.names import is_measure
+from mkreport.reading.column import Column
+from mkreport.stats.resamples import Array
+from mkreport.stats.significance import roughness
+from mkreport.text import match_key
+
+RANK = 125
+_MOST_ROWS = 50_000
+_FEWEST_VALUES, _ROWS_PER_VALUE = 4, 3
+# Many columns are tried, so chance alone must rarely pass one.
+_P_VALUE = 1e-4
+# Of the variance between the values' means: what neighbours must leave, and a trend may explain.
+_LEAST_ROUGHNESS, _MOST_TREND = 0.4, 0.3
+# Of what the other columns leave unexplained. Less is not worth a column's order.
+_LEAST_EFFECT = 0.02
+
+
+def act(draft: Draft) -> Draft:
+    """It changes how a column is read and no score's honesty, so it is recorded as no action."""
+    if not draft.spec.fits_models:
+        return draft
+    dataset = draft.dataset
+    typed = {match_key(name) for name, given in draft.spec.columns.items() if given.kind}
+    units = {name for name, given in dataset.summary.labels.items() if given.unit}
+    numbers = [
+        column
+        for column in dataset.own_features
+        if column.levels is None and draft.may_change(column.name)
+        if not (match_key(column.name) in typed or column.name in units or is_measure(column.name))
+    ]
+    if draft.accepted:
+        names = tuple(c.name for c in numbers if c.name in draft.accepted.categories)
+    else:
+        names = _codes_among(numbers, draft)
+    for name in names:
+        draft = replace(draft, spec=draft.spec_with_column(name, kind="category"))
+    return replace(draft, categories=names).assembled() if names else draft
+
+
+def _codes_among(numbers: list[Column], draft: Draft) -> tuple[str, ...]:
+    dataset, rows = draft.dataset, draft.one_of_each_group(~draft.held_out)
+    rows = rows[:: 1 + len(rows) // _MOST_ROWS]
+    repeating = [column for column in numbers if _repeats(column.values[rows])]
+    if not repeating:
+        return ()
+    outcomes = dataset.task.bounded(dataset.target[rows]) * 1.0
+    outcomes -= outcomes.mean(axis=0)
+    matrix = standardised(dataset.features, rows)
+    # A little shrinkage keeps a wide table from explaining everything.
+    gram = matrix.T @ matrix + matrix.shape[1] * np.eye(matrix.shape[1])
+    residuals = outcomes - matrix @ np.linalg.solve(gram, matrix.T @ outcomes)
+    return tuple(c.name for c in repeating if _is_code(c.values[rows], outcomes, residuals))
+
+
+def _repeats(values: Array) -> bool:
+    values = values[~np.isnan(values)]
+    if np.any(values % 1) or np.any(values < 0):
+        return False
+    return _FEWEST_VALUES <= len(np.unique(values)) <= len(values) / _ROWS_PER_VALUE
+
+
+def _is_code(values: Array, outcomes: Array, residuals: Array) -> bool:
+    """Whether the values differ in what the other columns leave, and in no order."""
+    present = ~np.isnan(values)
+    levels, sizes = np.unique(values[present], return_inverse=True, return_counts=True)[1:]
+
+    def means_of(matrix: Array) -> Array:
+        centred = matrix[present] - matrix[present].mean(axis=0)
+        return np.column_stack([np.bincount(levels, each) / sizes for each in centred.T])
+
+    means, count, rows = means_of(residuals), len(sizes), len(levels)
+    squares = float(sizes @ (means**2).sum(axis=1))
+    within = (residuals[present].var(axis=0).sum() * rows - squares) / (rows - count)
+    within, between = max(within, 1e-12), squares / (count - 1)
+    if fdtrc(count - 1, rows - count, between / within) > _P_VALUE:
+        return False
+    shared = (between - within) * (count - 1) / (rows - sizes @ sizes / rows)
+    is_rough = roughness(means, within / sizes) >= _LEAST_ROUGHNESS * shared
+    plain, ranks = means_of(outcomes), np.arange(count) - levels.mean()
+    trend = (((sizes * ranks) @ plain) ** 2).sum() / (sizes @ ranks**2)
+    has_trend = trend > _MOST_TREND * (sizes @ (plain**2).sum(axis=1))
+    return bool(is_rough and shared >= _LEAST_EFFECT * within and not has_trend)
