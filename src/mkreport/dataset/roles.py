@@ -16,6 +16,7 @@ from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Dropped, SetAsideReason
 from mkreport.spec.schema import DataSpec, EvaluationSpec, HoldoutColumn
 from mkreport.stats.resamples import Array
+from mkreport.text import match_key
 
 
 def structural_roles(
@@ -89,6 +90,12 @@ def usable_rows(
             f"the {called} has {kept} usable row{'' if kept == 1 else 's'}"
             + (f" (dropped: {lost})" if lost else "")
             + f", and a report needs at least {fewest}."
+            + " If a column counts each row's observations, name it with --frequency."
+            * any(
+                match_key(c.name) in ("freq", "frequency", "n", "count")
+                for c in table.columns
+                if not spec.frequency
+            )
         )
     return np.repeat(np.flatnonzero(usable), times[usable]), Dropped(**counts)
 

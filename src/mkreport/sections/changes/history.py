@@ -64,6 +64,7 @@ class PastRun:
         set_up: dict[Obstacle, object] = {
             "target": (match_key(results.data.target), results.task),
             "positive": match_key(results.data.positive or ""),
+            "weights": [match_key(n or "") for n in (results.data.weight, results.data.exposure)],
             # The repeats fall as a table grows, and a seed only deals the same folds differently.
             "protocol": (
                 *(results.plan.split, protocol.scheme, protocol.folds, protocol.holdout_fraction),

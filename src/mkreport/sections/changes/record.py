@@ -7,7 +7,7 @@ from typing import Literal
 from mkreport.metrics.metric import Direction
 from mkreport.record import Record, Score, WarningFinding
 
-Obstacle = Literal["target", "positive", "protocol", "metric", "decision"]
+Obstacle = Literal["target", "positive", "protocol", "weights", "metric", "decision"]
 # Why a run is the one that later runs are held to.
 Acceptance = Literal["first_run", "asked", "upgrade"]
 

@@ -98,13 +98,15 @@ def probability_of_predicted_class(
     if not columns:
         return None
     assert data.positive is not None
-    share = data.class_counts[data.classes.index(data.positive)] / data.rows_used
+    share = data.shares[data.classes.index(data.positive)]
     raised = []
     for key, column in columns.items():
         assert column.lowest is not None and column.mean is not None
         # The true risks of a very common class are all over one half too, but they come true.
         promised = 1 - column.mean if column.is_reversed else column.mean
-        noise = STANDARD_ERRORS * sqrt(promised * (1 - promised) / data.rows_used)
+        noise = STANDARD_ERRORS * sqrt(
+            promised * (1 - promised) / (data.effective_rows or data.rows_used)
+        )
         if 0.5 <= column.lowest != column.highest and abs(promised - share) > noise:
             raised.append(ProbabilityOfPredictedClass(model=key, positive_share=share))
     return raised

@@ -46,8 +46,7 @@ def imbalance(results: Results) -> list[Imbalance] | None:
     data = results.data
     if not results.has_labels(results.examined):
         return None
-    count, label = max(zip(data.class_counts, data.classes, strict=True))
-    share = count / data.rows_used
+    share, label = max(zip(data.shares, data.classes, strict=True))
     return [Imbalance(majority=label, share=share)] if is_imbalanced(results) else []
 
 
@@ -101,7 +100,7 @@ def positive_class_guessed(results: Results) -> list[PositiveClassGuessed] | Non
     if not (data.positive_guessed and all(c.lstrip("-").isdecimal() for c in data.classes)):
         return []
     index = data.classes.index(data.positive)
-    share = data.class_counts[index] / data.rows_used
+    share = data.shares[index]
     other = data.classes[1 - index]
     return [PositiveClassGuessed(positive=data.positive, other=other, share=share)]
 

@@ -22,7 +22,7 @@ from mkreport.sections.stability.drift import columns_of, distribution_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
-from mkreport.stats.summaries import histogram_of
+from mkreport.stats.summaries import histogram_of, mean, quantiles, standard_deviation
 
 _SCREENED_ROWS = 20_000
 _FEWEST_OTHER_VALUES = 8
@@ -49,8 +49,8 @@ def compute(study: Study) -> dict[str, Any]:
 def profile_of(dataset: Dataset) -> Profile:
     second, exact = dataset.summary.holdout_table, dataset.shows_rows
     first_rows = len(dataset.target) - (second.rows_used if second else 0)
-    # Without features, there is nothing by which rows could be copies.
-    compared = np.arange(first_rows if dataset.features else 1)
+    # Without features, or with frequencies, equal rows are no copies.
+    compared = np.arange(first_rows if dataset.features and not dataset.summary.frequencies else 1)
     target, is_ordered = dataset.target_column, dataset.task.is_ordered
     extremes = [
         extreme
@@ -59,10 +59,12 @@ def profile_of(dataset: Dataset) -> Profile:
         for extreme in _frequent_extremes(column)
     ]
     return Profile(
-        target=_shape(dataset.target, exact) if is_ordered else None,
-        distributions={c.name: distribution_of(c, exact) for c in columns_of(dataset)},
+        target=_shape(dataset.target, dataset.weights, exact) if is_ordered else None,
+        distributions={
+            c.name: distribution_of(c, exact, dataset.weights) for c in columns_of(dataset)
+        },
         duplicates=count_duplicates(dataset.used_values(compared)),
-        repeated_ids=repeated_ids(dataset),
+        repeated_ids=() if dataset.summary.frequencies else repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
         doubtful_counters=_doubtful_counters(dataset),
@@ -82,14 +84,14 @@ def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
     )
 
 
-def _shape(values: Array, exact: bool) -> TargetShape:
-    low, middle, high = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
+def _shape(values: Array, weights: Array, exact: bool) -> TargetShape:
+    low, middle, high = quantiles(values, [0.25, 0.5, 0.75], weights).tolist()
     return TargetShape(
-        mean=values.mean(),
-        standard_deviation=values.std(ddof=1),
+        mean=mean(values, weights),
+        standard_deviation=standard_deviation(values, weights),
         quartiles=(low, middle, high),
         zeros=int((values == 0).sum()),
-        histogram=histogram_of(values, exact),
+        histogram=histogram_of(values, exact, weights),
     )
 
 

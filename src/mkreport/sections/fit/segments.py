@@ -32,7 +32,7 @@ def segments_of(
     parts = [
         (column.name, level, members)
         for column in dataset.segments
-        for level, members in groups_of(column.take(rows))
+        for level, members in groups_of(column.take(rows), scored.weights)
     ]
     memberships = [members for _, _, members in parts]
     scores, areas = [], []

@@ -34,7 +34,7 @@ def compute(study: Study) -> dict[str, Any]:
     score = _held_out_score(dataset, evaluation, examined)
     return {
         "stability": _stability_of(dataset, evaluation, score, study.earlier),
-        "score_distribution": distribution_of(score.column, dataset.shows_rows),
+        "score_distribution": distribution_of(score.column, dataset.shows_rows, score.weights),
     }
 
 
@@ -44,6 +44,7 @@ class _Score:
 
     column: Column
     rows: Array
+    weights: Array
     is_fixed: bool
 
 
@@ -66,17 +67,20 @@ def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> 
     column = score_column(examined, held_out.scored[0], dataset.summary.classes)
     candidate = evaluation.candidates[examined]
     is_fixed = candidate.model is None or candidate.model.is_frozen
-    return _Score(column, held_out.sample.rows[0], is_fixed)
+    return _Score(column, held_out.sample.rows[0], held_out.scored[0].weights, is_fixed)
 
 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
     split, model = evaluation.plan.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
     classes, exact = dataset.summary.classes, dataset.shows_rows
-    reference = distribution_of(score_column(model, scored, classes), exact) if scored else None
+    reference = scored and distribution_of(
+        score_column(model, scored, classes), exact, scored.weights
+    )
     if evaluation.candidates[model].model is not None:  # a fitted one may have learnt from these
         score = replace(score, is_fixed=False)
-    pairs = [(distribution_of(c.take(split.train), exact), c) for c in columns_of(dataset)]
+    weights = dataset.weights[split.train]
+    pairs = [(distribution_of(c.take(split.train), exact, weights), c) for c in columns_of(dataset)]
     return _stability("holdout", dataset, pairs, len(split.train), split.test, reference, score)
 
 
@@ -119,13 +123,15 @@ def _stability(
     if score_before and score.column.name in dataset.supplied:
         left_out.add(score.column.name)  # or it would count twice
     compared = [
-        compare_column(before, column, rows, groups)
+        compare_column(before, column, rows, groups, dataset.weights)
         for before, column in pairs
         if column.name not in left_out
     ]
     if score_before:
         score_groups = None if groups is None else groups[score.rows]
-        compared.append(compare_column(score_before, score.column, groups=score_groups))
+        compared.append(
+            compare_column(score_before, score.column, None, score_groups, score.weights)
+        )
     columns = judged(compared)
     found = columns.pop() if score_before else None
     if found and not score.is_fixed and not any(column.moved for column in columns):

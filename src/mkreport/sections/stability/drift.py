@@ -12,6 +12,7 @@ from mkreport.results.data import Distribution
 from mkreport.sections.stability.record import NOTABLE_PSI, Bin, ColumnStability
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME, rounded_among
+from mkreport.stats.summaries import effective_rows
 from mkreport.tasks.task import Predictions
 
 _MOST_PARTS = 40
@@ -46,19 +47,31 @@ def score_column(name: str, scored: Predictions, classes: tuple[str, ...]) -> Co
     return Column(name, scored.predicted, classes or None)
 
 
-def distribution_of(column: Column, exact: bool = False) -> Distribution:
-    """Unless `exact`, the cuts are rounded before the shares are counted."""
-    present = column.values[~column.gaps]
-    rows, missing = len(column.values), len(column.values) - len(present)
-    if len(present) == 0:
+def distribution_of(
+    column: Column, exact: bool = False, weights: Array | None = None
+) -> Distribution:
+    """Unless `exact`, the cuts are rounded before the shares are counted.
+
+    Under weights its counts add up to the effective number of rows, which a test can go by.
+    """
+    weights = _in_effective_rows(np.ones(len(column.values)) if weights is None else weights)
+    rows, missing = round(weights.sum()), round(weights[column.gaps].sum())
+    present, weights = column.values[~column.gaps], weights[~column.gaps]
+    if not weights.any():
         return Distribution(rows=rows, missing=missing)
+    missing = min(missing, rows - 1)
     if column.levels is None:
-        ordered = np.sort(present)
+        order = np.argsort(present)
+        ordered, reached = present[order], np.append(0, weights[order].cumsum())
         # Fewer on a small table, where they would be the column itself.
-        parts = int(np.clip(len(ordered) // FEWEST_ROWS_TO_NAME, 2, _MOST_PARTS))
-        cuts = np.unique(ordered[np.arange(1, parts) * len(ordered) // parts])
+        parts = int(np.clip((rows - missing) // FEWEST_ROWS_TO_NAME, 2, _MOST_PARTS))
+        places = np.searchsorted(reached[1:], np.arange(1, parts) * reached[-1] / parts + 1e-9)
+        cuts = np.unique(ordered[places])
         cuts = cuts if exact else np.unique(rounded_among(ordered, cuts))
-        below, up_to = (np.searchsorted(ordered, cuts, s) / len(ordered) for s in ("left", "right"))
+        below, up_to = (
+            reached[np.searchsorted(ordered, cuts, side)] / reached[-1]
+            for side in ("left", "right")
+        )
         return Distribution(
             rows=rows,
             missing=missing,
@@ -66,15 +79,22 @@ def distribution_of(column: Column, exact: bool = False) -> Distribution:
             share_below_cut=tuple(below.round(6).tolist()),
             share_up_to_cut=tuple(up_to.round(6).tolist()),
         )
-    counts = np.bincount(present)
+    # Rounded as running totals, so that they add up.
+    reached = np.bincount(present, weights).cumsum() / weights.sum() * (rows - missing)
+    counts, sampled = np.diff(np.rint(reached), prepend=0).astype(int), np.bincount(present)
     commonest = np.argsort(-counts, kind="stable")[:_MOST_LEVELS_STORED]
-    named = {
-        column.levels[c]: int(counts[c]) for c in commonest if counts[c] >= FEWEST_ROWS_TO_NAME
-    }
-    rest = np.delete(counts, commonest[: len(named)])
+    named = commonest[sampled[commonest] >= FEWEST_ROWS_TO_NAME]
     return Distribution(
-        rows=rows, missing=missing, level_counts=named, unnamed_at_most=int(rest.max(initial=0))
+        rows=rows,
+        missing=missing,
+        level_counts={column.levels[code]: int(counts[code]) for code in named},
+        unnamed_at_most=int(np.delete(counts, named).max(initial=0)),
     )
+
+
+def _in_effective_rows(weights: Array) -> Array:
+    scaled: Array = weights * (effective_rows(weights) / weights.sum())
+    return scaled
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,27 +107,31 @@ class _Binned:
 
 
 def compare_column(
-    reference: Distribution, column: Column, rows: Array | None = None, groups: Array | None = None
+    reference: Distribution,
+    column: Column,
+    rows: Array | None = None,
+    groups: Array | None = None,
+    weights: Array | None = None,
 ) -> ColumnStability:
     """The column's `rows` (default: all) against the reference, in the reference's bins.
 
     `groups` has the group of each of the column's rows, where rows are not independent.
     """
     rows = np.arange(len(column.values)) if rows is None else rows
+    weights = np.ones(len(column.values)) if weights is None else weights
+    counted = _in_effective_rows(weights[rows])
     both_filled = reference.missing < reference.rows and not column.gaps[rows].all()
     if both_filled and bool(reference.cuts) != (column.levels is None):
         return ColumnStability(name=column.name, psi=None, p_value=0.0)
     if column.levels is None:
         binned = _in_ranges(reference, column)
     else:
-        binned = _by_level(reference, column, rows)
-    counts = np.array(
-        [binned.before, np.bincount(binned.indexes[rows], minlength=len(binned.bins))]
-    )
+        binned = _by_level(reference, column, rows, counted)
+    counts = np.array([binned.before, np.bincount(binned.indexes[rows], counted, len(binned.bins))])
     used = counts.sum(axis=0) > 0
     totals = counts.sum(axis=1, keepdims=True)
     before, after = np.maximum(counts[:, used], _ROWS_IN_EMPTY_BIN) / totals
-    design_effect = 1.0 if groups is None else _design_effect(binned.indexes, groups)
+    design_effect = _design_effect(binned.indexes, groups, _in_effective_rows(weights))
     shares = (counts / totals).round(6).T.tolist()
     return ColumnStability(
         name=column.name,
@@ -165,13 +189,13 @@ def _edges(reference: Distribution) -> list[tuple[float, bool, float]]:
     return [inner[index] for index in sorted(nearest)]
 
 
-def _by_level(reference: Distribution, column: Column, rows: Array) -> _Binned:
+def _by_level(reference: Distribution, column: Column, rows: Array, weights: Array) -> _Binned:
     """Levels are chosen by their rows on both sides: one side's commonest would seem to fall."""
     codes, levels = column.values[rows], column.levels or ()
-    tally = np.bincount(codes[codes != GAP], minlength=len(levels)).tolist()
+    tally = np.bincount(codes[codes != GAP], weights[codes != GAP], len(levels)).tolist()
     old, new = reference.level_counts, dict(zip(levels, tally, strict=True))
-    labels = [*{**old, **distribution_of(column.take(rows)).level_counts}]
-    scale = reference.rows / len(rows)
+    labels = [*{**old, **distribution_of(column.take(rows), False, weights).level_counts}]
+    scale = reference.rows / weights.sum()
     if reference.unnamed_at_most:
         fewest = max(reference.unnamed_at_most + 1, FEWEST_ROWS_TO_NAME) * (1 + 1 / scale)
         labels = [label for label in labels if old.get(label, 0) + new.get(label, 0) >= fewest]
@@ -205,16 +229,20 @@ def _p_value(counts: Array, design_effect: float) -> float:
     return float(chdtrc(degrees_of_freedom, max(statistic, 0) / correction / inflation))
 
 
-def _design_effect(indexes: Array, groups: Array) -> float:
+def _design_effect(indexes: Array, groups: Array | None, weights: Array) -> float:
     """How many times more the bins' counts vary than for independent rows (Rao and Scott)."""
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
-    shares = np.bincount(indexes) / len(indexes)
+    if groups is None and np.ptp(weights) == 0:
+        return 1.0
+    members = (
+        np.arange(len(indexes)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    )
+    sizes, shares = np.bincount(members, weights), np.bincount(indexes, weights) / weights.sum()
     occupied = np.flatnonzero(shares)
     if len(occupied) < 2 or len(sizes) < 2:
         return 1.0
     spread = sum(
-        np.square(np.bincount(members, indexes == index) - sizes * shares[index]).sum()
-        / (len(indexes) * shares[index])
+        np.square(np.bincount(members, weights * (indexes == index)) - sizes * shares[index]).sum()
+        / (weights.sum() * shares[index])
         for index in occupied
     )
     return max(float(spread) / (len(occupied) - 1) * len(sizes) / (len(sizes) - 1), 1.0)

@@ -11,10 +11,10 @@ IMBALANCED_MAJORITY = 0.85
 class TopDecile:
     """The rows that are likeliest to be of the sought class, and its cases there and in all."""
 
-    rows: int
-    cases: int
-    all_rows: int
-    all_cases: int
+    rows: float
+    cases: float
+    all_rows: float
+    all_cases: float
 
     @property
     def lift(self) -> float:
@@ -22,8 +22,7 @@ class TopDecile:
 
 
 def is_imbalanced(results: Results) -> bool:
-    counts = results.data.class_counts
-    return bool(counts) and max(counts) / sum(counts) >= IMBALANCED_MAJORITY
+    return max(results.data.shares, default=0) >= IMBALANCED_MAJORITY
 
 
 def is_judged_by_ranking(results: Results) -> bool:
@@ -40,7 +39,7 @@ def sought_class(results: Results, imbalanced: bool) -> str:
     data = results.data
     assert data.positive is not None
     if imbalanced:
-        return min(zip(data.class_counts, data.classes, strict=True))[1]
+        return min(zip(data.shares, data.classes, strict=True))[1]
     return data.positive
 
 
