@@ -78,7 +78,7 @@ def usable_rows(
             times = np.where(amounts >= 0, np.minimum(amounts, MOST_OBSERVATIONS), 1).astype(
                 np.intp
             )
-        else:
+        elif role != "duration":
             dropped[f"zero_{role}"] = usable & (amounts == 0)
             usable &= amounts != 0
     counts = {reason: int(times[rows].sum()) for reason, rows in dropped.items()}
