@@ -51,6 +51,10 @@ def groups_of(
     return [(level, members) for level, members in groups if members.any()]
 
 
+def rating_factors(dataset: Dataset) -> list[Column]:
+    return [column for column in dataset.features if not column.is_text]
+
+
 def rating_levels(dataset: Dataset, column: Column) -> tuple[list[Level], Array]:
     """A column's levels in a tariff, and each row's index among them.
 

@@ -23,6 +23,7 @@ from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec, Spec
 from mkreport.stats.resamples import Array
 from mkreport.tasks import TASKS
+from mkreport.tasks.count import Count
 from mkreport.tasks.task import Task
 from mkreport.text import label_of, match_key
 
@@ -57,6 +58,8 @@ class _TargetColumn:
     # The spec gives it the kind "number".
     is_number: bool
     scores_given: bool
+    table: Table
+    cells: Cells
 
     @property
     def name(self) -> str:
@@ -80,6 +83,9 @@ class _TargetColumn:
         are_codes = len(distinct) <= most and np.all(distinct % 1 == 0) and not self.scores_given
         return (len(distinct) == 2 or bool(are_codes)) and not self.is_number
 
+    def cell(self, row: int) -> str:
+        return self.table.cell(self.cells, row)
+
     def index_of(self, label: str) -> int | None:
         return class_index(label, self.labels[1])
 
@@ -92,6 +98,10 @@ def read_target(
     `pinned` is an earlier run's task, whose kind and positive class this table cannot change.
     """
     named = pinned.name if pinned else spec.task
+    if spec.exposure is not None:
+        if spec.task not in (None, Count.name):
+            raise MkreportError(f"--exposure is for counts, so leave out --task {spec.task}.")
+        named, pinned = Count.name, None
     kinds = [task for task in TASKS if named in (None, task.name)]
     reads_numbers, reads_labels = (any(t.is_ordered == way for t in kinds) for way in (True, False))
     if holds_dates(cells) and reads_numbers:
@@ -116,7 +126,9 @@ def read_target(
             f"the target {cells.name!r} is constant: every usable row holds {cells.shown(0)!r}, "
             "so there is nothing to predict. Check --target; if a blank means no, fill it in."
         )
-    given = _TargetColumn(column, typed.kinds.get(cells.name) == "number", scores_given)
+    given = _TargetColumn(
+        column, typed.kinds.get(cells.name) == "number", scores_given, typed.table, cells
+    )
     kind = next(task for task in kinds if task.claims(given, named is not None))
     task, values = kind.read(given, spec.positive)
     task = task.following(pinned, given) if pinned else task

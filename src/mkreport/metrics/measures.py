@@ -55,14 +55,17 @@ def within_10pct(scored: Predictions, over: Resamples) -> Array:
 
 
 def _share_explained(squares: Array, scored: Predictions, over: Resamples) -> Array:
-    # Exact when pooled, and linearised around that for each resample (the delta method):
-    # a small fold's own R² is too unstable to measure a spread with.
     if np.ptp(scored.actual) == 0:
         return np.full(len(over.counts), np.nan)
-    error = over.mean(squares)
     variance = over.mean((scored.actual - mean(scored.actual, scored.weights)) ** 2)
-    unexplained = error[0] / variance[0]
-    share: Array = 1 - unexplained - (error - unexplained * variance) / variance[0]
+    return share_removed(over.mean(squares), variance)
+
+
+def share_removed(error: Array, null: Array) -> Array:
+    # Exact when pooled, and linearised around that for each resample (the delta method):
+    # a small fold's own share is too unstable to measure a spread with.
+    left = error[0] / null[0]
+    share: Array = 1 - left - (error - left * null) / null[0]
     return share
 
 

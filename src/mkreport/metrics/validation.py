@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.metrics.measures import ranked_classes, ranking, roc_auc
+from mkreport.stats.glm import above_zero
 from mkreport.stats.resamples import Array, Resamples, ratio
 from mkreport.tasks.task import Predictions
 
@@ -18,7 +19,10 @@ _KOLMOGOROV = 2 * 1.3581
 
 
 def _outcomes(scored: Predictions) -> tuple[Array, Array]:
-    return scored.is_positive, scored.own_scores
+    """What happened, and what was expected: a class and its probability, or two rates."""
+    if scored.task.classes:
+        return scored.is_positive, scored.own_scores
+    return scored.actual, above_zero(scored.predicted, scored.actual)
 
 
 def observed_expected(scored: Predictions, over: Resamples) -> Array:
@@ -26,14 +30,23 @@ def observed_expected(scored: Predictions, over: Resamples) -> Array:
     return ratio(over.total(happened), over.total(probabilities))
 
 
+def observed_and_expected(scored: Predictions) -> dict[str, float]:
+    observed, expected = (scored.weighted_exposure @ side for side in _outcomes(scored))
+    return {"observed": observed, "expected": expected}
+
+
 def observed_expected_interval(scored: Predictions) -> tuple[float, float]:
-    """The score interval: it holds 1 when |Σ(y − p)| / √Σp(1 − p) is under 1.96."""
+    """The score interval: it holds 1 when |Σ(y − p)| / √Σp(1 − p) is under 1.96.
+
+    For counts, the squared errors stand in for p(1 − p), which allows for their dispersion.
+    """
     happened, probabilities = _outcomes(scored)
     expected = scored.total(probabilities)
     value = scored.total(happened) / expected
-    weight = (
-        _Z**2 * scored.total(scored.weights * probabilities * (1 - probabilities)) / expected**2
-    )
+    variances = probabilities * (1 - probabilities)
+    if not scored.task.classes:
+        variances = (happened - (value or 1) * probabilities) ** 2 / (value or 1)
+    weight = _Z**2 * scored.total(scored.weights * variances) / expected**2
     margin = np.sqrt(value * weight + weight**2 / 4)
     return float(value + weight / 2 - margin), float(value + weight / 2 + margin)
 

@@ -139,7 +139,8 @@ class TableRegressor(RegressorMixin, TableModel):
 
     def predictions(self, inputs: Any) -> Output:
         predicted = self.estimator_.predict(self._guarded(inputs))
-        return Output(np.asarray(predicted, dtype=float).reshape(len(inputs)))
+        values = np.asarray(predicted, dtype=float).reshape(len(inputs))
+        return Output(np.maximum(values, self.task.lowest))
 
     def _constant(self) -> Any:
         return DummyRegressor()

@@ -32,6 +32,7 @@ FORMULAS = Path(TEMPLATES, "formulas.json")
 TREE_FORMULAS = {
     "gini": r"G_m = 1 - \sum_k p_{mk}^2",
     "rss": r"\mathrm{RSS} = \sum_m \sum_{i \in m} (y_i - \bar{y}_m)^2",
+    "deviance": r"D = 2 \sum_m \sum_{i \in m} y_i \ln\frac{y_i}{e_i\,r_m}",
     "cost_complexity": r"R_\alpha(T) = R(T) + \alpha\,|T|",
 }
 _MODEL_METHODS = frozenset(dir(BaseModel))
@@ -124,6 +125,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         in_two_decimals=lambda score: score and numbers.estimate(score, numbers.two_decimals),
         in_rates=lambda score: score and numbers.estimate(score, numbers.rate),
         thousands=numbers.count,
+        total=numbers.total,
         counted=_counted,
         exact=numbers.exact,
         listed=_listed,

@@ -93,6 +93,11 @@ def count(value: float) -> str:
     return f"{round(value):,}".replace("-", MINUS)
 
 
+def total(value: float, digits: int = 3) -> str:
+    """A sum of counts or of exposure, with no decimals where it is a whole number."""
+    return count(value) if abs(value - round(value)) < 1e-9 * value else significant(value, digits)
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounds to 0% or 100% what is not exactly that."""
     share = 1.0 if abs(share - 1) <= 1e-12 else share

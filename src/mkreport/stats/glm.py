@@ -56,7 +56,8 @@ def _chunks(matrix: Any) -> Iterator[tuple[slice, Array]]:
         yield rows, np.insert(part.toarray() if issparse(part) else part, 0, 1.0, axis=1)
 
 
-def _gram(matrix: Any, weights: Array) -> Array:
+def gram_of(matrix: Any, weights: Array) -> Array:
+    """XᵀWX, with a first column of ones in X."""
     roots = (part * np.sqrt(weights[rows, None]) for rows, part in _chunks(matrix))
     return np.asarray(sum(root.T @ root for root in roots))
 
@@ -151,7 +152,7 @@ def fit_glm(
 
     for _ in range(_MOST_STEPS):
         fitted = family.mean(predicted(coefficients))
-        information = _gram(matrix, weights * family.variance(fitted)) + np.diag(penalties)
+        information = gram_of(matrix, weights * family.variance(fitted)) + np.diag(penalties)
         if not is_identified(information):
             return None
         inverse, errors = np.linalg.inv(information), weights * (target - fitted)

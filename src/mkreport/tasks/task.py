@@ -58,6 +58,8 @@ class Predictions:
     has_labels: bool = True
     # They have a mean of 1 over a whole list of scored rows, and may be 0.
     weights: Array = field(default_factory=lambda: np.ones(1))
+    # Of a count, whose values and predictions are then rates, and whose weights include it.
+    exposure: Array = field(default_factory=lambda: np.ones(1))
     # The units that vary independently, where those are not the rows.
     clusters: Array | None = None
     # Each row's fold, where the folds follow each other in time.
@@ -67,12 +69,18 @@ class Predictions:
     predictors: int | None = None
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "weights", np.broadcast_to(self.weights, self.actual.shape))
+        for name in ("weights", "exposure"):
+            object.__setattr__(self, name, np.broadcast_to(getattr(self, name), self.actual.shape))
 
     @property
     def whole(self) -> Resamples:
         """All of the rows once, under their weights."""
         return Resamples.whole(len(self.actual)).weighted(self.weights)
+
+    @property
+    def weighted_exposure(self) -> Array:
+        """Each row's exposure times its sampling weight, of which the mean is 1."""
+        return np.asarray(self.weights / np.mean(self.weights / self.exposure))
 
     def total(self, values: Array) -> float:
         return float(np.sum(self.weights * values))
@@ -147,6 +155,7 @@ class Predictions:
             probabilities=_taken(self.probabilities, rows),
             scores=_taken(self.scores, rows),
             weights=self.weights[rows],
+            exposure=self.exposure[rows],
             clusters=_taken(self.clusters, rows),
             periods=_taken(self.periods, rows),
             training_mean=np.broadcast_to(self.training_mean, self.actual.shape)[rows],
@@ -174,6 +183,9 @@ class TargetColumn(Protocol):
 
     @property
     def looks_like_classes(self) -> bool: ...
+
+    def cell(self, row: int) -> str:
+        """For a message: where that row's cell is, and what it holds."""
 
     def index_of(self, label: str) -> int | None:
         """The distinct value that a user means by this, if any."""
@@ -218,7 +230,7 @@ class Task(ABC):
     # A check that any task names here runs only for those that do.
     checks: ClassVar[frozenset[str]]
     # What the section `fit` analyses.
-    fit: ClassVar[Literal["residuals", "classes"]]
+    fit: ClassVar[Literal["residuals", "classes", "counts"]]
     # What a column of predictions made elsewhere can hold.
     supplied: ClassVar[tuple[Literal["numbers", "labels", "scores"], ...]]
     # Whether the target's values have an order.
@@ -229,6 +241,8 @@ class Task(ABC):
     is_macro_averaged: ClassVar[bool] = False
     # A squared error that is summed over the outputs is multiplied by this.
     loss_scale: ClassVar[float] = 1.0
+    # No prediction is below this.
+    lowest: ClassVar[float] = -np.inf
     # Whether a prediction comes with a prediction interval.
     has_prediction_intervals: ClassVar[bool] = False
     # What a reason states: the amount by which a prediction moves, or whose probability moves.

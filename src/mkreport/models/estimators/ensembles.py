@@ -1,6 +1,7 @@
 """Gradient boosting, stopped early on the validation's own folds, and the random forest."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import log10
 from typing import Any, Self
 
@@ -39,7 +40,7 @@ class RescaledTarget(RegressorMixin, BaseEstimator):
         sample_weight: Array | None = None,
         validation: Validation | None = None,
     ) -> Self:
-        self.shift_, self.scale_ = exact_rescaling(y)
+        self.shift_, self.scale_ = self._rescaling(y)
         rescaled = (y - self.shift_) / self.scale_
         self.estimator_ = fit_with(clone(self.estimator), X, rescaled, sample_weight, validation)
         self.tuned_ = getattr(self.estimator_, "tuned_", {})
@@ -48,6 +49,16 @@ class RescaledTarget(RegressorMixin, BaseEstimator):
     def predict(self, X: Array) -> Array:
         predicted: Array = self.estimator_.predict(X) * self.scale_ + self.shift_
         return predicted
+
+    def _rescaling(self, y: Array) -> tuple[float, float]:
+        return exact_rescaling(y)
+
+
+class RescaledRate(RescaledTarget):
+    """A rate cannot be shifted. It is scaled so that a row with an event has about 1."""
+
+    def _rescaling(self, y: Array) -> tuple[float, float]:
+        return 0.0, float(y[y > 0].mean())
 
 
 class _Boosting(BaseEstimator):
@@ -65,13 +76,16 @@ class _Boosting(BaseEstimator):
         validation: Validation,
         trees_per_round: int,
     ) -> Self:
-        settings = boosting_settings(len(y), X.shape[1], trees_per_round)
-        booster = clone(self.estimator)
+        booster, size = clone(self.estimator), len(y)
+        if booster.loss == "poisson":  # rows with no event say little
+            size = int(np.count_nonzero(y))
+        settings = boosting_settings(size, X.shape[1], trees_per_round)
+        settings["min_samples_leaf"] *= round(len(y) / size)
         booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
         if "max_iter" in self.given or "early_stopping" in self.given:
             self.estimator_ = booster.fit(X, y, weights)
             return self
-        fitted, scored = validation.validation_fold(_boosting_validation_share(len(y)))
+        fitted, scored = validation.validation_fold(_boosting_validation_share(size))
         if isinstance(self, ClassifierMixin):
             scored = scored[np.isin(y[scored], y[fitted])]
         rounds = _FEWEST_ROUNDS
@@ -83,7 +97,7 @@ class _Boosting(BaseEstimator):
                 "sample_weight_val": part_of(weights, scored),
             }
             trial.fit(X[fitted], y[fitted], part_of(weights, fitted), **held)
-            if not _boosting_is_refitted(len(y)) and not validation.is_forward:
+            if not _boosting_is_refitted(size) and not validation.is_forward:
                 self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
                 return self
             rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
@@ -126,6 +140,11 @@ class BoostingClassifier(ClassifierMixin, _Boosting):
 def boosting_regressor(setup: Setup) -> Any:
     booster = _booster(HistGradientBoostingRegressor, setup)
     return _scale_free(BoostingRegressor(booster, tuple(setup.params)), setup)
+
+
+def boosting_poisson(setup: Setup) -> Any:
+    booster = _booster(partial(HistGradientBoostingRegressor, loss="poisson"), setup)
+    return RescaledRate(BoostingRegressor(booster, tuple(setup.params)))
 
 
 def boosting_classifier(setup: Setup) -> Any:

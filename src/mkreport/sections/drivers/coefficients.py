@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from mkreport.catalog import BUILT_INS
 from mkreport.evaluation.candidates import Candidate
@@ -15,15 +14,26 @@ from mkreport.models.table_model import TableModel
 from mkreport.plan.plan import Plan
 from mkreport.record import Level
 from mkreport.sections.drivers.record import Coefficients, Term
+from mkreport.stats.glm import (
+    BINOMIAL,
+    GAUSSIAN,
+    POISSON,
+    SINGULAR,
+    Glm,
+    correlations_of,
+    fit_glm,
+    gram_of,
+)
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 
-_CHUNK_ROWS = 50_000
+_FAMILIES = {"logistic": BINOMIAL, "poisson": POISSON}
+# Of the rarer class, or with an event, for a fit to do without a penalty.
+_ROWS_PER_TERM = 5
 # These leave the fit a maximum of the likelihood under an L2 penalty, so Wald's intervals hold.
 _PLAIN_LOGISTIC = {"C", "alpha", "max_iter", "tol", "solver", "penalty", "random_state"}
 # Up to this strength, the penalty moves no coefficient visibly.
 _NO_PENALTY = 1e-6
-SINGULAR = 1e-10
 _HIGHEST = 1e6
 
 
@@ -56,22 +66,27 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
     names = _term_names(encoder)
     if not names or len(getattr(estimator, "classes_", ())) != len(dataset.task.classes):
         return None
-    shifts, scales = np.array([(name.shift, name.scale) for name in names]).T
-    sign, is_logistic = dataset.task.sign, candidate.kind == "logistic"
-    values = sign * np.atleast_2d(estimator.coef_) / scales
-    intercepts = sign * np.atleast_1d(estimator.intercept_) - values @ shifts
-    is_plain = plan.validation.is_independent and len(names) < len(rows) - 1
-    margins, residuals = None, None
-    if is_plain and candidate.kind == "ols" and not candidate.params:
-        residuals = dataset.target[rows] - estimator.predict(matrix)
-    if is_plain and is_logistic and len(values) == 1 and set(candidate.params) <= _PLAIN_LOGISTIC:
-        margins = _wald_margins(estimator, matrix)
-    matrix -= matrix.mean(axis=0)
-    gram = matrix.T @ matrix
-    if residuals is not None:
-        margins = _robust_margins(matrix, gram, residuals)
+    weights, sign = dataset.weights[rows], dataset.task.sign
+    centres = np.average(matrix, axis=0, weights=weights)
     unlisted = _rests_on_few_rows(matrix) & (not dataset.shows_rows)
-    spreads = np.sqrt(np.diag(gram) / len(matrix))
+    matrix -= centres
+    slopes, intercepts = np.atleast_2d(estimator.coef_), np.atleast_1d(estimator.intercept_)
+    has_penalty = _has_penalty(candidate, estimator)
+    fit, penalty, margins = None, 0.0, None
+    # On the training rows, a learnt score knows their targets.
+    if len(slopes) == 1 and not any(name.is_score for name in names):
+        fit, penalty = _glm(candidate, estimator, matrix, dataset.target[rows], weights)
+    if fit is not None:
+        slopes = fit.coefficients[None, 1:]
+        intercepts = fit.coefficients[0] - slopes @ centres
+        if plan.validation.is_independent:
+            margins = fit.margins(1.0 if dataset.exposure is None else dataset.exposure[rows])[1:]
+    shifts, scales = np.array([(name.shift, name.scale) for name in names]).T
+    values = sign * slopes / scales
+    intercepts = sign * intercepts - values @ shifts
+    gram = gram_of(matrix, weights)[1:, 1:]
+    spreads = np.sqrt(np.diag(gram) / weights.sum())
+    is_refitted = has_penalty and fit is not None and not penalty
     terms = tuple(
         Term(
             column=name.column,
@@ -96,9 +111,43 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
         unlisted=int(unlisted.sum()),
         # With few rows for each term, chance alone makes every column look determined.
         inflation=inflation_of(gram, indexes) if 2 * len(names) < len(rows) else {},
-        logs_target=BUILT_INS[candidate.kind].logs_target,
-        penalised=_penalty(estimator) > 0 if is_logistic else candidate.kind != "ols",
+        logs_target=BUILT_INS[candidate.kind].logs_target or candidate.kind == "poisson",
+        penalised=has_penalty and not is_refitted,
+        refitted=is_refitted,
     )
+
+
+def _glm(
+    candidate: Candidate, estimator: Any, matrix: Array, target: Array, weights: Array
+) -> tuple[Glm | None, float]:
+    """The model's terms as a GLM, and its penalty: none, if the rows allow and none was asked for.
+
+    Otherwise only logistic regression, whose own penalty is a light one, still gets intervals.
+    """
+    kind, terms = candidate.kind, matrix.shape[1] + 1
+    family, rows = _FAMILIES.get(kind, GAUSSIAN), np.count_nonzero(weights)
+    events = rows if family is GAUSSIAN else np.count_nonzero(target * weights)
+    events = min(events, rows - events) if family is BINOMIAL else events
+    target = np.log(target) if BUILT_INS[kind].logs_target else target * 1.0
+    enough = _ROWS_PER_TERM * terms if _has_penalty(candidate, estimator) else terms + 1
+    if (
+        not candidate.params
+        and events >= enough
+        and (fit := fit_glm(family, matrix, target, weights))
+    ):
+        return fit, 0.0
+    is_ridge = family is BINOMIAL and not estimator.l1_ratio and terms < rows
+    if not is_ridge or not set(candidate.params) <= _PLAIN_LOGISTIC:
+        return None, 0.0
+    if getattr(estimator, "penalty", "l2") in ("l1", "elasticnet"):
+        return None, 0.0
+    return fit_glm(family, matrix, target, weights, _penalty(estimator)), _penalty(estimator)
+
+
+def _has_penalty(candidate: Candidate, estimator: Any) -> bool:
+    if candidate.kind == "poisson":
+        return bool(candidate.params) or hasattr(estimator, "tuned_")
+    return _penalty(estimator) > 0 if candidate.kind == "logistic" else candidate.kind != "ols"
 
 
 def _rests_on_few_rows(matrix: Array) -> Array:
@@ -130,53 +179,6 @@ def _penalty(logistic: Any) -> float:
     strength = float(logistic.alpha if hasattr(logistic, "alpha") else 1 / logistic.C)
     unpenalised = getattr(logistic, "penalty", "l2") is None or strength <= _NO_PENALTY
     return 0.0 if unpenalised else strength
-
-
-def _wald_margins(logistic: Any, matrix: Array) -> Array | None:
-    """Half-widths of 95% intervals, from the curvature of the penalised likelihood."""
-    if getattr(logistic, "penalty", "l2") in ("l1", "elasticnet") or logistic.l1_ratio:
-        return None
-    information = np.diag([0.0, *[_penalty(logistic)] * matrix.shape[1]])
-    for start in range(0, len(matrix), _CHUNK_ROWS):
-        part = matrix[start : start + _CHUNK_ROWS]
-        weights = np.sqrt(logistic.predict_proba(part).prod(axis=1))[:, None]
-        weighted = np.hstack([weights, part * weights])
-        information += weighted.T @ weighted
-    if not _is_identified(information):
-        return None
-    margins: Array = ndtri(0.975) * np.sqrt(np.diag(np.linalg.inv(information))[1:])
-    return margins
-
-
-def _is_identified(gram: Array) -> bool:
-    return bool(np.diag(gram).all() and np.linalg.eigvalsh(correlations_of(gram))[0] >= SINGULAR)
-
-
-def _robust_margins(centred: Array, gram: Array, residuals: Array) -> Array | None:
-    """Half-widths of 95% intervals (HC3), or None where the coefficients are not identified."""
-    rows, width = centred.shape
-    degrees_of_freedom = rows - width - 1
-    if not _is_identified(gram):
-        return None
-    inverse, variances = np.linalg.inv(gram), np.zeros(width)
-    usual = np.sqrt(residuals @ residuals / degrees_of_freedom)
-    for start in range(0, rows, _CHUNK_ROWS):
-        part = slice(start, start + _CHUNK_ROWS)
-        influence = centred[part] @ inverse
-        one_minus_leverage = 1 - 1 / rows - np.einsum("ij,ij->i", influence, centred[part])
-        # A level with one row is fitted exactly, so its own residual says nothing.
-        errors = np.where(
-            one_minus_leverage > 1e-8, residuals[part] / np.maximum(one_minus_leverage, 1e-8), usual
-        )
-        variances += errors**2 @ influence**2
-    margins: Array = stdtrit(degrees_of_freedom, 0.975) * np.sqrt(variances)
-    return margins
-
-
-def correlations_of(gram: Array) -> Array:
-    norms = np.sqrt(np.diag(gram))
-    correlations: Array = gram / np.outer(norms, norms)
-    return correlations
 
 
 def inflation_of(gram: Array, indexes: Mapping[str, list[int]]) -> dict[str, float]:

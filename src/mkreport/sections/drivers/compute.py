@@ -19,6 +19,7 @@ from mkreport.sections.drivers.dependence import Dependence
 from mkreport.sections.drivers.effects import EffectFinder
 from mkreport.sections.drivers.importance import Unseen, importance_of
 from mkreport.sections.drivers.record import Coefficients, Drivers, Effect, Importance
+from mkreport.sections.drivers.relativities import tariff_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 
@@ -33,7 +34,14 @@ _PARTS = 5
 def compute(study: Study) -> dict[str, Any]:
     # Importance is measured on parts of the list, each of which gets its share of a capacity.
     in_parts = replace(study.dataset, rule=study.dataset.rule.for_parts_of(len(study.rows)))
-    return {"drivers": drivers_of(in_parts, study.evaluation, study.examined)}
+    drivers = drivers_of(in_parts, study.evaluation, study.examined)
+    if study.dataset.task.fit == "counts" and study.spec.fits_models:
+        # Their intervals show what is noise, so relativities are given whatever the verdict.
+        order = [name for entry in (drivers.shown if drivers else ()) for name in entry.columns]
+        if tariff := tariff_of(study.plan, order):
+            drivers = drivers or Drivers(importance=None, coefficients=None, dropped_by_lasso={})
+            drivers = drivers.model_copy(update=tariff)
+    return {"drivers": drivers}
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from mkreport.record import Level, NoteFinding, Record
+from mkreport.record import Level, NoteFinding, Record, Score
 
 Trend = Literal["rises", "falls", "mixed"]
 
@@ -113,6 +113,37 @@ class Coefficients(Record):
     # Whether they are of the target's logarithm, and whether a penalty shrinks them.
     logs_target: bool = False
     penalised: bool
+    # The model has a penalty, but these are from a fit of the same terms without one.
+    refitted: bool = False
+
+
+class Relativity(Record):
+    """A level's rate as a multiple of its column's reference level's, other columns being equal."""
+
+    column: str
+    level: Level
+    # 0 for a level with no event.
+    value: float
+    low: float
+    high: float
+    # Of the training rows. Without an exposure column, each row has 1.
+    exposure: float
+    rows: int
+    actual: float
+    is_reference: bool
+
+
+class Tariff(Record):
+    """The rest of the fit behind the relativities."""
+
+    # Per unit of exposure, with every column at its reference level.
+    base_rate: Score
+    # Pearson's: 1 for Poisson counts.
+    dispersion: float
+    # The features that have no relativities.
+    left_out: tuple[str, ...]
+    # On the holdout, or else in cross-validation.
+    d2: float | None
 
 
 class Drivers(Record):
@@ -123,6 +154,9 @@ class Drivers(Record):
     importance_failure: str | None = None
     # For the leading columns, most important first.
     effects: tuple[Effect, ...] = ()
+    # For a count.
+    relativities: tuple[Relativity, ...] = ()
+    tariff: Tariff | None = None
 
     @property
     def shown(self) -> list[JointImportance]:

@@ -1,5 +1,6 @@
 """Checks on the examined model's errors and calibration."""
 
+from collections.abc import Sequence
 from math import sqrt
 
 from mkreport.record import Score
@@ -10,9 +11,12 @@ from mkreport.sections.fit.record import (
     CalibrationFault,
     Claim,
     ConcentratedErrors,
+    CountFit,
+    Experience,
     GrowingErrors,
     Neighbours,
     PoorCalibration,
+    RatesOff,
     RegressionFit,
     RelatedNeighbours,
     SegmentGroup,
@@ -145,6 +149,28 @@ def poor_calibration(results: Results) -> list[PoorCalibration] | None:
             fault=fault,
         )
     ]
+
+
+@check(185)
+def rates_off(results: Results) -> list[RatesOff]:
+    """The broadest part of the rows whose count is clearly not the expected one."""
+    fit, model = results.fit, results.examined
+    assert isinstance(fit, CountFit)
+
+    def worst(parts: Sequence[Experience], factor: float) -> Experience | None:
+        off = (p for p in parts if not 1 / factor < p.ratio.value < factor)
+        return min(
+            (p for p in off if p.p_value < STRICT_P_VALUE), key=lambda p: p.p_value, default=None
+        )
+
+    if part := worst([fit.total], SURE_FACTOR):
+        return [RatesOff(model=model, where="total", part=part)]
+    if part := worst(fit.deciles, FAULTY_FACTOR):
+        return [
+            RatesOff(model=model, where="decile", decile=fit.deciles.index(part) + 1, part=part)
+        ]
+    part = worst(fit.levels, FAULTY_FACTOR)
+    return [RatesOff(model=model, where="level", part=part)] if part else []
 
 
 @check(200)

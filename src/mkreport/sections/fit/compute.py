@@ -8,8 +8,9 @@ import numpy as np
 from mkreport.metrics import METRICS
 from mkreport.record import Record
 from mkreport.sections.fit.classes import classification_fit
+from mkreport.sections.fit.counts import count_fit, with_counts_tested
 from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
-from mkreport.sections.fit.record import ErrorGrowth, RegressionFit, WorstRows
+from mkreport.sections.fit.record import CountFit, ErrorGrowth, RegressionFit, WorstRows
 from mkreport.sections.fit.segments import segments_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
@@ -38,10 +39,10 @@ def compute(study: Study) -> dict[str, Any]:
         clusters = blocks_of(plan.dataset, study.rows, neighbours)
     fit = _ANALYSES[plan.dataset.task.fit](study, clusters)
     ranking = METRICS[evaluation.comparison.metric]
-    return {
-        "fit": fit.model_copy(update={"neighbours": neighbours}),
-        "segments": segments_of(plan, study.rows, study.predictions, ranking),
-    }
+    segments = segments_of(plan, study.rows, study.predictions, ranking)
+    if isinstance(fit, CountFit):
+        segments = with_counts_tested(segments, study, clusters)
+    return {"fit": fit.model_copy(update={"neighbours": neighbours}), "segments": segments}
 
 
 def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:
@@ -109,4 +110,5 @@ def _growth(scored: Predictions, clusters: Array | None) -> ErrorGrowth | None:
 _ANALYSES: dict[str, Callable[[Study, Array | None], Record]] = {
     "residuals": regression_fit,
     "classes": classification_fit,
+    "counts": count_fit,
 }

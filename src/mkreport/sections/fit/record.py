@@ -177,6 +177,49 @@ class ClassificationFit(Record):
     rmse: ClassVar[float | None] = None
 
 
+class Experience(Record):
+    """Some rows' actual count against the one that was expected of them."""
+
+    # For a level of a column.
+    column: str | None = None
+    level: Level | None = None
+    rows: int
+    # Without an exposure column, each row has 1.
+    exposure: float
+    actual: float
+    expected: float
+    ratio: Score
+    # That the ratio is not 1, adjusted for the other deciles or levels.
+    p_value: float
+
+    @property
+    def rate(self) -> float:
+        return self.actual / self.exposure
+
+    @property
+    def expected_rate(self) -> float:
+        return self.expected / self.exposure
+
+
+class CountFit(Record):
+    task: Literal["count"] = "count"
+    rows: int
+    total: Experience
+    # Tenths of the exposure, lowest predicted rate first; fewer where rows are few.
+    deciles: tuple[Experience, ...]
+    levels: tuple[Experience, ...]
+    # A count's variance over its mean: 1 for Poisson counts.
+    dispersion: float
+    neighbours: tuple[Neighbours, ...] = ()
+
+    calibration: ClassVar[Calibration | None] = None
+    gains: ClassVar[tuple[Decile, ...]] = ()
+    classes: ClassVar[tuple[ClassScores, ...]] = ()
+    bands: ClassVar[tuple[Band, ...]] = ()
+    is_exact: ClassVar[bool] = False
+    rmse: ClassVar[float | None] = None
+
+
 class Claim(Record):
     """How often a group's probabilities promise an outcome, and how often it comes.
 
@@ -264,6 +307,15 @@ class PoorCalibration(WarningFinding):
     predicted: float
     observed: float
     fault: CalibrationFault = "gap"
+
+
+class RatesOff(WarningFinding):
+    code: Literal["rates_off"] = "rates_off"
+    model: str
+    # All rows, one decile (1 has the lowest predicted rates), or one level.
+    where: Literal["total", "decile", "level"]
+    decile: int | None = None
+    part: Experience
 
 
 class GrowingErrors(NoteFinding):

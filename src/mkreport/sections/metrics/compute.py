@@ -14,7 +14,7 @@ from mkreport.record import Score
 from mkreport.sections.metrics.record import Denominators, Worked, WorkedResult, WorkedRow
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
-from mkreport.stats.rounding import magnitude, rounded_among
+from mkreport.stats.rounding import magnitude, rounded_among, to_digits
 from mkreport.stats.summaries import quantiles
 from mkreport.tasks.task import Predictions
 
@@ -87,6 +87,9 @@ def _unplaced_rows(scored: Predictions, seed: int) -> Array:
     shown: Array = rows[np.unique((np.array(_LOSS_SHARES) * len(rows)).astype(int))]
     if not losses[shown].any():  # show a mistake, if there is one
         shown[-1] = rows[-1]
+    events = rows[scored.actual[rows] > scored.task.lowest]
+    if len(events) and not np.isin(shown, events).any():  # and a count that is not zero
+        shown[-1] = events[len(events) // 2]
     return shown
 
 
@@ -99,6 +102,13 @@ def _rounded(scored: Predictions, rows: Array) -> Predictions:
         return replace(shown, probabilities=probabilities)
     if not scored.task.predicts_in_units:
         return shown
+    if scored.task.fit == "counts":
+        exposure, *counts = (
+            np.array([to_digits(value) for value in (rates * shown.exposure).tolist()])
+            for rates in (1, shown.actual, shown.predicted)
+        )
+        observed, expected = (count / exposure for count in counts)
+        return replace(shown, actual=observed, predicted=expected, exposure=exposure)
     size = magnitude(max(np.abs(scored.errors).mean(), 1e-4 * scored.actual.std(ddof=1)))
     actual = [round(a, 3 - size) for a in rounded_among(np.sort(scored.actual), shown.actual)]
     errors = [round(error, 1 - size) for error in shown.errors.tolist()]

@@ -96,4 +96,16 @@ def _error_parts(results: Results) -> Parts | None:
     return Parts(lines, tuple(shown(totals.get(name), at) for name, at in places.items()))
 
 
-_PARTS = {"residuals": _error_parts, "classes": _class_parts}
+def _count_parts(results: Results) -> Parts | None:
+    worked = results.worked
+    names = ("rows", "observed", "expected", "deviance", "squared", "absolute")
+    columns = [[row.figures[name] or 0.0 for row in worked.rows] for name in names]
+    places = [numbers.common_place([round(value, 9) for value in column]) for column in columns]
+    lines = tuple(
+        (str(number), *map(numbers.at_place, values, places))
+        for number, values in enumerate(zip(*columns, strict=True), 1)
+    )
+    return Parts(lines, tuple(numbers.exact(worked.totals[name], 7) for name in names))
+
+
+_PARTS = {"residuals": _error_parts, "counts": _count_parts, "classes": _class_parts}

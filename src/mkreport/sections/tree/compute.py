@@ -20,6 +20,7 @@ from mkreport.sections.study import Study
 from mkreport.sections.tree.record import Node, Pruning, PruningStep, Question
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import to_digits
+from mkreport.stats.summaries import with_mean_one
 from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Task
 
@@ -68,9 +69,8 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
     rule, flags_from = dataset.rule, None
     predictions = estimator.node_predictions(tree)
     if rule.is_asked:
-        flags_from = rule.cut(
-            estimator.predict_proba(encoder.transform(training))[:, task.positive]
-        )
+        probabilities = estimator.predict_proba(encoder.transform(training))[:, task.positive]
+        flags_from = rule.cut(probabilities, with_mean_one(dataset.weights[split.train]))
         cut = DecisionRule(np.inf if flags_from is None else flags_from)
         predictions = task.decide(tree.values, cut)
     paths = tree.estimator.decision_path(encoder.transform(training))
