@@ -103,7 +103,8 @@ def _build(job: Job, run: Run) -> Built:
     to_predict = _to_predict(job, source)
     sources = _sources(job, source, to_predict)
     inputs = _inputs(job, sources)
-    kinds = [*run.formats, *["predictions"] * bool(to_predict), *["rows"] * run.rows]
+    lists = ["predictions", *["flagged"] * job.spec.decision.is_set] if to_predict else []
+    kinds = [*run.formats, *lists, *["rows"] * run.rows]
     destination = Destination(run.output, job.name, kinds, inputs)
     keeps_history = job.spec.history is not None
     destination.check_replaceable()
@@ -234,12 +235,13 @@ def _planned(
     dataset = assemble(job.spec, {})
     _load_analysis(progress)
     from mkreport.plan.plan import plan_for
-    from mkreport.predict.new_table import read_new
+    from mkreport.predict.new_table import Layout, read_new
 
     def new_column(dataset: "Dataset", name: str) -> "Column | None":
         if to_predict is None:
             return None
-        new = read_new(to_predict, dataset, job.spec, Progress(), to_predict is source, False)
+        layout = Layout.of(dataset)
+        new = read_new(to_predict, layout, job.spec, Progress(), to_predict is source, False)
         return cells.labels if (cells := new.table.get(name)) else None
 
     progress.stage("Planning")
@@ -269,9 +271,9 @@ def _read_new(
     if to_predict is None:
         return None
     progress.stage("Reading the rows to predict")
-    from mkreport.predict.new_table import read_new
+    from mkreport.predict.new_table import Layout, read_new
 
-    return read_new(to_predict, dataset, job.spec, progress, is_own=to_predict is source)
+    return read_new(to_predict, Layout.of(dataset), job.spec, progress, to_predict is source)
 
 
 def _load_analysis(progress: Progress) -> None:
@@ -299,7 +301,7 @@ def _results(
     from mkreport.pipeline import Identity, analyse
     from mkreport.predict.exports import Exports
 
-    results, examined = analyse(
+    results, examined, listing = analyse(
         job.spec,
         plan,
         Identity(job.name, stamp, build_time(), job.command, style),
@@ -308,8 +310,9 @@ def _results(
         folder=job.folder if job.spec_file else None,
         jobs=run.jobs,
         scheduler=run.scheduler,
+        new=new,
     )
-    return results, Exports(examined, job.spec, results.verdict, run.jobs, new)
+    return results, Exports(examined, job.spec, results.verdict, run.jobs, listing)
 
 
 def _write(

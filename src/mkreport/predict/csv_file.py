@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.predict.intervals import PredictionIntervals
+from mkreport.stats.resamples import Array
 from mkreport.reading.table import Cells
 from mkreport.tasks.task import Output, Task
 from mkreport.text import match_key
@@ -21,6 +22,7 @@ _NEEDS_QUOTES = r'[",;\t\r\n]'
 _LARGEST_WHOLE = 2.0**63
 _SUFFIX = "_mkreport"
 _CELLS_PER_SPAN = 500_000
+_FEWEST_DIGITS, _MOST_DECIMALS = 3, 300
 
 
 def header_line(names: Sequence[str]) -> bytes:
@@ -91,16 +93,43 @@ def spans(rows: int, width: int) -> list[slice]:
 
 
 def prediction_columns(
-    task: Task, classes: Sequence[object], found: Output, intervals: PredictionIntervals | None
+    task: Task, classes: Sequence[object], found: Output, limits: tuple[Array, Array] | None
 ) -> dict[str, Any]:
     """Each prediction with its interval or probabilities. `classes` has what to show for each."""
     columns = {"predicted": task.decoded(found.values, classes)}
-    if intervals is not None:
-        columns["low"], columns["high"] = intervals.around(found.values)
+    if limits is not None:
+        columns["low"], columns["high"] = limits
     if found.probabilities is not None:
         for label, column in zip(task.classes, found.probabilities.T, strict=True):
             columns[f"probability_{label}"] = column
     return columns
+
+
+def rounded_columns(columns: dict[str, Any], decimals: int) -> dict[str, Any]:
+    """Figures to that many decimals, or to more where a small one would keep under three digits."""
+
+    def rounded(values: Array) -> Array:
+        sizes = np.log10(np.abs(values), where=values != 0, out=np.zeros(len(values)))
+        places = (_FEWEST_DIGITS - 1 - np.floor(sizes)).clip(max=decimals + 2 * _FEWEST_DIGITS)
+        scale = 10.0 ** places.clip(decimals, _MOST_DECIMALS)
+        found: Array = np.rint(values * scale) / scale + 0.0
+        return found
+
+    return {
+        name: rounded(c) if isinstance(c, np.ndarray) and c.dtype.kind == "f" else c
+        for name, c in columns.items()
+    }
+
+
+def frame_of(parts: Iterable[dict[str, Any]], index: Any) -> Any:
+    """The columns of those spans as one DataFrame, on `index` if it is given."""
+
+    def series(column: Any) -> Any:
+        return column if isinstance(column, np.ndarray) else column.to_pandas()
+
+    frames = [pd.DataFrame({name: series(c) for name, c in part.items()}) for part in parts]
+    frame = pd.concat(frames, ignore_index=True)
+    return frame if index is None else frame.set_axis(index)
 
 
 def free_names(added: Iterable[str], taken: Iterable[str]) -> list[str]:

@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted
 from mkreport.errors import MkreportError, cause_of
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
-from mkreport.predict.cautions import Usual
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.schema import NewRows, Schema, frame_columns
 from mkreport.reading.table import Cells
@@ -35,7 +34,7 @@ class OwnColumn:
     @classmethod
     def of(cls, series: Any, column: Column) -> Self:
         """`series` is the training column as the estimator got it, and `column` as it was read."""
-        typical = series.iloc[Usual.of(column).typical_row(column)]
+        typical = series.iloc[_typical_row(column)]
         if column.levels is None:
             return cls(series.name, series.dtype, typical)
         codes, rows = np.unique(column.values, return_index=True)
@@ -77,6 +76,16 @@ class OwnColumn:
         with suppress(TypeError, ValueError):  # such as a missing value among whole numbers
             return series.astype(self.dtype)
         return series.infer_objects()
+
+
+def _typical_row(column: Column) -> int:
+    """The index of a row that holds the median, or the commonest level."""
+    present = np.sort(column.values[~column.gaps])
+    if not len(present):
+        return 0
+    is_number = column.levels is None
+    typical = present[(len(present) - 1) // 2] if is_number else np.bincount(present).argmax()
+    return int(np.argmax(column.values == typical))
 
 
 class SchemaModel(BaseEstimator):

@@ -39,9 +39,10 @@ class Examined:
     importance: Sequence[JointImportance]
     # The keys of the models that could predict instead.
     others: tuple[str, ...]
+    spec: Spec
 
     @classmethod
-    def of(cls, evaluation: Evaluation, results: Results) -> Self:
+    def of(cls, evaluation: Evaluation, results: Results, spec: Spec) -> Self:
         key, plan = results.examined, evaluation.plan
         shown = evaluation.held_out(key)
         saw_all = len(plan.final.train) == len(plan.dataset.target)
@@ -50,33 +51,50 @@ class Examined:
             dataset=plan.dataset,
             candidate=evaluation.candidates[key],
             validation=plan.validation,
-            held_out=HeldOut(plan.dataset, shown, evaluation.assessed[key].get("cv", shown)),
+            held_out=HeldOut(
+                plan.dataset,
+                shown,
+                evaluation.assessed[key].get("cv", shown),
+                in_time_order=plan.validation.is_forward,
+                holdout_is_random=plan.protocol.holdout_is_random,
+            ),
             final=evaluation.fits[key].final.model if saw_all else None,
             importance=results.drivers.shown if results.drivers else (),
             others=tuple(k for k in able if k not in BASELINES),
+            spec=spec,
         )
 
     @cached_property
     def fitted(self) -> FittedModel:
         dataset = self.dataset
         training = FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
-        usual = {column.name: Usual.of(column) for column in dataset.features}
+        usual = {c.name: Usual.of(c, _follows_time(c, dataset)) for c in dataset.features}
         with local_workers(1):
             model = self.final or self._refitted(training)
-            with refusal_explained(model):
-                explainer = Explainer.of(
+            try:
+                explainer = explainer_of(
                     model, self.candidate.kind, training, usual, self.importance
                 )
+            except Exception:
+                if not model.user_supplied:
+                    raise
+                explainer = Explainer()  # it may refuse combinations of values that never occur
+        cost, benefit = self.spec.decision.cost, self.spec.decision.benefit
         return FittedModel(
             estimator=with_schema(model, dataset.schema, training),
             task=dataset.task,
+            class_values=dataset.class_values,
+            layout=Layout.of(dataset),
             rule=dataset.rule,
+            prices=None if cost is None or benefit is None else (cost, benefit),
             intervals=self.held_out.intervals,
+            calibration=self.held_out.calibration,
             explainer=explainer,
             usual=usual,
-            target=dataset.summary.target,
             target_is_never_negative=bool(dataset.target.min() >= 0),
             labels=dataset.summary.labels,
+            decimals=self.held_out.decimals,
+            kept=tuple(self.spec.data.keep),
         )
 
     def _refitted(self, training: FeatureRows) -> TableModel:
@@ -93,3 +111,17 @@ class Examined:
             raise MkreportError(
                 f"the model {key!r} could not be fitted on every row ({cause_of(error)})."
             ) from error
+
+
+def _follows_time(column: Column, dataset: Dataset) -> bool:
+    """Whether it is a part of a date, or holds one value in each period."""
+    sources = {feature.name: feature.derived_from for feature in dataset.summary.features}
+    if sources.get(column.name) in dataset.date_columns:
+        return True
+    if dataset.time is None:
+        return False
+    if column.name == dataset.time.name:
+        return True
+    is_same_period = np.diff(dataset.time.values) == 0
+    changes = np.diff(np.nan_to_num(column.values)) != 0
+    return bool(is_same_period.mean() > 0.5 and not changes[is_same_period].any())

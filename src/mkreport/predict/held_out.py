@@ -1,7 +1,7 @@
 """The rows behind the report's headline figures, each with its held-out prediction."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -17,8 +17,13 @@ from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect
 from mkreport.tasks.task import Output
 
-# How rarely a holdout would by chance stray as far from nine in ten.
+# How rarely a holdout would by chance fall as far short of nine in ten.
 _REFUTED = 0.01
+_DECIMALS_OF_PROBABILITY = 4
+# Of the target's standard deviation, for a model that makes no errors.
+_FINEST = 1e-4
+# Enough to learn ranges from, and quick.
+_MOST_ERRORS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,22 +33,45 @@ class HeldOut:
     dataset: Dataset
     shown: Assessment
     folds: Assessment
+    in_time_order: bool
+    holdout_is_random: bool
 
     @cached_property
     def intervals(self) -> PredictionIntervals | None:
-        """Learnt from the folds' errors, or from the holdout's if it refutes their coverage."""
+        """Learnt from the folds' errors, and widened by the holdout's if too few of those fit."""
         if not self.dataset.task.has_prediction_intervals:
             return None
-        intervals = _intervals_from(self.folds)
+        intervals = self._intervals_from(self.folds)
         if self.shown is self.folds:
             return intervals
         scored = self.shown.scored[0]
-        low, high = intervals.around(scored.predicted)
+        low, high = intervals.around(scored.predicted, self._features(self.shown.sample.rows[0]))
         covered = (low <= scored.actual) & (scored.actual <= high)
         clusters = scored.clusters
         rows = round(len(covered) / design_effect(covered * 1.0, clusters))
-        test = binomtest(round(covered.mean() * rows), rows, COVERAGE)
-        return _intervals_from(self.shown) if test.pvalue < _REFUTED else intervals
+        test = binomtest(round(covered.mean() * rows), rows, COVERAGE, alternative="less")
+        if test.pvalue >= _REFUTED:
+            return intervals
+        return replace(intervals, later=self._intervals_from(self.shown))
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """Of the folds, unless the holdout is of other rows: then it says more about new ones."""
+        task = self.dataset.task
+        if not self.dataset.rule.is_asked:
+            return None
+        scored = (self.folds if self.holdout_is_random else self.shown).scored[0]
+        chances = task.outputs(Output(scored.predicted, scored.probabilities))[:, task.positive]
+        return Calibration.learnt(scored, chances, self.in_time_order)
+
+    @property
+    def decimals(self) -> int:
+        """Enough for three digits of a usual error, or for four of a probability."""
+        if not self.dataset.task.predicts_in_units:
+            return _DECIMALS_OF_PROBABILITY
+        scored = self.shown.scored[0]
+        size = max(np.median(np.abs(scored.errors)), _FINEST * scored.actual.std())
+        return max(2 - magnitude(float(size)), 0)
 
     @property
     def positions(self) -> Array:
@@ -51,13 +79,14 @@ class HeldOut:
         positions: Array = self.dataset.origin.positions[self.shown.sample.rows[0][self._order]]
         return positions
 
-    def columns(self, classes: Sequence[object]) -> dict[str, Any]:
+    def columns(self, classes: Sequence[object], decimals: int | None = None) -> dict[str, Any]:
         """The columns of the scored rows, in the source's order, from the first round of folds.
 
-        `classes` has what to show for each class.
+        `classes` has what to show for each class. Predictions are rounded if `decimals` is given.
         """
         dataset, scored, order = self.dataset, self.shown.scored[0], self._order
-        table = dataset.origin.table.take(self.shown.sample.rows[0][order])
+        rows = self.shown.sample.rows[0][order]
+        table = dataset.origin.table.take(rows)
         origin = {"line": pa.array(table.lines)}
         if table.file_of_row is not None and np.ptp(table.file_of_row) > 0:
             origin = {"file": pa.array(table.files).take(table.file_of_row), **origin}
@@ -65,7 +94,9 @@ class HeldOut:
         found = Output(scored.predicted, scored.probabilities).take(order)
         outcome = {"actual": dataset.task.decoded(scored.actual[order], classes)}
         if scored.has_labels:
-            outcome |= prediction_columns(dataset.task, classes, found, self.intervals)
+            limits = self.intervals and self.intervals.around(found.values, self._features(rows))
+            added = prediction_columns(dataset.task, classes, found, limits)
+            outcome |= added if decimals is None else rounded_columns(added, decimals)
         if scored.scores is not None:
             outcome["score" if scored.has_labels else "predicted"] = scored.own_scores[order]
 
@@ -80,10 +111,14 @@ class HeldOut:
         files = np.zeros(len(rows)) if table.file_of_row is None else table.file_of_row[rows]
         return np.lexsort((table.lines[rows], files))
 
+    def _features(self, rows: Array) -> FeatureRows:
+        return FeatureRows.of_dataset(self.dataset, rows)
 
-def _intervals_from(stage: Assessment) -> PredictionIntervals:
-    return PredictionIntervals.learnt(
-        np.concatenate([scored.actual for scored in stage.scored]),
-        np.concatenate([scored.predicted for scored in stage.scored]),
-        len(stage.sample.rows[0]),
-    )
+    def _intervals_from(self, stage: Assessment) -> PredictionIntervals:
+        step = len(stage.sample.rows[0]) // _MOST_ERRORS + 1
+        return PredictionIntervals.learnt(
+            np.concatenate([scored.actual[::step] for scored in stage.scored]),
+            np.concatenate([scored.predicted[::step] for scored in stage.scored]),
+            len(stage.sample.rows[0][::step]),
+            self._features(np.concatenate([rows[::step] for rows in stage.sample.rows])),
+        )

@@ -1,10 +1,13 @@
 """90% prediction intervals, learnt from held-out errors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.special import ndtri
 
+from mkreport.models.features import FeatureRows
+from mkreport.reading.column import GAP, Column
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import quantiles
 
@@ -16,6 +19,12 @@ _FEWEST_IN_PILE = 3
 _ROWS_PER_SIZE_BAND, _ROWS_PER_TAIL_BAND = 30, 100
 # Of the mean error over all rows, for a band that is predicted perfectly.
 _LEAST_SIZE = 1e-3
+FEWEST_ROWS_TO_WIDEN = 10
+_MOST_WIDENINGS, _LEAST_FACTOR = 12, 1.15
+# The chance that any level is widened for, where errors are alike in all.
+_FALSE_ALARMS = 0.05
+# Errors are capped at this quantile, so that one wild row does not widen its whole level.
+_CAPPED_FROM = 0.99
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +64,15 @@ class _Side:
         return limits
 
 
+@dataclass(frozen=True)
+class Widening:
+    """Rows with this level's code, or with GAP a missing value, err `factor` times as much."""
+
+    column: str
+    code: int
+    factor: float
+
+
 @dataclass(frozen=True, eq=False)
 class PredictionIntervals:
     """Errors are divided by their usual size at that prediction, and the tails taken of those.
@@ -67,16 +85,19 @@ class PredictionIntervals:
     above: _Side
     # 0 for a target that is never negative.
     floor: float
+    widenings: tuple[Widening, ...] = ()
+    # Learnt from a holdout that these held too little of. A range then spans both.
+    later: "PredictionIntervals | None" = None
 
     @classmethod
-    def learnt(cls, actual: Array, predicted: Array, rows: int) -> Self:
+    def learnt(
+        cls, actual: Array, predicted: Array, rows: int, features: FeatureRows | None = None
+    ) -> Self:
         """`rows` counts each row once, however many rounds of folds predicted it."""
         errors = actual - predicted
-        middles, bands = _bands(predicted, max(rows // _ROWS_PER_SIZE_BAND, 2))
-        sizes = np.array([np.abs(errors[band]).mean() for band in bands])
-        sizes = np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0)
-        # The highest predictions lie far beyond their band's middle, and may err the most.
-        size = _Curve(middles, sizes, (sizes[-1] - sizes[0]) / (np.ptp(middles) or 1.0))
+        widenings = () if features is None else _widenings(errors, predicted, rows, features)
+        errors = errors / _factors(widenings, features)
+        size = _size(errors, predicted, rows)
         scaled, ends = errors / size.at(predicted), np.array([actual.min(), actual.max()])
         middles, bands = _bands(predicted, rows // _ROWS_PER_TAIL_BAND)
         tails, piles = np.empty((2, len(bands), 2))
@@ -86,17 +107,96 @@ class PredictionIntervals:
             piles[index] = (shares >= _TAIL) & (shares * count >= _FEWEST_IN_PILE)
             # Nothing lies beyond a pile, so the other tail may leave out twice as much.
             tails[index] = _tails(scaled[band], count, _TAIL * (1 + piles[index, ::-1]))
+        floor = 0.0 if ends[0] >= 0 else -np.inf
+        ends = np.where(piles.any(axis=0), ends, 0.0)  # an end with no pile is one row's value
         below, above = (
             _Side(_Curve(middles, tails[:, side]), _Curve(middles, piles[:, side]), ends[side])
             for side in (0, 1)
         )
-        return cls(size, below, above, 0.0 if ends[0] >= 0 else -np.inf)
+        return cls(size, below, above, floor, widenings)
 
-    def around(self, predicted: Array) -> tuple[Array, Array]:
+    def around(self, predicted: Array, features: FeatureRows | None = None) -> tuple[Array, Array]:
         """The low and high limits. They hold the prediction, even where the model is biased."""
-        size = self.size.at(predicted)
+        size = self.size.at(predicted) * _factors(self.widenings, features)
         low, high = (side.at(predicted, size).clip(self.floor) for side in (self.below, self.above))
-        return np.minimum(low, predicted), np.maximum(high, predicted)
+        lowest, highest = self.later.around(predicted, features) if self.later else (predicted,) * 2
+        return np.minimum(low, lowest), np.maximum(high, highest)
+
+
+def widened(
+    limits: tuple[Array, Array], predicted: Array, deviation: Array, trend: Array, floor: float
+) -> tuple[Array, Array]:
+    """Allow for a further error with that standard deviation, and for a trend that may go on."""
+    margin = ndtri(1 - _TAIL) * deviation
+    low = predicted - np.hypot(predicted - limits[0], margin) + np.minimum(trend, 0)
+    high = predicted + np.hypot(limits[1] - predicted, margin) + np.maximum(trend, 0)
+    is_same = (deviation == 0) & (trend == 0)  # to the last digit, where values pile up at a limit
+    low = np.minimum(low.clip(floor), limits[0])
+    return np.where(is_same, limits[0], low), np.where(is_same, limits[1], high)
+
+
+def _size(errors: Array, predicted: Array, rows: int) -> _Curve:
+    middles, bands = _bands(predicted, max(rows // _ROWS_PER_SIZE_BAND, 2))
+    sizes = np.array([np.abs(errors[band]).mean() for band in bands])
+    sizes = np.maximum(sizes, _LEAST_SIZE * np.abs(errors).mean() or 1.0)
+    # The highest predictions lie far beyond their band's middle, and may err the most.
+    return _Curve(middles, sizes, (sizes[-1] - sizes[0]) / (np.ptp(middles) or 1.0))
+
+
+def _codes(column: Column) -> Array:
+    """A category's codes or, for a number, GAP where it is missing and 0 elsewhere."""
+    return np.where(column.gaps, GAP, 0) if column.levels is None else column.values
+
+
+def _factors(widenings: tuple[Widening, ...], features: FeatureRows | None) -> Array | float:
+    factors: Array | float = 1.0
+    for each in widenings:
+        assert features is not None
+        factors = factors * np.where(_codes(features[each.column]) == each.code, each.factor, 1)
+    return factors
+
+
+def _widenings(
+    errors: Array, predicted: Array, rows: int, features: FeatureRows
+) -> tuple[Widening, ...]:
+    """One at a time, the level or missing value whose errors are most clearly the larger.
+
+    A group that is found again has its factor raised: the size at each prediction had absorbed
+    some of its errors.
+    """
+    codes = {name: _codes(features[name]) + 1 for name in features.columns}
+    counts = {name: np.bincount(each) for name, each in codes.items()}
+    repeats, found = len(errors) / rows, dict[tuple[str, int], float]()
+    groups = [
+        (name, code)
+        for name, sizes in counts.items()
+        for code in np.flatnonzero(
+            np.minimum(sizes, len(errors) - sizes) >= FEWEST_ROWS_TO_WIDEN * repeats
+        ).tolist()
+    ]
+    if not groups:
+        return ()
+    inside = np.array([counts[name][code] for name, code in groups])
+    outside, names = len(errors) - inside, {name for name, _ in groups}
+    for _ in range(_MOST_WIDENINGS):
+        sizes = np.abs(errors) / _size(errors, predicted, rows).at(predicted)
+        sizes = sizes.clip(max=quantiles(sizes, [_CAPPED_FROM])[0])
+        sums = {name: np.bincount(codes[name], sizes) for name in names}
+        own = np.array([sums[name][code] for name, code in groups])
+        ratios = (own / inside + _LEAST_SIZE) / ((sizes.sum() - own) / outside + _LEAST_SIZE)
+        noise = (sizes.std() / (sizes.mean() or 1) or 1) * np.sqrt(repeats / inside + repeats / outside)
+        clearness = np.log(ratios) / noise
+        # There is cause to expect larger errors where a value is missing, so less proof is asked.
+        is_expected = np.array([code == 0 or (name, code) in found for name, code in groups])
+        needed = -ndtri(_FALSE_ALARMS / np.where(is_expected, is_expected.sum(), len(groups)))
+        is_wider = (clearness > needed) & (ratios > _LEAST_FACTOR)
+        if not is_wider.any():
+            break
+        best = int(np.argmax(clearness * is_wider))
+        name, code = groups[best]
+        found[name, code] = found.get((name, code), 1.0) * float(ratios[best])
+        errors = errors / np.where(codes[name] == code, ratios[best], 1)
+    return tuple(Widening(name, code - 1, factor) for (name, code), factor in found.items())
 
 
 def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,33 +11,45 @@ import pyarrow as pa
 from mkreport.errors import cause_of
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
-from mkreport.predict.cautions import OddRows, Usual, odd_cells
+from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
 from mkreport.predict.csv_file import prediction_columns, spans
 from mkreport.predict.estimator import SchemaModel, refusal_explained
-from mkreport.predict.intervals import PredictionIntervals
-from mkreport.predict.reasons import REASONS, Explainer, Reasons, is_capped
+from mkreport.predict.expected import Calibration
+from mkreport.predict.intervals import FEWEST_ROWS_TO_WIDEN, PredictionIntervals, widened
+from mkreport.predict.new_table import Layout
+from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
 from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
-from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.tasks.decision_rule import DecisionRule, ranked
 from mkreport.tasks.task import Output, Task
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """All that predicting needs, and no rows."""
+    """All that predicting needs, and no rows. But for the estimator, it is plain data."""
 
     estimator: SchemaModel
     task: Task
+    # Each class as the training table had it.
+    class_values: tuple[Any, ...]
+    layout: Layout
     rule: DecisionRule
+    # The cost of acting on a row, and the benefit of a hit.
+    prices: tuple[float, float] | None
     intervals: PredictionIntervals | None
+    # None without a decision.
+    calibration: Calibration | None
     explainer: Explainer
     usual: Mapping[str, Usual]
-    target: str
     target_is_never_negative: bool
     labels: Mapping[str, Label]
+    # To which a CSV file rounds predictions.
+    decimals: int
+    # The columns that may hold one value throughout a list, or only new ones.
+    kept: tuple[str, ...] = ()
 
     @property
     def schema(self) -> Schema:
@@ -44,24 +57,29 @@ class FittedModel:
 
     @property
     def wording(self) -> Wording:
-        came_fitted = self.estimator.model_.is_frozen
-        return Wording(self.task, self.target, self.labels, self.schema, self.usual, came_fitted)
+        target, came_fitted = self.layout.target, self.estimator.model_.is_frozen
+        return Wording(self.task, target, self.labels, self.schema, self.usual, came_fitted)
 
     def predict(
         self, new: NewRows, frame: Any, progress: Progress, jobs: int | None = None
     ) -> "Predicted":
         """`frame` is the caller's own, if the rows came from one."""
+        leading = self.explainer.leading
+        sources = {f.name: f.source for f in (*self.schema.features, *self.schema.own_features)}
+        refuse_broken(new, {d.name: sources[d.name] for d in leading}, self.usual, self.kept)
         model, features = self.estimator.model_, self.estimator.features_of(new, frame)
-        width = self.explainer.typical.shape[1]
+        width = 0 if model.encoder_ is None else model.encoder_.width_
         parts = spans(len(new), max(width, len(new.table.columns), len(self.task.output_names)))
         with local_workers(jobs if len(parts) > 1 else 1):
             found = self._predictions(features, parts)
             reasons = self._reasons(features, found, parts, progress)
+        flat = [driver.name for driver in leading if driver.slope is not None]
         odd = [
-            *odd_cells(new, model.columns_given(features), self.usual),
+            *odd_cells(new, model.columns_given(features), self.usual, flat),
             *self._odd_predictions(found.values),
         ]
-        return Predicted(self, new, features, parts, found, reasons, odd)
+        limits = self._limits(new, features, found.values)
+        return Predicted(self, new, features, parts, found, limits, reasons, odd)
 
     def _predictions(self, features: FeatureRows, parts: list[slice]) -> Output:
         model = self.estimator.model_
@@ -74,28 +92,59 @@ class FittedModel:
         # A capacity is for the whole list.
         return Output(self.task.labelled(found, self.rule), found.probabilities)
 
+    def _limits(
+        self, new: NewRows, features: FeatureRows, predicted: Array
+    ) -> tuple[Array, Array] | None:
+        """The ranges, widened for what no held-out row could show."""
+        if self.intervals is None:
+            return None
+        variance, trend = np.zeros((2, len(new)))
+        for driver in self.explainer.drivers:
+            column, usual = features[driver.name], self.usual[driver.name]
+            is_rare = usual.distribution.missing < FEWEST_ROWS_TO_WIDEN
+            unknown = (column.gaps & is_rare) | new.unseen.get(driver.name, False)
+            variance += unknown * driver.strength**2
+            if driver.slope is not None:
+                trend += driver.slope * usual.excess(column.values)
+        deviation = np.sqrt(variance) * (predicted if self.explainer.in_logs else 1)
+        limits = self.intervals.around(predicted, features)
+        return widened(limits, predicted, deviation, trend, self.intervals.floor)
+
     def _reasons(
         self, features: FeatureRows, found: Output, parts: list[slice], progress: Progress
-    ) -> list[Reasons] | None:
+    ) -> Reasons:
+        model, only_raising = self.estimator.model_, self._is_claimed(found)
+
         def explain(span: slice) -> Reasons:
-            rows = np.arange(span.start, span.stop)
-            return self.explainer.reasons(features.take(span), found.take(rows), self.usual)
+            own, part = features.take(span), found.take(np.arange(span.start, span.stop))
+            return self.explainer.reasons(model, own, part, only_raising[span], self.usual)
 
         try:
-            return list(each(explain, [(span,) for span in parts]))
+            reasons = list(each(explain, [(span,) for span in parts]))
         except Exception as error:
-            if not self.estimator.model_.user_supplied:
+            if not model.user_supplied:
                 raise
             # A user's model may refuse combinations of values that never occur.
             progress.notice(f"the model gives no reasons for its predictions ({cause_of(error)}).")
-            return None
+            shape = (len(features), REASONS)
+            return Reasons(np.full(shape, -1), np.zeros(shape))
+        return Reasons(np.vstack([r.columns for r in reasons]), np.vstack([r.moves for r in reasons]))
+
+    def _is_claimed(self, found: Output) -> Array:
+        """Whether each row is, or in some list could be, given the class that is explained."""
+        if self.task.reasons_state == "amount":
+            return np.zeros(len(found.values), dtype=bool)
+        if self.rule.is_asked and found.probabilities is not None:
+            return self.rule.reach(found.probabilities[:, self.task.positive])
+        claimed: Array = found.values == self.task.explained_outputs(found.values)
+        return claimed
 
     def _odd_predictions(self, predicted: Array) -> list[OddRows]:
         negative = (predicted < 0) & self.target_is_never_negative
-        capped = is_capped(self.estimator.model_, predicted)
+        capped = predicted >= self.explainer.cap
         return [
-            OddRows(self.target, "negative", np.flatnonzero(negative)),
-            OddRows(self.target, "capped", np.flatnonzero(capped)),
+            OddRows(self.layout.target, "negative", np.flatnonzero(negative)),
+            OddRows(self.layout.target, "capped", np.flatnonzero(capped)),
         ]
 
 
@@ -108,35 +157,43 @@ class Predicted:
     features: FeatureRows
     spans: Sequence[slice]
     found: Output
-    # One for each span; None if the model gives none.
-    reasons: Sequence[Reasons] | None
+    limits: tuple[Array, Array] | None
+    reasons: Reasons
     odd: Sequence[OddRows]
 
-    @property
+    @cached_property
     def flags(self) -> Array | None:
         """Whether each row is flagged; None without a decision."""
         return self.found.values == self.model.task.positive if self.model.rule.is_asked else None
+
+    @cached_property
+    def ranks(self) -> Array | None:
+        """Each row's place from 1, likeliest first; None where no probability ranks the rows."""
+        task, probabilities = self.model.task, self.found.probabilities
+        if not task.ranks_rows or probabilities is None:
+            return None
+        return np.argsort(ranked(probabilities[:, task.positive])) + 1
 
     @property
     def doubtful_rows(self) -> int:
         return len(np.unique(np.concatenate([odd.rows for odd in self.odd])))
 
     def parts(self, doubt: str, classes: Sequence[object]) -> Iterator[dict[str, Any]]:
-        """The added columns of each span, as NumPy or Arrow arrays.
+        """The added columns of each span."""
+        return (self.columns(np.arange(s.start, s.stop), doubt, classes) for s in self.spans)
+
+    def columns(self, rows: Array, doubt: str, classes: Sequence[object]) -> dict[str, Any]:
+        """The added columns of those rows, as NumPy or Arrow arrays.
 
         `doubt` is a caution for every row, and `classes` has what to show for each class.
         """
-        flags, model, wording = self.flags, self.model, self.model.wording
-        for index, span in enumerate(self.spans):
-            rows = np.arange(span.start, span.stop)
-            columns = prediction_columns(
-                model.task, classes, self.found.take(rows), model.intervals
-            )
-            if flags is not None:
-                columns["flagged"] = flags[span]
-            if self.reasons is None:
-                reasons = [pa.repeat("", len(rows))] * REASONS
-            else:
-                reasons = wording.reasons(self.reasons[index], self.features.take(span))
-            columns |= {f"reason_{rank}": texts for rank, texts in enumerate(reasons, 1)}
-            yield columns | {"caution": wording.cautions(self.odd, self.new, span, doubt)}
+        model, wording, found = self.model, self.model.wording, self.found.take(rows)
+        limits = self.limits and (self.limits[0][rows], self.limits[1][rows])
+        columns = prediction_columns(model.task, classes, found, limits)
+        for name, values in (("rank", self.ranks), ("flagged", self.flags)):
+            if values is not None:
+                columns[name] = values[rows]
+        reasons = Reasons(self.reasons.columns[rows], self.reasons.moves[rows])
+        texts = wording.reasons(reasons, model.explainer, self.features.take(rows), found)
+        columns |= {f"reason_{rank}": text for rank, text in enumerate(texts, 1)}
+        return columns | {"caution": wording.cautions(self.odd, self.new, rows, doubt)}

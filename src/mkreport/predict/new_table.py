@@ -1,7 +1,7 @@
 """The table to predict: fetched from its source, and read as the training table was."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,9 +23,24 @@ class NewTable:
     frame: Any = None
 
 
+@dataclass(frozen=True)
+class Layout:
+    """The training table's columns: all of them, and those that a new table must have."""
+
+    columns: tuple[str, ...]
+    needed: tuple[str, ...]
+    target: str
+    group: str | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> Self:
+        summary, group = dataset.summary, dataset.group.name if dataset.group else None
+        return cls(tuple(summary.columns), dataset.schema.columns, summary.target, group)
+
+
 def read_new(
     source: Source,
-    dataset: Dataset,
+    layout: Layout,
     spec: Spec,
     progress: Progress,
     is_own: bool = False,
@@ -34,12 +49,12 @@ def read_new(
     """Of the report's own table, only the rows that have no target are taken."""
     try:
         if is_own:
-            table = _without_target(source, dataset, spec)
+            table = _without_target(source, layout, spec)
         else:
-            table = source.read(spec, progress, dataset.summary.columns)
+            table = source.read(spec, progress, layout.columns)
             if not spec.data.header and table.from_text:
-                _check_places(table, dataset)
-        needed = dataset.schema.columns if needs_features else ()
+                _check_places(table, layout)
+        needed = layout.needed if needs_features else ()
         require_columns(needed, [cells.name for cells in table.columns])
         if not len(table):
             raise MkreportError("it has no rows. Check that the export worked.")
@@ -50,10 +65,10 @@ def read_new(
     return NewTable(table, None if frame is None else frame.iloc[table.lines - 1])
 
 
-def _check_places(table: Table, dataset: Dataset) -> None:
+def _check_places(table: Table, layout: Layout) -> None:
     """Without names, a column that is left out would shift the later ones unnoticed."""
-    first, last = dataset.summary.columns, table.columns[-1].name
-    expected = [first[-1], *first[-2:-1] * (first[-1] == dataset.summary.target)]
+    first, last = layout.columns, table.columns[-1].name
+    expected = [first[-1], *first[-2:-1] * (first[-1] == layout.target)]
     if last not in expected and len(table.columns) < len(first):
         raise MkreportError(
             f"with --no-header its columns must stand where the first table has them, and it "
@@ -61,14 +76,14 @@ def _check_places(table: Table, dataset: Dataset) -> None:
         )
 
 
-def _without_target(source: Source, dataset: Dataset, spec: Spec) -> Table:
+def _without_target(source: Source, layout: Layout, spec: Spec) -> Table:
     table = source.read(spec, Progress())  # what there is to say of it has been said
     target = replace(table, columns=(table.find(spec.data.target, "the target"),))
     typed = type_table(target, spec.data, {})
     rows = np.flatnonzero(typed.gaps(typed.table.columns[0]))
     if not len(rows):
         raise MkreportError(
-            f"it is the report's own table, and no row lacks its {dataset.summary.target!r}. For "
+            f"it is the report's own table, and no row lacks its {layout.target!r}. For "
             "the held-out predictions of those rows, use --rows."
         )
     return table.take(rows)

@@ -1,201 +1,165 @@
-"""A row's reasons: how far its prediction would move if one column held its typical value."""
+"""A row's reasons: how far each column moves its prediction, against that column's average.
+
+A number's average is its mean. A category's is the mix of its levels, so a level that nearly every
+row has is never a reason, and the commonest of several can be.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mkreport.catalog import BUILT_INS
-from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import Usual
-from mkreport.sections.drivers.record import JointImportance
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
 
 REASONS = 3
-# Unless the model is linear, each leading column costs one more prediction of every row.
-_MOST_LEADING = 12
-_LEAST_SHARE_OF_IMPORTANCE = 0.01
 _CELLS_PER_CALL = 1_000_000
-_SAMPLE_ROWS = 2_000
-# A move below this share of the predictions' standard deviation is no reason.
-_NEGLIGIBLE = 1e-3
+# Of a column's spread: a number so near the average would be a puzzling reason, and is none.
+_NEAR_AVERAGE = 0.03
+# Of the strongest driver's strength: from here, a list cannot do without the column.
+_LEADING_SHARE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class StandIn:
+    """A part of a column's average: a number or a level's code, and its share of that average."""
+
+    value: float
+    share: float
+    # The column's block of the encoded matrix or, for a model that takes a frame, its one cell.
+    inputs: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Driver:
+    """A column that can be a reason. `index` is its place among those that the model is given."""
+
+    name: str
+    index: int
+    average: tuple[StandIn, ...]
+    # The root mean square of its moves in the training rows.
+    strength: float = 0.0
+    # For a number in which the model is flat beyond the training range: its trend within it.
+    slope: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Reasons:
-    """Each row's reasons, largest first: an index into `names` (-1 for none), and its move."""
+    """Each row's reasons, largest first: an index into the drivers (-1 for none), and its move."""
 
-    names: Sequence[str]
     columns: Array
     moves: Array
-    # The column of the task's outputs that each row's reasons are about.
-    outputs: Array
-    in_logs: bool
-    # Whether every column that the model uses was tried.
-    is_complete: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Explainer:
     """Computes reasons, in the target's units or their logarithm, or in log odds or probability."""
 
-    model: TableModel
-    # The columns that can be reasons, each with its index among those that the model is given.
-    leading: Mapping[str, int]
-    is_complete: bool
-    # One row of the model's inputs, with every column at its typical value.
-    typical: Any
+    drivers: tuple[Driver, ...] = ()
     # The coefficients, if the score is linear in the inputs.
-    weights: Array | None
-    in_logs: bool
-    in_log_odds: bool
-    least_move: float
+    weights: Array | None = None
+    in_logs: bool = False
+    in_log_odds: bool = False
+    # A smaller move is too trivial to give.
+    least_move: float = 0.0
+    # The log-linear model predicts no more than this, and a prediction held there has no reasons.
+    cap: float = np.inf
 
-    @classmethod
-    def of(
-        cls,
+    @property
+    def leading(self) -> list[Driver]:
+        """The drivers that are not far weaker than the strongest."""
+        strongest = max((driver.strength for driver in self.drivers), default=0)
+        least = max(_LEADING_SHARE * strongest, self.least_move)
+        return [driver for driver in self.drivers if driver.strength > least]
+
+    def reasons(
+        self,
         model: TableModel,
-        kind: str,
-        training: FeatureRows,
+        features: FeatureRows,
+        found: Output,
+        only_raising: Array,
         usual: Mapping[str, Usual],
-        importance: Sequence[JointImportance],
-    ) -> Self:
-        """`kind` is the model's key in the catalogue, if it is built in."""
-        spaced = np.linspace(0, len(training) - 1, min(len(training), _SAMPLE_ROWS)).astype(int)
-        sample = training.take(spaced)
-        typical = _typical_inputs(model, training, usual)
-        weights = _linear_weights(model, kind, typical.shape[1])
-        used = model.columns_used(sample)
-        leading = set(used if weights is not None else leading_columns(model, sample, importance))
-        found = model.predictions(model.prepared(sample))
-        in_logs = weights is not None and BUILT_INS[kind].logs_target
-        # Log odds still move where a probability is near 1, but a tree's 0 has none.
-        in_log_odds = found.probabilities is not None and bool(found.probabilities.min() > 0)
-        scores = _scores(model, found, model.task.explained_outputs(found.values), in_log_odds)
-        scores = np.log(scores) if in_logs else scores
-        return cls(
-            model=model,
-            leading={n: i for i, n in enumerate(model.columns_given(sample)) if n in leading},
-            is_complete=len(leading) == len(used),
-            typical=typical,
-            weights=weights,
-            in_logs=in_logs,
-            in_log_odds=in_log_odds,
-            least_move=_NEGLIGIBLE * scores.std() + 1e-12 * np.abs(scores).max(),
-        )
+    ) -> Reasons:
+        """`found` is the model's output. Rows marked `only_raising` get no reason against it."""
+        wanted = np.ones((len(features), len(self.drivers)), dtype=bool)
+        for place, driver in enumerate(self.drivers):
+            column, known = features[driver.name], usual[driver.name]
+            if column.levels is None:
+                is_near = np.abs(column.values - known.mean) < _NEAR_AVERAGE * known.spread
+                wanted[:, place] = ~is_near
+        moves = self.moves(model, features, found, wanted)
+        moves = np.pad(moves, [(0, 0), (0, max(REASONS - moves.shape[1], 0))])
+        sizes = np.where(only_raising[:, None], moves, np.abs(moves))
+        columns = np.argsort(-sizes, axis=1, kind="stable")[:, :REASONS]
+        is_reason = np.take_along_axis(sizes, columns, axis=1) > self.least_move
+        return Reasons(np.where(is_reason, columns, -1), np.take_along_axis(moves, columns, axis=1))
 
-    def reasons(self, features: FeatureRows, found: Output, usual: Mapping[str, Usual]) -> Reasons:
-        """`found` is what the model predicts for those rows."""
-        inputs = self.model.prepared(features)
-        outputs = self.model.task.explained_outputs(found.values)
-        moves = np.zeros((len(features), max(len(self.leading), REASONS)))
+    def moves(
+        self, model: TableModel, features: FeatureRows, found: Output, wanted: Array
+    ) -> Array:
+        """Each row's move by each driver, where that is `wanted`, and else 0."""
+        inputs, moves = model.prepared(features), np.zeros(wanted.shape)
         if self.weights is not None:
-            self._fill_terms(moves, inputs, self.weights)
-            moves[is_capped(self.model, found.values)] = 0
-        elif self.leading:
-            differs = [features[name].values != usual[name].typical for name in self.leading]
-            self._fill_moves(moves, inputs, np.column_stack(differs), found, outputs)
-        moves = np.nan_to_num(moves)
-        columns = np.argsort(-np.abs(moves), axis=1, kind="stable")[:, :REASONS]
-        moves = np.take_along_axis(moves, columns, axis=1)
-        columns = np.where(np.abs(moves) > self.least_move, columns, -1)
-        return Reasons(list(self.leading), columns, moves, outputs, self.in_logs, self.is_complete)
+            assert model.encoder_ is not None
+            for place, driver in enumerate(self.drivers):
+                block = model.encoder_.blocks_[driver.index]
+                average = driver.average[0].inputs @ self.weights[block]
+                moves[:, place] = inputs[:, block] @ self.weights[block] - average
+            moves[found.values >= self.cap] = 0
+        elif self.drivers:
+            parts = [(d, p, s) for p, d in enumerate(self.drivers) for s in d.average]
+            differs = [wanted[:, p] & (features[d.name].values != s.value) for d, p, s in parts]
+            changes = [(driver.index, stand_in.inputs) for driver, _, stand_in in parts]
+            drops = self.drops(model, inputs, found, changes, np.column_stack(differs))
+            for (_, place, stand_in), drop in zip(parts, drops.T, strict=True):
+                moves[:, place] += stand_in.share * drop
+        return np.where(wanted, np.nan_to_num(moves), 0)
 
-    def _fill_terms(self, moves: Array, inputs: Array, weights: Array) -> None:
-        assert self.model.encoder_ is not None
-        for column, block in enumerate(self.model.encoder_.blocks_):
-            moves[:, column] = (inputs[:, block] - self.typical[0, block]) @ weights[block]
-
-    def _fill_moves(
-        self, moves: Array, inputs: Any, differs: Array, found: Output, outputs: Array
-    ) -> None:
-        """Predict a row again for each of its leading columns that `differs` from the typical."""
-        model, indexes = self.model, list(self.leading.values())
-        scores = _scores(model, found, outputs, self.in_log_odds)
+    def drops(
+        self,
+        model: TableModel,
+        inputs: Any,
+        found: Output,
+        changes: Sequence[tuple[int, Any]],
+        wanted: Array,
+    ) -> Array:
+        """How far each row's score falls under each change: a column's index, and its inputs."""
+        outputs = model.task.explained_outputs(found.values)
+        scores, drops = self.scores(model, found, outputs), np.zeros(wanted.shape)
         # A row's variants lie together, which makes trees a fifth quicker.
-        all_rows, all_columns = np.nonzero(differs)
+        all_rows, all_changes = np.nonzero(wanted)
         step = max(_CELLS_PER_CALL // inputs.shape[1], 1)
         for start in range(0, len(all_rows), step):
-            rows, columns = all_rows[start : start + step], all_columns[start : start + step]
+            rows, made = all_rows[start : start + step], all_changes[start : start + step]
             changed = _rows_of(inputs, rows)
-            for column in np.unique(columns).tolist():
-                among = np.flatnonzero(columns == column)
-                _copy_column(model, indexes[column], self.typical, changed, among)
-            without = _scores(model, model.predictions(changed), outputs[rows], self.in_log_odds)
-            moves[rows, columns] = scores[rows] - without
+            for change in np.unique(made).tolist():
+                _set_column(model, changed, np.flatnonzero(made == change), *changes[change])
+            changed_scores = self.scores(model, model.predictions(changed), outputs[rows])
+            drops[rows, made] = scores[rows] - changed_scores
+        return drops
+
+    def scores(self, model: TableModel, found: Output, outputs: Array) -> Array:
+        """For each row, the one of its outputs that is explained."""
+        every = model.task.outputs(found)
+        is_own = outputs[:, None] == np.arange(every.shape[1])
+        scores: Array = every[is_own]
+        if self.in_log_odds:
+            scores = (scores + 1e-150) / (every.sum(axis=1, where=~is_own) + 1e-150)
+        return np.log(scores) if self.in_logs or self.in_log_odds else scores
 
 
-def leading_columns(
-    model: TableModel, sample: FeatureRows, importance: Sequence[JointImportance]
-) -> list[str]:
-    """All of the model's columns if there are a dozen at most, or else the most important ones."""
-    used = model.columns_used(sample)
-    if len(used) <= _MOST_LEADING:
-        return used
-    least = _LEAST_SHARE_OF_IMPORTANCE * sum(max(entry.mean, 0) for entry in importance)
-    # Correlated features share their joint importance, or a large set would crowd out all others.
-    shares = {
-        name: entry.mean / len(entry.columns)
-        for entry in importance
-        for name in entry.columns
-        if entry.mean > least and name in used
-    }
-    ranked = sorted(shares, key=lambda name: -shares[name])
-    return (ranked or model.columns_by_association(sample))[:_MOST_LEADING]
-
-
-def is_capped(model: TableModel, predicted: Array) -> Array:
-    """Whether each prediction is held at the log-linear model's cap, the highest target it saw."""
-    is_log_linear = isinstance(model.estimator_, LogLinear)
-    return predicted >= (np.exp(model.estimator_.highest_) if is_log_linear else np.inf)
-
-
-def _scores(model: TableModel, found: Output, outputs: Array, in_log_odds: bool) -> Array:
-    """For each row, the one of its outputs that is explained."""
-    every = model.task.outputs(found)
-    is_own = outputs[:, None] == np.arange(every.shape[1])
-    own: Array = every[is_own]
-    if not in_log_odds:
-        return own
-    log_odds: Array = np.log(own + 1e-300) - np.log(every.sum(axis=1, where=~is_own) + 1e-300)
-    return log_odds
-
-
-def _linear_weights(model: TableModel, kind: str, width: int) -> Array | None:
-    """The coefficients of a built-in linear model that has one for each input."""
-    weights = getattr(model.estimator_, "coef_", None)
-    is_linear = kind in BUILT_INS and BUILT_INS[kind].linear
-    if not is_linear or weights is None or weights.size != width:
-        return None
-    return np.ravel(model.task.sign * weights)
-
-
-def _typical_inputs(model: TableModel, training: FeatureRows, usual: Mapping[str, Usual]) -> Any:
-    """One row of inputs, put together from a different training row for each column."""
-    rows = [usual[name].typical_row(training[name]) for name in model.columns_given(training)]
-    # The baseline has no column, but needs a row.
-    sources, first = model.prepared(training.take(np.array(rows or [0]))), np.array([0])
-    typical = _rows_of(sources, first)
-    for index in range(len(rows)):
-        _copy_column(model, index, _rows_of(sources, np.array([index])), typical, first)
-    return typical
-
-
-def _copy_column(model: TableModel, index: int, source: Any, inputs: Any, rows: Array) -> None:
-    """Give one feature, in those rows of `inputs`, the value that it has in the row `source`."""
+def _set_column(model: TableModel, inputs: Any, rows: Array, index: int, value: Any) -> None:
     if model.encoder_ is not None:
-        block = model.encoder_.blocks_[index]
-        inputs[rows, block] = source[0, block]
+        inputs[rows, model.encoder_.blocks_[index]] = value
         return
     order = np.arange(len(inputs))
     order[rows] = len(inputs)
-    both = pd.concat([inputs.iloc[:, index], source.iloc[:, index]])
-    inputs.isetitem(index, both.array.take(order))
+    inputs.isetitem(index, pd.concat([inputs.iloc[:, index], value]).array.take(order))
 
 
 def _rows_of(inputs: Any, rows: Array) -> Any:

@@ -21,19 +21,20 @@ from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Task
 
 # A reason is a fact about the row, and what that does to its prediction.
-HOLDS = "{column} is {value} (typical: {typical})"
-IS_MISSING = "{column} is missing (typical: {typical})"
+HOLDS = "{column} is {value}"
+HOLDS_NUMBER = "{column} is {value} (average: {average})"
+IS_MISSING = "{column} is missing"
 MOVES_NUMBER = "{fact}, which {direction} the prediction by {amount}"
 MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}"
 UP, DOWN = "raises", "lowers"
-NO_REASON = "No single column moves this prediction from that of a typical row"
-NO_LEADING_REASON = "No leading column moves this prediction from that of a typical row"
 # The rows that are known. Those on which a model was fitted elsewhere are not.
 TRAINING, VALIDATION = "training", "validation"
 CAUTIONS = {
     "unreadable": "{column} holds “{value}”, which could not be read and counts as missing.",
     "unseen": "{column} is “{value}”, which no {known} row has.",
     "far": "{column} is {value}, far outside the {known} range of {lowest} to {highest}.",
+    "beyond": "{column} is {value}, outside the {known} range of {lowest} to {highest}, and the "
+    "model follows no trend beyond that.",
     "missing": "{column} is missing, which it never is in the {known} rows.",
     "negative": "The prediction is below zero, and {column} never is in the {known} rows.",
     "capped": "The prediction is held at the highest {column} in the {known} rows, and may be "
@@ -70,38 +71,41 @@ class Wording:
     usual: Mapping[str, Usual]
     came_fitted: bool
 
-    def reasons(self, found: Reasons, features: FeatureRows) -> list[Any]:
+    def reasons(
+        self, found: Reasons, explainer: Explainer, features: FeatureRows, predicted: Output
+    ) -> list[Any]:
         """One array of text for each rank."""
-        texts = [pa.array([NO_REASON if found.is_complete else NO_LEADING_REASON, ""])]
-        order = np.ones(found.columns.shape, dtype=int)
-        order[:, 0], count = 0, 2
+        texts, order, count = [pa.array([""])], np.zeros(found.columns.shape, dtype=int), 1
+        outputs = self.task.explained_outputs(predicted.values)
         for index in np.unique(found.columns[found.columns >= 0]).tolist():
             rows, ranks = np.nonzero(found.columns == index)
             moves = found.moves[rows, ranks]
             parts = {
-                "fact": self._facts(features.take(rows)[found.names[index]]),
+                "fact": self._facts(features.take(rows)[explainer.drivers[index].name]),
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
             if self.task.reasons_state == "amount":
-                amounts = self._shares(moves) if found.in_logs else self._amounts(moves)
+                amounts = self._shares(moves) if explainer.in_logs else self._amounts(moves)
                 texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
             else:
                 parts |= {"target": self.target}
-                labels = pa.array(self.task.output_names).take(found.outputs[rows])
+                labels = pa.array(self.task.output_names).take(outputs[rows])
                 texts.append(_filled(MOVES_CLASS, label=labels, **parts))
             order[rows, ranks] = count + np.arange(len(rows))
             count += len(rows)
         joined = pa.concat_arrays(texts)
         return [joined.take(order[:, rank]) for rank in range(REASONS)]
 
-    def cautions(self, odd: Sequence[OddRows], new: NewRows, span: slice, doubt: str) -> Any:
-        """The caution of each row in `span`. `doubt` stands first in every one."""
+    def cautions(self, odd: Sequence[OddRows], new: NewRows, rows: Array, doubt: str) -> Any:
+        """The caution of each of those rows. `doubt` stands first in every one."""
         by_row: dict[int, list[str]] = {}
-        for cells in odd:
-            rows = cells.rows[slice(*np.searchsorted(cells.rows, [span.start, span.stop]))]
-            for row, text in zip(rows.tolist(), self._about(cells, rows, new), strict=True):
-                by_row.setdefault(row - span.start, []).append(text)
-        texts = [doubt] * (span.stop - span.start)
+        for cells in (cells for cells in odd if len(cells.rows)):
+            nearest = cells.rows.take(np.searchsorted(cells.rows, rows), mode="clip")
+            places = np.flatnonzero(nearest == rows)
+            about = self._about(cells, rows[places], new)
+            for place, text in zip(places.tolist(), about, strict=True):
+                by_row.setdefault(place, []).append(text)
+        texts = [doubt] * len(rows)
         for row, each in by_row.items():
             # The features of one date share its cell, and so its caution.
             found = list(dict.fromkeys(each))
@@ -117,7 +121,7 @@ class Wording:
             return [sentence.format(column=name, **parts)] * len(rows)
         usual = self.usual[name]
         column = next(c for c in (*new.features, *new.own_features) if c.name == name)
-        if cells.cause == "far":
+        if cells.cause in ("far", "beyond"):
             ends = self._values(name, np.array([usual.lowest, usual.highest])).to_pylist()
             parts |= dict(zip(("lowest", "highest"), ends, strict=True))
             values = self._values(name, column.values[rows]).to_pylist()
@@ -131,16 +135,16 @@ class Wording:
         return [sentence.format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
 
     def _facts(self, column: Column) -> Any:
-        typical = self.usual[column.name].typical
+        name = self._column(column.name)
         if column.levels is None:
-            values = self._values(column.name, np.append(np.nan_to_num(column.values), typical))
+            numbers = np.append(np.nan_to_num(column.values), self.usual[column.name].mean)
+            values = self._values(column.name, numbers)
+            holds = _filled(HOLDS_NUMBER, column=name, value=values[:-1], average=values[-1].as_py())
         else:
-            codes = np.append(column.values, typical).astype(int)
-            distinct, indexes = np.unique(codes, return_inverse=True)
+            distinct, indexes = np.unique(column.values, return_inverse=True)
             values = pa.array([column.levels[code] for code in distinct]).take(indexes)
-        parts = {"column": self._column(column.name), "typical": values[-1].as_py()}
-        holds = _filled(HOLDS, value=values[:-1], **parts)
-        return pc.if_else(pa.array(column.gaps), IS_MISSING.format(**parts), holds)
+            holds = _filled(HOLDS, column=name, value=values)
+        return pc.if_else(pa.array(column.gaps), IS_MISSING.format(column=name), holds)
 
     def _column(self, name: str) -> str:
         """A column as a sentence names it: its label, if it has one, and its name in the file."""

@@ -1,0 +1,137 @@
+"""A predicted list as it is handed over: its two CSV files, and its record in the results."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mkreport.errors import MkreportError
+from mkreport.predict.csv_file import (
+    frame_of,
+    free_names,
+    header_line,
+    lines,
+    rounded_columns,
+    spans,
+    typed,
+)
+from mkreport.predict.estimator import as_pandas
+from mkreport.predict.model import FittedModel, Predicted
+from mkreport.predict.new_table import NewTable
+from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
+from mkreport.progress import Progress
+from mkreport.reading.table import Table
+from mkreport.record import Score
+from mkreport.sections.prediction.record import Prediction
+from mkreport.sections.stability.drift import compare_column, judged
+from mkreport.sections.summary.record import Verdict
+from mkreport.stats.resamples import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    """A new table as it was typed, with its predictions. It needs no training row."""
+
+    table: Table
+    predicted: Predicted
+
+    @classmethod
+    def of(cls, model: FittedModel, new: NewTable, progress: Progress, jobs: int | None) -> Self:
+        progress.stage("Predicting")
+        return cls(new.table, model.predict(model.schema.read(new.table), new.frame, progress, jobs))
+
+    def record(self) -> Prediction:
+        doubtful = self.predicted.doubtful_rows
+        return Prediction(rows=len(self.table), doubtful=doubtful, **self._gain(), **self._drift())
+
+    def files(self, verdict: Verdict, progress: Progress) -> dict[str, Iterator[bytes]]:
+        """The parts of each file, by its kind of output. The terminal is told what they hold."""
+        predicted, doubt, rows = self.predicted, doubt_of(verdict), len(self.table)
+        files = {"predictions": self._csv(None, doubt)}
+        if doubt:
+            progress.notice(f"warning: about the predictions: {doubt}")
+        if predicted.flags is not None:
+            flagged = np.flatnonzero(predicted.flags)
+            if predicted.ranks is not None:
+                flagged = flagged[np.argsort(predicted.ranks[flagged])]
+            files["flagged"] = self._csv(flagged, doubt)
+            progress.notice(f"predicted rows that are flagged: {len(flagged):,} of {rows:,}.")
+        if doubtful := predicted.doubtful_rows:
+            progress.notice(
+                f"predicted rows with cause for doubt: {doubtful:,} of {rows:,}. The file's last "
+                "column says why."
+            )
+        return files
+
+    def _csv(self, chosen: Array | None, doubt: str) -> Iterator[bytes]:
+        """Those rows in that order, or else all."""
+        model, table = self.predicted.model, self.table
+        names = [cells.name if cells.named else "" for cells in table.columns]
+        added = self.predicted.columns(np.arange(1), doubt, model.task.classes)
+        yield header_line([*names, *free_names(added, names)])
+        rows = np.arange(len(table)) if chosen is None else chosen
+        table = table if chosen is None else table.take(chosen)
+        for span in spans(len(rows), len(names) + len(added)):
+            added = self.predicted.columns(rows[span], doubt, model.task.classes)
+            own = [typed(cells, span) for cells in table.columns]
+            yield lines([*own, *rounded_columns(added, model.decimals).values()])
+
+    def _gain(self) -> dict[str, Any]:
+        model, flags = self.predicted.model, self.predicted.flags
+        if flags is None or model.calibration is None:
+            return {}
+        chances = model.task.outputs(self.predicted.found)[:, model.task.positive]
+        flagged, hits = int(flags.sum()), model.calibration.hits(chances[flags])
+        claimed, tied = float(chances[flags].sum()), chances == chances[flags].min(initial=np.inf)
+        is_corrected = self.predicted.ranks is not None and hits.value != claimed
+        net = None
+        if model.prices:
+            cost, benefit = model.prices
+            net = Score(**{end: count * benefit - flagged * cost for end, count in hits})
+        return {
+            "flagged": flagged,
+            "expected_hits": hits,
+            "expected_net": net,
+            "claimed_hits": claimed if is_corrected else None,
+            "tied": 0 if flags[tied].all() else int(tied.sum()),
+        }
+
+    def _drift(self) -> dict[str, Any]:
+        model, features = self.predicted.model, self.predicted.features
+        cells = self.table.get(model.layout.group) if model.layout.group else None
+        groups = None if cells is None else cells.labels.values
+        compared = [
+            compare_column(model.usual[name].distribution, features[name], groups=groups)
+            for name in model.estimator.model_.columns_used(features)
+            if not model.usual[name].follows_time
+        ]
+        moved = sorted((c for c in judged(compared) if c.moved), key=lambda c: -(c.psi or np.inf))
+        explainer = model.explainer
+        drivers = {d.name for d in explainer.drivers if d.strength > explainer.least_move}
+        return {
+            "compared": len(compared),
+            "moved": tuple(moved),
+            "moved_drivers": tuple(column.name for column in moved if column.name in drivers),
+        }
+
+
+def doubt_of(verdict: Verdict) -> str:
+    """The caution that stands on every row, if any."""
+    return "" if verdict.is_endorsed else DOUBTS.get(verdict.case, OTHER_DOUBT)
+
+
+def added_frame(model: FittedModel, new: Any, verdict: Verdict, jobs: int | None) -> pd.DataFrame:
+    """The added columns for a `NewTable`, or for every row of a frame, even an empty one."""
+    if isinstance(new, NewTable):
+        predicted, index = Listing.of(model, new, Progress(), jobs).predicted, None
+        taken = [cells.name for cells in new.table.columns]
+    else:
+        frame = as_pandas(new)
+        if not len(frame):
+            raise MkreportError("the frame has no rows to predict.")
+        predicted = model.predict(model.schema.read_frame(frame), frame, Progress(), jobs)
+        index, taken = frame.index, list(map(str, frame.columns))
+    added = frame_of(predicted.parts(doubt_of(verdict), model.class_values), index)
+    return added.set_axis(free_names(added, taken), axis=1)
