@@ -20,6 +20,8 @@ from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.metrics import METRICS
 from mkreport.plan.plan import Plan
 from mkreport.predict.examined import Examined
+from mkreport.predict.listing import Listing
+from mkreport.predict.new_table import NewTable
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
 from mkreport.results.report import Results, Style
@@ -60,8 +62,9 @@ def analyse(
     folder: Path | None = None,
     jobs: int | None = None,
     scheduler: str | None = None,
-) -> tuple[Results, Examined]:
-    """`folder` is where the spec's own modules lie."""
+    new: NewTable | None = None,
+) -> tuple[Results, Examined, Listing | None]:
+    """`folder` is where the spec's own modules lie, and `new` is the table to predict."""
     dataset, cores = plan.dataset, jobs
     if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
@@ -77,9 +80,14 @@ def analyse(
         study = Study(spec, evaluation, examined_model(evaluation.comparison), past.earlier)
         results = _results(study, identity)
         results = results.model_copy(update={"changes": past.changes_to(results)})
+        examined, listing = Examined.of(evaluation, results, spec), None
+        if new is not None:
+            progress.stage("Predicting")
+            listing = Listing.of(examined.fitted, new, progress, jobs)
+            results = results.model_copy(update={"prediction": listing.record()})
         results = _with_context(with_verdict(with_findings(results)), evaluation)
     results = with_gates(results, spec.gates.require, past.failing_since)
-    return without_single_rows(results, study, progress), Examined.of(evaluation, results)
+    return without_single_rows(results, study, progress), examined, listing
 
 
 def _with_context(results: Results, evaluation: Evaluation) -> Results:

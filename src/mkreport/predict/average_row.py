@@ -145,9 +145,13 @@ class _Trials:
         codes, counts = np.unique(column.values, return_counts=True)
         if len(codes) > _MOST_LEVELS_TRIED:
             places = (np.arange(_MOST_LEVELS_TRIED) + 0.5) * counts.sum() / _MOST_LEVELS_TRIED
-            codes, counts = np.unique(np.sort(column.values)[places.astype(int)], return_counts=True)
+            codes, counts = np.unique(
+                np.sort(column.values)[places.astype(int)], return_counts=True
+            )
         shares = counts / counts.sum()
-        if (common := shares >= _LEAST_SHARE).sum() <= 2 and shares[common].sum() > 1 - _LEAST_SHARE:
+        if (common := shares >= _LEAST_SHARE).sum() <= 2 and shares[
+            common
+        ].sum() > 1 - _LEAST_SHARE:
             return list(zip(codes, shares, strict=True))
         drops = self._drops(column.name, [self._inputs(column, code) for code in codes])
         # With several classes, each row is explained by its own, and the effects would cancel.

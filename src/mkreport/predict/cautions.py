@@ -151,7 +151,9 @@ def _fault(new: NewRows, column: Column, source: str, usual: Usual, is_kept: boo
         if not is_no_accident(usual.single_share + usual.missing_share):
             return None
         example = cells.shown(int(unseen.argmax()))
-        return f"{source!r} has only values that training never saw, such as {example!r}. {as_meant}"
+        return (
+            f"{source!r} has only values that training never saw, such as {example!r}. {as_meant}"
+        )
     if np.ptp(column.values) == 0 and is_no_accident(_share_of(column, usual)):
         return f"{column.name!r} is {cells.shown(0)!r} in every row. {as_meant}"
     return None

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.stats.resamples import Array
 from mkreport.reading.table import Cells
+from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output, Task
 from mkreport.text import match_key
 

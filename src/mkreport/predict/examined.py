@@ -17,13 +17,16 @@ from mkreport.evaluation.workers import local_workers
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.plan.validation import Validation
+from mkreport.predict.average_row import explainer_of
 from mkreport.predict.cautions import Usual
-from mkreport.predict.estimator import refusal_explained, with_schema
+from mkreport.predict.estimator import with_schema
 from mkreport.predict.held_out import HeldOut
 from mkreport.predict.model import FittedModel
 from mkreport.predict.reasons import Explainer
+from mkreport.reading.column import Column
 from mkreport.results.report import Results
 from mkreport.sections.drivers.record import JointImportance
+from mkreport.spec.schema import Spec
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mkreport.predict.csv_file import frame_of, header_line, lines, rounded_columns, spans
+from mkreport.predict.csv_file import frame_of, header_line, lines, spans
 from mkreport.predict.examined import Examined
 from mkreport.predict.listing import Listing, added_frame
 from mkreport.predict.new_table import read_new

@@ -11,9 +11,11 @@ from scipy.stats import binomtest
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.scoring import Assessment
-from mkreport.predict.csv_file import free_names, prediction_columns, typed
+from mkreport.models.features import FeatureRows
+from mkreport.predict.csv_file import free_names, prediction_columns, rounded_columns, typed
 from mkreport.predict.intervals import COVERAGE, PredictionIntervals
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import magnitude
 from mkreport.stats.significance import design_effect
 from mkreport.tasks.task import Output
 

@@ -1,6 +1,6 @@
 """90% prediction intervals, learnt from held-out errors."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -184,7 +184,9 @@ def _widenings(
         sums = {name: np.bincount(codes[name], sizes) for name in names}
         own = np.array([sums[name][code] for name, code in groups])
         ratios = (own / inside + _LEAST_SIZE) / ((sizes.sum() - own) / outside + _LEAST_SIZE)
-        noise = (sizes.std() / (sizes.mean() or 1) or 1) * np.sqrt(repeats / inside + repeats / outside)
+        noise = (sizes.std() / (sizes.mean() or 1) or 1) * np.sqrt(
+            repeats / inside + repeats / outside
+        )
         clearness = np.log(ratios) / noise
         # There is cause to expect larger errors where a value is missing, so less proof is asked.
         is_expected = np.array([code == 0 or (name, code) in found for name, code in groups])

@@ -39,8 +39,9 @@ class Listing:
 
     @classmethod
     def of(cls, model: FittedModel, new: NewTable, progress: Progress, jobs: int | None) -> Self:
-        progress.stage("Predicting")
-        return cls(new.table, model.predict(model.schema.read(new.table), new.frame, progress, jobs))
+        return cls(
+            new.table, model.predict(model.schema.read(new.table), new.frame, progress, jobs)
+        )
 
     def record(self) -> Prediction:
         doubtful = self.predicted.doubtful_rows

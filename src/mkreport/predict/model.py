@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from mkreport.errors import cause_of
 from mkreport.evaluation.workers import each, local_workers
@@ -128,7 +127,9 @@ class FittedModel:
             progress.notice(f"the model gives no reasons for its predictions ({cause_of(error)}).")
             shape = (len(features), REASONS)
             return Reasons(np.full(shape, -1), np.zeros(shape))
-        return Reasons(np.vstack([r.columns for r in reasons]), np.vstack([r.moves for r in reasons]))
+        return Reasons(
+            np.vstack([r.columns for r in reasons]), np.vstack([r.moves for r in reasons])
+        )
 
     def _is_claimed(self, found: Output) -> Array:
         """Whether each row is, or in some list could be, given the class that is explained."""

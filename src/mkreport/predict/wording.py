@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from mkreport.models.features import FeatureRows
 from mkreport.predict.cautions import OddRows, Usual
-from mkreport.predict.reasons import REASONS, Reasons
+from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.reading.column import Column
 from mkreport.reading.fields import NumberField
 from mkreport.reading.schema import NewRows, Schema
@@ -139,7 +139,9 @@ class Wording:
         if column.levels is None:
             numbers = np.append(np.nan_to_num(column.values), self.usual[column.name].mean)
             values = self._values(column.name, numbers)
-            holds = _filled(HOLDS_NUMBER, column=name, value=values[:-1], average=values[-1].as_py())
+            holds = _filled(
+                HOLDS_NUMBER, column=name, value=values[:-1], average=values[-1].as_py()
+            )
         else:
             distinct, indexes = np.unique(column.values, return_inverse=True)
             values = pa.array([column.levels[code] for code in distinct]).take(indexes)

@@ -75,6 +75,7 @@ OUTPUTS = {
         is_whole=marks.is_json,
     ),
     "predictions": Output("-predictions.csv"),
+    "flagged": Output("-flagged.csv"),
     "rows": Output("-rows.csv"),
     "model": Output(".model", stamp_in=marks.in_zip_comment),
 }

@@ -20,6 +20,7 @@ from mkreport.sections.drivers.record import Drivers
 from mkreport.sections.fairness.record import Fairness
 from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
 from mkreport.sections.metrics.record import Worked
+from mkreport.sections.prediction.record import Prediction
 from mkreport.sections.saved.record import Saved
 from mkreport.sections.stability.record import Stability
 from mkreport.sections.summary.record import GateResult, Judgements, Verdict
@@ -88,6 +89,7 @@ class Results(Record):
     examined: str
     fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
     decision: Decision | None = None
+    prediction: Prediction | None = None
     segments: tuple[Segment, ...]
     drivers: Drivers | None
     pruning: Pruning | None

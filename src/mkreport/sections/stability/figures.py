@@ -24,7 +24,16 @@ def of_holdout(subject: Subject) -> Canvas:
 def _chart(subject: Subject, between: Literal["runs", "holdout"]) -> Canvas:
     assert subject.results.stability is not None
     stability = next(s for s in subject.results.stability.comparisons if s.between == between)
-    columns = drawn_columns(stability)
+    return paired_bars(subject, drawn_columns(stability), _SIDES[between], stability.score)
+
+
+def paired_bars(
+    subject: Subject,
+    columns: Sequence[ColumnStability],
+    sides: tuple[str, str],
+    score: ColumnStability | None = None,
+) -> Canvas:
+    """`sides` names the rows before and after, and `score` is the one column of predictions."""
     across = 1 if subject.narrow else 2
     width = (subject.width - _GUTTER * (across - 1)) / across
     bands = [columns[start : start + across] for start in range(0, len(columns), across)]
@@ -34,15 +43,13 @@ def _chart(subject: Subject, between: Literal["runs", "holdout"]) -> Canvas:
     ]
     canvas = Canvas(subject.width, _KEY + sum(heights))
     left = 0.0
-    for side, colour in zip(_SIDES[between], (PALE, subject.accent), strict=True):
+    for side, colour in zip(sides, (PALE, subject.accent), strict=True):
         canvas.box(left, 4, 14, _BAR, colour)
         canvas.text(left + 18, 6.5, side, SMALL, color=GREY)
         left += text_width(side, SMALL) + 32
     for number, band in enumerate(bands):
         for index, column in enumerate(band):
-            title = (
-                "Predictions" if column is stability.score else subject.words.column(column.name)
-            )
+            title = "Predictions" if column is score else subject.words.column(column.name)
             corner = index * (width + _GUTTER), _KEY + sum(heights[:number])
             _panel(canvas, corner, width, title, column, subject.accent)
     return canvas
