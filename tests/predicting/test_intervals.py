@@ -67,12 +67,19 @@ def test_a_target_that_is_never_negative_has_no_negative_range():
     assert ((found.low <= found.predicted) & (found.predicted <= found.high)).all()
 
 
-@pytest.mark.parametrize("later_noise", [None, 0.3, 1.0, 4.0])
+@pytest.mark.parametrize("later_noise", [None, 1.0, 4.0])
 def test_even_errors_give_the_margin_that_page_one_quotes(later_noise):
-    """Even where the holdout, which page one quotes, errs far more or less than the folds."""
+    """Even where the holdout, which page one quotes, errs far more than the folds."""
     later = {} if later_noise is None else {"test": numbers(400, seed=1, noise=later_noise)}
     report = quick(numbers(400), **later)
     found, rows = report.predict(numbers(seed=2)), report.rows
     margin = ((found.high - found.low) / 2).mean()
     assert margin == pytest.approx(report.results.fit.error_bound, rel=0.15)
     assert rows.actual.between(rows.low, rows.high).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_calm_holdout_never_narrows_a_range():
+    found = quick(numbers(400), test=numbers(400, seed=1, noise=0.3)).predict(
+        new := numbers(1_000, seed=2)
+    )
+    assert new.y.between(found.low, found.high).mean() == pytest.approx(0.9, abs=0.04)

@@ -112,7 +112,10 @@ class _Trials:
 
     def average(self, name: str, usual: Usual) -> tuple[StandIn, ...]:
         """The few values whose predictions, in their shares, stand for the column's average."""
-        column = self.training[name]
+        column, encoder = self.training[name], self.model.encoder_
+        if column.is_text and encoder is not None:
+            block = encoder.blocks_[self.model.columns_given(self.rows).index(name)]
+            return (StandIn(np.nan, 1.0, self.model.prepared(self.rows)[:, block].mean(axis=0)),)
         parts = _of_numbers(column, usual) if column.levels is None else self._of_levels(column)
         parts = [(value, share) for value, share in parts if share >= _LEAST_SHARE]
         total = sum(share for _, share in parts)

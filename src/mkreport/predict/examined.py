@@ -12,21 +12,23 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.evaluation.candidates import Candidate
 from mkreport.evaluation.evaluate import Evaluation
-from mkreport.evaluation.fitting import Training
 from mkreport.evaluation.workers import local_workers
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
+from mkreport.models.training import Training
 from mkreport.plan.validation import Validation
 from mkreport.predict.average_row import explainer_of
 from mkreport.predict.cautions import Usual
 from mkreport.predict.estimator import with_schema
 from mkreport.predict.held_out import HeldOut
 from mkreport.predict.model import FittedModel
+from mkreport.predict.new_table import Layout
 from mkreport.predict.reasons import Explainer
 from mkreport.reading.column import Column
 from mkreport.results.report import Results
 from mkreport.sections.drivers.record import JointImportance
 from mkreport.spec.schema import Spec
+from mkreport.stats.resamples import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +75,7 @@ class Examined:
         training = FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
         usual = {c.name: Usual.of(c, _follows_time(c, dataset)) for c in dataset.features}
         with local_workers(1):
-            model = self.final or self._refitted(training)
+            model = self.final or self._refitted(training.rows)
             try:
                 explainer = explainer_of(
                     model, self.candidate.kind, training, usual, self.importance
@@ -100,7 +102,7 @@ class Examined:
             kept=tuple(self.spec.data.keep),
         )
 
-    def _refitted(self, training: FeatureRows) -> TableModel:
+    def _refitted(self, rows: Array) -> TableModel:
         key, model = self.candidate.key, self.candidate.model
         if model is None:
             fix = f"Choose from {listing(self.others)} with --use" if self.others else None
@@ -109,11 +111,12 @@ class Examined:
                 f"it cannot predict new rows. {fix or 'Name a model to fit with --model'}."
             )
         try:
-            return Training(training, self.dataset.target, self.validation).fitted(model)
+            fitted: TableModel = Training.of(self.dataset, self.validation, rows).fitted(model)
         except Exception as error:  # a user's estimator may refuse what only a holdout has
             raise MkreportError(
                 f"the model {key!r} could not be fitted on every row ({cause_of(error)})."
             ) from error
+        return fitted
 
 
 def _follows_time(column: Column, dataset: Dataset) -> bool:

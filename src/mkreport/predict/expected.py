@@ -43,8 +43,8 @@ class Calibration:
         )
         rows = total**2 / squares
         rates = (hits / total * rows + 1) / (rows + 2)  # never certain, even of a band without hits
-        errors = weights * (members - chances)
-        inflated, correlation = inflation(errors, scored.clusters), 0.0
+        errors, correlation = members - chances, 0.0
+        inflated = inflation(errors, scored.clusters, weights) / inflation(errors, None, weights)
         if in_time_order and scored.clusters is not None:
             size = len(errors) / len(np.unique(scored.clusters))
             correlation = float(np.clip((inflated - 1) / max(size - 1, 1), 0, 1))

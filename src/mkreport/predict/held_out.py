@@ -13,6 +13,7 @@ from mkreport.dataset.dataset import Dataset
 from mkreport.evaluation.scoring import Assessment
 from mkreport.models.features import FeatureRows
 from mkreport.predict.csv_file import free_names, prediction_columns, rounded_columns, typed
+from mkreport.predict.expected import Calibration
 from mkreport.predict.intervals import COVERAGE, PredictionIntervals
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import magnitude
@@ -96,7 +97,8 @@ class HeldOut:
         found = Output(scored.predicted, scored.probabilities).take(order)
         outcome = {"actual": dataset.task.decoded(scored.actual[order], classes)}
         if scored.has_labels:
-            limits = self.intervals and self.intervals.around(found.values, self._features(rows))
+            intervals = self.intervals
+            limits = intervals.around(found.values, self._features(rows)) if intervals else None
             added = prediction_columns(dataset.task, classes, found, limits)
             outcome |= added if decimals is None else rounded_columns(added, decimals)
         if scored.scores is not None:

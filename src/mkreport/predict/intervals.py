@@ -144,8 +144,9 @@ def _size(errors: Array, predicted: Array, rows: int) -> _Curve:
 
 
 def _codes(column: Column) -> Array:
-    """A category's codes or, for a number, GAP where it is missing and 0 elsewhere."""
-    return np.where(column.gaps, GAP, 0) if column.levels is None else column.values
+    """A category's codes or, for a number or a text, GAP where it is missing and 0 elsewhere."""
+    is_category = column.levels is not None and not column.is_text
+    return column.values if is_category else np.where(column.gaps, GAP, 0)
 
 
 def _factors(widenings: tuple[Widening, ...], features: FeatureRows | None) -> Array | float:

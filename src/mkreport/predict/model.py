@@ -10,6 +10,7 @@ import numpy as np
 from mkreport.errors import cause_of
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
 from mkreport.predict.csv_file import prediction_columns, spans
 from mkreport.predict.estimator import SchemaModel, refusal_explained
@@ -56,8 +57,10 @@ class FittedModel:
 
     @property
     def wording(self) -> Wording:
-        target, came_fitted = self.layout.target, self.estimator.model_.is_frozen
-        return Wording(self.task, target, self.labels, self.schema, self.usual, came_fitted)
+        target, model = self.layout.target, self.estimator.model_
+        codings, came_fitted = model.encoder_.codings_ if model.encoder_ else (), model.is_frozen
+        texts = {c.name: c for c in codings if isinstance(c, ScoreCoding)}
+        return Wording(self.task, target, self.labels, self.schema, self.usual, came_fitted, texts)
 
     def predict(
         self, new: NewRows, frame: Any, progress: Progress, jobs: int | None = None

@@ -11,18 +11,21 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding
 from mkreport.predict.cautions import OddRows, Usual
 from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.reading.column import Column
 from mkreport.reading.fields import NumberField
 from mkreport.reading.schema import NewRows, Schema
+from mkreport.render.vocabulary import joined
 from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Task
+from mkreport.tasks.task import Output, Task
 
 # A reason is a fact about the row, and what that does to its prediction.
 HOLDS = "{column} is {value}"
 HOLDS_NUMBER = "{column} is {value} (average: {average})"
+HAS_WORDS, HAS_WORDING = "{column} mentions {words}", "The wording of {column}"
 IS_MISSING = "{column} is missing"
 MOVES_NUMBER = "{fact}, which {direction} the prediction by {amount}"
 MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}"
@@ -70,6 +73,8 @@ class Wording:
     schema: Schema
     usual: Mapping[str, Usual]
     came_fitted: bool
+    # The codings that can tell which of a text's words matter.
+    texts: Mapping[str, ScoreCoding]
 
     def reasons(
         self, found: Reasons, explainer: Explainer, features: FeatureRows, predicted: Output
@@ -79,9 +84,12 @@ class Wording:
         outputs = self.task.explained_outputs(predicted.values)
         for index in np.unique(found.columns[found.columns >= 0]).tolist():
             rows, ranks = np.nonzero(found.columns == index)
-            moves = found.moves[rows, ranks]
+            column, moves = (
+                features.take(rows)[explainer.drivers[index].name],
+                found.moves[rows, ranks],
+            )
             parts = {
-                "fact": self._facts(features.take(rows)[explainer.drivers[index].name]),
+                "fact": self._facts(column, outputs[rows], moves),
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
             if self.task.reasons_state == "amount":
@@ -134,13 +142,22 @@ class Wording:
         parts["column"] = self._column(name)
         return [sentence.format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
 
-    def _facts(self, column: Column) -> Any:
+    def _facts(self, column: Column, outputs: Array, moves: Array) -> Any:
         name = self._column(column.name)
         if column.levels is None:
             numbers = np.append(np.nan_to_num(column.values), self.usual[column.name].mean)
             values = self._values(column.name, numbers)
             holds = _filled(
                 HOLDS_NUMBER, column=name, value=values[:-1], average=values[-1].as_py()
+            )
+        elif column.is_text:
+            words: list[list[str]] = [[]] * len(moves)
+            if coding := self.texts.get(column.name):
+                words = coding.telling_words(column, outputs, self.task.sign * np.sign(moves))
+            quoted = (joined([f"“{word}”" for word in each], "and") for each in words)
+            holds = pa.array(
+                (HAS_WORDS if each else HAS_WORDING).format(column=name, words=each)
+                for each in quoted
             )
         else:
             distinct, indexes = np.unique(column.values, return_inverse=True)
