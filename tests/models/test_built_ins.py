@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.linalg import sqrtm
 from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
-from sklearn.kernel_ridge import KernelRidge
 from sklearn.linear_model import Lasso, Ridge
-from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.metrics.pairwise import pairwise_distances, pairwise_kernels
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 
 from mkreport import MkreportError, analyze
@@ -72,18 +72,19 @@ def test_the_lassos_penalty_is_the_best_on_the_validations_own_folds(rows, width
     )
 
 
-def test_with_every_row_a_landmark_the_kernel_model_is_kernel_ridge():
+def test_the_kernel_model_is_ridge_on_the_nystroem_features_of_its_centres():
     x, new = normal(80, 2), normal(20, 2, 1)
     y = np.sin(2 * x[:, 0]) * x[:, 1] + 0.1 * normal(80, 1, 2)[:, 0]
     model = KernelRegressor().fit(x, y)
-    metric = {"gaussian": "rbf"}.get(model.kernel_, model.kernel_)
-
-    def similarity(rows):  # a large constant stands for an intercept with no penalty
-        stretched = rows * model.stretch_, x * model.stretch_
-        return pairwise_kernels(*stretched, metric=metric, gamma=model.gamma_) + 1e6
-
-    exact = KernelRidge(model.tuned_["alpha"], kernel="precomputed").fit(similarity(x), y)
-    assert model.predict(new) == approx(exact.predict(similarity(new)), abs=0.01)
+    basis, metric = model.basis_, model.tuned_["kernel"].replace("gaussian", "rbf")
+    among, seen, unseen = (
+        pairwise_kernels(points, basis.centres, metric, gamma=basis.gamma)
+        for points in (basis.centres, x * basis.stretch, new * basis.stretch)
+    )
+    root = np.linalg.inv(sqrtm(among + 1e-7 * np.eye(len(among))))
+    exact = Ridge(model.tuned_["alpha"]).fit(seen @ root, y)
+    assert model.predict(new) == approx(exact.predict(unseen @ root), abs=0.01)
+    assert pairwise_distances(x * basis.stretch, basis.centres).min() > 1e-4
 
 
 def test_the_additive_model_finds_curves_and_has_no_interaction():

@@ -18,7 +18,7 @@ from mkreport.models.estimators.ensembles import (
 )
 from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.estimators.tree import PrunedTree, PrunedTreeClassifier
-from mkreport.models.forms import LEAF, Form, Linear, Linked, PlainEstimator, Trees
+from mkreport.models.forms import LEAF, Expanded, Form, Linear, Linked, PlainEstimator, Trees
 from mkreport.stats.resamples import Array
 
 _BOOSTERS = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
@@ -48,7 +48,7 @@ def _form(fitted: Any, width: int) -> Form:
             return _pruned(fitted)
         case BasisModel():
             link = "logit" if isinstance(fitted, BasisClassifier) else "identity"
-            return Linked(fitted.form_, fitted.offsets_, link)
+            return Linked(Expanded(fitted.basis_, fitted.weights_), fitted.offsets_, link)
         case _ if isinstance(fitted, _BOOSTERS):
             return _boosted(fitted)
         case _ if isinstance(fitted, _FORESTS):

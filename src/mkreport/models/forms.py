@@ -3,17 +3,23 @@
 A form takes the encoder's matrix to a matrix of scores, with one column for each output.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal, Protocol
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import expit, softmax
 
 from mkreport.stats.resamples import Array
 
 LEAF = -1
+DISTANCES = {"gaussian": "sqeuclidean", "laplacian": "cityblock"}
+# In standard deviations. One wild value would otherwise put its row far from all others.
+_FARTHEST = 5.0
+_EXPANDED_ROWS = 5_000
 # This many cells stay in the processor's cache while every tree reads them.
 _CELLS_PER_BLOCK, _FEWEST_ROWS_PER_BLOCK = 200_000, 2_000
 
@@ -107,6 +113,69 @@ class Trees:
             tree.__setstate__(state | {"node_count": len(nodes), "nodes": nodes, "values": unused})
             compiled.append((tree, self.values[start:stop]))
         return compiled
+
+
+def natural_cubic_terms(knots: Array, values: Array) -> Array:
+    beyond = np.maximum(values[:, None] - knots, 0)
+    cubes = beyond * beyond * beyond
+    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
+    return np.column_stack([values, slopes[:, :-1] - slopes[:, -1:]])
+
+
+@dataclass(frozen=True, eq=False)
+class Spline:
+    knots: Array
+    centre: Array
+    rotation: Array
+
+    def terms(self, values: Array) -> Array:
+        terms: Array = (natural_cubic_terms(self.knots, values) - self.centre) @ self.rotation
+        return terms
+
+
+@dataclass(frozen=True, eq=False)
+class Splines:
+    """The additive model's basis: every column, and then the curves of some, by their indexes."""
+
+    lowest: Array
+    highest: Array
+    curves: Mapping[int, Spline]
+
+    def terms(self, X: Array) -> Array:
+        # Beyond what training saw, a curve stays level: a bend cannot be carried on safely.
+        X = X.clip(self.lowest, self.highest)
+        return np.hstack([X, *(curve.terms(X[:, index]) for index, curve in self.curves.items())])
+
+
+def stretched(X: Array, stretch: Array) -> Array:
+    return np.ascontiguousarray(X.clip(-_FARTHEST, _FARTHEST) * stretch)
+
+
+@dataclass(frozen=True, eq=False)
+class Centres:
+    """The kernel model's basis: a row's similarity to each centre."""
+
+    stretch: Array
+    centres: Array
+    kernel: str
+    gamma: float
+
+    def terms(self, X: Array) -> Array:
+        distances = cdist(stretched(X, self.stretch), self.centres, DISTANCES[self.kernel])
+        similarity: Array = np.exp(-self.gamma * distances)
+        return similarity
+
+
+@dataclass(frozen=True, eq=False)
+class Expanded:
+    """Linear in a basis."""
+
+    basis: Splines | Centres
+    weights: Array
+
+    def scores(self, X: Array) -> Array:
+        blocks = (X[start : start + _EXPANDED_ROWS] for start in range(0, len(X), _EXPANDED_ROWS))
+        return np.concatenate([self.basis.terms(block) @ self.weights for block in blocks])
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,21 +12,29 @@ from scipy.special import log_softmax, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 from mkreport.models.estimators.ridge import RidgeFit, best_ridge
+from mkreport.models.forms import (
+    DISTANCES,
+    Centres,
+    Expanded,
+    Spline,
+    Splines,
+    natural_cubic_terms,
+    stretched,
+)
 from mkreport.models.setup import Setup, part_of
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
 
-_CHUNK_ROWS = 5_000
 # How freely the curves bend, beside the straight terms.
 _FLEXIBILITIES = (0.15, 0.6)
 _MOST_TERMS = 400
 _REACH = 0.1
-_DISTANCES = {"gaussian": "sqeuclidean", "laplacian": "cityblock"}
 # The kernels to try, each with γ times the mean distance between two rows.
 _CANDIDATES = (("gaussian", 0.3), ("laplacian", 0.3), ("laplacian", 1.2))
 _FEWEST_LANDMARKS, _MOST_LANDMARKS = 170, 300
-# In standard deviations. One wild value would otherwise put its row far from all others.
-_FARTHEST = 5.0
+# A landmark is the mean of this many neighbours, so that a saved model holds no row. They are
+# sought among no more rows than that.
+_ROWS_PER_CENTRE, _MOST_SEARCHED = 3, 4_000
 # A column with no effect of its own may still act together with another.
 _LEAST_RELEVANCE = 0.02
 _JITTER = 1e-7
@@ -34,14 +42,12 @@ _JITTER = 1e-7
 
 class BasisModel(BaseEstimator):
     random_state: int
+    basis_: Splines | Centres
 
     def _learn(
         self, X: Array, targets: Array, validation: Validation, weights: Array | None
     ) -> RidgeFit:
         """Choose the basis, and fit a ridge regression on it."""
-        raise NotImplementedError
-
-    def _basis(self, X: Array) -> Array:
         raise NotImplementedError
 
     def _fit(
@@ -52,9 +58,7 @@ class BasisModel(BaseEstimator):
         return fit
 
     def _scores(self, X: Array) -> Array:
-        starts = range(0, len(X), _CHUNK_ROWS)
-        parts = [self._basis(X[start : start + _CHUNK_ROWS]) @ self.weights_ for start in starts]
-        scores: Array = np.concatenate(parts) + self.offsets_
+        scores: Array = Expanded(self.basis_, self.weights_).scores(X) + self.offsets_
         return scores
 
 
@@ -140,28 +144,22 @@ class _Additive(BasisModel):
     def _learn(
         self, X: Array, targets: Array, validation: Validation, weights: Array | None
     ) -> RidgeFit:
-        self.lowest_, self.highest_ = _usual_range(X)
-        X = X.clip(self.lowest_, self.highest_)
+        lowest, highest = _usual_range(X)
+        X = X.clip(lowest, highest)
         numbers = int((~np.all((X == 0) | (X == 1), axis=0)).sum())
         count = int(np.clip(_MOST_TERMS // max(numbers, 1) + 2, 4, max(self.n_knots, 3)))
         cuts = np.quantile(X, np.linspace(0.02, 0.98, count), axis=0, method="nearest")
         knots = {index: np.unique(cuts[:, index]) for index in range(X.shape[1])}
-        self.curves_ = {
-            index: _Curve(found, X[:, index]) for index, found in knots.items() if len(found) >= 3
-        }
-        basis, width = self._basis(X), X.shape[1]
+        curves = {i: _curve(found, X[:, i]) for i, found in knots.items() if len(found) >= 3}
+        self.basis_ = Splines(lowest, highest, curves)
+        basis, width = self.basis_.terms(X), X.shape[1]
         tried = []
-        for flexibility in _FLEXIBILITIES if self.curves_ else _FLEXIBILITIES[:1]:
+        for flexibility in _FLEXIBILITIES if curves else _FLEXIBILITIES[:1]:
             scales = np.where(np.arange(basis.shape[1]) < width, 1.0, flexibility)
             tried.append((best_ridge(basis * scales, targets, validation, weights), scales))
         fit, scales = min(tried, key=lambda attempt: attempt[0].error)
         self.tuned_ = {"alpha": fit.penalty}
         return replace(fit, coef=fit.coef * scales[:, None])
-
-    def _basis(self, X: Array) -> Array:
-        # Beyond what training saw, a curve stays level: a bend cannot be carried on safely.
-        X = X.clip(self.lowest_, self.highest_)
-        return np.hstack([X, *(curve.terms(X[:, index]) for index, curve in self.curves_.items())])
 
 
 def _usual_range(X: Array) -> tuple[Array, Array]:
@@ -171,27 +169,13 @@ def _usual_range(X: Array) -> tuple[Array, Array]:
     return np.maximum(X.min(axis=0), low - reach), np.minimum(X.max(axis=0), high + reach)
 
 
-class _Curve:
+def _curve(knots: Array, values: Array) -> Spline:
     """The part of a natural spline that is not straight, with the wigglier terms scaled down."""
-
-    def __init__(self, knots: Array, values: Array) -> None:
-        self._knots = knots
-        raw = self._raw(values)
-        self._centre = raw.mean(axis=0)
-        # Made orthonormal in order, the first term is the straight line and the rest bend.
-        triangle = np.linalg.qr(raw - self._centre, mode="r") / np.sqrt(len(values))
-        self._rotation = np.linalg.pinv(triangle)[:, 1:] / np.arange(1, len(knots) - 1)
-
-    def _raw(self, values: Array) -> Array:
-        knots = self._knots
-        beyond = np.maximum(values[:, None] - knots, 0)
-        cubes = beyond * beyond * beyond
-        slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-        return np.column_stack([values, slopes[:, :-1] - slopes[:, -1:]])
-
-    def terms(self, values: Array) -> Array:
-        terms: Array = (self._raw(values) - self._centre) @ self._rotation
-        return terms
+    raw = natural_cubic_terms(knots, values)
+    centre = raw.mean(axis=0)
+    # Made orthonormal in order, the first term is the straight line and the rest bend.
+    triangle = np.linalg.qr(raw - centre, mode="r") / np.sqrt(len(values))
+    return Spline(knots, centre, np.linalg.pinv(triangle)[:, 1:] / np.arange(1, len(knots) - 1))
 
 
 class AdditiveRegressor(BasisRegressor, _Additive):
@@ -203,7 +187,7 @@ class AdditiveClassifier(BasisClassifier, _Additive):
 
 
 class _Kernel(BasisModel):
-    """Nyström's approximation on `n_components` rows, with columns weighted by their relevance."""
+    """Nyström's approximation on `n_components` centres, with columns weighted by relevance."""
 
     def __init__(self, n_components: int | None = None, random_state: int = 0) -> None:
         self.n_components = n_components
@@ -212,30 +196,35 @@ class _Kernel(BasisModel):
     def _learn(
         self, X: Array, targets: Array, validation: Validation, weights: Array | None
     ) -> RidgeFit:
-        self.stretch_ = np.sqrt(_relevance(X, targets, validation, weights) + _LEAST_RELEVANCE)
-        points = self._points(X)
-        count = self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS)
-        chosen = np.random.default_rng(self.random_state).permutation(len(X))[: int(count)]
-        self.landmarks_ = points[chosen]
-        distances = {k: cdist(points, self.landmarks_, metric) for k, metric in _DISTANCES.items()}
+        stretch = np.sqrt(_relevance(X, targets, validation, weights) + _LEAST_RELEVANCE)
+        points = stretched(X, stretch)
+        count = int(self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS))
+        shuffled = np.random.default_rng(self.random_state).permutation(len(X))
+        centres = _centres(points[shuffled[: max(count, _MOST_SEARCHED)]], count)
+        distances = {
+            kind: (cdist(points, centres, metric), cdist(centres, centres, metric))
+            for kind, metric in DISTANCES.items()
+        }
         tried = []
         for kind, sharpness in _CANDIDATES:
-            gamma = sharpness / (float(distances[kind].mean()) or 1.0)
-            similarity = np.exp(-gamma * distances[kind])
-            root = cholesky(similarity[chosen] + _JITTER * np.eye(len(chosen)), lower=True)
+            gamma = sharpness / (float(distances[kind][0].mean()) or 1.0)
+            similarity, among = (np.exp(-gamma * apart) for apart in distances[kind])
+            root = cholesky(among + _JITTER * np.eye(len(centres)), lower=True)
             basis = solve_triangular(root, similarity.T, lower=True, check_finite=False).T
             tried.append((best_ridge(basis, targets, validation, weights), kind, gamma, root))
-        fit, self.kernel_, self.gamma_, root = min(tried, key=lambda attempt: attempt[0].error)
-        self.tuned_ = {"kernel": self.kernel_, "gamma": self.gamma_, "alpha": fit.penalty}
+        fit, kind, gamma, root = min(tried, key=lambda attempt: attempt[0].error)
+        self.basis_ = Centres(stretch, centres, kind, gamma)
+        self.tuned_ = {"kernel": kind, "gamma": gamma, "alpha": fit.penalty}
         return replace(fit, coef=solve_triangular(root.T, fit.coef))
 
-    def _points(self, X: Array) -> Array:
-        return np.ascontiguousarray(X.clip(-_FARTHEST, _FARTHEST) * self.stretch_)
 
-    def _basis(self, X: Array) -> Array:
-        distances = cdist(self._points(X), self.landmarks_, _DISTANCES[self.kernel_])
-        similarity: Array = np.exp(-self.gamma_ * distances)
-        return similarity
+def _centres(points: Array, count: int) -> Array:
+    """For each of the first points, the mean of the few nearest to it, itself among them."""
+    # The squared distance, less what is the same along each line.
+    apart = (points**2).sum(axis=1) - 2 * points[:count] @ points.T
+    size = min(_ROWS_PER_CENTRE, len(points))
+    nearest = np.sort(np.argpartition(apart, size - 1, axis=1)[:, :size], axis=1)
+    return np.unique(points[nearest].mean(axis=1), axis=0)
 
 
 class KernelRegressor(BasisRegressor, _Kernel):
