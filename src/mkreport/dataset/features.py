@@ -80,7 +80,7 @@ def choose_features(typed: TypedTable, spec: Spec, roles: Roles, problems: Probl
         for c in typed.table.columns
         if c.name in reasons
     )
-    if spec.fits_models and not (chosen or derived or problems):
+    if spec.fits_models and not (chosen or derived or problems or spec.evaluation.is_series):
         problems.add(_none_left(set_aside, notices))
     own = tuple(chosen[name] for name in dict.fromkeys([*listed, *chosen]) if name in chosen)
     used = (*own, *derived)
@@ -156,8 +156,9 @@ def _cycles(
         wanted = [
             c for c, name in names.items() if (whole or name in listed) and name not in excluded
         ]
-        if spec.evaluation.time is not None and names["age"] not in listed:
-            wanted = [cycle for cycle in wanted if cycle != "age"]  # every later row is newer
+        # In time order every later row is newer, and in follow-up the newest are censored.
+        if (spec.evaluation.time or spec.data.duration) and names["age"] not in listed:
+            wanted = [cycle for cycle in wanted if cycle != "age"]
         if wanted and _holds_moments(typed, cells, spec.data.date_format):
             # A weekday that the user left out is not brought back under another name.
             left_out = (typed.table.get(name) for name in excluded)

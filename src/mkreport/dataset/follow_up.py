@@ -65,7 +65,7 @@ def with_horizon(dataset: Dataset, typed: TypedTable, spec: DataSpec) -> Dataset
         summary=summary.model_copy(update={"follow_up": follow_up, "class_counts": counts}),
         target=target,
         weights=weights / weights.mean(),
-        followed=(durations, events),
+        followed=(durations, events, dataset.weights),
     )
 
 

@@ -134,7 +134,7 @@ def compare_models(
     if dataset.schema.lags and (yardstick := yardstick_to_beat(comparison)):
         rivals = in_place_of_baseline(yardstick, compared)
         contest = keeping(incumbent, compare(rivals, metric, stage, tries), rivals, tries)
-        comparison = decided_by(yardstick, contest, comparison)
+        comparison = decided_by(yardstick, contest, comparison, compared)
     else:
         comparison = keeping(incumbent, comparison, compared, tries)
     if use is not None:

@@ -56,7 +56,11 @@ def without_leading_column(evaluation: Evaluation, results: Results) -> WithoutC
     leader, metric = importance.columns[0], METRICS[importance.metric]
     others = tuple(column for column in plan.dataset.features if column.name != leader.column)
     own, guessed = (results.score(key, metric.key) for key in (model, BASELINE))
-    is_known = leader.column in plan.record.kept or not others
+    lags = plan.dataset.schema.lags
+    is_known = (
+        leader.column in (*plan.record.kept, *(lags.names + lags.sources if lags else ()))
+        or not others
+    )
     if is_known or own is None or guessed is None:
         return None
     gain = metric.loss(guessed.value) - metric.loss(own.value)

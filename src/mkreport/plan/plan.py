@@ -7,7 +7,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import Assemble, Dataset, encoded_width
 from mkreport.errors import MkreportError
-from mkreport.plan.detectors import SPLIT_RANKS, detectors
+from mkreport.plan.detectors import SPLIT_RANKS, detectors, series
 from mkreport.plan.draft import FEWEST_TEST_ROWS, RANDOM, Draft, NewColumn
 from mkreport.plan.record import PlanRecord
 from mkreport.plan.validation import Validation
@@ -68,7 +68,7 @@ def plan_for(
     naive = draft = Draft(spec, dataset, assemble, accepted, new_column)
     for detector in detectors():
         before, draft = draft, detector.act(draft)
-        naive = naive if draft.actions else draft
+        naive = naive if _corrects(draft) else draft
         if detector.RANK >= SPLIT_RANKS and draft.roles != before.roles:
             # A leak predicts so well that it hides how the rows are related.
             for splitter in (each for each in detectors() if 0 < each.RANK < SPLIT_RANKS):
@@ -79,16 +79,25 @@ def plan_for(
         plan = _settled(draft, spec)
     except MkreportError as error:
         if draft.validation.kind == naive.validation.kind:
+            if found := next((a for a in draft.actions if a.code == series.CODE), None):
+                raise MkreportError(
+                    f"{error} If the rows are no series, add {found.undo}."
+                ) from error
             raise
         raise MkreportError(
             f"{error} The rows are related, so they are not shuffled; {RANDOM} overrules that."
         ) from error
     return replace(
         plan,
-        naive=_settled(naive, spec) if draft.actions else None,
+        naive=_settled(naive, spec) if _corrects(draft) else None,
         with_leaks=_settled(draft.with_leaks, spec) if draft.with_leaks else None,
         alone=_alone(draft),
     )
+
+
+def _corrects(draft: Draft) -> bool:
+    """A series asks another question, so there is no flattering score to set beside its own."""
+    return any(action.code != series.CODE for action in draft.actions)
 
 
 def _alone(draft: Draft) -> dict[str, Plan]:
@@ -136,6 +145,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
             tuple(Split(train[fitted], train[scored]) for fitted, scored in folds)
             for folds in training.rounds(evaluation.folds, repeats)
         )
+    lags = dataset.schema.lags
     protocol = Protocol(
         scheme=validation.scheme,
         folds=len(rounds[0]) if rounds else 0,
@@ -143,6 +153,8 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
         seed=evaluation.seed,
         group=(dataset.group and dataset.group.name) or None,
         time=dataset.time.name if dataset.time else None,
+        series=lags.unit.name if lags and lags.unit else None,
+        ahead=lags.ahead if lags else None,
         holdout_fraction=evaluation.holdout if isinstance(evaluation.holdout, float) else None,
         holdout_column=dataset.holdout.name if dataset.holdout else None,
         training_rows=len(final.train),
@@ -153,9 +165,11 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
     in_sample = spec.fits_models or (spec.has_fitted_models and protocol.has_holdout)
     record = PlanRecord(
         split=validation.kind,
-        split_given=evaluation.split != "auto" or bool(evaluation.group or evaluation.time),
+        split_given=evaluation.split != "auto" or bool(evaluation.group) or evaluation.is_ordered,
         actions=draft.actions,
         suspected=draft.suspected,
+        ahead=protocol.ahead,
+        horizon=summary.follow_up.horizon if summary.follow_up else None,
         categories=draft.categories,
         kept=tuple(name for name in summary.columns if draft.is_kept(name)),
     )

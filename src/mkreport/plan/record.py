@@ -55,3 +55,6 @@ class PlanRecord(Record):
     categories: tuple[str, ...] = ()
     # The columns that the user vouches for.
     kept: tuple[str, ...] = ()
+    # How far it looks, which a history keeps: in periods of a series, or in follow-up time.
+    ahead: int | None = None
+    horizon: float | None = None

@@ -8,6 +8,7 @@ from mkreport.catalog import BUILT_INS
 from mkreport.metrics import METRICS
 from mkreport.record import Level, Score, Undefined
 from mkreport.render import numbers
+from mkreport.results.data import FollowUp
 from mkreport.results.report import Results
 from mkreport.results.scores import Difference
 from mkreport.text import match_key
@@ -24,6 +25,7 @@ _PLAIN = {
     "log_loss": "surprise at the outcomes",
     "roc_auc": "share of pairs in the right order",
 }
+_SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _Item = TypeVar("_Item")
 
 
@@ -39,11 +41,30 @@ def displayed(name: str) -> str:
     return f"{name[: _LONGEST_NAME - 21].rstrip()}…{name[-20:].lstrip()}"
 
 
+def within(follow_up: FollowUp | None) -> str:
+    """The horizon in words; "" without follow-up."""
+    if follow_up is None:
+        return ""
+    count, unit = (
+        follow_up.years or follow_up.horizon,
+        "year" if follow_up.years else follow_up.unit,
+    )
+    if unit is None:
+        return f"by {displayed(follow_up.column)} {numbers.exact(count, 6)}"
+    amount = (
+        _SPELT[int(count) - 1] if count in range(1, len(_SPELT) + 1) else numbers.exact(count, 6)
+    )
+    return f"within {amount} {unit}{'s' * (count != 1)}"
+
+
 class Vocabulary:
     def __init__(self, results: Results) -> None:
         self._results = results
         self._places: dict[str, int] = {}
-        self.target = self.column(results.data.target)
+        self._target = self.column(results.data.target)
+        # With follow-up, such as "within five years". It goes wherever the event is named.
+        self.within = within(results.data.follow_up)
+        self.target = f"{self._target} {self.within}".rstrip()
         self.target_unit = self.unit(results.data.target)
         self.positive = self.class_name(results.kind.positive_class or "")
         self.rows = results.data.observations or "rows"
@@ -60,14 +81,21 @@ class Vocabulary:
 
     def class_name(self, label: str) -> str:
         """A class coded as a number means nothing without its column."""
-        is_code = label.lstrip("-").isdecimal() and len(self.target) <= _LONGEST_NAMED_TARGET
-        return f"{self.target} = {label}" if is_code else displayed(label)
+        is_code = label.lstrip("-").isdecimal() and len(self._target) <= _LONGEST_NAMED_TARGET
+        name = f"{self._target} = {label}" if is_code else displayed(label)
+        if self.within and label != self._results.data.positive:
+            return f"no event {self.within}"
+        return f"{name} {self.within}".rstrip()
 
     def cases_of(self, label: str) -> str:
         """What the rows of a class are called, in the plural."""
         data = self._results.data
         if data.cases and label == data.positive:
-            return data.cases
+            return f"{data.cases} {self.within}".rstrip()
+        if self.within:
+            return (
+                f"{self.rows} with {'the' if label == data.positive else 'no'} event {self.within}"
+            )
         return f"{self.rows} where {self.target} is {displayed(label)}"
 
     def in_order(

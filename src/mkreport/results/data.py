@@ -1,6 +1,7 @@
 """What was read, and what it looks like."""
 
 from collections.abc import Mapping
+from math import ceil
 from typing import Literal, Self
 
 from pydantic import NonNegativeInt, PositiveInt, model_validator
@@ -143,6 +144,16 @@ class FollowUp(Record):
     # Up to the horizon. The rows that were censored before it weigh 0, and are in no class's count.
     events: int
     censored: int
+
+    @property
+    def years(self) -> int | None:
+        """The horizon, if it is whole years. Such a time as 1,825 is in days, whatever its name."""
+        length = {None: 365.25, "day": 365.25, "week": 52, "month": 12, "year": 1}.get(self.unit)
+        if length is None or not (self.unit or self.horizon_given):
+            return None
+        years = round(self.horizon / length)
+        is_whole = years * int(length) <= self.horizon <= ceil(years * length)
+        return years if is_whole else None
 
 
 class HoldoutTable(Record):

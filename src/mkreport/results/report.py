@@ -19,9 +19,11 @@ from mkreport.sections.decision.record import Decision
 from mkreport.sections.drivers.record import Drivers
 from mkreport.sections.fairness.record import Fairness
 from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
+from mkreport.sections.follow_up.record import RiskCurves
 from mkreport.sections.metrics.record import Worked
 from mkreport.sections.prediction.record import Prediction
 from mkreport.sections.saved.record import Saved
+from mkreport.sections.series.record import Series
 from mkreport.sections.stability.record import Stability
 from mkreport.sections.summary.record import GateResult, Judgements, Verdict
 from mkreport.sections.tree.record import Pruning
@@ -89,6 +91,8 @@ class Results(Record):
     examined: str
     fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
     decision: Decision | None = None
+    series: Series | None = None
+    follow_up: RiskCurves | None = None
     prediction: Prediction | None = None
     segments: tuple[Segment, ...]
     drivers: Drivers | None
@@ -142,7 +146,7 @@ class Results(Record):
 
     @property
     def ranked_models(self) -> list[str]:
-        """Those that the comparison ranks, simplest first: all but the last value."""
+        """Those that the comparison ranks, simplest first: outside a series, not the last value."""
         comparison = self.comparison
         return [key for key in self.scores if key in (comparison.best, *comparison.shortfalls)]
 

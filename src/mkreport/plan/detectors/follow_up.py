@@ -1,6 +1,7 @@
 """A target named as an event, beside its follow-up time: only the user can say if it is one."""
 
 import shlex
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,9 +15,12 @@ _ENDINGS = {"dead", "died", "deceased", "death", "censored"}
 
 
 def act(draft: Draft) -> Draft:
-    dataset = draft.dataset
+    dataset, data = draft.dataset, draft.spec.data
+    if data.duration and data.horizon is None and draft.accepted and draft.accepted.horizon:
+        spec = draft.spec_with("data", horizon=draft.accepted.horizon)
+        return replace(draft, spec=spec).assembled()
     target, classes = dataset.summary.target, {label.casefold() for label in dataset.task.classes}
-    if draft.spec.data.duration or len(classes) != 2 or draft.accepted:
+    if data.duration or len(classes) != 2:
         return draft
     # A status may as well be a loan's, beside its term.
     is_status = target.casefold().endswith("status")

@@ -134,7 +134,8 @@ def _stated(draft: Draft) -> Draft:
         timed = draft.spec_with("evaluation", time=times[0])
         draft = replace(draft, spec=timed, roles={**draft.roles, times[0]: "time"})
     draft = draft if draft.spec is spec else draft.assembled()
-    if spec.evaluation.ahead is None and (ahead := _reach(draft)) > 1:
+    ahead = max(_reach(draft), (draft.accepted and draft.accepted.ahead) or 1)
+    if spec.evaluation.ahead is None and ahead > 1:
         draft = replace(draft, spec=draft.spec_with("evaluation", ahead=ahead)).assembled()
     return draft
 

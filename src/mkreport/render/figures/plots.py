@@ -1,6 +1,6 @@
 """Plots that several sections draw: rows of dots, and histograms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -116,3 +116,12 @@ def histogram_plot(
 
 def mark_value(plot: Plot, x: float, colour: str) -> None:
     plot.curve((x, x), (plot.y.low, plot.y.high), color=colour, lw=1.1, ls=(0, (3, 2)), zorder=3)
+
+
+def line_key(plot: Plot, styles: Mapping[str, dict[str, Any]]) -> None:
+    """Name the lines, in a row above the axes."""
+    left = plot.left
+    for label, style in styles.items():
+        plot.line((left, left + 14), (6, 6), **style)
+        plot.text(left + 18, 6, label, SMALL, color=GREY)
+        left += text_width(label, SMALL) + 32

@@ -62,13 +62,14 @@ class PastRun:
         protocol, model = results.protocol, results.comparison.in_use
         columns = (protocol.group, protocol.time, protocol.holdout_column)
         set_up: dict[Obstacle, object] = {
-            "target": (match_key(results.data.target), results.task),
+            "target": (match_key(results.data.target), results.task, results.plan.horizon),
             "positive": match_key(results.data.positive or ""),
             "weights": [match_key(n or "") for n in (results.data.weight, results.data.exposure)],
             # The repeats fall as a table grows, and a seed only deals the same folds differently.
             "protocol": (
                 *(results.plan.split, protocol.scheme, protocol.folds, protocol.holdout_fraction),
                 *(match_key(name or "") for name in columns),
+                protocol.ahead,
             ),
         }
         scores = {key: score for key in METRICS if (score := results.score(model, key))}

@@ -7,7 +7,7 @@ from itertools import chain
 from math import inf
 from typing import Literal
 
-from mkreport.catalog import BASELINE
+from mkreport.catalog import BASELINE, BASELINES
 from mkreport.metrics import METRICS
 from mkreport.render.layout import Layout
 from mkreport.render.vocabulary import Vocabulary
@@ -86,7 +86,7 @@ class Drivers:
 
 def drivers_of(results: Results, words: Vocabulary) -> Drivers | None:
     """None where naming them would mislead, or would name every column."""
-    if not (results.drivers and results.verdict.is_endorsed):
+    if not (results.drivers and results.verdict.is_endorsed) or results.examined in BASELINES:
         return None
     ranked = results.drivers.shown
     if results.drivers.effects:
@@ -195,12 +195,16 @@ class Review:
         self.challenger = min(results.rivals, key=lambda key: behind.get(key, 0), default=None)
 
 
-def chart_of(results: Results, layout: Layout) -> Literal["review", "acting", "chart"] | None:
+def chart_of(
+    results: Results, layout: Layout
+) -> Literal["review", "acting", "through_time", "chart"] | None:
     """The template of what page one shows for its job. "chart" has the models."""
     if results.judgements.review:
         return "review"
     if layout.chart == "moved":
         return None
+    if results.series and len(results.series.points) > 1:
+        return "through_time"
     acts = results.decision and results.fit.gains and results.verdict.is_endorsed
     return "acting" if acts else "chart"
 

@@ -45,6 +45,9 @@ def key_figures_of(results: Results, words: Vocabulary) -> list[KeyFigure]:
     if judged.by_ranking:
         keys = ("roc_auc", *keys[1:])
     figures = list(filter(None, (_figure(key, results, words) for key in keys)))
+    if series := results.series:  # nearly all of R² would come from telling the units apart
+        rival = series.model if results.examined == series.yardstick else series.yardstick
+        figures[2:] = _of_rival(rival, results, words)
     if judged.by_ranking:
         figures[1:] = _of_top_decile(results, words) or figures[1:]
     reviewed = _of_review(results)
@@ -71,6 +74,13 @@ def _figure(key: str, results: Results, words: Vocabulary) -> KeyFigure | None:
         return KeyFigure(key, *_with_unit(score.value, digits, words), likely=ends.likely)
     write = partial(words.share, score) if key in _SHARES else partial(words.stated, key)
     return _estimated(key, numbers.estimate(score, write))
+
+
+def _of_rival(rival: str, results: Results, words: Vocabulary) -> list[KeyFigure]:
+    own, other = (results.score(key, "mae") for key in (results.examined, rival))
+    if own is None or other is None:
+        return []
+    return [KeyFigure("rival_mae", *_with_unit(other.value, words.digits(own), words))]
 
 
 def _of_decision(decision: Decision, words: Vocabulary) -> list[KeyFigure]:
