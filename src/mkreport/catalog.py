@@ -58,6 +58,13 @@ _ENTRIES = (
     BuiltIn("lasso", "Lasso", "Lasso", linear=True),
     BuiltIn("logistic", "Logistic regression", "logistic regression", linear=True),
     BuiltIn(
+        "poisson",
+        "Poisson regression",
+        "Poisson regression",
+        linear=True,
+        budget=Budget(screened_width=400),
+    ),
+    BuiltIn(
         "log_linear",
         "Log-linear model",
         "the log-linear model",

@@ -15,11 +15,13 @@ from sklearn import metrics as sk
 from mkreport import Report
 from mkreport.document.page import formula_drawings
 from mkreport.metrics import METRICS
+from mkreport.metrics.counts import COUNT_METRICS
 from mkreport.metrics.metric import Metric, Step
 from mkreport.render.environment import environment
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
 from mkreport.stats.summaries import quantiles
+from mkreport.tasks.count import Count
 from mkreport.tasks.regression import Regression
 from mkreport.tasks.task import Predictions
 from tests.prose import without_drawings
@@ -61,6 +63,8 @@ REFERENCES = {
     "mape": plain(sk.mean_absolute_percentage_error),
     "mape_centered": lambda s: sk.mean_absolute_percentage_error(s.actual - 0.3, s.predicted - 0.3),
     "within_10pct": lambda s: np.isclose(s.predicted, s.actual, rtol=0.1, atol=0).mean(),
+    "poisson_deviance": plain(sk.mean_poisson_deviance),
+    "d2": plain(partial(sk.d2_tweedie_score, power=1)),
     "accuracy": plain(sk.accuracy_score),
     "balanced_accuracy": plain(sk.balanced_accuracy_score),
     "precision": partial(on_labels, sk.precision_score),
@@ -76,11 +80,13 @@ REFERENCES = {
     "calibration_slope": calibration_slope,
 }
 # Their replicates are linearised, so only the pooled value is scikit-learn's.
-LINEARISED = ("r2", "adjusted_r2", "explained_variance", "calibration_slope")
+LINEARISED = ("r2", "d2", "adjusted_r2", "explained_variance", "calibration_slope")
 
 
 def random_scored(metric, generator, class_count, rows=81):
     """With that many classes, if the metric allows."""
+    if metric in COUNT_METRICS:
+        return Predictions(Count(), generator.poisson(2, rows) * 1.0, generator.gamma(4, 0.5, rows))
     class_count = next(n for n in (class_count, 2, 0) if metric.key in task_of(n).metrics)
     if not class_count:
         actual, errors = generator.integers(1, 9, (2, rows)) * 1.0

@@ -208,7 +208,9 @@ def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
     # A fall is the larger in logs, and the smaller in per cent.
     frame["y"] = np.exp(0.45 * frame.a / frame.a.std() - 0.5 * frame.b / frame.b.std())
     text = text_of(quick(frame[["a", "b", "y"]], models=["log_linear"], repeats=1))
-    rows = re.search(r"Per standard deviation (\w) \S+ (\S+) (\w) \S+ −(\S+)", text)
+    rows = re.search(
+        r"Per standard deviation (\w) \S+ \S+ to \S+ (\S+) (\w) \S+ \S+ to \S+ −(\S+)", text
+    )
     assert (rows[1], rows[3]) == ("a", "b")
     assert [float(rows[2]), float(rows[4])] == approx([56.8, 39.3], abs=0.5)
 
@@ -248,7 +250,12 @@ def test_odds_ratios_and_their_intervals_are_those_of_statsmodels(positive):
     ratio, low, high = np.exp(expected[1])
     assert f"{ratio:#.3g} {low:#.3g} to {high:#.3g}" in text
     assert "shrinks the odds ratios" not in text
-    assert "shrinks the odds ratios" in text_of(quick(frame, repeats=1))
+    refitted = quick(frame, positive=positive, repeats=1)
+    terms = refitted.results.drivers.coefficients.terms
+    assert np.array([(*t.values, t.low, t.high) for t in terms]) == approx(expected, abs=1e-5)
+    assert "without the model’s penalty" in text_of(refitted)
+    models = {"logistic": {"params": {"C": 0.1}}}
+    assert "shrinks the odds ratios" in text_of(quick(frame, models=models, repeats=1))
 
 
 def test_inflation_is_the_usual_for_numbers_and_generalised_for_categories():

@@ -8,6 +8,7 @@ from itertools import chain, repeat
 from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
+from mkreport.dataset.exposure import as_rates
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.weights import with_weighted_summary
 from mkreport.errors import MkreportError
@@ -43,7 +44,7 @@ def assembler(
             dataset = assemble_dataset(
                 table, spec, next(listeners), name, frame, second, planned, pinned
             )
-            return with_weighted_summary(replace(dataset, rule=rule_for(spec, dataset)))
+            return as_rates(with_weighted_summary(replace(dataset, rule=rule_for(spec, dataset))))
 
     return assemble
 

@@ -9,6 +9,7 @@ from scipy.special import fdtrc
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.duplicates import count_duplicates
+from mkreport.dataset.exposure import as_counted
 from mkreport.reading.cells.names import is_counter, is_id
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
@@ -59,7 +60,7 @@ def profile_of(dataset: Dataset) -> Profile:
         for extreme in _frequent_extremes(column)
     ]
     return Profile(
-        target=_shape(dataset.target, dataset.weights, exact) if is_ordered else None,
+        target=_shape(*as_counted(dataset), exact) if is_ordered else None,
         distributions={
             c.name: distribution_of(c, exact, dataset.weights) for c in columns_of(dataset)
         },

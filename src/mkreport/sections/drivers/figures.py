@@ -1,6 +1,8 @@
 """The importance of each column, and the effects of the leading ones."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import TypeVar
 
 from mkreport.metrics import METRICS
 from mkreport.render import numbers
@@ -18,13 +20,16 @@ from mkreport.render.figures.canvas import (
     text_width,
 )
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.drivers.record import Effect
+from mkreport.sections.drivers.record import Effect, Relativity
+from mkreport.sections.fit.record import Experience
 
 MOST_COLUMNS = 12
 _TITLE, _PLOT, _FOOT = 16.0, 72.0, 26.0
 _GUTTER = 16.0
 _LEVEL_STEP = 9.0
 _MOST_LEVELS = 8
+_MOST_RELATIVITIES, _FURTHEST_DRAWN = 30, 1.5
+_OfLevel = TypeVar("_OfLevel", Relativity, Experience)
 
 
 def importance(subject: Subject) -> Canvas:
@@ -143,4 +148,45 @@ def _levels(
     draw_axis(canvas, scale, start, right, top + _PLOT)
 
 
-CHARTS = {"importance": importance, "effects": effects}
+def leading_levels(levels: Sequence[_OfLevel], most: int) -> Sequence[_OfLevel]:
+    """Whole columns, from the first, for as long as they fit. The first always does."""
+    kept = list[_OfLevel]()
+    for _, column in groupby(levels, lambda level: level.column):
+        if len(more := [*kept, *column]) > most and kept:
+            break
+        kept = more
+    return kept
+
+
+def relativities_drawn(drivers: Drivers) -> Sequence[Relativity]:
+    """Of a column with too many levels, those with the most exposure."""
+    levels = leading_levels(drivers.relativities, _MOST_RELATIVITIES)
+    largest = sorted(levels, key=lambda level: -level.exposure)[:_MOST_RELATIVITIES]
+    return [level for level in levels if level in largest]
+
+
+def relativities(subject: Subject) -> Canvas:
+    drivers, words = subject.results.drivers, subject.words
+    assert drivers is not None
+    drawn, first = relativities_drawn(drivers), drivers.relativities[0].column
+    exposure = sum(level.exposure for level in drivers.relativities if level.column == first)
+    rows = [
+        DotRow(
+            f"{words.column(level.column)}: {words.level(level.level, level.column)}",
+            level.value,
+            level.low,
+            level.high,
+            numbers.two_decimals(level.value),
+            GREY if level.is_reference else subject.accent,
+            not level.low <= 1 <= level.high,
+            numbers.percent(level.exposure / exposure),
+        )
+        for level in drawn
+    ]
+    # One thin level's interval must not squeeze the rest.
+    furthest = _FURTHEST_DRAWN * max(level.value for level in drawn)
+    limits = [min(end, furthest) for level in drawn for end in (level.low, level.high)]
+    return dot_chart(subject, rows, "Relativity", 1.0, limits, step=12, wraps_labels=False)
+
+
+CHARTS = {"relativities": relativities, "importance": importance, "effects": effects}

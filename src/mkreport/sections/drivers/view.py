@@ -2,11 +2,18 @@
 
 from math import expm1
 
+from mkreport.record import Score
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.drivers.figures import MOST_COLUMNS
-from mkreport.sections.drivers.record import Coefficients, CollinearFeatures, Term, leading
+from mkreport.sections.drivers.figures import MOST_COLUMNS, relativities_drawn
+from mkreport.sections.drivers.record import (
+    Coefficients,
+    CollinearFeatures,
+    Relativity,
+    Term,
+    leading,
+)
 
 _MOST_TERMS = 20
 # A column of coefficients for each of more classes would not fit the page.
@@ -51,7 +58,7 @@ class CoefficientTable:
     def rounded(self, term: Term) -> tuple[list[str], list[str]]:
         """Its values, and the ends of its interval, with equal decimals."""
         ends = [end for end in (term.low, term.high) if end is not None]
-        values = [*map(self._shown, term.values), *ends]
+        values = [*map(self._shown, (*term.values, *ends))]
         largest, count = max(map(abs, values)), len(term.values)
         texts = [numbers.at_place(value, numbers.magnitude(largest) - 2) for value in values]
         if largest * term.standard_deviation <= _ROUNDING_ERROR * self._spread:
@@ -59,6 +66,23 @@ class CoefficientTable:
         if self._kind.has_odds_ratios:
             texts[count:] = map(numbers.odds_ratio, ends)
         return texts[:count], texts[count:]
+
+
+class RelativitiesView:
+    def __init__(self, results: Results) -> None:
+        drivers = results.drivers
+        assert drivers is not None and drivers.tariff is not None
+        self.drawn = relativities_drawn(drivers)
+        self.has_levels_without_events = any(not level.actual for level in drivers.relativities)
+        self.rate_place = min(numbers.magnitude(results.data.target_mean or 1) - 2, 0)
+        own, examined = drivers.tariff.d2, results.score(results.examined, "d2")
+        self.scores = None
+        if own is not None and examined:
+            self.scores = [numbers.percent(d2, 1) for d2 in (own, examined.value)]
+
+    def estimate(self, level: Relativity) -> numbers.Estimate:
+        score = Score(value=level.value, low=level.low, high=level.high)
+        return numbers.estimate(score, lambda value: numbers.at_place(value, -3))
 
 
 class DriversView:
@@ -74,6 +98,7 @@ class DriversView:
         self.passes_over_a_column = first != ranked[: len(first)]
         self.groups_drawn = [entry.columns for entry in drawn if entry.columns[1:]]
         self.columns_drawn = [name for entry in drawn for name in entry.columns]
+        self.relativities = RelativitiesView(results) if drivers.tariff else None
         self.coefficients = None
         found = drivers.coefficients
         if found and found.terms and len(results.kind.output_names) <= _MOST_CLASSES:

@@ -19,7 +19,7 @@ from mkreport.render.figures.canvas import (
     shortened,
 )
 from mkreport.render.figures.plots import histogram_plot, in_units, mark_value
-from mkreport.sections.fit.record import ClassificationFit, Curves, RegressionFit
+from mkreport.sections.fit.record import ClassificationFit, CountFit, Curves, RegressionFit
 
 _SHARES = Scale(-0.02, 1.02, {step / 4: f"{25 * step}%" for step in range(5)})
 _CALIBRATION_TOPS = (0.004, 0.02, 0.04, 0.08, 0.2, 0.4, 1.0)
@@ -177,7 +177,32 @@ def calibration(subject: Subject) -> Canvas:
     return plot
 
 
-CHARTS = {"residual_histogram": residual_histogram, "calibration": calibration}
+def rates_by_decile(subject: Subject) -> Canvas:
+    fit = subject.results.fit
+    assert isinstance(fit, CountFit)
+    places, expected = range(1, len(fit.deciles) + 1), [part.expected_rate for part in fit.deciles]
+    spans = [
+        ((part.ratio.low or 0) * part.expected_rate, (part.ratio.high or 0) * part.expected_rate)
+        for part in fit.deciles
+    ]
+    plot = Plot(
+        Scale(0.5, len(places) + 0.5, {place: str(place) for place in places}),
+        _upright([0.0, *expected, *(high for _, high in spans)]),
+        ("Group, from the lowest predicted rate to the highest", in_units(subject, "Rate")),
+        (subject.width, PANEL_HEIGHT - 16),
+    )
+    plot.curve(places, expected, color=GREY, lw=1.0)
+    for place, part, span in zip(places, fit.deciles, spans, strict=True):
+        plot.curve([place] * 2, span, color=subject.accent, lw=0.9)
+        plot.curve([place], [part.rate], marker="o", ms=4.5, color=subject.accent)
+    return plot
+
+
+CHARTS = {
+    "rates_by_decile": rates_by_decile,
+    "residual_histogram": residual_histogram,
+    "calibration": calibration,
+}
 PANELS = {
     "predicted": predicted,
     "residuals": residuals,

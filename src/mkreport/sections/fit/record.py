@@ -219,6 +219,12 @@ class CountFit(Record):
     is_exact: ClassVar[bool] = False
     rmse: ClassVar[float | None] = None
 
+    @property
+    def lift(self) -> float | None:
+        """The actual rate of the highest decile over that of the lowest, if that has any."""
+        lowest, highest = self.deciles[0], self.deciles[-1]
+        return highest.rate / lowest.rate if lowest.actual else None
+
 
 class Claim(Record):
     """How often a group's probabilities promise an outcome, and how often it comes.

@@ -1,13 +1,15 @@
 """Where the predictions go wrong: the task's own analysis, and the scores by segment."""
 
 from mkreport.record import Undefined
-from mkreport.render.numbers import Estimate
+from mkreport.render.numbers import Estimate, magnitude
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
+from mkreport.sections.drivers.figures import leading_levels
 from mkreport.sections.fit.checks import SEGMENT_AREA_P_VALUE, SEGMENT_P_VALUE
-from mkreport.sections.fit.record import RegressionFit, Segment, SegmentGroup, WeakSegment
+from mkreport.sections.fit.record import CountFit, RegressionFit, Segment, SegmentGroup, WeakSegment
 from mkreport.sections.fit.view_classes import ClassesView
 
+_MOST_LEVELS = 45
 _LOOKS_SIGNIFICANT = 0.05
 _FEWEST_ROWS_FOR_INTERVAL = 5
 
@@ -20,6 +22,14 @@ class ResidualsView:
         assert isinstance(fit, RegressionFit)
         self.mostly_exact = words.amount(fit.error_bound, unit=False) == "0"
         self.worst = None if words.fits_exactly else fit.worst
+
+
+class CountsView:
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        fit = results.fit
+        assert isinstance(fit, CountFit)
+        self.levels = leading_levels(fit.levels, _MOST_LEVELS)
+        self.rate_place = min(magnitude(fit.total.rate) - 2, 0)
 
 
 class SegmentView:
@@ -57,7 +67,7 @@ class SegmentView:
         return found
 
 
-_ANALYSES = {"residuals": ResidualsView, "classes": ClassesView}
+_ANALYSES = {"residuals": ResidualsView, "classes": ClassesView, "counts": CountsView}
 
 
 class FitView:

@@ -7,6 +7,7 @@ from mkreport.sections.comparison.model_checks import misread_models
 from mkreport.sections.comparison.record import HoldoutDisagrees, OutscoresItsClone
 from mkreport.sections.data.record import MissingValueCode
 from mkreport.sections.fit.checks import trust_in
+from mkreport.sections.fit.record import CountFit
 from mkreport.sections.summary.ranking import is_imbalanced, is_judged_by_ranking, top_decile
 from mkreport.sections.summary.record import Judgements, Reason, Verdict
 from mkreport.sections.summary.review import review_of
@@ -15,6 +16,8 @@ from mkreport.sections.summary.review import review_of
 POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
 # A model that is judged by its ranking must reach one of these: ROC AUC, or lift in the top tenth.
 POOR_ROC_AUC, POOR_LIFT = 0.7, 2
+# For a count: the actual rate of the highest-rated tenth, over that of the lowest.
+POOR_RATE_RATIO = 1.3
 # A tied model "does about as well" only if it trails by no more than this share, both of the best
 # model's gain over the baseline and of its error.
 CLOSE_SHARE = 0.1
@@ -110,6 +113,11 @@ def _reason_to_distrust_gain(results: Results) -> Reason | None:
 
 
 def _is_poor(results: Results) -> bool:
+    if isinstance(fit := results.fit, CountFit):
+        # Even the true rates explain little of a rare event, so it is enough to set rates apart.
+        d2 = results.score(results.examined, "d2")
+        sets_apart = fit.deciles[-1].rate > POOR_RATE_RATIO * fit.deciles[0].rate
+        return not (sets_apart or (d2 and d2.value >= POOR_BELOW["r2"]))
     area = results.score(results.examined, "roc_auc")
     if area and is_judged_by_ranking(results):
         top = top_decile(results, is_imbalanced(results))

@@ -1,0 +1,33 @@
+"""A count with its exposure, as a rate with a weight, and back."""
+
+from dataclasses import replace
+
+from mkreport.dataset.dataset import Dataset
+from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import mean, with_mean_one
+from mkreport.tasks.task import Output
+
+# A count that is divided by its exposure and multiplied again may be off in its last digit.
+_DIGITS = 9
+
+
+def as_rates(dataset: Dataset) -> Dataset:
+    """Supplied predictions are expected counts, so they are divided too."""
+    if (exposure := dataset.exposure) is None:
+        return dataset
+    rates, weights = dataset.target / exposure, with_mean_one(dataset.weights * exposure)
+    return replace(
+        dataset,
+        summary=dataset.summary.model_copy(update={"target_mean": mean(rates, weights)}),
+        target=rates,
+        weights=weights,
+        supplied={name: Output(own.values / exposure) for name, own in dataset.supplied.items()},
+    )
+
+
+def as_counted(dataset: Dataset) -> tuple[Array, Array]:
+    """The target as the table has it, and the sampling weights."""
+    if (exposure := dataset.exposure) is None:
+        return dataset.target, dataset.weights
+    sampling = with_mean_one(dataset.weights / exposure).round(_DIGITS)
+    return (dataset.target * exposure).round(_DIGITS), sampling
