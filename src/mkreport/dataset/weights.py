@@ -15,6 +15,7 @@ from mkreport.reading.limits import MOST_OBSERVATIONS
 from mkreport.reading.table import Cells, Table, gap_message
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Feature, Frequencies, SetAsideReason
+from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
@@ -125,7 +126,19 @@ def with_weighted_summary(dataset: Dataset) -> Dataset:
         if task.classes:
             totals = np.bincount(dataset.target, weights, len(task.classes))
             update["class_shares"] = tuple((totals / totals.sum()).tolist())
+        about = {name: _weighted_supplied(dataset, name) for name in dataset.about_supplied}
+        dataset = replace(dataset, about_supplied=about)
     return replace(dataset, summary=summary.model_copy(update=update))
+
+
+def _weighted_supplied(dataset: Dataset, name: str) -> Supplied:
+    about = dataset.about_supplied[name]
+    if about.mean is None:
+        return about
+    scored = dataset.scored(np.arange(len(dataset.target)), dataset.supplied[name])
+    average = scored.mean(scored.own_scores)
+    is_turned = about.is_reversed and about.holds == "probabilities"
+    return about.model_copy(update={"mean": 1 - average if is_turned else average})
 
 
 def _weighted(feature: Feature, column: Column, weights: Array) -> Feature:

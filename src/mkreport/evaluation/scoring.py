@@ -13,6 +13,7 @@ from mkreport.plan.validation import Validation
 from mkreport.record import Score, Undefined
 from mkreport.stats.intervals import Units, Variation, corrected_variation, skewed_interval, wilson
 from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.summaries import mean
 from mkreport.tasks.task import Output, Predictions
 
 
@@ -85,8 +86,8 @@ def _error_interval(
     bootstrap = 0.0, 0.0
     if units is not None:
         means = [metric.of(s, over)[1:] for s, over in zip(rounds, units.rounds, strict=True)]
-        mean = np.mean(np.power(means, 2 if metric.root else 1), axis=0)
-        bootstrap = units.margins(-mean if metric.higher_is_better else mean)
+        pooled = np.mean(np.power(means, 2 if metric.root else 1), axis=0)
+        bootstrap = units.margins(-pooled if metric.higher_is_better else pooled, rounds[0].weights)
     if not metric.higher_is_better:
         return skewed_interval(value, margin, bootstrap)
     low, high = skewed_interval(1 - value, margin, bootstrap)
@@ -122,26 +123,31 @@ class Scorer:
         self._train = Sample([final.train], [Resamples.whole(len(final.train))], None)
         self._cv = _cross_validated(plan) if plan.rounds else None
         self._test = scored_once(plan.validation, final.test) if len(final.test) else None
-        self._final_mean = float(target[final.train].mean())
+        weights = plan.dataset.weights
+        self._final_mean = mean(target[final.train], weights[final.train])
         self._split_means = [
-            np.concatenate([np.full(len(s.test), target[s.train].mean()) for s in splits])
+            np.concatenate(
+                [np.full(len(s.test), mean(target[s.train], weights[s.train])) for s in splits]
+            )
             for splits in plan.rounds
         ]
 
     def assess(self, fits: Fits, supplied: Output | None = None) -> dict[Stage, Assessment]:
-        final, mean = fits.final, [self._final_mean]
+        final, means = fits.final, [self._final_mean]
         stages: dict[Stage, Assessment] = {}
         if self._plan.scores_training_rows and final.in_sample is not None and not supplied:
-            stages["train"] = self._assessed(self._train, [final.in_sample], mean, final.predictors)
+            stages["train"] = self._assessed(
+                self._train, [final.in_sample], means, final.predictors
+            )
         if self._cv is not None:
             rounds = [Output.joined([o.held_out for o in r if o.held_out]) for r in fits.rounds]
             stages["cv"] = self._assessed(self._cv, rounds, self._split_means)
         if self._test is not None and final.held_out is not None:
-            stages["test"] = self._assessed(self._test, [final.held_out], mean)
+            stages["test"] = self._assessed(self._test, [final.held_out], means)
         elif supplied is not None and self._cv is not None:
             rows = np.sort(self._cv.rows[0])
             sample = scored_once(self._plan.validation, rows)
-            stages["test"] = self._assessed(sample, [supplied.take(rows)], mean)
+            stages["test"] = self._assessed(sample, [supplied.take(rows)], means)
         return stages
 
     def _assessed(
@@ -158,10 +164,10 @@ class Scorer:
                 output,
                 clusters=validation.clusters(rows),
                 periods=sample.periods,
-                training_mean=mean,
+                training_mean=centre,
                 predictors=predictors,
             )
-            for rows, output, mean in zip(sample.rows, outputs, training_means, strict=True)
+            for rows, output, centre in zip(sample.rows, outputs, training_means, strict=True)
         ]
         return Assessment(
             sample, rounds, {m.key: estimate(m, rounds, sample) for m in self._metrics}

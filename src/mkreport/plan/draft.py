@@ -125,7 +125,7 @@ class Draft:
 
     def one_of_each_group(self, among: Array) -> Array:
         """The indexes of the marked rows, with a group's first standing for all of it."""
-        rows, groups = np.flatnonzero(among & ~self.dataset.repeats), self.validation.groups
+        rows, groups = np.flatnonzero(among), self.validation.groups
         if groups is None:
             return rows
         return rows[np.sort(np.unique(groups.values[rows], return_index=True)[1])]

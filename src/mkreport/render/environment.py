@@ -88,8 +88,8 @@ def _each(context: Context, items: Iterable[object], phrase: Any) -> list[object
     return [context.environment.call(context, phrase, item) for item in items]  # type: ignore[attr-defined]
 
 
-def _counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{numbers.count(number)}\u00a0{noun if number == 1 else plural or noun + 's'}"
+def _counted(number: float, noun: str, plural: str | None = None) -> str:
+    return f"{numbers.weighted_count(number)}\u00a0{noun if number == 1 else plural or noun + 's'}"
 
 
 def environment(overrides: Mapping[str, str] | None = None) -> ImmutableSandboxedEnvironment:
@@ -124,7 +124,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         in_hundredths=lambda score: score and numbers.estimate(score, numbers.hundredths),
         in_two_decimals=lambda score: score and numbers.estimate(score, numbers.two_decimals),
         in_rates=lambda score: score and numbers.estimate(score, numbers.rate),
-        thousands=numbers.count,
+        thousands=numbers.weighted_count,
         total=numbers.total,
         counted=_counted,
         exact=numbers.exact,

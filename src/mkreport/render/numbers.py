@@ -98,6 +98,14 @@ def total(value: float, digits: int = 3) -> str:
     return count(value) if abs(value - round(value)) < 1e-9 * value else significant(value, digits)
 
 
+def weighted_count(value: float) -> str:
+    """Rows that are counted by their weights seldom make a whole number, which shows in a few."""
+    is_whole = abs(value - round(value)) < 1e-6
+    return (
+        count(value) if is_whole or abs(value) >= 99.95 else at_place(value, -1 - (abs(value) < 1))
+    )
+
+
 def percent(share: float, decimals: int = 0) -> str:
     """Never rounds to 0% or 100% what is not exactly that."""
     share = 1.0 if abs(share - 1) <= 1e-12 else share

@@ -93,7 +93,7 @@ class Statement:
         self.rivals = Rivals(results)
         self.overruled = _overruled(results)
         data, is_imbalanced = results.data, results.judgements.is_imbalanced
-        sizes = zip(data.class_counts, data.classes, strict=True)
+        sizes = zip(data.shares, data.classes, strict=True)
         self.headline_metric = results.kind.headline_metric(
             min(sizes)[1] if is_imbalanced else None
         )
