@@ -1,6 +1,6 @@
 """From a plan to its results: fit and score, compute the sections, check, and give the verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -65,6 +65,8 @@ def analyse(
     new: NewTable | None = None,
 ) -> tuple[Results, Examined, Listing | None]:
     """`folder` is where the spec's own modules lie, and `new` is the table to predict."""
+    if new is not None and plan.dataset.rule.most_rows is not None:
+        plan = _for_list_of(len(new.table), plan)
     dataset, cores = plan.dataset, jobs
     if jobs is None and not threads_pay_off(len(dataset.target), len(dataset.features)):
         cores = 1
@@ -88,6 +90,17 @@ def analyse(
         results = _with_context(with_verdict(with_findings(results)), evaluation)
     results = with_gates(results, spec.gates.require, past.failing_since)
     return without_single_rows(results, study, progress), examined, listing
+
+
+def _for_list_of(rows: int, plan: Plan) -> Plan:
+    """The plan that scores a capacity at the share that it is of a list with that many rows."""
+    return replace(
+        plan,
+        dataset=replace(plan.dataset, rule=replace(plan.dataset.rule, list_rows=rows)),
+        naive=plan.naive and _for_list_of(rows, plan.naive),
+        with_leaks=plan.with_leaks and _for_list_of(rows, plan.with_leaks),
+        alone={name: _for_list_of(rows, own) for name, own in plan.alone.items()},
+    )
 
 
 def _with_context(results: Results, evaluation: Evaluation) -> Results:

@@ -54,7 +54,7 @@ def covers(seed, rows, base, capacity, options):
     evaluation = compare_models(spec, planned(frame, **options), Progress())
     held_out = evaluation.held_out("logistic")
     order, scored = held_out.sample.rows[0], held_out.scored[0]
-    net = decision_of(spec.decision, dataset.rule, "logistic", order, scored).net
+    net = decision_of(spec.decision, dataset.rule, "logistic", scored).net
     new, risk = draw(generator, NEW_ROWS, base, NEW_ROWS * has_units)
     flags = evaluation.fits["logistic"].final.model.predict(new[list(WEIGHTS)]) == "yes"
     truth = len(order) * np.mean(flags * (risk * BENEFIT - COST))

@@ -35,11 +35,11 @@ def scored_table(rows=240, seed=0, decimals=1):
 
 
 def by_hand(scores, threshold, room):
-    """Take the highest score that is left, the earliest of equals, until there is no room."""
+    """Take the highest score that is left, the first drawn of equals, until there is no room."""
     left = [row for row, score in enumerate(scores) if threshold is None or score >= threshold]
-    taken = []
+    taken, drawn = [], np.argsort(DecisionRule().ranked(np.zeros(len(scores))))
     while left and len(taken) < room:
-        taken.append(max(left, key=lambda row: (scores[row], -row)))
+        taken.append(max(left, key=lambda row: (scores[row], -drawn[row])))
         left.remove(taken[-1])
     return np.isin(np.arange(len(scores)), taken)
 
@@ -49,15 +49,23 @@ def by_hand(scores, threshold, room):
     scores=st.lists(st.integers(-3, 3), min_size=1, max_size=25),
     threshold=st.none() | st.integers(-3, 4),
     room=st.integers(1, 30),
-    shuffler=st.randoms(use_true_random=False),
 )
-def test_the_rule_takes_the_top_of_any_score_and_breaks_ties_by_row(
-    scores, threshold, room, shuffler
-):
+def test_the_rule_takes_the_top_of_any_score_and_breaks_ties_by_lot(scores, threshold, room):
     rule, expected = DecisionRule(threshold, most_rows=room), by_hand(scores, threshold, room)
     assert rule.flags(np.array(scores)).tolist() == expected.tolist()
-    order = np.array(shuffler.sample(range(len(scores)), len(scores)))
-    assert rule.flags(np.array(scores)[order], order).tolist() == expected[order].tolist()
+
+
+def test_the_lot_gives_every_row_the_same_chance_and_follows_the_seed():
+    drawn = [DecisionRule(None, 5, seed=seed).flags(np.zeros(20)) for seed in range(1_000)]
+    assert np.mean(drawn, axis=0) == approx(0.25, abs=0.05)
+    assert DecisionRule(None, 5, seed=7).flags(np.zeros(20)).tolist() == drawn[7].tolist()
+
+
+@pytest.mark.parametrize(
+    ("length", "room"), [(400, 2_000), (100, 4_000), (8_000, 100), (10**6, 30)]
+)
+def test_a_capacity_is_scored_at_its_share_of_the_new_list(length, room):
+    assert DecisionRule(None, 200, list_rows=length).flags(np.zeros(4_000)).sum() == room
 
 
 @pytest.mark.parametrize(("share", "rows", "room"), [(0.29, 100, 29), (0.1, 19, 1), (0.1, 9, 0)])
@@ -116,15 +124,15 @@ def test_gains_by_tenth_equal_a_count_by_hand_with_no_decision():
     parts = [members[inner != outer] for inner, outer in pairwise(tops)]
     assert [(t.rows, t.positives) for t in results.fit.gains] == [(len(p), p.sum()) for p in parts]
     assert [t.lift for t in results.fit.gains] == approx([p.mean() / members.mean() for p in parts])
-    assert results.decision is None and not results.fit.gains_share_ties
+    assert results.decision is None
 
 
 def test_a_table_sorted_by_its_target_does_not_pass_its_order_off_as_a_ranking():
-    frame = pd.DataFrame({"p": [0.2, 0.21, 0.22] * 100, "y": ["yes"] * 60 + ["no"] * 240})
-    results = quick(frame, predictions=["p"], decision={"capacity": 20}).results
-    assert [tenth.positives for tenth in results.fit.gains] == [6] * 10
-    assert results.decision.hits == 20 and results.decision.tie.order_matters
-    assert results.decision.tie.hits_by_lot == approx(4)
+    frame = pd.DataFrame({"p": [0.2, 0.21, 0.22] * 1_000, "y": ["yes"] * 600 + ["no"] * 2_400})
+    results = quick(frame, predictions=["p"], decision={"capacity": 300}).results
+    assert [tenth.lift for tenth in results.fit.gains] == approx([1] * 10, abs=0.3)
+    assert results.decision.hits == results.fit.gains[0].positives
+    assert (results.decision.tie.rows, results.decision.tie.flagged) == (1_000, 300)
 
 
 @pytest.mark.slow

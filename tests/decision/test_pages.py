@@ -70,7 +70,7 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
         (
             {"capacity": 50, **PRICES},
             "With room for 200, the gain would be about €7,800.",
-            "Of 100 rows with the same score at the edge, row order picked 50.",
+            "Of 100 rows with the same score at the edge, a lot picked 50.",
         ),
         ({"capacity": 500, **PRICES}, "Act on the 200 rows", "fit within the capacity of 500."),
         (
@@ -140,9 +140,11 @@ def test_the_example_runs_from_the_report_to_the_list():
     assert listed["flagged"].equals(listed["probability_left"].rank(ascending=False) <= 400)
 
 
-def test_page_one_does_not_credit_the_model_with_the_tables_order():
-    frame = bands(*SOUND).sort_values("y", ascending=False)
-    verdict, _ = pages(quick(frame, predictions=["p"], decision={"capacity": 140}).results)
+def test_page_one_of_older_results_does_not_credit_the_model_with_the_tables_order():
+    results = results_of(capacity=140)
+    tie = results.decision.tie.model_copy(update={"hits_by_lot": 96, "order_matters": True})
+    decision = results.decision.model_copy(update={"tie": tie, "hits": 120})
+    verdict, _ = pages(results.model_copy(update={"decision": decision}))
     assert verdict.startswith("Do not rely on these flags yet.")
     assert "about 96 of those flagged would be right, and not 120." in verdict
 

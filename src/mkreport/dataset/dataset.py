@@ -105,7 +105,7 @@ class Dataset:
         return Predictions(
             self.task,
             self.target[rows],
-            self.task.labelled(output, self.rule, rows, weights),
+            self.task.labelled(output, self.rule, weights),
             output.probabilities,
             output.scores,
             output.is_reversed,

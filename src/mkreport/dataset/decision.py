@@ -39,7 +39,12 @@ def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
     if threshold is None and decision.cost is not None and decision.benefit is not None:
         threshold = decision.cost / decision.benefit
     return DecisionRule(
-        threshold, decision.capacity_rows, decision.capacity_share, True, score_threshold
+        threshold,
+        decision.capacity_rows,
+        decision.capacity_share,
+        True,
+        score_threshold,
+        spec.evaluation.seed,
     )
 
 

@@ -1,7 +1,8 @@
 """The model that a report examines, which is refitted on every row only when it must predict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -75,7 +76,9 @@ class Examined:
         training = FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
         usual = {c.name: Usual.of(c, _follows_time(c, dataset)) for c in dataset.features}
         with local_workers(1):
-            model = self.final or self._refitted(training.rows)
+            model = copy(self.final) or self._refitted(training.rows)
+            # Its own lists are no stand-ins for another.
+            model.rule = rule = replace(dataset.rule, list_rows=None)
             try:
                 explainer = explainer_of(
                     model, self.candidate.kind, training, usual, self.importance
@@ -90,7 +93,7 @@ class Examined:
             task=dataset.task,
             class_values=dataset.class_values,
             layout=Layout.of(dataset),
-            rule=dataset.rule,
+            rule=rule,
             prices=None if cost is None or benefit is None else (cost, benefit),
             intervals=self.held_out.intervals,
             calibration=self.held_out.calibration,

@@ -23,7 +23,7 @@ from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
 from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
-from mkreport.tasks.decision_rule import DecisionRule, ranked
+from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Output, Task
 
 
@@ -176,7 +176,7 @@ class Predicted:
         task, probabilities = self.model.task, self.found.probabilities
         if not task.ranks_rows or probabilities is None:
             return None
-        return np.argsort(ranked(probabilities[:, task.positive])) + 1
+        return np.argsort(self.model.rule.ranked(probabilities[:, task.positive])) + 1
 
     @property
     def doubtful_rows(self) -> int:

@@ -180,7 +180,9 @@ class Wording:
             return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(indexes)
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
-        rounded = np.where(np.abs(values) < 1e15, values.round(decimals), values)
+        # One more digit is kept where it makes the value exact, as with cents.
+        is_exact = (np.abs(values) >= 1e15) | (values.round(decimals + 1) == values)
+        rounded = np.where(is_exact, values, values.round(decimals))
         return self._numbers(rounded, name, "" if are_years else ",")
 
     def _amounts(self, moves: Array) -> Any:
@@ -202,6 +204,8 @@ class Wording:
             f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
             for value in distinct.tolist()
         ]
+        if before:  # money has two decimals, or none
+            texts = [text + "0" * (text[-2] == ".") for text in texts]
         return pa.array(texts, pa.string()).take(indexes)
 
 

@@ -154,20 +154,14 @@ class Binary(Classification):
         probabilities = predictions.probabilities
         return predictions.scores if probabilities is None else probabilities[:, self.positive]
 
-    def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
-        return self._classes(rule.flags(probabilities[:, self.positive], order))
+    def decide(self, probabilities: Array, rule: DecisionRule) -> Array:
+        return self._classes(rule.flags(probabilities[:, self.positive]))
 
-    def labelled(
-        self,
-        output: Output,
-        rule: DecisionRule,
-        order: Array | None = None,
-        weights: Array | None = None,
-    ) -> Array:
+    def labelled(self, output: Output, rule: DecisionRule, weights: Array | None = None) -> Array:
         if rule.is_asked and output.probabilities is not None:
-            return self._classes(rule.flags(output.probabilities[:, self.positive], order, weights))
+            return self._classes(rule.flags(output.probabilities[:, self.positive], weights))
         if rule.is_asked and output.scores is not None:
-            return self._classes(rule.for_scores.flags(output.scores, order, weights))
+            return self._classes(rule.for_scores.flags(output.scores, weights))
         return output.values
 
     def _classes(self, flags: Array) -> Array:

@@ -9,11 +9,10 @@ from mkreport.stats.resamples import Array
 
 DEFAULT_THRESHOLD = 0.5
 _ROUNDING = 1e-6
-
-
-def ranked(scores: Array, order: Array | None = None) -> Array:
-    """The rows from the highest score down. Equal scores go by `order`, or else by position."""
-    return np.argsort(-scores, kind="stable") if order is None else np.lexsort((order, -scores))
+# Sets the lot apart from the folds, which are drawn from the same seed.
+_LOT = 1_009
+# A capacity is never scored on fewer rows than this, however small its share of the new list.
+_FEWEST_SCORED = 30
 
 
 @dataclass(frozen=True)
@@ -31,6 +30,9 @@ class DecisionRule:
     is_asked: bool = False
     # For a supplied score, which has units of its own. It is negated along with a reversed score.
     score_threshold: float | None = None
+    seed: int = 0
+    # The length of the list that `most_rows` is meant for, where other rows stand in for that list.
+    list_rows: int | None = None
 
     @property
     def for_scores(self) -> "DecisionRule":
@@ -44,7 +46,15 @@ class DecisionRule:
         """How many of that many rows may be flagged."""
         if self.most_share is not None:
             return floor(round(self.most_share * rows, 6))
-        return rows if self.most_rows is None else min(self.most_rows, rows)
+        room = rows if self.most_rows is None else self.most_rows
+        if self.most_rows is not None and self.list_rows:
+            room = max(room * rows // self.list_rows, min(room, _FEWEST_SCORED))
+        return min(room, rows)
+
+    def ranked(self, scores: Array) -> Array:
+        """The rows from the highest score down. Equal scores go by lot."""
+        lot = np.random.default_rng([self.seed, _LOT]).permutation(len(scores))
+        return lot[np.argsort(-scores[lot], kind="stable")]
 
     def reach(self, scores: Array) -> Array:
         """The rows that only the capacity can keep from being flagged."""
@@ -57,13 +67,11 @@ class DecisionRule:
         )
         return bool(reached > self.room(len(scores)) + _ROUNDING)
 
-    def flags(
-        self, scores: Array, order: Array | None = None, weights: Array | None = None
-    ) -> Array:
+    def flags(self, scores: Array, weights: Array | None = None) -> Array:
         """A row takes up as much room as it weighs, where the average row takes up 1."""
         flags = self.reach(scores)
         if self.is_full(scores, weights):
-            rows = ranked(scores, order)
+            rows = self.ranked(scores)
             sizes = np.ones(len(rows)) if weights is None else weights[rows] / weights.mean()
             flags[rows[sizes.cumsum() > self.room(len(rows)) + _ROUNDING]] = False
         return flags
@@ -72,7 +80,7 @@ class DecisionRule:
         """The score from which these rows are flagged; None if there is room for none."""
         if self.threshold is not None and not self.is_full(scores, weights):
             return self.threshold
-        flagged = scores[self.flags(scores, None, weights)]
+        flagged = scores[self.flags(scores, weights)]
         return float(flagged.min()) if len(flagged) else None
 
     def for_parts_of(self, rows: int) -> "DecisionRule":

@@ -376,18 +376,12 @@ class Task(ABC):
     def ranking(self, predictions: Predictions) -> Array | None:
         return None
 
-    def decide(self, probabilities: Array, rule: DecisionRule, order: Array | None = None) -> Array:
-        """Each row's predicted class. The rows are one list, and `order` settles ties in it."""
+    def decide(self, probabilities: Array, rule: DecisionRule) -> Array:
+        """Each row's predicted class. The rows are one list."""
         likeliest: Array = probabilities.argmax(axis=1)
         return likeliest
 
-    def labelled(
-        self,
-        output: Output,
-        rule: DecisionRule,
-        order: Array | None = None,
-        weights: Array | None = None,
-    ) -> Array:
+    def labelled(self, output: Output, rule: DecisionRule, weights: Array | None = None) -> Array:
         """A model's predicted values, under a decision that the user asked for."""
         return output.values
 

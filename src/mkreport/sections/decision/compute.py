@@ -1,6 +1,5 @@
 """What comes of acting on the flagged rows, counted on held-out predictions."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,7 @@ from mkreport.spec.schema import DecisionSpec
 from mkreport.stats.intervals import inflation, rate_of
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import variance
-from mkreport.tasks.decision_rule import DecisionRule, ranked
+from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.tasks.task import Predictions
 
 _CURVE_STEPS = 100
@@ -31,20 +30,16 @@ _CURVE_SPANS = (0.001, 0.01, 0.1, 1.0)
 _FEWEST_ROWS_AROUND_EDGE = 10
 _Z = float(ndtri(0.975))
 _DECILES = 10
-_ROUNDING = 1e-6
-# In standard deviations: far enough that chance seldom reaches it at any of a curve's steps.
-_BEYOND_CHANCE = 3.5
 
 
 def compute(study: Study) -> dict[str, Any]:
     spec, rule = study.spec.decision, study.dataset.rule
-    return {"decision": decision_of(spec, rule, study.examined, study.rows, study.predictions)}
+    return {"decision": decision_of(spec, rule, study.examined, study.predictions)}
 
 
 def decision_of(
-    spec: DecisionSpec, rule: DecisionRule, model: str, order: Array, scored: Predictions
+    spec: DecisionSpec, rule: DecisionRule, model: str, scored: Predictions
 ) -> Decision | None:
-    """`order` is each scored row's place in the dataset."""
     if not spec.is_set:
         return None
     members, flags = scored.is_positive, scored.is_flagged
@@ -85,8 +80,9 @@ def decision_of(
         recall=rate_of(flags, members, clusters, weights),
         net=net_gain(spec, scored, flags, rate_at_edge(rule, scored)),
         net_of_all=net_gain(spec, scored, np.ones_like(flags)),
+        list_rows=rule.list_rows,
         uncapped=uncapped,
-        tie=None if scores is None else _tie(scored, scores, order),
+        tie=None if scores is None else _tie(scored, scores),
         curve=() if scores is None or is_score else decision_curve(scored, near),
     )
 
@@ -95,9 +91,9 @@ def rate_at_edge(rule: DecisionRule, scored: Predictions) -> float | None:
     """Where the capacity is full: the share of positives among the rows around its edge."""
     if (scores := scored.ranking) is None or not rule.is_full(scores, scored.weights):
         return None
-    rows = ranked(scores)
+    rows = rule.ranked(scores)
     rows = rows[scored.weights[rows] > 0]
-    edge = int(rule.flags(scores, None, scored.weights)[rows].sum())
+    edge = int(rule.flags(scores, scored.weights)[rows].sum())
     reach = max(edge // 3, _FEWEST_ROWS_AROUND_EDGE)
     return scored.mean(scored.is_positive, rows[max(edge - reach, 0) : edge + reach])
 
@@ -126,16 +122,12 @@ def net_gain(
     return Score(value=value, low=low, high=value + above * spec.benefit)
 
 
-def _tie(scored: Predictions, scores: Array, order: Array) -> EdgeTie | None:
-    top = tops(scored, scores, order, np.array([scored.total(scored.is_flagged)]))
-    if min(top.tied_inside[0], top.tied[0] - top.tied_inside[0]) < _ROUNDING:
+def _tie(scored: Predictions, scores: Array) -> EdgeTie | None:
+    flags = scored.is_flagged
+    tied = scores == scores[flags].min(initial=np.inf)
+    if flags[tied].all():
         return None
-    return EdgeTie(
-        rows=top.tied[0],
-        flagged=top.tied_inside[0],
-        hits_by_lot=top.hits_by_lot[0],
-        order_matters=top.order_matters,
-    )
+    return EdgeTie(rows=scored.total(tied), flagged=scored.total(tied & flags))
 
 
 def decision_curve(scored: Predictions, near: float) -> tuple[NetBenefit, ...]:
@@ -158,51 +150,22 @@ def decision_curve(scored: Predictions, near: float) -> tuple[NetBenefit, ...]:
     )
 
 
-@dataclass(frozen=True, eq=False)
-class Tops:
-    """The top so many rows of a ranking, for each of several sizes."""
-
-    hits: Array
-    # The rows whose score equals the last one's, and how many of those are inside.
-    tied: Array
-    tied_inside: Array
-    hits_by_lot: Array
-    order_matters: bool
-
-
-def tops(scored: Predictions, scores: Array, order: Array, sizes: Array) -> Tops:
-    """Equal scores go by `order`, which flatters or wrongs a table that is sorted by its target."""
-    rows = ranked(scores, order)
-    rows = rows[scored.weights[rows] > 0]
-    rising, weights = -scores[rows], scored.weights[rows]
-    taken, found = (np.append(0, w.cumsum()) for w in (weights, weights * scored.is_positive[rows]))
-    edge = rising.take(np.searchsorted(taken[1:], sizes - _ROUNDING), mode="clip")
-    start, stop = (np.searchsorted(rising, edge, side) for side in ("left", "right"))
-    tied, inside = taken[stop] - taken[start], sizes - taken[start]
-    hits = np.interp(sizes, taken, found)
-    share = (found[stop] - found[start]) / tied
-    by_lot = found[start] + inside * share
-    # The hypergeometric variance, and one more so that a few rows cannot decide it.
-    spread = inside * share * (1 - share) * (tied - inside) / np.maximum(tied - 1, 1) + 1
-    spread *= len(scores) / scored.effective_rows()
-    order_matters = np.any(np.abs(hits - by_lot) > _BEYOND_CHANCE * np.sqrt(spread))
-    return Tops(hits, tied, inside, by_lot, bool(order_matters))
-
-
-def with_gains(fit: ClassificationFit, scored: Predictions, order: Array) -> ClassificationFit:
+def with_gains(
+    fit: ClassificationFit, scored: Predictions, rule: DecisionRule
+) -> ClassificationFit:
     positive, members = scored.task.positive, scored.is_positive
     cases = scored.total(members)
     if positive is None or scored.ranking is None or len(members) < _DECILES or not cases:
         return fit
-    scores = scored.ranks_for(positive)
-    sizes = np.arange(_CURVE_STEPS + 1) * len(scores) // _CURVE_STEPS
-    top = tops(scored, scores, order, sizes)
-    found = np.minimum(np.floor(top.hits_by_lot + 0.5), cases) if top.order_matters else top.hits
+    order = rule.ranked(scored.ranks_for(positive))
+    sizes, weights = np.arange(_CURVE_STEPS + 1) * len(order) // _CURVE_STEPS, scored.weights[order]
+    found = np.interp(
+        sizes, *(np.append(0, w.cumsum()) for w in (weights, weights * members[order]))
+    )
     rows, positives = (np.diff(totals[:: _CURVE_STEPS // _DECILES]) for totals in (sizes, found))
     deciles = tuple(
         Decile(rows=int(size), positives=hits, lift=hits / size / scored.mean(members))
         for size, hits in zip(rows, positives, strict=True)
     )
     curve = tuple((found / cases).round(5).tolist())
-    gains = {"gains": deciles, "gains_curve": curve, "gains_share_ties": top.order_matters}
-    return fit.model_copy(update=gains)
+    return fit.model_copy(update={"gains": deciles, "gains_curve": curve})

@@ -32,14 +32,14 @@ class DecisionSettings(Record):
 
 
 class EdgeTie(Record):
-    """Rows with the same score, of which the capacity takes only the first in row order."""
+    """Rows with the same score, of which the capacity takes only some, by lot."""
 
     rows: Weighted
     flagged: Weighted
-    # The decision's hits if those rows were drawn by lot.
-    hits_by_lot: float
-    # Whether the table's order favours one class among them, beyond chance.
-    order_matters: bool
+    # Only in formats 1 and 2, where row order picked them: the hits that a lot would have given,
+    # and whether that order favours one class beyond chance.
+    hits_by_lot: float | None = None
+    order_matters: bool = False
 
 
 class Uncapped(Record):
@@ -75,6 +75,8 @@ class Decision(Record):
     # Hits × benefit − flagged × cost, and the same for flagging every row. None without prices.
     net: Score | None
     net_of_all: Score | None
+    # The length of the new list, where a capacity in rows was scored at its share of that.
+    list_rows: int | None = None
     uncapped: Uncapped | None = None
     tie: EdgeTie | None = None
     curve: tuple[NetBenefit, ...] = ()

@@ -99,7 +99,7 @@ class Action:
     def __init__(self, decision: Decision, results: Results, words: Vocabulary) -> None:
         looser, uncapped = decision.settings.least_score, decision.uncapped
         written = _as_score if results.models[results.examined].is_score else as_percent
-        self.advice, self.limit = _advice(decision), _limit(decision, results)
+        self.advice, self.limit = advice_on(decision), _limit(decision, results)
         self.threshold = None if decision.threshold is None else written(decision.threshold)
         share, rows = decision.settings.capacity_share, decision.settings.capacity_rows
         self.capacity = as_percent(share) if share is not None else rows and numbers.count(rows)
@@ -144,7 +144,7 @@ def _gives_only_labels(model: str, results: Results) -> bool:
     return not isinstance(auc, Score) and auc.reason == "no_probabilities"
 
 
-def _advice(decision: Decision) -> Advice:
+def advice_on(decision: Decision) -> Advice:
     if decision.tie and decision.tie.order_matters:
         return "order_matters"
     if not decision.flagged:

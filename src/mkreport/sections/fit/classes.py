@@ -58,7 +58,7 @@ def classification_fit(study: Study, clusters: Array | None) -> ClassificationFi
     estimates = held_out.estimates.items()
     if any(METRICS[m].for_review and isinstance(e.score, Score) for m, e in estimates):
         fit = fit.model_copy(update={"bands": bands_of(scored, clusters)})
-    fit = with_gains(fit, scored, study.rows)
+    fit = with_gains(fit, scored, study.dataset.rule)
     return fit if scored.has_labels else fit.model_copy(update={"confusion": (), "classes": ()})
 
 

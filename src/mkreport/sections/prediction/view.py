@@ -1,12 +1,15 @@
 """What is said of the table of `--predict`."""
 
+from typing import Literal
+
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.decision.view import Amount
+from mkreport.sections.decision.view import Amount, advice_on
 from mkreport.sections.stability.record import ColumnStability
 
 _MOST_DRAWN = 4
+Advice = Literal["nobody", "loses", "everyone", "act"]
 
 
 class PredictionView:
@@ -15,13 +18,27 @@ class PredictionView:
         record = self.record = results.prediction
         hits, net, decision = record.expected_hits, record.expected_net, results.decision
         self.hits = hits and numbers.estimate(hits, lambda value: numbers.count(round(value)))
-        self.precision = hits and record.flagged and numbers.rate(hits.value / record.flagged)
+        self.advice = list_advice(results)
         self.net = Amount(net, decision.settings.unit, words) if net and decision else None
         self.moved_others = [c.name for c in record.moved if c.name not in record.moved_drivers]
         self.drawn = len(drawn_columns(results))
 
 
 view = PredictionView
+
+
+def list_advice(results: Results) -> Advice | None:
+    """What page one advises of the new list. None where it keeps to what the tests showed."""
+    record, decision = results.prediction, results.decision
+    if record is None or decision is None or not results.verdict.is_endorsed:
+        return None
+    if not record.flagged:
+        return "nobody"
+    if record.expected_net and record.expected_net.value < 0:
+        return "loses"
+    if record.flagged == record.rows:
+        return "everyone"
+    return "act" if advice_on(decision) == "act" else None
 
 
 def drawn_columns(results: Results) -> list[ColumnStability]:
