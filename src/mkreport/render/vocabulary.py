@@ -21,6 +21,8 @@ _LONGEST_NAMED_TARGET = 20
 _LONGEST_NAME = 60
 # What the body calls the metrics whose own names tell a layman nothing.
 _PLAIN = {
+    "poisson_deviance": "error in the expected counts",
+    "d2": "share of the variation explained",
     "brier": "error in the probabilities",
     "log_loss": "surprise at the outcomes",
     "roc_auc": "share of pairs in the right order",

@@ -18,7 +18,7 @@ from mkreport.sections.data.record import Profile
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.drivers.record import Drivers
 from mkreport.sections.fairness.record import Fairness
-from mkreport.sections.fit.record import ClassificationFit, RegressionFit, Segment
+from mkreport.sections.fit.record import ClassificationFit, CountFit, RegressionFit, Segment
 from mkreport.sections.follow_up.record import RiskCurves
 from mkreport.sections.metrics.record import Worked
 from mkreport.sections.prediction.record import Prediction
@@ -89,7 +89,7 @@ class Results(Record):
     # The model behind `fit`, `segments`, `worked` and importance: the one in use or, when that is
     # the baseline, its best rival.
     examined: str
-    fit: Annotated[RegressionFit | ClassificationFit, Field(discriminator="task")]
+    fit: Annotated[RegressionFit | ClassificationFit | CountFit, Field(discriminator="task")]
     decision: Decision | None = None
     series: Series | None = None
     follow_up: RiskCurves | None = None

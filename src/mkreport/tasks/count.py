@@ -19,8 +19,7 @@ class Count(Regression):
     name = "count"
     precedence = 200
     estimators: ClassVar = {
-        "baseline": Regression.estimators["baseline"],
-        "last_value": Regression.estimators["last_value"],
+        **{key: Regression.estimators[key] for key in ("baseline", "last_value", "last_season")},
         "poisson": "poisson:poisson",
         "tree": "tree:poisson",
         "boosting": "ensembles:boosting_poisson",

@@ -20,7 +20,7 @@ from mkreport.render.figures.canvas import (
     text_width,
 )
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.drivers.record import Effect, Relativity
+from mkreport.sections.drivers.record import Drivers, Effect, Relativity
 from mkreport.sections.fit.record import Experience
 
 MOST_COLUMNS = 12

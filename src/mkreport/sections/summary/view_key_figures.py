@@ -9,12 +9,12 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.decision.view import Amount
-from mkreport.sections.fit.record import RegressionFit
+from mkreport.sections.fit.record import CountFit, RegressionFit
 from mkreport.sections.summary.ranking import sought_class, top_decile
 
 _WIDEST_IN_LARGE_TYPE = 15
 # Written as percentages.
-_SHARES = ("r2", "accuracy", "balanced_accuracy", "recall", "precision", "roc_auc")
+_SHARES = ("r2", "d2", "accuracy", "balanced_accuracy", "recall", "precision", "roc_auc")
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,13 @@ def _figure(key: str, results: Results, words: Vocabulary) -> KeyFigure | None:
     if key == "error_bound":
         assert isinstance(fit, RegressionFit)
         return KeyFigure(key, *_with_unit(fit.error_bound, 2, words), rows=fit.rows)
+    if key in ("highest_rate", "lowest_rate"):
+        assert isinstance(fit, CountFit)
+        part = fit.deciles[-1 if key == "highest_rate" else 0]
+        ends = numbers.estimate(
+            part.ratio, lambda ratio: words.amount(ratio * part.expected_rate, unit=False)
+        )
+        return KeyFigure(key, *_with_unit(part.rate, 2, words), likely=ends.likely)
     if key == "hardest_class":
         recalls = [(scores.recall.value, scores) for scores in fit.classes if scores.recall]
         recall, hardest = min(recalls, key=lambda pair: pair[0])
@@ -66,8 +73,10 @@ def _figure(key: str, results: Results, words: Vocabulary) -> KeyFigure | None:
         return KeyFigure(key, found, label=hardest.label, rows=hardest.rows, found=hardest.right)
     if score is None:
         return None if key == "r2" else KeyFigure(key, None)
-    if key == "r2" and score.value <= 0:
-        return KeyFigure("nothing_explained", words.score(key, score.value))
+    if key in ("r2", "d2") and score.value <= 0:
+        return KeyFigure(
+            "nothing_explained", words.score(key, score.value), label=METRICS[key].label
+        )
     if METRICS[key].unit == "target":
         digits = words.digits(score)
         ends = numbers.estimate(score, lambda value: words.amount(value, digits, unit=False))
