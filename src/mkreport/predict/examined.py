@@ -51,7 +51,8 @@ class Examined:
     def of(cls, evaluation: Evaluation, results: Results, spec: Spec) -> Self:
         key, plan = results.examined, evaluation.plan
         shown = evaluation.held_out(key)
-        saw_all = len(plan.final.train) == len(plan.dataset.target)
+        learnable = plan.validation.learnable(np.arange(len(plan.dataset.target)))
+        saw_all = len(plan.final.train) == len(learnable)
         able = (k for k in evaluation.assessed if evaluation.candidates[k].model is not None)
         return cls(
             dataset=plan.dataset,
@@ -73,7 +74,9 @@ class Examined:
     @cached_property
     def fitted(self) -> FittedModel:
         dataset = self.dataset
-        training = FeatureRows.of_dataset(dataset, np.arange(len(dataset.target)))
+        training = FeatureRows.of_dataset(
+            dataset, self.validation.learnable(np.arange(len(dataset.target)))
+        )
         usual = {c.name: Usual.of(c, _follows_time(c, dataset)) for c in dataset.features}
         with local_workers(1):
             model = copy(self.final) or self._refitted(training.rows)
@@ -123,9 +126,9 @@ class Examined:
 
 
 def _follows_time(column: Column, dataset: Dataset) -> bool:
-    """Whether it is a part of a date, or holds one value in each period."""
+    """Whether it is a part of a date or of a series' past, or holds one value in each period."""
     sources = {feature.name: feature.derived_from for feature in dataset.summary.features}
-    if sources.get(column.name) in dataset.date_columns:
+    if sources.get(column.name) in (*dataset.date_columns, dataset.summary.target):
         return True
     if dataset.time is None:
         return False

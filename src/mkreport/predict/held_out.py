@@ -96,6 +96,8 @@ class HeldOut:
         identifiers = {cells.name: typed(cells) for cells in table.columns}
         found = Output(scored.predicted, scored.probabilities).take(order)
         outcome = {"actual": dataset.task.decoded(scored.actual[order], classes)}
+        if dataset.followed:  # a censored row's outcome is not known
+            outcome["actual"] = pa.array(outcome["actual"], mask=dataset.weights[rows] == 0)
         if scored.has_labels:
             intervals = self.intervals
             limits = intervals.around(found.values, self._features(rows)) if intervals else None

@@ -21,6 +21,7 @@ from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
+from mkreport.render.vocabulary import within
 from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
@@ -60,7 +61,16 @@ class FittedModel:
         target, model = self.layout.target, self.estimator.model_
         codings, came_fitted = model.encoder_.codings_ if model.encoder_ else (), model.is_frozen
         texts = {c.name: c for c in codings if isinstance(c, ScoreCoding)}
-        return Wording(self.task, target, self.labels, self.schema, self.usual, came_fitted, texts)
+        return Wording(
+            self.task,
+            target,
+            self.labels,
+            self.schema,
+            self.usual,
+            came_fitted,
+            texts,
+            within(self.layout.follow_up),
+        )
 
     def predict(
         self, new: NewRows, frame: Any, progress: Progress, jobs: int | None = None

@@ -12,6 +12,7 @@ from mkreport.reading.schema import require_columns
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
 from mkreport.reading.typed import type_table
+from mkreport.results.data import FollowUp
 from mkreport.spec.schema import Spec
 
 
@@ -31,11 +32,14 @@ class Layout:
     needed: tuple[str, ...]
     target: str
     group: str | None = None
+    follow_up: FollowUp | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         summary, group = dataset.summary, dataset.group.name if dataset.group else None
-        return cls(tuple(summary.columns), dataset.schema.columns, summary.target, group)
+        return cls(
+            tuple(summary.columns), dataset.schema.columns, summary.target, group, summary.follow_up
+        )
 
 
 def read_new(

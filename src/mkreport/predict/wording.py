@@ -51,7 +51,7 @@ DOUBTS = {
     "in_sample": "The recommendation is withheld: the model seems to know the rows that score it.",
     "distorted": "The recommendation is withheld: the target seems to hold codes for gaps.",
     "no_better_than_last_value": "The recommendation is withheld: the model does no better than "
-    "repeating the last known value.",
+    "repeating an earlier value.",
     "related_rows": "The recommendation is withheld: neighbouring rows are related, so the model "
     "may do worse on new rows than its scores say.",
     "unconfirmed": "The recommendation is withheld: the model did not beat the baseline on the "
@@ -75,6 +75,8 @@ class Wording:
     came_fitted: bool
     # The codings that can tell which of a text's words matter.
     texts: Mapping[str, ScoreCoding]
+    # With follow-up, such as "within five years".
+    within: str
 
     def reasons(
         self, found: Reasons, explainer: Explainer, features: FeatureRows, predicted: Output
@@ -97,7 +99,8 @@ class Wording:
                 texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
             else:
                 parts |= {"target": self.target}
-                labels = pa.array(self.task.output_names).take(outputs[rows])
+                names = [f"{name} {self.within}".rstrip() for name in self.task.output_names]
+                labels = pa.array(names).take(outputs[rows])
                 texts.append(_filled(MOVES_CLASS, label=labels, **parts))
             order[rows, ranks] = count + np.arange(len(rows))
             count += len(rows)

@@ -103,7 +103,10 @@ def _reason_to_distrust_gain(results: Results) -> Reason | None:
     raised = {finding.code for finding in results.findings}
     # Whoever asks for shuffled folds has said that new rows will lie among these.
     mixes_rows = results.protocol.shuffles_rows or results.plan.split == "blocks"
-    if "no_better_than_last_value" in raised:
+    # A model that the user asks for is held to a series' yardstick too.
+    is_asked = results.examined != results.comparison.recommended
+    trails = is_asked and results.series and not results.series.beats_yardstick
+    if "no_better_than_last_value" in raised or trails:
         return "no_better_than_last_value"
     if "related_neighbours" in raised and mixes_rows and not results.plan.split_given:
         return "related_rows"
