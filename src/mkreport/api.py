@@ -61,6 +61,23 @@ class Report:
         return frame.astype({"value": float, "low": float, "high": float})
 
     @property
+    def figures(self) -> dict[str, str]:
+        """Each figure's SVG text, by the name that `-f figures` gives its file."""
+        with library_warnings_to(Progress()):
+            from mkreport.document.document import Document
+
+            return Document(self._results).figures()
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Each table, with unrounded numbers, by the name that `-f figures` gives its file."""
+        import pandas as pd
+
+        from mkreport.document.tables import tables_of
+
+        return {name: pd.DataFrame(lines) for name, lines in tables_of(self._results).items()}
+
+    @property
     def model(self) -> Any:
         """The examined model, fitted on every usable row: a scikit-learn estimator.
 

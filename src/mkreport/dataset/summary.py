@@ -56,7 +56,9 @@ def labels_of(
     for name, column in given.items():
         found = typed.table.find(name, "under [columns]").name
         own = labels.get(found, Label())
-        labels[found] = Label(label=column.label or own.label, unit=column.unit or own.unit)
+        labels[found] = Label(
+            label=column.label or own.label, unit=column.unit or own.unit, order=column.order
+        )
     for field in (column.field for column in shown):
         if isinstance(field, CycleField) and (label := labels.get(field.source, Label()).label):
             labels[field.name] = Label(label=cycle_name(label, field.cycle))

@@ -1,6 +1,8 @@
 """One report's results as a document: HTML for the screen, a PDF and a Word file."""
 
+import io
 import logging
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -10,9 +12,10 @@ from markupsafe import Markup
 from mkreport.document.context import context_of, has_long_words
 from mkreport.document.fitting import Fit, fitted, fitted_sheets
 from mkreport.document.page import Gallery, Medium, Page
+from mkreport.document.tables import as_csv, tables_of
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.render.environment import environment, with_preamble
-from mkreport.render.layout import Layout
+from mkreport.render.layout import FULL, Layout
 from mkreport.render.pdf import Sheets
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
@@ -65,6 +68,33 @@ class Document:
         self._overruns.append(not self._fit.is_within_limit)
         return to_docx(self._printed, self._results, self._words.title, fonts)
 
+    def figures(self) -> dict[str, str]:
+        """The SVG of each figure in the full report, and of the models' scores in any case."""
+        style = self._results.style.model_copy(update={"brief": False, "sections": None})
+        whole, page = (
+            self._results.model_copy(update={"style": style}),
+            Page(self._gallery, "print"),
+        )
+        with _libraries_quiet(), self._gallery.open():
+            self._rendered(whole, page, FULL)
+            return {
+                self._gallery.file_name(name): self._gallery.svg(name, narrow=False)
+                for name in ("comparison", *page.charts)
+            }
+
+    def figure_files(self) -> bytes:
+        """An archive of each figure as SVG and PNG, and each table as CSV."""
+        from mkreport.render.word.pictures import Pictures
+
+        pictures, content = Pictures(self._gallery.fallback_files()), io.BytesIO()
+        with zipfile.ZipFile(content, "w") as archive:
+            for name, svg in self.figures().items():
+                archive.writestr(f"{name}.svg", svg)
+                archive.writestr(f"{name}.png", pictures.drawn(svg.encode())[0])
+            for name, lines in tables_of(self._results).items():
+                archive.writestr(f"{name}.csv", as_csv(lines))
+        return content.getvalue()
+
     @cached_property
     def _printed(self) -> str:
         return self._markup("print", self._fit.layout)
@@ -80,15 +110,17 @@ class Document:
 
     def _markup(self, medium: Medium, layout: Layout, summary_only: bool = False) -> str:
         with _libraries_quiet(), self._gallery.open():
-            return self._rendered(medium, layout, summary_only)
+            return self._rendered(self._results, Page(self._gallery, medium), layout, summary_only)
 
-    def _rendered(self, medium: Medium, layout: Layout, summary_only: bool) -> str:
-        results, style = self._results, self._results.style
+    def _rendered(
+        self, results: Results, page: Page, layout: Layout, summary_only: bool = False
+    ) -> str:
+        style = results.style
         try:
             template = environment(style.templates).get_template("report.html")
-            page = template.render(
+            markup = template.render(
                 context_of(results, layout),
-                page=Page(self._gallery, medium),
+                page=page,
                 has_long_words=self._has_long_words,
                 sections=sections_of(results),
                 summary_only=summary_only,
@@ -99,7 +131,7 @@ class Document:
             if not style.templates:
                 raise
             raise MkreportError(_template_fault(error)) from error
-        return with_preamble(page, results.stamp)
+        return with_preamble(markup, results.stamp)
 
 
 def _template_fault(error: Exception) -> str:

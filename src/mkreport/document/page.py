@@ -27,6 +27,17 @@ def _figures(kind: str) -> dict[str, Callable[[Subject], Canvas]]:
 
 # Half-width panels fit a phone as they are; charts are drawn again at its width.
 _PANELS, _CHARTS = _figures("PANELS"), _figures("CHARTS")
+# For `-f figures`, where a figure's own key does not say what it shows.
+_FILE_NAMES = {
+    "comparison": "model-comparison",
+    "acting": "gain-by-number-acted-on",
+    "predicted": "actual-against-predicted",
+    "roc": "roc-curve",
+    "fairness": "protected-groups",
+    "grown": "tree-grown",
+    "pruned": "tree-pruned",
+    "target": "target-histogram",
+}
 Medium = Literal["screen", "print"]
 
 
@@ -60,6 +71,11 @@ class Gallery:
         kind, _, part = name.partition(":")
         return (_PANELS | _CHARTS)[kind](replace(self._subject, narrow=narrow, part=int(part or 0)))
 
+    def file_name(self, name: str) -> str:
+        kind, _, part = name.removeprefix("compact_").partition(":")
+        stem = _FILE_NAMES.get(kind, kind.replace("_", "-"))
+        return f"{stem}-{int(part) + 1}" if part else stem
+
     def svg(self, name: str, narrow: bool) -> str:
         if (name, narrow) not in self._drawn:
             self._drawn[name, narrow] = svg_of(self.canvas(name, narrow))
@@ -71,6 +87,7 @@ class Page:
         self._gallery = gallery
         self._numbers: dict[str, dict[str, int]] = {"Figure": {}, "Table": {}}
         self._drawings = 0
+        self.charts: list[str] = []
         self.is_print = medium == "print"
 
     def label(self, kind: str, key: str) -> str:
@@ -89,6 +106,7 @@ class Page:
         return self._reference("Table", key)
 
     def chart(self, name: str, alt: str) -> Markup:
+        self.charts.append(name)
         wide = self._gallery.svg(name, narrow=False)
         if self.is_print or not self._gallery.has_narrow_form(name):
             return self._placed(wide, alt, "chart")

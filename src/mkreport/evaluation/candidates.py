@@ -23,6 +23,7 @@ from mkreport.errors import MkreportError, listing
 from mkreport.models.encoder import Encoder
 from mkreport.models.estimators.linear import repeats
 from mkreport.models.external.constraints import settle_columns
+from mkreport.models.external.libraries import parameters_of
 from mkreport.models.external.loading import fitted_estimator, takes_frame, user_estimator
 from mkreport.models.setup import Setup
 from mkreport.models.table_model import TABLE_MODELS, TableModel
@@ -102,14 +103,16 @@ def _named(
         fitted = fitted_estimator(key, spec, dataset)
         model = _table_model(fitted, None, dataset, setup, user_supplied=True)
         name = type(fitted.estimator).__name__
-        return Candidate(key, kind, model, spec.label, estimator=name, came_fitted="frozen")
+        params = parameters_of(fitted.estimator)
+        return Candidate(key, kind, model, spec.label, "standard", params, name, "frozen")
     estimator = user_estimator(key, spec, dataset, setup.seed, folder)
     encoder = None
     if not takes_frame(estimator):
         encoder = Encoder(scale, marks_missing=not settle_columns(key, estimator, dataset))
     model = _table_model(estimator, encoder, dataset, setup, user_supplied=True)
     name = type(estimator).__name__
-    return Candidate(key, kind, model, spec.label, scale, spec.params, name)
+    params = {**parameters_of(estimator), **spec.params}
+    return Candidate(key, kind, model, spec.label, scale, params, name)
 
 
 def _built_in(

@@ -1,9 +1,11 @@
 """The files of one report: where they go, when they may be replaced, and how they stay whole."""
 
+import io
 import os
 import signal
 import stat
 import threading
+import zipfile
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -14,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
-from mkreport.publish.marks import receipt_file, with_receipt
+from mkreport.publish.marks import folder_receipt, members_of, receipt_file, with_receipt
 from mkreport.publish.outputs import OUTPUTS
 
 # A large file comes in parts, which are made as they are written.
@@ -162,9 +164,10 @@ class Destination:
         for kind, path in self.paths.items():
             if not os.path.lexists(path):
                 continue
+            is_right_kind = path.is_dir() if OUTPUTS[kind].is_folder else path.is_file()
             if path.exists() and any(path.samefile(source) for source in sources):
                 problem = "is an input of this report"
-            elif not path.is_file() or OUTPUTS[kind].stamp_of(path) is None:
+            elif not is_right_kind or OUTPUTS[kind].stamp_of(path) is None:
                 problem = "exists, and mkreport did not write it or it has been edited since"
             else:
                 continue
@@ -187,12 +190,23 @@ class Destination:
         """Put every kind's content in place in one step, after the files in `first`."""
         self.check_replaceable()
         files: dict[Path, Content] = dict(first)
+        outdated: list[Path] = []
         for kind, path in self.paths.items():
             output, content = OUTPUTS[kind], contents[kind]
+            if output.is_folder:
+                with zipfile.ZipFile(io.BytesIO(b"".join(parts_of(content)))) as archive:
+                    members = {path / name: archive.read(name) for name in archive.namelist()}
+                files[receipt_file(path)] = folder_receipt(path, members.values(), stamp)
+                files |= members
+                outdated += (old for old in members_of(path) if old not in members)
+                continue
             if output.stamp_in is None:
                 parts, old_stamp = parts_of(content), output.stamp_of(path)
                 content, files[receipt_file(path)] = with_receipt(path, parts, stamp, old_stamp)
             files[path] = content
         tables = (path for kind, path in self.paths.items() if not OUTPUTS[kind].is_rendered)
         write_all(files, dict.fromkeys(tables, self.inputs))
+        for path in outdated:
+            with _as_write_error(path):
+                path.unlink()
         return list(self.paths.values())

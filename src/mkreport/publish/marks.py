@@ -85,6 +85,30 @@ def with_receipt(
     return digested(), receipt()
 
 
+def members_of(folder: Path) -> list[Path]:
+    """The files in a folder of figures that a build may replace or remove."""
+    found = folder.glob("[!.]*")
+    return sorted(path for path in found if path.suffix in (".svg", ".png", ".csv"))
+
+
+def on_folder_receipt(folder: Path) -> str | None:
+    """The latest stamp, if the receipt vouches for every member."""
+    receipt = receipt_file(folder).read_text("ascii", "replace").split()
+    is_ours = all(_digest(path) in receipt for path in members_of(folder))
+    return receipt[0] if is_ours and receipt else None
+
+
+def has_every_member(folder: Path) -> bool:
+    latest = receipt_file(folder).read_text("ascii", "replace").splitlines()[0].split()[1:]
+    return sorted(latest) == sorted(map(_digest, members_of(folder)))
+
+
+def folder_receipt(folder: Path, contents: Iterable[bytes], stamp: str) -> bytes:
+    """Its second line vouches for the files being replaced, in case the build dies among them."""
+    new = " ".join(hashlib.sha256(content).hexdigest() for content in contents)
+    return f"{stamp} {new}\n{' '.join(map(_digest, members_of(folder)))}\n".encode()
+
+
 def ends_with(ending: bytes) -> Callable[[Path], bool]:
     return lambda path: _end_of(path).rstrip().endswith(ending)
 

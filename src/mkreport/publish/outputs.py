@@ -29,6 +29,8 @@ class Output:
     stamp_in: Callable[[Path], str | None] | None = None
     # False for a stamped file that was cut short, which `--if-changed` must not trust.
     is_whole: Callable[[Path], bool] = lambda path: True
+    # Its content is then an archive of the folder's files.
+    is_folder: bool = False
 
     @property
     def is_rendered(self) -> bool:
@@ -73,6 +75,13 @@ OUTPUTS = {
         from_results=_json,
         stamp_in=marks.following(rb'"stamp": ?"'),
         is_whole=marks.is_json,
+    ),
+    "figures": Output(
+        "-figures",
+        from_document=lambda document: document.figure_files(),
+        stamp_in=marks.on_folder_receipt,
+        is_whole=marks.has_every_member,
+        is_folder=True,
     ),
     "predictions": Output("-predictions.csv"),
     "flagged": Output("-flagged.csv"),

@@ -19,7 +19,7 @@ from mkreport.sections.stability.view import may_have_moved
 _IN_BRIEF = ("summary", "decision", "drivers")
 _TECHNICAL = ("comparison", "details", "tree", "metrics", "method")
 # The sections that have a template in `details/`.
-_DETAILED = ("decision", "drivers", "fit", "data")
+_DETAILED = ("decision", "drivers", "fit")
 
 
 @dataclass(frozen=True)

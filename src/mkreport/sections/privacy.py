@@ -249,12 +249,14 @@ class _Rules:
 
     @_changes.register
     def _(self, effect: Effect) -> Update:
-        points = list(effect.points)
+        points, groups = list(effect.points), list(effect.groups)
         if points and points[0].level is None:
             points = self._at_round_values(effect)
         elif effect.column in self._stand_ins.identifiers:
             points.sort(key=lambda point: point.effect)
-        return {"points": tuple(points), "outcome": self._class(effect.outcome)}
+            groups.sort(key=lambda group: _order(group.level))
+        outcome = self._class(effect.outcome)
+        return {"points": tuple(points), "groups": tuple(groups), "outcome": outcome}
 
     def _at_round_values(self, effect: Effect) -> list[EffectPoint]:
         """The same curve, read off at rounded values."""

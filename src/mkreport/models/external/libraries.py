@@ -1,7 +1,11 @@
 """What other libraries' estimators need in order to behave like scikit-learn's."""
 
+import inspect
+import re
 from copy import deepcopy
 from typing import Any
+
+import numpy as np
 
 from mkreport.spec.fitted import is_frozen
 
@@ -20,6 +24,8 @@ _DEFAULTS: dict[str, tuple[_Default, ...]] = {
     ),
 }
 _SEED_NAMES = {"catboost": ("random_seed", "random_state")}
+_SECRET = re.compile(r"(^|_)(key|token|secret|password|auth|url|uri)(_|$)", re.IGNORECASE)
+_LONGEST_SEQUENCE = 4
 
 
 def parts_of(estimator: Any) -> list[Any]:
@@ -71,3 +77,28 @@ def set_defaults(estimator: Any, seed: int) -> None:
 def counts_classes_from_zero(estimator: Any) -> bool:
     """XGBoost takes no labels but 0, 1, 2 and so on."""
     return any(_library(part) == "xgboost" for part in parts_of(estimator))
+
+
+def parameters_of(estimator: Any) -> dict[str, Any]:
+    """Those that differ from their defaults, with a pipeline's steps named by their classes.
+
+    Only plain values are given, since an array may hold the user's data, and no secret.
+    """
+    nested = estimator.get_params(deep=True) if hasattr(estimator, "get_params") else {}
+    found = {}
+    for path, given in nested.items():
+        step, _, name = path.rpartition("__")
+        declared = inspect.signature(type(nested.get(step, estimator))).parameters.get(name)
+        value = given.item() if isinstance(given, np.generic) else given
+        if hasattr(value, "get_params"):
+            found[path] = type(value).__name__
+        elif _is_plain(value) and not _SECRET.search(name):
+            is_default = repr(value) == repr(declared.default if declared else None)
+            found |= {} if is_default else {path: value}
+    return found
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple | list):  # such as the sizes of layers
+        return len(value) <= _LONGEST_SEQUENCE and all(type(v) in (int, float) for v in value)
+    return value is None or (isinstance(value, bool | int | float | str) and value == value)

@@ -43,7 +43,7 @@ class Pictures:
             content = base64.b64decode(data) if "base64" in kind else unquote_to_bytes(data)
             size = None
             if "svg" in kind:
-                content, size = self._drawn(content, largest)
+                content, size = self.drawn(content, largest)
             relation, found = part.get_or_add_image(io.BytesIO(content))
         except (
             ValueError,
@@ -64,7 +64,10 @@ class Pictures:
             inline.set(f"dist{side}", "0")
         return w("r", w("drawing", inline))
 
-    def _drawn(self, svg: bytes, largest: tuple[float, float]) -> tuple[bytes, tuple[float, float]]:
+    def drawn(
+        self, svg: bytes, largest: tuple[float, float] = _LARGEST
+    ) -> tuple[bytes, tuple[float, float]]:
+        """As a PNG, with its size in points."""
         root = etree.fromstring(svg, etree.XMLParser(resolve_entities="internal", huge_tree=True))
         for address in root.xpath("//*[local-name() != 'a']/@*[local-name() = 'href']"):
             if not address.startswith(("#", "data:")):

@@ -8,6 +8,7 @@ import numpy as np
 
 from mkreport.catalog import BUILT_INS
 from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.levels import groups_of
 from mkreport.evaluation.comparison import simplest_sound
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import failure_text
@@ -18,14 +19,23 @@ from mkreport.sections.drivers.coefficients import coefficients_of, dropped_colu
 from mkreport.sections.drivers.dependence import Dependence
 from mkreport.sections.drivers.effects import EffectFinder
 from mkreport.sections.drivers.importance import Unseen, importance_of
-from mkreport.sections.drivers.record import Coefficients, Drivers, Effect, Importance
+from mkreport.sections.drivers.record import (
+    Coefficients,
+    Drivers,
+    Effect,
+    Importance,
+    ObservedGroup,
+)
 from mkreport.sections.drivers.relativities import tariff_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.tasks.task import Output
 
 _SAMPLED_ROWS = 3_000
 _MOST_COLUMNS_TESTED = 100
 _MOST_EFFECTS = 6
+_MOST_GROUPS = 10
 # Of the most important column's importance.
 _LEAST_IMPORTANCE = 0.02
 _PARTS = 5
@@ -35,6 +45,9 @@ def compute(study: Study) -> dict[str, Any]:
     # Importance is measured on parts of the list, each of which gets its share of a capacity.
     in_parts = replace(study.dataset, rule=study.dataset.rule.for_parts_of(len(study.rows)))
     drivers = drivers_of(in_parts, study.evaluation, study.examined)
+    if drivers:
+        effects = tuple(_with_groups(effect, study) for effect in drivers.effects)
+        drivers = drivers.model_copy(update={"effects": effects})
     if study.dataset.task.fit == "counts" and study.spec.fits_models:
         # Their intervals show what is noise, so relativities are given whatever the verdict.
         order = [name for entry in (drivers.shown if drivers else ()) for name in entry.columns]
@@ -42,6 +55,27 @@ def compute(study: Study) -> dict[str, Any]:
             drivers = drivers or Drivers(importance=None, coefficients=None, dropped_by_lasso={})
             drivers = drivers.model_copy(update=tariff)
     return {"drivers": drivers}
+
+
+def _with_groups(effect: Effect, study: Study) -> Effect:
+    column = next(c for c in study.dataset.features if c.name == effect.column)
+    if column.is_text:
+        return effect
+    scored, task = study.predictions, study.dataset.task
+    output = task.output_names.index(effect.outcome)
+    observed = task.outputs(Output(scored.actual))[:, output]
+    predicted = task.outputs(Output(scored.predicted, scored.probabilities))[:, output]
+    groups = tuple(
+        ObservedGroup(
+            level=level,
+            rows=int(members.sum()),
+            observed=scored.mean(observed, members),
+            predicted=scored.mean(predicted, members),
+        )
+        for level, members in groups_of(column.take(study.rows), scored.weights, _MOST_GROUPS)
+        if np.count_nonzero(scored.weights[members]) >= FEWEST_ROWS_TO_NAME
+    )
+    return effect.model_copy(update={"groups": groups if len(groups) > 1 else ()})
 
 
 def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drivers | None:

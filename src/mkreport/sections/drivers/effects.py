@@ -21,6 +21,7 @@ _MOST_LEVELS, _MOST_WORDS, _MOST = 10, 8, 0.9
 _ROWS_PER_LEVEL = 500
 # A curve still rises, or falls, if it never goes back by more than this share of its height.
 _SETBACK = 0.25
+_ROUNDING_ERROR = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +96,12 @@ class EffectFinder:
         rises = np.zeros((len(edges), ends[0].shape[1]))
         np.add.at(rises, steps, (ends[1] - ends[0]) / counts[steps, None])
         curve = rises.cumsum(axis=0)
+        possible = np.ptp(np.vstack(ends), axis=0) + _ROUNDING_ERROR
+        if self.model.task.classes and np.any(np.ptp(curve, axis=0) > possible):
+            # Where other columns shift a steep edge, every step crosses it, and the sum is more
+            # than a probability can change. Moving the same rows all the way has no such fault.
+            moved = (self._outputs(probe, names, self._drawn(pool, len(steps))) for pool in pools)
+            curve = np.array([outputs.mean(axis=0) for outputs in moved])
         curve -= [np.interp(values, edges, column).mean() for column in curve.T]
         nearest = np.searchsorted((edges[1:] + edges[:-1]) / 2, values[inside])
         sizes = np.bincount(nearest, minlength=len(edges)).tolist()

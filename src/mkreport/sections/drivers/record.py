@@ -76,6 +76,15 @@ class EffectPoint(Record):
     rows: int
 
 
+class ObservedGroup(Record):
+    """Among the scored rows of one group: the target's mean or rate, and the model's."""
+
+    level: Level
+    rows: int
+    observed: float
+    predicted: float
+
+
 class Effect(Record):
     """In the target's units or, for classes, as a probability of `outcome`."""
 
@@ -88,6 +97,8 @@ class Effect(Record):
     outcome: str | None = None
     # Its twins, which were moved along with it.
     moves_with: tuple[str, ...] = ()
+    # With nothing else held equal. Empty for a text.
+    groups: tuple[ObservedGroup, ...] = ()
 
 
 class Term(Record):

@@ -38,6 +38,8 @@ class EffectView:
     # How much higher or lower the prediction is where the value is missing.
     missing_size: str | None = None
     missing_rises: bool = False
+    # Each group's name, and its observed and predicted figures.
+    groups: tuple[tuple[str, str, str], ...] = ()
 
 
 def effects_view(results: Results, words: Vocabulary) -> list[EffectView]:
@@ -48,7 +50,8 @@ def effects_view(results: Results, words: Vocabulary) -> list[EffectView]:
 def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
     heights = [point.effect for point in effect.points]
     height, missing = max(heights, default=0) - min(heights, default=0), effect.in_gap or 0.0
-    if not height and not missing:
+    # Older results can hold a curve of a probability that is too tall to be true.
+    if not (height or missing) or (effect.outcome is not None and height > 1):
         return None
     stretch, first, second = None, "", ""
     shape: Shape
@@ -75,7 +78,21 @@ def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
         stretch=stretch,
         missing_size=_size(missing, effect, words) if mentions_missing else None,
         missing_rises=missing > 0,
+        groups=_groups(effect, words),
     )
+
+
+def _groups(effect: Effect, words: Vocabulary) -> tuple[tuple[str, str, str], ...]:
+    groups = words.in_order(effect.column, effect.groups, lambda group: group.level.label)
+    values = [value for group in groups for value in (group.observed, group.predicted)]
+    if not values:
+        return ()
+    texts = numbers.alike(values) if effect.outcome is None else list(map(numbers.rate, values))
+    names = (
+        "all others" if group.level.kind == "other" else words.level(group.level, effect.column)
+        for group in groups
+    )
+    return tuple(zip(names, texts[::2], texts[1::2], strict=True))
 
 
 def _shape(
