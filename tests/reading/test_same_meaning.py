@@ -9,7 +9,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
-from mkreport.predict.new_table import read_new
+from mkreport.predict.new_table import Layout, read_new
 from mkreport.progress import Progress
 from mkreport.reading.formats.values import cells_of
 from mkreport.reading.sources.opening import open_source
@@ -26,7 +26,8 @@ def values(columns, name):
 
 def to_predict(first, second, **options):
     dataset, spec = read(first, **options), job_of(first, **options).spec
-    return dataset.schema.read(read_new(open_source(second), dataset, spec, Progress()).table)
+    new = read_new(open_source(second), Layout.of(dataset), spec, Progress())
+    return dataset.schema.read(new.table)
 
 
 def meetings(first, second, name, **options):

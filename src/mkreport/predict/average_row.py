@@ -12,18 +12,18 @@ from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import Usual
-from mkreport.predict.reasons import Driver, Explainer, StandIn
+from mkreport.predict.reasons import REASONS, Driver, Explainer, StandIn
 from mkreport.reading.column import Column
-from mkreport.sections.drivers.record import JointImportance
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
 
 # Unless the model is linear, each leading column costs one or two more predictions of every row.
 _MOST_LEADING = 12
-_LEAST_SHARE_OF_IMPORTANCE = 0.01
-_SAMPLE_ROWS, _ROWS_PER_LEVEL = 2_000, 200
-# A move below this share of the predictions' standard deviation is no reason.
-_TRIVIAL = 0.1
+# Of a wider table, only the columns most associated with the predictions are tried.
+_MOST_TRIED = 100
+_SAMPLE_ROWS, _ROWS_PER_LEVEL = 1_000, 100
+# A move below this share of the predictions' mean deviation is no reason.
+_TRIVIAL = 0.07
 # A smaller share of a column's average is not worth a prediction of every row.
 _LEAST_SHARE = 0.02
 _MOST_LEVELS_TRIED = 40
@@ -34,11 +34,7 @@ _FLAT = 0.05
 
 
 def explainer_of(
-    model: TableModel,
-    kind: str,
-    training: FeatureRows,
-    usual: Mapping[str, Usual],
-    importance: Sequence[JointImportance],
+    model: TableModel, kind: str, training: FeatureRows, usual: Mapping[str, Usual]
 ) -> Explainer:
     """`kind` is the model's key in the catalogue, if it is built in."""
     sample = _spaced(training, _SAMPLE_ROWS)
@@ -53,12 +49,16 @@ def explainer_of(
         in_log_odds=found.probabilities is not None and bool(found.probabilities.min() > 0),
     )
     scores = explainer.scores(model, found, model.task.explained_outputs(found.values))
-    least_move = float(_TRIVIAL * scores.std() + 1e-12 * np.abs(scores).max())
+    least_move = float(
+        _TRIVIAL * np.abs(scores - np.median(scores)).mean() + 1e-12 * np.abs(scores).max()
+    )
     few = _spaced(sample, _ROWS_PER_LEVEL)
     trials = _Trials(model, explainer, training, few, model.predictions(model.prepared(few)))
     given = model.columns_given(sample)
     if weights is None:
-        names = leading_columns(model, sample, importance)
+        names = model.columns_used(sample)
+        if len(names) > _MOST_TRIED:
+            names = model.columns_by_association(sample)[:_MOST_TRIED]
         drivers = [Driver(n, given.index(n), trials.average(n, usual[n])) for n in names]
     else:
         assert model.encoder_ is not None
@@ -69,35 +69,26 @@ def explainer_of(
         ]
     everywhere = np.ones((len(sample), len(drivers)), dtype=bool)
     moves = replace(explainer, drivers=tuple(drivers)).moves(model, sample, found, everywhere)
-    measured = []
-    for driver, own in zip(drivers, moves.T, strict=True):
-        strength, column = float(np.sqrt(np.mean(own**2))), sample[driver.name]
-        if weights is not None:
-            measured.append(replace(driver, strength=strength))
-        elif np.abs(own).max() > least_move:  # or it would cost time, and never be a reason
-            is_flat = trials.is_flat(column, usual[driver.name], strength)
-            slope = _slope(column, own) if is_flat else None
-            measured.append(replace(driver, strength=strength, slope=slope))
-    return replace(explainer, drivers=tuple(measured), least_move=least_move)
+    strengths = np.sqrt(np.mean(moves**2, axis=0)).tolist()
+    drivers = [replace(d, strength=s) for d, s in zip(drivers, strengths, strict=True)]
+    if weights is None:
+        leading = []
+        for place in _leading(np.abs(moves), least_move):
+            driver, column = drivers[place], sample[drivers[place].name]
+            is_flat = trials.is_flat(column, usual[driver.name], driver.strength)
+            leading.append(
+                replace(driver, slope=_slope(column, moves[:, place]) if is_flat else None)
+            )
+        drivers = leading
+    return replace(explainer, drivers=tuple(drivers), least_move=least_move)
 
 
-def leading_columns(
-    model: TableModel, sample: FeatureRows, importance: Sequence[JointImportance]
-) -> list[str]:
-    """All of the model's columns if there are a dozen at most, or else the most important ones."""
-    used = model.columns_used(sample)
-    if len(used) <= _MOST_LEADING:
-        return used
-    least = _LEAST_SHARE_OF_IMPORTANCE * sum(max(entry.mean, 0) for entry in importance)
-    # Correlated features share their joint importance, or a large set would crowd out all others.
-    shares = {
-        name: entry.mean / len(entry.columns)
-        for entry in importance
-        for name in entry.columns
-        if entry.mean > least and name in used
-    }
-    ranked = sorted(shares, key=lambda name: -shares[name])
-    return (ranked or model.columns_by_association(sample))[:_MOST_LEADING]
+def _leading(sizes: Array, least_move: float) -> list[int]:
+    """The dozen columns that move the sample's rows most, of those that are ever a reason."""
+    third = np.sort(sizes, axis=1)[:, -REASONS:][:, :1]
+    is_ever_reason = ((sizes >= third) & (sizes > least_move)).any(axis=0)
+    order = np.argsort(-(sizes**2).sum(axis=0), kind="stable")
+    return sorted(order[is_ever_reason[order]][:_MOST_LEADING].tolist())
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,5 @@
 """The model that a report examines, which is refitted on every row only when it must predict."""
 
-from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,7 +26,6 @@ from mkreport.predict.new_table import Layout
 from mkreport.predict.reasons import Explainer
 from mkreport.reading.column import Column
 from mkreport.results.report import Results
-from mkreport.sections.drivers.record import JointImportance
 from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
 
@@ -42,7 +40,6 @@ class Examined:
     held_out: HeldOut
     # A fit that has already seen every row, if there is one.
     final: TableModel | None
-    importance: Sequence[JointImportance]
     # The keys of the models that could predict instead.
     others: tuple[str, ...]
     spec: Spec
@@ -66,7 +63,6 @@ class Examined:
                 holdout_is_random=plan.protocol.holdout_is_random,
             ),
             final=evaluation.fits[key].final.model if saw_all else None,
-            importance=results.drivers.shown if results.drivers else (),
             others=tuple(k for k in able if k not in BASELINES),
             spec=spec,
         )
@@ -83,9 +79,7 @@ class Examined:
             # Its own lists are no stand-ins for another.
             model.rule = rule = replace(dataset.rule, list_rows=None)
             try:
-                explainer = explainer_of(
-                    model, self.candidate.kind, training, usual, self.importance
-                )
+                explainer = explainer_of(model, self.candidate.kind, training, usual)
             except Exception:
                 if not model.user_supplied:
                     raise

@@ -20,6 +20,7 @@ from mkreport.predict.csv_file import (
 from mkreport.predict.estimator import as_pandas
 from mkreport.predict.model import FittedModel, Predicted
 from mkreport.predict.new_table import NewTable
+from mkreport.predict.reasons import NOTABLE
 from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
 from mkreport.progress import Progress
 from mkreport.reading.table import Table
@@ -109,8 +110,7 @@ class Listing:
             if not model.usual[name].follows_time
         ]
         moved = sorted((c for c in judged(compared) if c.moved), key=lambda c: -(c.psi or np.inf))
-        explainer = model.explainer
-        drivers = {d.name for d in explainer.drivers if d.strength > explainer.least_move}
+        drivers = {driver.name for driver in model.explainer.stronger_than(NOTABLE)}
         return {
             "compared": len(compared),
             "moved": tuple(moved),

@@ -17,7 +17,7 @@ from mkreport.predict.estimator import SchemaModel, refusal_explained
 from mkreport.predict.expected import Calibration
 from mkreport.predict.intervals import FEWEST_ROWS_TO_WIDEN, PredictionIntervals, widened
 from mkreport.predict.new_table import Layout
-from mkreport.predict.reasons import REASONS, Explainer, Reasons
+from mkreport.predict.reasons import LEADING, REASONS, Explainer, Reasons
 from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
@@ -76,7 +76,7 @@ class FittedModel:
         self, new: NewRows, frame: Any, progress: Progress, jobs: int | None = None
     ) -> "Predicted":
         """`frame` is the caller's own, if the rows came from one."""
-        leading = self.explainer.leading
+        leading = self.explainer.stronger_than(LEADING)
         sources = {f.name: f.source for f in (*self.schema.features, *self.schema.own_features)}
         refuse_broken(new, {d.name: sources[d.name] for d in leading}, self.usual, self.kept)
         model, features = self.estimator.model_, self.estimator.features_of(new, frame)

@@ -21,8 +21,9 @@ REASONS = 3
 _CELLS_PER_CALL = 1_000_000
 # Of a column's spread: a number so near the average would be a puzzling reason, and is none.
 _NEAR_AVERAGE = 0.03
-# Of the strongest driver's strength: from here, a list cannot do without the column.
-_LEADING_SHARE = 0.25
+# Of the strongest driver's strength: from here, a list cannot do without the column, and from
+# here the predictions rest on it.
+LEADING, NOTABLE = 0.25, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,11 +71,10 @@ class Explainer:
     # The log-linear model predicts no more than this, and a prediction held there has no reasons.
     cap: float = np.inf
 
-    @property
-    def leading(self) -> list[Driver]:
-        """The drivers that are not far weaker than the strongest."""
+    def stronger_than(self, share: float) -> list[Driver]:
+        """The drivers with over that share of the strongest one's strength."""
         strongest = max((driver.strength for driver in self.drivers), default=0)
-        least = max(_LEADING_SHARE * strongest, self.least_move)
+        least = max(share * strongest, self.least_move)
         return [driver for driver in self.drivers if driver.strength > least]
 
     def reasons(

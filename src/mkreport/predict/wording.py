@@ -183,6 +183,7 @@ class Wording:
             return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(indexes)
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
+        decimals = 0 if are_years else decimals
         # One more digit is kept where it makes the value exact, as with cents.
         is_exact = (np.abs(values) >= 1e15) | (values.round(decimals + 1) == values)
         rounded = np.where(is_exact, values, values.round(decimals))
