@@ -39,7 +39,7 @@ GROUPS = {
         _column("--exclude", multiple=True, help="Leave this column out."),
         _column("--keep", multiple=True, help="Use this column as it stands, whatever it seems."),
         _option("--task", callback=_known_task, metavar="TASK",
-                help="regression or classification. Default: inferred."),
+                help="regression, classification or count."),
         _option("--positive", metavar="CLASS", help="The positive class of a two-class target."),
         _column("--weight", help="Sampling weights: how many a row stands for."),
         _column("--frequency", help="A row is this many observations."),

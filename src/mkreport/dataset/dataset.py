@@ -111,6 +111,7 @@ class Dataset:
             output.is_reversed,
             has_labels=output.scores is None or self.rule.is_asked,
             weights=weights,
+            exposure=np.ones(1) if self.exposure is None else self.exposure[rows],
             **known,
         )
 

@@ -1,10 +1,15 @@
-"""A target of a few whole numbers: a number where their order helps, and else classes."""
+"""The task that a target's values call for.
+
+Counts, and amounts with many zeros, are the task `count`. A few other whole numbers are a number
+where their order helps, and else classes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import softmax
+from scipy.stats import skew
 
 from mkreport.catalog import BUILT_INS
 from mkreport.dataset.dataset import Dataset
@@ -14,6 +19,7 @@ from mkreport.reading.column import Column
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
+from mkreport.tasks.count import Count
 from mkreport.tasks.regression import Regression
 from mkreport.text import match_key
 
@@ -26,37 +32,59 @@ _GAIN_KEPT, _GAIN_KEPT_BY_THREE = 0.95, 1.0
 _STANDARD_ERRORS = 2.0
 # A count tails off, to a highest value that few rows have.
 _FEWEST_COUNTS, _TAIL_SHARE = 4, 0.01
+# Past this mean, a count is as well served by the wider choice of models for a number.
+_LARGEST_MEAN = 20
+# Of the skewness of Poisson counts with that mean. Marks and ratings seldom lean this way.
+_LEAST_SKEW = 0.5
+_MANY_ZEROS = 1 / 3
 
 
 def act(draft: Draft) -> Draft:
     """Nothing is recorded, as the results state the task."""
     dataset, spec = draft.dataset, draft.spec
     classes = dataset.class_values
-    if len(classes) <= 2 or not all(type(value) is int for value in classes):
-        return draft
-    if not _is_open(spec, dataset):
+    are_whole = len(classes) > 2 and all(type(value) is int for value in classes)
+    kinds = [kind for kind in (Count, Regression) if _is_open(spec, dataset, kind)]
+    if not (kinds and (are_whole or dataset.task.name == Regression.name)):
         return draft
     rows = draft.one_of_each_group(~draft.set_apart)
-    values = np.array(classes, dtype=float)[dataset.target]
-    if not (_is_count(values[rows]) or _order_helps(dataset, rows, values, spec.evaluation.seed)):
+    values = np.array(classes, dtype=float)[dataset.target] if classes else dataset.target
+    falls = are_whole and _falls_from_zero(values[rows])
+    if are_whole and not (falls or _order_helps(dataset, rows, values, spec.evaluation.seed)):
         return draft
-    return replace(draft, spec=draft.spec_with("data", task=Regression.name)).assembled()
+    is_count = values.min() == 0 and (falls or _is_count_or_amount(values[rows]))
+    kind = kinds[0] if is_count else Regression
+    if kind not in kinds or kind.name == dataset.task.name:
+        return draft
+    return replace(draft, spec=draft.spec_with("data", task=kind.name)).assembled()
 
 
-def _is_open(spec: Spec, dataset: Dataset) -> bool:
-    """Whether nothing that the user gave asks for classes."""
+def _is_open(spec: Spec, dataset: Dataset, kind: type[Regression]) -> bool:
+    """Whether all that the user gave suits that task."""
     target = match_key(dataset.summary.target)
     has_kind = any(match_key(name) == target and c.kind for name, c in spec.columns.items())
-    if spec.data.task or spec.data.predictions or has_kind:
+    if spec.data.task or spec.data.predictions or spec.data.exposure or has_kind:
         return False
     evaluation, gated = spec.evaluation, (parse_gate(gate).metric for gate in spec.gates.require)
     metrics = {evaluation.metric, *evaluation.extra_metrics, *gated} - {None, ""}
     models = {m.kind or key if m.estimator is None else "" for key, m in spec.models.items()}
     models |= {evaluation.use} & BUILT_INS.keys()  # type: ignore[arg-type]
-    return metrics <= {*Regression.metrics} and models <= Regression.estimators.keys()
+    return metrics <= {*kind.metrics} and models <= kind.estimators.keys()
 
 
-def _is_count(values: Array) -> bool:
+def _is_count_or_amount(values: Array) -> bool:
+    """Whether values from zero up are small counts with a tail, or amounts with many zeros."""
+    positive, average = values[values > 0], values.mean()
+    if len(np.unique(positive)) < 2:
+        return False
+    if np.mean(values == 0) >= _MANY_ZEROS and positive.mean() > np.median(positive):
+        return True
+    tails_off = np.sum(values == values.max()) <= max(_TAIL_SHARE * len(values), 1)
+    leans = skew(values) * np.sqrt(average) >= _LEAST_SKEW
+    return bool(np.all(values % 1 == 0) and average <= _LARGEST_MEAN and tails_off and leans)
+
+
+def _falls_from_zero(values: Array) -> bool:
     distinct, counts = np.unique(values, return_counts=True)
     if distinct[0] != 0 or len(distinct) < _FEWEST_COUNTS:
         return False
