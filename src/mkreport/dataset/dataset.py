@@ -67,8 +67,8 @@ class Dataset:
     time: Column | None = None
     holdout: Column | None = None
     exposure: Array | None = None
-    # With follow-up: each row's whole duration, and whether that ended in the event.
-    followed: tuple[Array, Array] | None = None
+    # With follow-up: each row's duration, whether that ended in the event, and its own weight.
+    followed: tuple[Array, Array, Array] | None = None
     # For users' estimators: the classes and features as the table has them, and a caller's frame.
     class_values: tuple[Any, ...] = ()
     own_features: tuple[Column, ...] = ()
