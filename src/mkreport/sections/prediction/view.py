@@ -9,6 +9,8 @@ from mkreport.sections.decision.view import Amount, advice_on
 from mkreport.sections.stability.record import ColumnStability
 
 _MOST_DRAWN = 4
+# From this share of rows with a caution, page one says so.
+_MUCH_DOUBT = 0.1
 Advice = Literal["nobody", "loses", "everyone", "act"]
 
 
@@ -20,6 +22,7 @@ class PredictionView:
         self.hits = hits and numbers.estimate(hits, lambda value: numbers.count(round(value)))
         self.advice = list_advice(results)
         self.net = Amount(net, decision.settings.unit, words) if net and decision else None
+        self.is_much_in_doubt = record.doubtful >= _MUCH_DOUBT * record.rows
         self.moved_others = [c.name for c in record.moved if c.name not in record.moved_drivers]
         self.drawn = len(drawn_columns(results))
 

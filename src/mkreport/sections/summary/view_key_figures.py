@@ -10,6 +10,7 @@ from mkreport.results.report import Results
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.decision.view import Amount
 from mkreport.sections.fit.record import CountFit, RegressionFit
+from mkreport.sections.prediction.view import PredictionView, list_advice
 from mkreport.sections.summary.ranking import sought_class, top_decile
 
 _WIDEST_IN_LARGE_TYPE = 15
@@ -39,7 +40,8 @@ class KeyFigure:
 
 def key_figures_of(results: Results, words: Vocabulary) -> list[KeyFigure]:
     if results.decision and not results.judgements.review:
-        return _of_decision(results.decision, words)
+        of_list = _of_list(results, words) if list_advice(results) else []
+        return of_list or _of_decision(results.decision, words)
     kind, judged = results.kind, results.judgements
     keys = (judged.is_imbalanced and kind.key_figures_if_imbalanced) or kind.key_figures
     if judged.by_ranking:
@@ -104,6 +106,21 @@ def _of_decision(decision: Decision, words: Vocabulary) -> list[KeyFigure]:
         for kind, share in shares.items()
         if share
     ]
+
+
+def _of_list(results: Results, words: Vocabulary) -> list[KeyFigure]:
+    """What the new list should bring, and not what the past rows did."""
+    view = PredictionView(results, words)
+    record, hits, net = view.record, view.hits, view.net
+    if not (record.flagged and hits):
+        return []
+    figures = [
+        KeyFigure("flagged_new", numbers.count(record.flagged), rows=record.rows),
+        _estimated("expected_hits", hits),
+    ]
+    if net:
+        figures.append(KeyFigure("expected_gain", net.figure, net.figure_unit, net.likely))
+    return figures
 
 
 def _of_review(results: Results) -> list[KeyFigure]:
