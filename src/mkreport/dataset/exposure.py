@@ -19,6 +19,7 @@ def as_rates(dataset: Dataset) -> Dataset:
     return replace(
         dataset,
         summary=dataset.summary.model_copy(update={"target_mean": mean(rates, weights)}),
+        schema=replace(dataset.schema, exposure=dataset.summary.exposure),
         target=rates,
         weights=weights,
         supplied={name: Output(own.values / exposure) for name, own in dataset.supplied.items()},

@@ -24,7 +24,9 @@ _WILD = 10
 # A list is broken if rows like the training ones would so seldom be all alike, and it is no sample
 # of a few rows that someone typed.
 _NO_ACCIDENT, _FEWEST_ROWS_TO_STOP = 1e-4, 10
-Cause = Literal["unreadable", "unseen", "far", "beyond", "missing", "negative", "capped"]
+Cause = Literal[
+    "unreadable", "unseen", "far", "beyond", "missing", "negative", "capped", "no_exposure"
+]
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ def header_line(names: Sequence[str]) -> bytes:
 
 def lines(columns: Sequence[Any]) -> bytes:
     """The CSV lines of NumPy or Arrow arrays of one length."""
-    fields = [_fields(pa.array(c) if isinstance(c, np.ndarray) else c) for c in columns]
+    fields = [
+        _fields(pa.array(c, from_pandas=True) if isinstance(c, np.ndarray) else c) for c in columns
+    ]
     fields[-1] = _joined(fields[-1], "\r\n")
     rows = _joined(*fields, between=",")
     whole = pa.LargeListArray.from_arrays([0, len(rows)], rows)
@@ -93,10 +95,16 @@ def spans(rows: int, width: int) -> list[slice]:
 
 
 def prediction_columns(
-    task: Task, classes: Sequence[object], found: Output, limits: tuple[Array, Array] | None
+    task: Task,
+    classes: Sequence[object],
+    found: Output,
+    limits: tuple[Array, Array] | None,
+    exposure: Array | None = None,
 ) -> dict[str, Any]:
     """Each prediction with its interval or probabilities. `classes` has what to show for each."""
     columns = {"predicted": task.decoded(found.values, classes)}
+    if exposure is not None:
+        columns = {"rate": found.values, "predicted": found.values * exposure}
     if limits is not None:
         columns["low"], columns["high"] = limits
     if found.probabilities is not None:

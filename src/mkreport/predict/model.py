@@ -12,6 +12,7 @@ from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
 from mkreport.models.scores import ScoreCoding
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
+from mkreport.predict.count_ranges import CountRanges
 from mkreport.predict.csv_file import prediction_columns, spans
 from mkreport.predict.estimator import SchemaModel, refusal_explained
 from mkreport.predict.expected import Calibration
@@ -40,7 +41,7 @@ class FittedModel:
     rule: DecisionRule
     # The cost of acting on a row, and the benefit of a hit.
     prices: tuple[float, float] | None
-    intervals: PredictionIntervals | None
+    intervals: PredictionIntervals | CountRanges | None
     # None without a decision.
     calibration: Calibration | None
     explainer: Explainer
@@ -90,6 +91,9 @@ class FittedModel:
             *odd_cells(new, model.columns_given(features), self.usual, flat),
             *self._odd_predictions(found.values),
         ]
+        if new.exposure is not None:
+            rows = np.flatnonzero(np.isnan(new.exposure))
+            odd.append(OddRows(self.schema.exposure or "", "no_exposure", rows))
         limits = self._limits(new, features, found.values)
         return Predicted(self, new, features, parts, found, limits, reasons, odd)
 
@@ -119,6 +123,10 @@ class FittedModel:
             if driver.slope is not None:
                 trend += driver.slope * usual.excess(column.values)
         deviation = np.sqrt(variance) * (predicted if self.explainer.in_logs else 1)
+        if isinstance(self.intervals, CountRanges):
+            rates = widened((predicted, predicted), predicted, deviation, trend, 0.0)
+            exposure = 1.0 if new.exposure is None else new.exposure
+            return self.intervals.between(rates[0] * exposure, rates[1] * exposure)
         limits = self.intervals.around(predicted, features)
         return widened(limits, predicted, deviation, trend, self.intervals.floor)
 
@@ -203,7 +211,8 @@ class Predicted:
         """
         model, wording, found = self.model, self.model.wording, self.found.take(rows)
         limits = self.limits and (self.limits[0][rows], self.limits[1][rows])
-        columns = prediction_columns(model.task, classes, found, limits)
+        exposure = None if self.new.exposure is None else self.new.exposure[rows]
+        columns = prediction_columns(model.task, classes, found, limits, exposure)
         for name, values in (("rank", self.ranks), ("flagged", self.flags)):
             if values is not None:
                 columns[name] = values[rows]

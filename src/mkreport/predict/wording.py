@@ -40,6 +40,7 @@ CAUTIONS = {
     "model follows no trend beyond that.",
     "missing": "{column} is missing, which it never is in the {known} rows.",
     "negative": "The prediction is below zero, and {column} never is in the {known} rows.",
+    "no_exposure": "{column} is not given, so there is a rate but no count.",
     "capped": "The prediction is held at the highest {column} in the {known} rows, and may be "
     "too low.",
 }
@@ -128,7 +129,7 @@ class Wording:
     def _about(self, cells: OddRows, rows: Array, new: NewRows) -> list[str]:
         name, sentence = cells.column, CAUTIONS[cells.cause]
         parts = {"known": VALIDATION if self.came_fitted else TRAINING}
-        if cells.cause in ("negative", "capped"):
+        if cells.cause in ("negative", "capped", "no_exposure"):
             return [sentence.format(column=name, **parts)] * len(rows)
         usual = self.usual[name]
         column = next(c for c in (*new.features, *new.own_features) if c.name == name)

@@ -33,6 +33,8 @@ class NewRows:
     unseen: Mapping[str, Array]
     # The columns that were read, as they were typed, for quoting a cell.
     table: Table
+    # Where the model has one: NaN for a row with none.
+    exposure: Array | None = None
 
     def __len__(self) -> int:
         return len(self.table)
@@ -47,6 +49,8 @@ class Schema:
     usage: Usage
     # For a series: its past, from which some of the features are worked out.
     lags: Lags | None = None
+    # The column of a count's exposure. A second table without it gets rates alone.
+    exposure: str | None = None
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -79,13 +83,27 @@ class Schema:
             unreadable={f.column.name: f.unreadable for f in features if f.unreadable.any()},
             unseen={f.column.name: f.unseen for f in features if f.unseen.any()},
             table=replace(table, columns=tuple(typed.values())),
+            exposure=self._exposure_in(alike),
         )
+
+    def _exposure_in(self, table: Table) -> Array | None:
+        if self.exposure is None:
+            return None
+        if (cells := table.get(self.exposure)) is None:
+            return np.full(len(table), np.nan)
+        found = NumberReader(table, self.usage.conventions).read(cells)
+        if (wrong := found.unread | found.ambiguous | (found.values < 0)).any():
+            raise MkreportError(
+                f"{table.cell(cells, int(wrong.argmax()))}, which is no exposure. Give a plain "
+                "number from 0 up or, for the rate alone, leave the cell empty."
+            )
+        return np.asarray(found.values)
 
     def read_frame(self, frame: Any) -> NewRows:
         """A pandas frame, row for row, whatever its other columns hold."""
         given = {match_key(str(name)) for name in frame.columns}
-        past = [self.lags.target.name] if self.lags else []
-        names = [*self.columns, *(name for name in past if match_key(name) in given)]
+        optional = filter(None, (self.lags and self.lags.target.name, self.exposure))
+        names = [*self.columns, *(name for name in optional if match_key(name) in given)]
         table = table_of(frame_columns(frame, names), Reading(format="frame"))
         if len(table) < len(frame):
             table = _with_empty_rows(table, len(frame))
