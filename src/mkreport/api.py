@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from mkreport.predict.exports import Exports
     from mkreport.results.report import Results
 
-__all__ = ["Report", "analyze", "load"]
+__all__ = ["Report", "analyze", "load", "load_model"]
 
 _SCORE_COLUMNS = ("model", "stage", "metric", "value", "low", "high", "reason")
 
@@ -84,7 +84,7 @@ class Report:
         It takes a DataFrame as raw as the training table was, and it can be pickled.
         """
         with library_warnings_to(Progress()):
-            return self._fitted().examined.fitted.estimator
+            return self._fitted().fitted.estimator
 
     @property
     def rows(self) -> pd.DataFrame:
@@ -100,6 +100,17 @@ class Report:
         """
         with library_warnings_to(Progress()):
             return self._fitted().predictions(new)
+
+    def save_model(self, path: str | os.PathLike[str]) -> Path:
+        """Write the examined model, fitted on every usable row, to a file that ends in `.model`.
+
+        `load_model` opens it, and so does the command. Only a built-in model can be saved.
+        """
+        with library_warnings_to(Progress()):
+            from mkreport.saved_jobs import save_model
+
+            save_model(self._fitted(), Path(path))
+        return Path(path)
 
     def _fitted(self) -> Exports:
         if self._exports is None:
@@ -171,6 +182,25 @@ class Report:
         return f"<Report {name!r}: {said[verdict.outcome]}>"
 
 
+class Model:
+    """A saved model. Get one from `load_model`."""
+
+    def __init__(self, _exports: Exports) -> None:
+        self._exports = _exports
+
+    def predict(self, new: pd.DataFrame | str | os.PathLike[str] | Any) -> pd.DataFrame:
+        """What `Report.predict` gave, on the report that saved the model."""
+        with library_warnings_to(Progress()):
+            return self._exports.predictions(new)
+
+    def __repr__(self) -> str:
+        results = self._exports.results
+        return (
+            f"<Model {results.examined!r} for {results.data.target!r}, saved by the report "
+            f"{results.name!r} on {results.created:%Y-%m-%d}>"
+        )
+
+
 def analyze(
     source: pd.DataFrame | str | os.PathLike[str] | Any = None,
     *,
@@ -190,6 +220,7 @@ def analyze(
     protected: Sequence[str] | None = None,
     test: pd.DataFrame | str | os.PathLike[str] | Any = None,
     predict: pd.DataFrame | str | os.PathLike[str] | Any = None,
+    save_model: bool | None = None,
     database: str | None = None,
     query: str | None = None,
     sep: str | None = None,
@@ -240,7 +271,7 @@ def analyze(
 
     Args:
         source: A pandas or Polars DataFrame, the path of a table, a folder or a spec, a pattern,
-            a database URL, or an example's name.
+            a database URL, an example's name, or a saved model with `test` or `predict`.
         target: The column to predict.
         features: The columns to predict from. Default: every usable one.
         exclude: Columns to leave out.
@@ -257,6 +288,7 @@ def analyze(
         protected: Columns between whose groups treatment is compared. They are not features.
         test: A second table, as a DataFrame or a path, that is scored as the holdout.
         predict: A table of new rows, for `Report.save` to write with their predictions.
+        save_model: Have `Report.save` write the examined model too, as `NAME.model`.
         database: A database URL, in place of `source` or of its spec's own.
         query: The rows to read from a database. Default: the one table that has the target.
         sep: A file's field separator. Default: detected.
@@ -350,5 +382,16 @@ def load(path: str | os.PathLike[str]) -> Report:
 
         try:
             return Report(read_results(Path(path)))
+        except MkreportError as error:
+            raise MkreportError(f"{os.fspath(path)}: {error}") from error
+
+
+def load_model(path: str | os.PathLike[str]) -> Model:
+    """Open a model that `--save-model` or `Report.save_model` wrote. Nothing in it is run."""
+    with library_warnings_to(Progress()):
+        from mkreport.saved_jobs import load_model
+
+        try:
+            return Model(load_model(Path(path)))
         except MkreportError as error:
             raise MkreportError(f"{os.fspath(path)}: {error}") from error

@@ -15,9 +15,15 @@ from mkreport.publish.history import History, Past, ends_with_stamp, read_histor
 from mkreport.publish.outputs import DEFAULT_FORMATS, Renderer
 from mkreport.publish.stamps import build_time, same_inputs, stamp_for
 from mkreport.publish.style import load_style
-from mkreport.reading.sources.opening import second_source, source_of, source_to_predict
+from mkreport.reading.sources.opening import (
+    open_source,
+    second_source,
+    source_of,
+    source_to_predict,
+)
 from mkreport.reading.sources.source import Source
 from mkreport.results.report import Results, Style
+from mkreport.saved_jobs import listed, model_output, on_test_table, with_model
 from mkreport.spec.schema import Spec
 from mkreport.spec.sources import Job
 
@@ -57,6 +63,7 @@ class Built:
 
 def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     """The analysis alone, with nothing read from the output folder or written to it."""
+    job = on_test_table(job)
     style = load_style(job.spec, job.folder)
     reference = _reference(job)
     source = source_of(job)
@@ -66,8 +73,9 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     runnable = _with_fitted_imported(job)
     past = Past(reference)
     plan = _planned(runnable, source, to_predict, past, run.progress)
-    new = _read_new(job, source, to_predict, plan.dataset, run.progress)
-    stamp = _stamp(job, style, [digest or plan.dataset.summary.fingerprint, *others], reference)
+    new = _read_new(runnable, source, to_predict, plan, run.progress)
+    digest = digest or (plan.dataset.summary.fingerprint if plan else "")
+    stamp = _stamp(job, style, [digest, *others], reference)
     results, exports = _results(runnable, plan, new, style, stamp, past, run)
     return results, replace(exports, inputs=[path.absolute() for path in _inputs(job, sources)])
 
@@ -99,13 +107,16 @@ def build(job: Job, run: Run) -> Built:
 
 
 def _build(job: Job, run: Run) -> Built:
+    job = on_test_table(job)
+    if job.is_list_alone and run.rows:
+        raise MkreportError("--rows writes the rows that were scored, so it needs --test.")
     source = source_of(job)
     to_predict = _to_predict(job, source)
     sources = _sources(job, source, to_predict)
     inputs = _inputs(job, sources)
     lists = ["predictions", *["flagged"] * job.spec.decision.is_set] if to_predict else []
-    kinds = [*run.formats, *lists, *["rows"] * run.rows]
-    destination = Destination(run.output, job.name, kinds, inputs)
+    kinds = [*run.formats, *lists, *["rows"] * run.rows, *["model"] * job.spec.data.save_model]
+    destination = Destination(run.output, job.name, kinds, inputs, job.is_list_alone)
     keeps_history = job.spec.history is not None
     destination.check_replaceable()
     if keeps_history:
@@ -131,12 +142,14 @@ def _build(job: Job, run: Run) -> Built:
         job = _with_fitted_imported(job)
         plan = _planned(job, source, to_predict, past, run.progress)
         _give_back_memory()
-        new = _read_new(job, source, to_predict, plan.dataset, run.progress)
+        new = _read_new(job, source, to_predict, plan, run.progress)
         destination, shortfall = _without_pango(destination, run)
         if not keeps_history:
             lock.enter_context(locked(run.output, job.name, run.progress))
         results, exports = _results(job, plan, new, style, stamp, past, run)
-        files = exports.files(run.rows, run.progress)
+        files = _unrendered(exports, run)
+        if job.spec.data.save_model and "model" not in files:
+            destination = replace(destination, kinds={*destination.kinds} - {"model"})
         del plan, new, exports  # their memory is free for rendering, unless a file needs them
         _give_back_memory()
         written = _write(results, files, destination, history, run)
@@ -153,9 +166,10 @@ def save(
     exports: "Exports | None" = None,
 ) -> Built:
     """Write results that exist already. The history is left as it is."""
-    files = exports.files(run.rows, run.progress) if exports else {}
+    files = _unrendered(exports, run) if exports else {}
     inputs = [*inputs, *(exports.inputs if exports else ())]
-    destination = Destination(run.output, name, [*run.formats, *files], inputs)
+    is_list_alone = exports is not None and exports.examined is None
+    destination = Destination(run.output, name, [*run.formats, *files], inputs, is_list_alone)
     destination.check_replaceable()
     destination, shortfall = _without_pango(destination, run)
     with locked(run.output, name, run.progress):
@@ -169,7 +183,7 @@ def _reference(job: Job) -> Results | None:
 
 def _to_predict(job: Job, source: Source) -> Source | None:
     found = source_to_predict(job, source)
-    if found is not None and not job.spec.uses_features:
+    if found is not None and not (job.spec.uses_features or job.model_file):
         raise MkreportError(
             "--predict needs a model, and columns of predictions cannot predict new rows. Name a "
             "model to fit with --model, or leave out --predict."
@@ -179,7 +193,8 @@ def _to_predict(job: Job, source: Source) -> Source | None:
 
 def _sources(job: Job, source: Source, to_predict: Source | None) -> list[Source]:
     """Each table once, the report's own first."""
-    seconds = (second_source(job, "test"), to_predict)
+    model = job.model_file and not job.is_list_alone and open_source(job.model_file)
+    seconds = (second_source(job, "test"), to_predict, model)
     return [source, *(second for second in seconds if second and second is not source)]
 
 
@@ -227,7 +242,10 @@ def _without_pango(destination: Destination, run: Run) -> tuple[Destination, str
 
 def _planned(
     job: Job, source: Source, to_predict: Source | None, past: Past, progress: Progress
-) -> "Plan":
+) -> "Plan | None":
+    """None for a saved model's list, where nothing is fitted or scored."""
+    if job.is_list_alone:
+        return None
     progress.stage("Reading the table")
     from mkreport.dataset.loading import assembler
 
@@ -257,6 +275,8 @@ def _give_back_memory() -> None:
 
 
 def _with_fitted_imported(job: Job) -> Job:
+    if job.model_file:
+        return with_model(job)
     if not job.spec.has_fitted_models:
         return job
     from mkreport.models.external.loading import with_fitted_imported
@@ -265,7 +285,7 @@ def _with_fitted_imported(job: Job) -> Job:
 
 
 def _read_new(
-    job: Job, source: Source, to_predict: Source | None, dataset: "Dataset", progress: Progress
+    job: Job, source: Source, to_predict: Source | None, plan: "Plan | None", progress: Progress
 ) -> "NewTable | None":
     """Before any fitting, so that a missing column costs no time."""
     if to_predict is None:
@@ -273,7 +293,9 @@ def _read_new(
     progress.stage("Reading the rows to predict")
     from mkreport.predict.new_table import Layout, read_new
 
-    return read_new(to_predict, Layout.of(dataset), job.spec, progress, to_predict is source)
+    saved = job.spec.saved_model
+    layout = Layout.of(plan.dataset) if plan and not saved else saved.fitted.layout
+    return read_new(to_predict, layout, job.spec, progress, to_predict is source)
 
 
 def _load_analysis(progress: Progress) -> None:
@@ -291,15 +313,19 @@ def _history(output: Path, name: str, progress: Progress) -> History:
 
 def _results(
     job: Job,
-    plan: "Plan",
+    plan: "Plan | None",
     new: "NewTable | None",
     style: Style,
     stamp: str,
     past: Past,
     run: Run,
 ) -> tuple[Results, "Exports"]:
-    from mkreport.pipeline import Identity, analyse
     from mkreport.predict.exports import Exports
+
+    if plan is None:
+        assert new is not None
+        return listed(job, new, style, stamp, run.progress, run.jobs)
+    from mkreport.pipeline import Identity, analyse
 
     results, examined, listing = analyse(
         job.spec,
@@ -312,7 +338,12 @@ def _results(
         scheduler=run.scheduler,
         new=new,
     )
-    return results, Exports(examined, job.spec, results.verdict, run.jobs, listing)
+    return results, Exports(examined, job.spec, results, run.jobs, listing)
+
+
+def _unrendered(exports: "Exports", run: Run) -> dict[str, Content]:
+    model = model_output(exports, run.progress)
+    return {**exports.files(run.rows, run.progress), **model}
 
 
 def _write(

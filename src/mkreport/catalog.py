@@ -19,6 +19,8 @@ BASELINE, LAST_VALUE, LAST_SEASON = "baseline", "last_value", "last_season"
 YARDSTICKS = (LAST_VALUE, LAST_SEASON)
 # These learn nothing from the features, and are there to be beaten.
 BASELINES = (BASELINE, *YARDSTICKS)
+# The key and the kind of a saved model that is being tested.
+SAVED = "saved"
 # How numbers are scaled for a model, and what it is given for a category or a text.
 View = Literal["standard", "unit-norm", "none", "tree", "ensemble"]
 

@@ -82,7 +82,7 @@ def analyse(
         study = Study(spec, evaluation, examined_model(evaluation.comparison), past.earlier)
         results = _results(study, identity)
         results = results.model_copy(update={"changes": past.changes_to(results)})
-        examined, listing = Examined.of(evaluation, results, spec), None
+        examined, listing = Examined.of(evaluation, results, plan.spec), None
         if new is not None:
             progress.stage("Predicting")
             listing = Listing.of(examined.fitted, new, progress, jobs)

@@ -128,7 +128,8 @@ class Terminal(Progress):
         if not self._quiet:
             self._say(click.style(_paragraph(summary["headline"][0]), bold=True))
             self._say(_paragraph(summary["explanation"][0]) + "\n")
-            self._say(_score_table(built.results) + "\n")
+            if not built.results.is_list_alone:
+                self._say(_score_table(built.results) + "\n")
             for warning in summary["warnings"]:
                 self.notice(f"warning: {warning}")
             for path in built.paths:

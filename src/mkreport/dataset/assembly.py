@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.dataset import own_frames, roles, second_table, weights
+from mkreport.dataset import own_frames, roles, saved, second_table, weights
 from mkreport.dataset.dataset import Dataset, Origin
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.duplicates import rows_in_both
@@ -76,6 +76,7 @@ def assemble_dataset(
     `planned` has the columns that the plan takes out of the features, each with its reason.
     """
     problems, evaluation = Problems(), spec.evaluation
+    model = spec.saved_model and spec.saved_model.fitted
     target_cells = table.find(spec.data.target, "the target")
     found = (
         problems.attempt(prediction_columns, table, name, target_cells, spec.data)
@@ -168,7 +169,7 @@ def assemble_dataset(
         class_values=class_values(target.classes),
         own_features=tuple(found.column for found in chosen.own),
         own_frame=rows.own_frame,
-        schema=_schema(chosen, typed),
+        schema=model.schema if model else _schema(chosen, typed),
         origin=Origin(replace(typed.table, columns=named)),
         shows_rows=spec.style.show_rows,
     )
@@ -191,10 +192,12 @@ def _first_rows(
     taken = {**planned, **protected, **taken, **dict.fromkeys([target_name, *_names(supplied)])}
     units = {name: column.unit for name, column in spec.columns.items() if column.unit}
     na = {name: column.na for name, column in spec.columns.items()}
-    typed = type_table(table, spec.data, kinds := _kinds(table, spec, problems), units, na)
+    model = spec.saved_model and spec.saved_model.fitted
+    kept = saved.words_with_meaning(model.schema, table) if model else {}
+    typed = type_table(table, spec.data, kinds := _kinds(table, spec, problems), units, na, kept)
     if words := problems.attempt(written_for_missing, table, typed, spec):
         table = with_words_kept(table, typed, target_name, words)
-        typed = type_table(table, spec.data, kinds, units, na, {target_name: words})
+        typed = type_table(table, spec.data, kinds, units, na, {**kept, target_name: words})
     typed = _without_stray_rows(typed, target_name, problems)
     usable = problems.attempt(roles.usable_rows, typed, spec.data, _names(supplied), planned)
     if usable is None:
@@ -211,6 +214,10 @@ def _first_rows(
         order = np.argsort(time.values, kind="stable")
         typed, time = typed.take(order), time.take(order)
     target = problems.attempt(_target, typed, spec.data, supplied, pinned)
+    if model:
+        target = target and saved.in_classes_of(model.task, target, typed.table)
+        features = saved.features_of(model.schema, typed, taken)
+        return _Rows(typed, usable[1], time, target, features, None, frequencies)
     features = choose_features(typed, spec, taken, problems)
     if frame is not None:
         own = frame_columns(frame, (found.field.name for found in features.own))

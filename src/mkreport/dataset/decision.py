@@ -1,31 +1,33 @@
 """The rule that a spec's decision sets, where it makes sense for the table."""
 
 import shlex
+from collections.abc import Mapping
 
-from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
+from mkreport.results.scores import Supplied
 from mkreport.spec.schema import Spec
 from mkreport.tasks.decision_rule import DEFAULT_THRESHOLD, DecisionRule
+from mkreport.tasks.task import Task
 
 
-def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
+def rule_for(spec: Spec, task: Task, target: str, supplied: Mapping[str, Supplied]) -> DecisionRule:
     decision = spec.decision
     if not decision.is_set:
         return DecisionRule()
-    if not dataset.task.ranks_rows:
-        kind = dataset.task.description
+    if not task.ranks_rows:
+        kind = task.description
         raise MkreportError(
-            f"a decision needs a target with two classes, and {dataset.summary.target!r} {kind}. "
+            f"a decision needs a target with two classes, and {target!r} {kind}. "
             "Leave out the threshold, capacity, cost and benefit, or predict a yes-or-no column."
         )
-    if dataset.task.positive_guessed:
-        first, second = map(shlex.quote, dataset.task.classes)
+    if task.positive_guessed:
+        first, second = map(shlex.quote, task.classes)
         raise MkreportError(
-            f"which class of {dataset.summary.target!r} is the one to act on? The names do not "
+            f"which class of {target!r} is the one to act on? The names do not "
             f"say, so add --positive {first} or --positive {second}."
         )
-    threshold, score_threshold = decision.threshold, _score_threshold(spec, dataset)
-    if threshold and threshold > 1 and any(s.in_percent for s in dataset.about_supplied.values()):
+    threshold, score_threshold = decision.threshold, _score_threshold(spec, supplied)
+    if threshold and threshold > 1 and any(s.in_percent for s in supplied.values()):
         threshold /= 100
     if score_threshold is not None:
         # Only the baseline has probabilities then.
@@ -48,8 +50,8 @@ def rule_for(spec: Spec, dataset: Dataset) -> DecisionRule:
     )
 
 
-def _score_threshold(spec: Spec, dataset: Dataset) -> float | None:
-    threshold, supplied = spec.decision.threshold, dataset.about_supplied
+def _score_threshold(spec: Spec, supplied: Mapping[str, Supplied]) -> float | None:
+    threshold = spec.decision.threshold
     scores = {name: about for name, about in supplied.items() if about.holds == "scores"}
     if scores and threshold is None and spec.decision.capacity is None:
         raise MkreportError(

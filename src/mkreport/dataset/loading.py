@@ -9,6 +9,7 @@ from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
 from mkreport.dataset.exposure import as_rates
+from mkreport.dataset.saved import as_in_training, as_test_of
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.weights import with_weighted_summary
 from mkreport.errors import MkreportError
@@ -31,9 +32,13 @@ def assembler(
 
     `pinned` is the task of an earlier run.
     """
-    source = source or source_of(job)
+    source, saved = source or source_of(job), job.spec.saved_model
     with _naming_the_table(job):
-        table = in_one_usage(source.read(job.spec, progress), Conventions.of(job.spec.data))
+        table = source.read(job.spec, progress)
+        if saved:
+            table = as_in_training(saved.fitted.schema, table, job.spec.data.target)
+        else:
+            table = in_one_usage(table, Conventions.of(job.spec.data))
         second = _second_table(job, table, progress)
     # What there is to say of the cells is said the first time.
     listeners = chain([progress], repeat(Progress()))
@@ -44,7 +49,10 @@ def assembler(
             dataset = assemble_dataset(
                 table, spec, next(listeners), name, frame, second, planned, pinned
             )
-            return as_rates(with_weighted_summary(replace(dataset, rule=rule_for(spec, dataset))))
+            if saved:
+                dataset = as_test_of(saved.results.data, dataset)
+            rule = rule_for(spec, dataset.task, dataset.summary.target, dataset.about_supplied)
+            return as_rates(with_weighted_summary(replace(dataset, rule=rule)))
 
     return assemble
 
@@ -55,7 +63,7 @@ def _naming_the_table(job: Job) -> Iterator[None]:
     try:
         yield
     except MkreportError as error:
-        if job.spec_file is None or job.spec.data.path is None:
+        if not (job.spec_file or job.model_file) or job.spec.data.path is None:
             raise
         raise MkreportError(f"{job.spec.data.path}: {error}") from error
 

@@ -22,13 +22,14 @@ def describe(feature: TypedColumn) -> Feature:
     present = column.values[~column.gaps]
     missing = len(column.values) - len(present)
     if column.levels is None:
-        low, middle, high = np.quantile(present, [0.25, 0.5, 0.75]).tolist()
+        # Only the table that a saved model is tested on can leave a feature empty.
+        quartiles = np.quantile(present, [0.25, 0.5, 0.75]).tolist() if len(present) else None
         return Feature(
             name=column.name,
             kind="number",
             missing=missing,
             distinct=len(np.unique(present)),
-            quartiles=(low, middle, high),
+            quartiles=quartiles,
             derived_from=derived_from,
         )
     counts = np.bincount(present, minlength=1)

@@ -1,6 +1,7 @@
 """Which models take part, simplest first."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -14,6 +15,7 @@ from mkreport.catalog import (
     BUILT_INS,
     LAST_SEASON,
     LAST_VALUE,
+    SAVED,
     YARDSTICKS,
     Budget,
     BuiltIn,
@@ -61,11 +63,13 @@ def candidates_for(
 ) -> list[Candidate]:
     """`setup` holds what all models share, and `folder` is where a spec's own modules lie."""
     baselines = [BASELINE, *(_yardsticks(dataset) if set(models) - set(BASELINES) else ())]
+    if SAVED in models and not dataset.schema.lags:
+        baselines = [BASELINE]  # the last value would be taken from the rows that score it
     named = [
         _named(model, dataset, replace(setup, key=key, params=model.params), folder, budgeted)
         for key, model in {**dict.fromkeys(baselines, ModelSpec()), **models}.items()
     ]
-    simplicity = [*BUILT_INS, ESTIMATOR]
+    simplicity = [*BUILT_INS, SAVED, ESTIMATOR]
     candidates = sorted(named, key=lambda candidate: simplicity.index(candidate.kind))
     for name in dataset.supplied:
         key = name
@@ -91,6 +95,9 @@ def _named(
     spec: ModelSpec, dataset: Dataset, setup: Setup, folder: Path | None, budgeted: bool
 ) -> Candidate:
     key, scale = setup.key, spec.scale or "standard"
+    if spec.kind == SAVED:
+        model = copy(spec.estimator.fitted.estimator.model_).set_params(rule=setup.rule)
+        return Candidate(key, SAVED, model, came_fitted="frozen")
     kind = ESTIMATOR if spec.estimator is not None else spec.kind or key
     if (key == BASELINE) != (kind == BASELINE):
         raise MkreportError(f"the name {BASELINE!r} is kept for the baseline. Rename {key!r}.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.base import clone
 
-from mkreport.catalog import BASELINE
+from mkreport.catalog import BASELINE, BUILT_INS, SAVED
 from mkreport.evaluation.candidates import Candidate
 from mkreport.evaluation.evaluate import Evaluation
 from mkreport.evaluation.fitting import fit_split
@@ -51,7 +51,9 @@ def without_leading_column(evaluation: Evaluation, results: Results) -> WithoutC
     """The score without one column, if that brings over half of the gain over the baseline."""
     plan, model = evaluation.plan, results.examined
     importance = results.drivers.importance if results.drivers else None
-    if importance is None or not results.verdict.is_endorsed or results.models[model].estimator:
+    if importance is None or not results.verdict.is_endorsed:
+        return None
+    if results.models[model].kind not in BUILT_INS:
         return None
     leader, metric = importance.columns[0], METRICS[importance.metric]
     others = tuple(column for column in plan.dataset.features if column.name != leader.column)
@@ -97,7 +99,7 @@ def _held_out(plan: Plan, candidates: list[Candidate]) -> dict[str, Predictions]
 
 def clone_score(plan: Plan, candidate: Candidate, metric: Metric) -> float | None:
     """For a model that came fitted and has no holdout: how its clone does in cross-validation."""
-    if candidate.came_fitted != "frozen" or plan.protocol.has_holdout:
+    if candidate.came_fitted != "frozen" or candidate.kind == SAVED or plan.protocol.has_holdout:
         return None
     assert candidate.model is not None
     unfitted = clone(candidate.model).set_params(estimator=candidate.model.estimator.unfitted())

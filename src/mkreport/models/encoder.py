@@ -104,7 +104,10 @@ class Encoder(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # t
     def fit(self, X: Any, y: Any = None, scores: Mapping[str, Scores] | None = None) -> Self:
         rows = X if isinstance(X, FeatureRows) else FeatureRows.of_frame(X)
         names = rows.columns if self.columns is None else self.columns
-        self.codings_ = tuple(self._coding(rows[name], (scores or {}).get(name)) for name in names)
+        return self.with_codings([self._coding(rows[n], (scores or {}).get(n)) for n in names])
+
+    def with_codings(self, codings: Sequence[Coding]) -> Self:
+        self.codings_ = tuple(codings)
         ends = np.cumsum([coding.width for coding in self.codings_]).tolist()
         # Each feature's columns in the matrix.
         self.blocks_ = [slice(e - c.width, e) for c, e in zip(self.codings_, ends, strict=True)]

@@ -17,6 +17,7 @@ from mkreport.models.estimators.ensembles import (
     RescaledTarget,
 )
 from mkreport.models.estimators.linear import LogLinear
+from mkreport.models.estimators.poisson import PoissonGLM
 from mkreport.models.estimators.tree import PrunedTree, PrunedTreeClassifier
 from mkreport.models.forms import LEAF, Expanded, Form, Linear, Linked, PlainEstimator, Trees
 from mkreport.stats.resamples import Array
@@ -62,6 +63,8 @@ def _linear(fitted: Any) -> Form:
     match fitted:
         case LogisticRegression():
             return replace(line, link="logit")
+        case PoissonGLM():
+            return replace(line, link="log", lowest=fitted.limits_[0], highest=fitted.limits_[1])
         case LogLinear():
             shift = fitted.intercept_ + np.log(fitted.smearing_)
             return replace(line, link="log", shift=shift, highest=fitted.highest_)

@@ -11,6 +11,7 @@ from mkreport.catalog import Budget
 from mkreport.dataset.dataset import Dataset, encoded_width
 from mkreport.models.encoder import Encoder, needs_scores
 from mkreport.models.features import FeatureRows, ranked_columns
+from mkreport.models.forms import PlainEstimator
 from mkreport.models.scores import Scores, learn_scores
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
@@ -57,6 +58,8 @@ class Training:
 
     def fitted(self, model: Any, **params: Any) -> Any:
         """A fitted copy of a `TableModel`, within its budget, with `params` on its estimator."""
+        if isinstance(model.estimator, PlainEstimator):
+            return model  # it was saved
         copy, budget = clone(model), model.budget or Budget()
         if params:
             copy.estimator.set_params(**params)

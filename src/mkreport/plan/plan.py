@@ -43,6 +43,8 @@ class Plan:
     protocol: Protocol
     scores_training_rows: bool
     record: PlanRecord
+    # With what the detectors changed.
+    spec: Spec
     # The plan with no action, if this has any.
     naive: "Plan | None" = None
     # With the leaks that this leaves out.
@@ -66,7 +68,8 @@ def plan_for(
 ) -> Plan:
     """Let each detector act. `accepted` is the plan that a history keeps."""
     naive = draft = Draft(spec, dataset, assemble, accepted, new_column)
-    for detector in detectors():
+    # A saved model's plan was settled when it was fitted, and is in its spec.
+    for detector in () if spec.saved_model else detectors():
         before, draft = draft, detector.act(draft)
         naive = naive if _corrects(draft) else draft
         if detector.RANK >= SPLIT_RANKS and draft.roles != before.roles:
@@ -173,7 +176,7 @@ def _settled(draft: Draft, spec: Spec) -> Plan:
         categories=draft.categories,
         kept=tuple(name for name in summary.columns if draft.is_kept(name)),
     )
-    return Plan(dataset, validation, final, rounds, protocol, in_sample, record)
+    return Plan(dataset, validation, final, rounds, protocol, in_sample, record, draft.spec)
 
 
 def _repeats(dataset: Dataset, rows: int) -> int:

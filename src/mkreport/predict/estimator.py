@@ -102,13 +102,13 @@ class SchemaModel(BaseEstimator):
         features = replace(_features(self.schema.read_frame(frame)), own_frame=own)
         return self.with_fit(clone(self.model).fit(features, y), features)
 
-    def with_fit(self, fitted: TableModel, training: FeatureRows) -> Self:
-        """Take a model that has been fitted on those rows, which are not kept."""
+    def with_fit(self, fitted: TableModel, training: FeatureRows | None) -> Self:
+        """Take a model that has been fitted on those rows. A built-in needs none of them."""
         self.model_ = fitted
         self.feature_names_in_ = np.array(self.schema.columns, dtype=object)
         self.n_features_in_ = len(self.feature_names_in_)
         self.own_columns_: dict[str, OwnColumn] = {}
-        if fitted.encoder_ is None:
+        if fitted.encoder_ is None and training is not None:
             pairs = zip(training.own_names, training.frame().items(), strict=True)
             self.own_columns_ = {n: OwnColumn.of(series, training[n]) for n, (_, series) in pairs}
         return self
@@ -181,7 +181,9 @@ class SchemaClassifier(ClassifierMixin, SchemaModel):
 _SCHEMA_MODELS = {"regressor": SchemaRegressor, "classifier": SchemaClassifier}
 
 
-def with_schema(fitted: TableModel, schema: Schema, training: FeatureRows) -> SchemaModel:
+def with_schema(
+    fitted: TableModel, schema: Schema, training: FeatureRows | None = None
+) -> SchemaModel:
     kind = _SCHEMA_MODELS[fitted.task.estimator_type]
     return kind(clone(fitted), schema).with_fit(fitted, training)
 

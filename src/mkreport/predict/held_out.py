@@ -61,7 +61,7 @@ class HeldOut:
     def calibration(self) -> Calibration | None:
         """Of the folds, unless the holdout is of other rows: then it says more about new ones."""
         task = self.dataset.task
-        if not self.dataset.rule.is_asked:
+        if not task.ranks_rows:
             return None
         scored = (self.folds if self.holdout_is_random else self.shown).scored[0]
         chances = task.outputs(Output(scored.predicted, scored.probabilities))[:, task.positive]

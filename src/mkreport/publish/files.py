@@ -150,11 +150,14 @@ class Destination:
     name: str
     kinds: Collection[str]
     inputs: Sequence[Path] = ()
+    # A report on a list alone is named for the list, so as not to replace that on its model.
+    is_list_alone: bool = False
 
     @property
     def paths(self) -> dict[str, Path]:
+        report = f"{self.name}-predictions" if self.is_list_alone else self.name
         return {
-            kind: self.folder / f"{self.name}{output.suffix}"
+            kind: self.folder / f"{report if output.is_rendered else self.name}{output.suffix}"
             for kind, output in OUTPUTS.items()
             if kind in self.kinds
         }

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from statistics import median
 from typing import TypeVar
 
-from mkreport.catalog import BUILT_INS
+from mkreport.catalog import BUILT_INS, SAVED, BuiltIn
 from mkreport.metrics import METRICS
 from mkreport.record import Level, Score, Undefined
 from mkreport.render import numbers
@@ -27,6 +27,7 @@ _PLAIN = {
     "log_loss": "surprise at the outcomes",
     "roc_auc": "share of pairs in the right order",
 }
+_NAMED = {**BUILT_INS, SAVED: BuiltIn(SAVED, "Saved model", "the saved model")}
 _SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _Item = TypeVar("_Item")
 
@@ -111,16 +112,19 @@ class Vocabulary:
     def model(self, key: str) -> str:
         """The model's name in a table or figure."""
         model = self._results.models[key]
-        return model.label or (BUILT_INS[key].label if key == model.kind in BUILT_INS else key)
+        return model.label or (_NAMED[key].label if key == model.kind in _NAMED else key)
 
     def in_sentence(self, key: str, opening: bool = False) -> str:
         model = self._results.models[key]
         if model.label:
             return model.label
-        if key != model.kind or key not in BUILT_INS:
+        if key != model.kind or key not in _NAMED:
             return f"“{key}”"
-        name = BUILT_INS[key].in_sentence
+        name = self.built_in(key)
         return name[0].upper() + name[1:] if opening else name
+
+    def built_in(self, kind: str) -> str:
+        return _NAMED[kind].in_sentence
 
     @property
     def recommended_before(self) -> str:
@@ -131,7 +135,7 @@ class Vocabulary:
         key, kind = changes.recommended_before, changes.recommended_before_kind
         if changes.recommended_before_label != key:
             return changes.recommended_before_label
-        return BUILT_INS[key].in_sentence if key == kind in BUILT_INS else f"“{key}”"
+        return self.built_in(key) if key == kind in _NAMED else f"“{key}”"
 
     def models(self, keys: Iterable[str], opening: bool = False) -> str:
         return joined(self.in_sentence(key, opening and not i) for i, key in enumerate(keys))

@@ -160,6 +160,11 @@ class Results(Record):
         ]
 
     @property
+    def is_list_alone(self) -> bool:
+        """Whether a saved model predicted new rows, and nothing was scored."""
+        return self.saved is not None and not self.saved.is_tested
+
+    @property
     def gates_hold(self) -> bool:
         return all(gate.passed for gate in self.gates)
 

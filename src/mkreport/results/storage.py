@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -21,6 +22,11 @@ def read_results(path: Path) -> Results:
         raise MkreportError(f"cannot read it: {cause_of(error)}.") from error
     except (ValueError, RecursionError) as error:
         raise MkreportError(f"it is not whole JSON ({error}). Build the report again.") from error
+    return results_of(stored)
+
+
+def results_of(stored: Any) -> Results:
+    """From parsed JSON of this format or an earlier one."""
     version = stored.get("format") if isinstance(stored, dict) else None
     if not isinstance(version, int) or version < 1:
         raise MkreportError(

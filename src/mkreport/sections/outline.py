@@ -48,6 +48,8 @@ class Outline:
 
 
 def sections_of(results: Results) -> list[Section]:
+    if results.is_list_alone:
+        return ["prediction", "saved"]
     wanted = list(dict.fromkeys(results.style.sections or _default_order(results)))
     if results.style.brief:
         wanted = [key for key in _IN_BRIEF if key in wanted or key == "summary"]
@@ -68,7 +70,7 @@ def _default_order(results: Results) -> list[Section]:
 
 
 def _template(key: Section, results: Results, layout: Layout) -> str | None:
-    if not results.style.brief or key == "summary":
+    if not results.style.brief or key == "summary" or results.is_list_alone:
         return f"sections/{key}.html"
     if key == "decision":
         has_content = results.decision is not None or (
@@ -83,7 +85,8 @@ def _template(key: Section, results: Results, layout: Layout) -> str | None:
 
 def outline_of(results: Results, words: Vocabulary, layout: Layout) -> Outline:
     keys, style = sections_of(results), results.style
-    numbered = [key for key in keys if key != "summary" and not style.brief]
+    is_short = style.brief or results.is_list_alone
+    numbered = [key for key in keys if key != "summary" and not is_short]
     numbers = {key: n for n, key in enumerate(numbered, 1)}
     appendix = list(takewhile(_TECHNICAL.__contains__, reversed(numbered)))
     first_technical = appendix[-1] if 0 < len(appendix) < len(numbered) else None

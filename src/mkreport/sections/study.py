@@ -23,6 +23,12 @@ class Study:
     earlier: Results | None = None
 
     @property
+    def approved(self) -> Results | None:
+        """Where a saved model is tested: the results of the report that saved it."""
+        saved = self.spec.saved_model
+        return None if saved is None else saved.results
+
+    @property
     def plan(self) -> Plan:
         return self.evaluation.plan
 

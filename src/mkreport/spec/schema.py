@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from mkreport.catalog import SAVED
 from mkreport.sections import Section
 from mkreport.spec.fitted import input_names, is_frozen, unfrozen
 from mkreport.spec.locations import is_url
@@ -381,6 +382,11 @@ class Spec(_Table):
     @property
     def has_fitted_models(self) -> bool:
         return any(model.fitted for model in self.models.values())
+
+    @property
+    def saved_model(self) -> Any:
+        """The `SavedModel` that the source holds, once the build has read it; else None."""
+        return next((m.estimator for m in self.models.values() if m.kind == SAVED), None)
 
     @property
     def uses_features(self) -> bool:

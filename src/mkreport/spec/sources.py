@@ -40,6 +40,13 @@ class Job:
     command: str | None = None
     # Second tables that came as frames, by their keys.
     second_frames: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    # Where the source is a saved model.
+    model_file: Path | None = None
+
+    @property
+    def is_list_alone(self) -> bool:
+        """Whether a saved model predicts new rows, and nothing is scored."""
+        return is_model(self.spec.data.path) and self.spec.data.test is None
 
     def second_table(self, key: str) -> Any:
         """A frame, or the text that names the table; None if there is none."""
@@ -96,16 +103,18 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
         overrides = {**overrides, "data": {**data, **moved}}
     raw, folder = _merged(raw, overrides), path.parent if is_spec else Path()
     table = raw["data"].get("path") if isinstance(raw["data"], dict) else None
-    name = default_name(str(path))
+    name, model = default_name(str(path)), None
     if isinstance(table, str) and is_model(table):
-        spec = _with_saved_settings(raw, folder, table, is_spec)
+        spec, model = _with_saved_settings(raw, folder, table, is_spec), folder / table
         if spec.data.test is not None and match_key(name) == match_key(default_name(table)):
             name += "-validation"  # the model's own name is that of the report which approved it
     else:
         spec = validate(raw)
     if spec.data.path is None and spec.data.database is None:
         raise MkreportError("data.path is missing. Name the table to read, or give data.database.")
-    return Job(report_name(spec.name or name), spec, folder, path if is_spec else None)
+    return Job(
+        report_name(spec.name or name), spec, folder, path if is_spec else None, model_file=model
+    )
 
 
 def _with_saved_settings(raw: dict[str, Any], folder: Path, model: str, is_spec: bool) -> Spec:

@@ -9,6 +9,7 @@ from functools import cached_property
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from mkreport.model_file import is_model
 from mkreport.progress import Progress
 from mkreport.spec.schema import DataSpec
 from mkreport.text import match_key
@@ -32,8 +33,8 @@ class Request:
 
     @classmethod
     def of(cls, spec: DataSpec, progress: Progress, known: Collection[str]) -> Request:
-        if not known:
-            return cls(spec, progress)
+        if not known or is_model(spec.path):  # a saved model has no table of its own
+            return cls(spec, progress, known)
         return cls(spec.model_copy(update=_FIRST_TABLE_ONLY), progress, known, is_alone=False)
 
     @cached_property

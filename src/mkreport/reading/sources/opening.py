@@ -36,7 +36,8 @@ def source_of(job: Job) -> Source:
     if data.database is not None and job.frame is None:
         return DatabaseSource.at(data.database, job.folder)
     source = open_source(data.path if job.frame is None else job.frame, job.folder)
-    if data.query is not None and not isinstance(source, DatabaseSource):
+    queried = second_source(job, "predict") if job.is_list_alone else source
+    if data.query is not None and not isinstance(queried, DatabaseSource):
         if not all(path.exists() for path in source.files):
             return source  # reading it says so
         raise MkreportError("a query needs a database or a SQLite file. Leave out --query.")

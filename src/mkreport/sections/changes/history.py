@@ -113,7 +113,7 @@ def since_accepted(accepted: Results, results: Results) -> SinceAccepted:
     # Under skewed errors RMSE is too noisy to show a slow decline, and MAE is not.
     if keys == ["rmse"] and not (results.settings and results.settings.metric):
         keys.append("mae")
-    found = [_score_change(k, before[k], now[k]) for k in keys if k in before and k in now]
+    found = [score_change(k, before[k], now[k]) for k in keys if k in before and k in now]
     score = min(found, key=lambda change: change.direction != "worse")
     return SinceAccepted(created=accepted.created, not_comparable=(), score=score)
 
@@ -140,7 +140,7 @@ def changes_since(earlier: Results, results: Results, recent: Sequence[PastRun])
         previous=earlier.created,
         not_comparable=obstacles,
         scores=tuple(
-            _score_change(key, before.scores[key], now.scores[key])
+            score_change(key, before.scores[key], now.scores[key])
             for key in compared
             if key in before.scores and key in now.scores and before.measures_alike(now, key)
         ),
@@ -168,7 +168,7 @@ def _used(results: Results) -> set[str]:
     return {match_key(name) for name in (*features, *results.profile.distributions)}
 
 
-def _score_change(metric: str, before: Score, after: Score) -> ScoreChange:
+def score_change(metric: str, before: Score, after: Score) -> ScoreChange:
     direction = change_between(before, after, METRICS[metric], _WIDENING)
     return ScoreChange(metric=metric, before=before, after=after, direction=direction)
 

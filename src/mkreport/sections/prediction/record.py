@@ -13,6 +13,8 @@ class Prediction(Record):
     # With the range that holds what this list brings, 95 times in 100. The gain needs prices.
     expected_hits: Score | None = None
     expected_net: Score | None = None
+    # The gain's unit, for a saved model's list, whose results have no `decision`.
+    unit: str | None = None
     # The flagged rows' probabilities added up, where `expected_hits` had to correct that sum.
     claimed_hits: float | None = None
     # The rows whose probability equals the last flagged one's, if a lot left some of them out.

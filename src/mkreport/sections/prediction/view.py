@@ -21,7 +21,7 @@ class PredictionView:
         hits, net, decision = record.expected_hits, record.expected_net, results.decision
         self.hits = hits and numbers.estimate(hits, lambda value: numbers.count(round(value)))
         self.advice = list_advice(results)
-        self.net = Amount(net, decision.settings.unit, words) if net and decision else None
+        self.net = net and Amount(net, decision.settings.unit if decision else record.unit, words)
         self.is_much_in_doubt = record.doubtful >= _MUCH_DOUBT * record.rows
         self.moved_others = [c.name for c in record.moved if c.name not in record.moved_drivers]
         self.drawn = len(drawn_columns(results))

@@ -32,8 +32,12 @@ _STEPWISE = ("tree",)
 def compute(study: Study) -> dict[str, Any]:
     dataset, evaluation, examined = study.dataset, study.evaluation, study.examined
     score = _held_out_score(dataset, evaluation, examined)
+    if study.approved:
+        stability = _of_saved(study.approved, dataset, score, study.earlier)
+    else:
+        stability = _stability_of(dataset, evaluation, score, study.earlier)
     return {
-        "stability": _stability_of(dataset, evaluation, score, study.earlier),
+        "stability": stability,
         "score_distribution": distribution_of(score.column, dataset.shows_rows, score.weights),
     }
 
@@ -60,6 +64,23 @@ def _stability_of(
     if not protocol.has_holdout or protocol.holdout_is_random:
         return between_runs
     return between_runs.model_copy(update={"holdout": _of_holdout(dataset, evaluation, score)})
+
+
+def _of_saved(
+    approved: Results, dataset: Dataset, score: _Score, earlier: Results | None
+) -> Stability:
+    """The whole table is the holdout. The scores that were saved came from the folds' models."""
+    is_stepwise = approved.models[approved.examined].kind in _STEPWISE
+    reference = None if is_stepwise else approved.score_distribution
+    pairs, rows = _pairs(approved, dataset), np.arange(len(dataset.target))
+    found = _stability("holdout", dataset, pairs, approved.data.rows_used, rows, reference, score)
+    if earlier is None:
+        return found
+    is_same = bool(
+        earlier.saved and approved.saved and earlier.saved.sha256 == approved.saved.sha256
+    )
+    between_runs = _since(earlier, dataset, replace(score, is_fixed=is_same))
+    return between_runs.model_copy(update={"holdout": found})
 
 
 def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
@@ -95,9 +116,12 @@ def _on_training_rows(dataset: Dataset, evaluation: Evaluation, model: str) -> P
     return dataset.scored(rows, in_sample) if in_sample else None
 
 
-def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
+def _pairs(earlier: Results, dataset: Dataset) -> list[tuple[Distribution, Column]]:
     stored = {match_key(name): found for name, found in earlier.profile.distributions.items()}
-    pairs = [(stored[key], c) for c in columns_of(dataset) if (key := match_key(c.name)) in stored]
+    return [(stored[key], c) for c in columns_of(dataset) if (key := match_key(c.name)) in stored]
+
+
+def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
     is_same_score = (
         earlier.examined == score.column.name
         and earlier.models[earlier.examined].kind not in _STEPWISE
@@ -105,7 +129,7 @@ def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
         and earlier.data.positive == dataset.summary.positive
     )
     reference = earlier.score_distribution if is_same_score else None
-    rows = np.arange(len(dataset.target))
+    pairs, rows = _pairs(earlier, dataset), np.arange(len(dataset.target))
     return _stability("runs", dataset, pairs, earlier.data.rows_used, rows, reference, score)
 
 

@@ -1,0 +1,175 @@
+"""A fitted model to its file and back, with what the report that saved it had found."""
+
+import hashlib
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mkreport import model_file
+from mkreport.dataset.derived import BoundField
+from mkreport.models import forms
+from mkreport.models.encoder import CategoryCoding, Coding, Encoder, NumberCoding
+from mkreport.models.scores import ScoreCoding
+from mkreport.models.table_model import TABLE_MODELS
+from mkreport.models.terms import Terms
+from mkreport.predict import intervals
+from mkreport.predict.cautions import Usual
+from mkreport.predict.estimator import with_schema
+from mkreport.predict.expected import Calibration
+from mkreport.predict.model import FittedModel
+from mkreport.predict.new_table import Layout
+from mkreport.predict.packing import pack, unpack
+from mkreport.predict.reasons import Driver, Explainer, StandIn
+from mkreport.reading import fields as readers
+from mkreport.reading.cells.cycles import AgeScale
+from mkreport.reading.cells.numbers import Conventions, NumberFormat
+from mkreport.reading.cells.times import TimeFormat
+from mkreport.reading.lags import Lags
+from mkreport.reading.periods import Calendar
+from mkreport.reading.schema import Schema
+from mkreport.reading.usage import NumberUsage, Usage
+from mkreport.record import Level
+from mkreport.results.data import Distribution, Label
+from mkreport.results.report import Results, Style
+from mkreport.results.storage import results_of
+from mkreport.sections.saved.record import Saved
+from mkreport.spec.saved import settings_to_save
+from mkreport.spec.schema import Spec
+from mkreport.tasks import TASKS
+from mkreport.tasks.decision_rule import DecisionRule
+from mkreport.text import match_key, tidy
+
+_MODEL, _RESULTS = "model.json", "results.json"
+
+
+@dataclass(frozen=True, eq=False)
+class _Predictor:
+    """What stands for the scikit-learn estimator of a `FittedModel`."""
+
+    schema: Schema
+    view: Any
+    codings: tuple[Coding, ...]
+    estimator: forms.PlainEstimator
+
+
+# All that a file can hold. Nothing here reads a file, imports a module or runs text.
+_KINDS = (
+    *(FittedModel, _Predictor, Layout, DecisionRule, Label, Level, *TASKS),
+    *(Schema, Usage, NumberUsage, Conventions, NumberFormat, TimeFormat, AgeScale, Lags, Calendar),
+    *(readers.NumberField, readers.CategoryField, readers.TextField, readers.CycleField),
+    *(readers.AgeField, BoundField, NumberCoding, CategoryCoding, ScoreCoding, Terms),
+    *(forms.PlainEstimator, forms.Linked, forms.Linear, forms.Trees, forms.Mean, forms.Expanded),
+    *(forms.Splines, forms.Spline, forms.Centres),
+    *(intervals.PredictionIntervals, intervals._Curve, intervals._Side, intervals.Widening),
+    *(Calibration, Usual, Distribution, Explainer, Driver, StandIn),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedModel:
+    fitted: FittedModel
+    # Those of the report that saved it, without its rows. Their `saved` describes the file.
+    results: Results
+
+
+def to_bytes(fitted: FittedModel, results: Results, spec: Spec) -> bytes:
+    """`spec` is as the plan left it. The estimator must be a built-in."""
+    from mkreport.models.flattening import plain_estimator
+
+    model, encoder = fitted.estimator.model_, fitted.estimator.model_.encoder_
+    assert encoder is not None
+    estimator = plain_estimator(model.estimator_, max(encoder.width_, 1))
+    predictor: Any = _Predictor(
+        _without_rows(fitted.schema), encoder.view, encoder.codings_, estimator
+    )
+    plain, arrays = pack(replace(fitted, estimator=predictor), _KINDS)
+    members = {
+        _MODEL: json.dumps(plain, allow_nan=False).encode(),
+        _RESULTS: _approval(results).model_dump_json().encode(),
+    }
+    return model_file.packed(_settings(spec, results, fitted.schema), members | arrays)
+
+
+def _without_rows(schema: Schema) -> Schema:
+    """A text's levels are the training texts. A series needs only its latest values."""
+
+    def bare(found: tuple[readers.Field, ...]) -> tuple[readers.Field, ...]:
+        return tuple(
+            replace(f, levels=()) if isinstance(f, readers.TextField) else f for f in found
+        )
+
+    lags = schema.lags and schema.lags.recent()
+    return Schema(bare(schema.features), bare(schema.own_features), schema.usage, lags)
+
+
+def _approval(results: Results) -> Results:
+    """The verdict, the scores and the profile. What `show_rows` lets quote a row is left out."""
+    kept = {name for name, field in Results.model_fields.items() if field.is_required()}
+    kept |= {"settings", "judgements", "score_distribution"}
+    points = {name: () for name in ("actual", "predicted") if hasattr(results.fit, name)}
+    reading = results.data.reading.model_copy(update={"query": None, "sample_word": None})
+    emptied: dict[str, Any] = {
+        "command": None,
+        "data": results.data.model_copy(update={"notices": (), "reading": reading}),
+        "fit": results.fit.model_copy(update=points),
+        "worked": results.worked.model_copy(update={"rows": (), "denominators": {}}),
+        "segments": (),
+        "drivers": None,
+        "pruning": None,
+    }
+    return Results(**{name: getattr(results, name) for name in kept} | emptied)
+
+
+def _settings(spec: Spec, results: Results, schema: Schema) -> dict[str, Any]:
+    """With all that was inferred written out, and no column that a later table may lack."""
+    stored, data = settings_to_save(spec), results.data
+    needed = set(map(match_key, (*schema.columns, data.target, *spec.data.protected)))
+    stored["columns"] = {
+        name: column
+        for name, column in stored.get("columns", {}).items()
+        if match_key(name) in needed
+    }
+    stored["data"] |= {"task": results.task}
+    stored["data"]["keep"] = [name for name in spec.data.keep if match_key(name) in needed]
+    if data.follow_up:
+        stored["data"]["horizon"] = data.follow_up.horizon
+    stored["evaluation"]["metric"] = results.comparison.metric
+    if results.plan.split == "blocks":
+        stored["evaluation"]["split"] = "blocks"
+    return stored
+
+
+def read_model(path: Path) -> SavedModel:
+    with model_file.opened(path) as file:
+        results = results_of(file.json(_RESULTS))
+        fitted = _assembled(unpack(file.json(_MODEL), _KINDS, file.read))
+        with path.open("rb") as content:
+            digest = hashlib.file_digest(content, "sha256").hexdigest()
+        saved = Saved(
+            file=tidy(path.name),
+            sha256=digest,
+            report=results.name,
+            created=results.created,
+            source=results.data.source,
+            rows=results.data.rows_used,
+            kind=results.models[results.examined].kind,
+            verdict=results.verdict,
+        )
+        # A style can hold templates, and the file's own are never used.
+        results = results.model_copy(update={"saved": saved, "style": Style()})
+        return SavedModel(fitted, results)
+
+
+def _assembled(stored: Any) -> FittedModel:
+    """It predicts one row of zeros here, so that arrays which do not fit are found at once."""
+    parts: _Predictor = stored.estimator
+    encoder = Encoder(parts.view).with_codings(parts.codings)
+    kind = TABLE_MODELS[stored.task.estimator_type]
+    model = kind(parts.estimator, encoder, stored.task, stored.class_values, stored.rule)
+    model.encoder_, model.estimator_ = encoder, parts.estimator
+    model.predictions(np.zeros((1, max(encoder.width_, 1))))
+    fitted: FittedModel = replace(stored, estimator=with_schema(model, parts.schema))
+    return fitted
