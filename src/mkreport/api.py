@@ -213,6 +213,8 @@ def analyze(
     weight: str | None = None,
     frequency: str | None = None,
     exposure: str | None = None,
+    duration: str | None = None,
+    horizon: float | None = None,
     drop_incomplete: bool | None = None,
     predictions: Sequence[str] | None = None,
     reverse: Sequence[str] | None = None,
@@ -248,6 +250,8 @@ def analyze(
     split: Literal["auto", "random", "blocks"] | None = None,
     group: str | None = None,
     time: str | None = None,
+    series: str | None = None,
+    ahead: int | None = None,
     name: str | None = None,
     title: str | None = None,
     description: str | None = None,
@@ -281,6 +285,8 @@ def analyze(
         weight: A column of sampling weights: a row is one observation that stands for more.
         frequency: A column that says how many observations a row is.
         exposure: A column with the time or size at risk, for a count or an amount.
+        duration: A column of follow-up times; the target says whether each ended in the event.
+        horizon: Predict the event by this time. Default: a round time near the median.
         drop_incomplete: Drop rows with a gap in any column. Default: False.
         predictions: Columns that hold predictions made elsewhere.
         reverse: Those of them whose lower values mean the positive class.
@@ -316,6 +322,8 @@ def analyze(
         split: "random", or "blocks" of neighbouring rows. Default: "auto", as the rows need.
         group: Rows that share a value of this column stay on one side of each split.
         time: Train on the past and score the future, by this column.
+        series: The column of the units that the rows follow through `time`.
+        ahead: How many periods ahead a series is predicted. Default: 1, or as `predict` needs.
         name: The name of the files that `Report.save` writes. Default: the source's, or "report".
         title: The report's title.
         description: Plain text, shown under the title.

@@ -178,6 +178,7 @@ def _calendar(dataset: Dataset) -> set[str]:
     """The columns that move on by themselves."""
     dates = {feature.derived_from for feature in dataset.summary.features}
     months = {cycle_name(date, "month") for date in dates if date}
+    months |= set(dataset.schema.lags.names if dataset.schema.lags else ())
     return months | ({dataset.time.name} if dataset.time else set())
 
 
