@@ -9,7 +9,7 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from mkreport import MkreportError
-from mkreport.sections.fit.classes import bands_of
+from mkreport.sections.fit.bands import bands_of
 from mkreport.tasks.task import Predictions
 from tests.prose import assert_well_formed, without_drawings
 from tests.support import classes, finding, quick, task_of, visible_text

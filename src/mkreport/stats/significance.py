@@ -67,3 +67,14 @@ def holm(p_values: list[float]) -> list[float]:
     stepped = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     adjusted[order] = np.minimum(np.maximum.accumulate(stepped), 1)
     return [float(p_value) for p_value in adjusted]
+
+
+def fisher_p_value(rates: tuple[float, float], rows: tuple[float, float]) -> float:
+    """Fisher's exact test with its tail doubled, which holds for rare events and small groups."""
+    from scipy.stats import hypergeom
+
+    (low, first), (high, second) = sorted(zip(rates, (max(round(n), 1) for n in rows), strict=True))
+    hits = round(low * first)
+    return min(
+        2 * float(hypergeom.cdf(hits, first + second, hits + round(high * second), first)), 1.0
+    )

@@ -197,7 +197,9 @@ def holdout_disagrees(results: Results) -> list[HoldoutDisagrees] | None:
 @check(280, as_note="page_one")
 def holdout_favours_rival(results: Results) -> list[HoldoutFavoursRival] | None:
     comparison = results.comparison
-    if not (results.protocol.folds and results.protocol.has_holdout):
+    # It sets the recommended model against its rivals, where the holdout has not ranked them.
+    is_unranked = comparison.stage == "cv" and results.protocol.has_holdout
+    if not (is_unranked and results.rivals and comparison.in_use == comparison.recommended):
         return None
     ahead = {k: s for k, s in comparison.holdout_shortfalls.items() if s.p_value < RIVAL_P_VALUE}
     if not ahead:

@@ -11,10 +11,10 @@ LEAST_RATIO = 0.8
 def is_large(gap: Disparity, fairness: Fairness) -> bool:
     low, high = fairness.values_of(gap)
     if gap.measure != "mean_error":
-        return low < LEAST_RATIO * high
+        return low < fairness.least_ratio * high
     # Signed errors have no ratio, so their gap is set against the size of an error.
     sizes = [group.mae.value for i in gap.places if (group := fairness.groups[i]).mae]
-    return high - low > (1 - LEAST_RATIO) * sum(sizes) / len(sizes)
+    return high - low > (1 - fairness.least_ratio) * sum(sizes) / len(sizes)
 
 
 @check(160)

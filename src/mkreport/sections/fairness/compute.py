@@ -1,18 +1,20 @@
 """How the groups of each protected column are treated, and which differences are beyond noise."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations
 from typing import Any
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import chdtrc, stdtr, stdtrit
 
 from mkreport.dataset.levels import groups_of
 from mkreport.reading.column import Column
 from mkreport.record import Level, Score
+from mkreport.sections.fairness.checks import LEAST_RATIO
 from mkreport.sections.fairness.record import (
+    FEWEST_ROWS_TO_COMPARE,
     FEWEST_ROWS_TO_JUDGE,
     Disparity,
     Fairness,
@@ -22,11 +24,14 @@ from mkreport.sections.study import Study
 from mkreport.stats.intervals import independent_rows, rate_of, skewed_interval
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
-from mkreport.stats.summaries import standard_deviation
+from mkreport.stats.significance import fisher_p_value
+from mkreport.stats.summaries import quantiles, standard_deviation
 from mkreport.tasks.task import GroupMeasure, Predictions
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.
 SIGNIFICANCE = 0.02
+# Pearson's test needs every group to expect this many of each outcome.
+_FEWEST_EXPECTED = 5
 
 
 def compute(study: Study) -> dict[str, Any]:
@@ -37,14 +42,32 @@ def compute(study: Study) -> dict[str, Any]:
 
 def fairness_of(columns: Sequence[Column], scored: Predictions) -> tuple[Fairness, ...]:
     """`columns` hold the scored rows alone."""
+    top = _top_tenth_flagged(scored)
+    scored = top or scored
     quantities = scored.task.group_measures(scored)
     studied = [_study(column, scored, quantities) for column in columns]
-    comparisons = sum(found.comparisons for found in studied)
-    return tuple(_beyond_noise(found, comparisons) for found in studied)
+    tests = sum(len(found.gaps) for found in studied)
+    settled = {"flags_top_tenth": top is not None, "least_ratio": LEAST_RATIO}
+    return tuple(_beyond_noise(found, tests).model_copy(update=settled) for found in studied)
+
+
+def _top_tenth_flagged(scored: Predictions) -> Predictions | None:
+    """None where the model's own flags can be compared, or it puts the rows in no order."""
+    ranking = scored.ranking
+    if ranking is None or np.ptp(ranking) == 0:
+        return None
+    flagged = int(scored.is_flagged.sum()) if scored.has_labels else 0
+    if min(flagged, len(ranking) - flagged) >= min(FEWEST_ROWS_TO_COMPARE, len(ranking) / 20):
+        return None
+    cut = quantiles(ranking, 0.9, scored.weights, "lower")
+    flags = ranking > cut if cut < ranking.max() else ranking == cut
+    positive = scored.task.positive
+    assert positive is not None
+    return replace(scored, predicted=np.where(flags, positive, 1 - positive), has_labels=True)
 
 
 def _study(column: Column, scored: Predictions, quantities: list[GroupMeasure]) -> Fairness:
-    """Its disparities are those of every pair, with p-values that are not yet adjusted."""
+    """It has a disparity for each measure, with a p-value that is not yet adjusted."""
     parts = [
         (level, members)
         for level, members in groups_of(column)
@@ -55,6 +78,7 @@ def _study(column: Column, scored: Predictions, quantities: list[GroupMeasure]) 
         parts.append((Level(kind="other"), pooled))
     groups = [_group(level, members, scored, quantities) for level, members in parts]
     disparities: list[Disparity] = []
+    comparisons = 0
     for quantity in quantities:
         values = quantity.values[quantity.among]
         if np.all(values == values[:1]):
@@ -64,12 +88,14 @@ def _study(column: Column, scored: Predictions, quantities: list[GroupMeasure]) 
             for index, (_, members) in enumerate(parts)
             if groups[index].is_compared(quantity.name)
         }
-        disparities += _pairs(quantity, samples)
+        if pairs := _pairs(quantity, samples):
+            comparisons += len(pairs)
+            disparities.append(_as_a_whole(quantity, samples, pairs))
     return Fairness(
         column=column.name,
         groups=tuple(groups),
         pooled_values=len(np.unique(column.values[pooled])),
-        comparisons=len(disparities),
+        comparisons=comparisons,
         gaps=tuple(disparities),
     )
 
@@ -146,13 +172,7 @@ def _pairs(quantity: GroupMeasure, samples: dict[int, _Sample]) -> list[Disparit
 
 
 def _rates_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
-    """Fisher's exact test with its tail doubled, which holds for rare flags and small groups."""
-    from scipy.stats import hypergeom
-
-    rows = np.array([[max(round(s.independent), 1) for s in pair] for pair in pairs])
-    hits = np.rint(rows * np.array([[s.mean for s in pair] for pair in pairs]))
-    tails = hypergeom.cdf(hits[:, 0], rows.sum(axis=1), hits.sum(axis=1), rows[:, 0])
-    return [min(2 * float(tail), 1.0) for tail in tails]
+    return [fisher_p_value((a.mean, b.mean), (a.independent, b.independent)) for a, b in pairs]
 
 
 def _means_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
@@ -173,26 +193,32 @@ def _means_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
     return [p_value(*pair) for pair in pairs]
 
 
-def _beyond_noise(found: Fairness, comparisons: int) -> Fairness:
-    """Keep each measure's widest disparity among those that pass Bonferroni's bound."""
+def _as_a_whole(
+    quantity: GroupMeasure, samples: dict[int, _Sample], pairs: list[Disparity]
+) -> Disparity:
+    """Whether the groups differ at all, with the widest pair that is clear by itself.
 
-    def width(disparity: Disparity) -> float:
-        low, high = found.values_of(disparity)
-        return high - low if disparity.measure == "mean_error" else 1 - low / high
+    Rates get Pearson's chi-square test. Means, two groups and rare outcomes go by the clearest
+    pair, under Bonferroni's bound.
+    """
+    clearest = min(pairs, key=lambda pair: pair.p_value)
+    p_value = min(clearest.p_value * len(pairs), 1)
+    rows, means = np.array([(each.independent, each.mean) for each in samples.values()]).T
+    shared = np.average(means, weights=rows)
+    is_common = rows.min() * min(shared, 1 - shared) >= _FEWEST_EXPECTED
+    if quantity.values.dtype == bool and len(pairs) > 1 and is_common:
+        statistic = (rows * (means - shared) ** 2).sum() / (shared * (1 - shared))
+        p_value = chdtrc(len(rows) - 1, statistic)
 
-    clear = (
-        disparity for disparity in found.gaps if disparity.p_value * comparisons < SIGNIFICANCE
-    )
-    widest = {
-        (disparity.measure, disparity.predicted): disparity
-        for disparity in sorted(clear, key=width)
-    }
-    order = list(
-        dict.fromkeys((disparity.measure, disparity.predicted) for disparity in found.gaps)
-    )
-    disparities = [
-        widest[key].model_copy(update={"p_value": widest[key].p_value * comparisons})
-        for key in order
-        if key in widest
-    ]
-    return found.model_copy(update={"gaps": tuple(disparities)})
+    def width(pair: Disparity) -> float:
+        low, high = (samples[index].mean for index in pair.places)
+        return high - low if quantity.name == "mean_error" else 1 - low / high
+
+    clear = (pair for pair in pairs if pair.p_value < SIGNIFICANCE / len(samples))
+    return max(clear, key=width, default=clearest).model_copy(update={"p_value": p_value})
+
+
+def _beyond_noise(found: Fairness, tests: int) -> Fairness:
+    """Keep the disparities that pass Bonferroni's bound."""
+    adjusted = (gap.model_copy(update={"p_value": gap.p_value * tests}) for gap in found.gaps)
+    return found.model_copy(update={"gaps": tuple(g for g in adjusted if g.p_value < SIGNIFICANCE)})

@@ -30,7 +30,7 @@ _STEP, _FOOT, _GUTTER = 14.0, 24.0, 18.0
 def groups(subject: Subject) -> Canvas:
     results, words = subject.results, subject.words
     column = ColumnView(results.fairness[subject.part], results, words)
-    shown, names = column.shown, column.names
+    shown, names = column.shown, [column.names[place] for place in column.order]
     labels = [shortened(name, subject.width * (0.4 if subject.narrow else 0.26)) for name in names]
     start = max(map(text_width, labels)) * 1.06 + 12
     across = 1 if subject.narrow else len(shown)
@@ -64,7 +64,8 @@ def _panel(
     box: tuple[float, float, float],
 ) -> None:
     left, right, top = box
-    scores = [group.figure(shown.measure, shown.predicted) for group in column.fairness.groups]
+    ordered = (column.fairness.groups[place] for place in column.order)
+    scores = [group.figure(shown.measure, shown.predicted) for group in ordered]
     are_shares = not subject.results.kind.predicts_in_units
     ends = [end for s in scores if s for end in (s.low, s.high) if end is not None]
     # From zero, so that lengths show the ratios.
@@ -75,7 +76,7 @@ def _panel(
         return left + scale.share(value) * (right - left)
 
     marked = [
-        index
+        column.order.index(index)
         for disparity in column.large
         if (disparity.measure, disparity.predicted) == (shown.measure, shown.predicted)
         for index in disparity.places

@@ -64,7 +64,7 @@ class Disparity(Record):
     predicted: int | None = None
     lower: int
     higher: int
-    # Adjusted for every pair, measure and protected column.
+    # That the groups differ at all, adjusted for every measure and protected column.
     p_value: float
 
     @property
@@ -82,6 +82,10 @@ class Fairness(Record):
     # How many pairs of figures were tested, and the widest gap beyond noise for each measure.
     comparisons: int = 0
     gaps: tuple[Disparity, ...] = ()
+    # Where the model flags too few rows to compare, those that rank in its top tenth stand in.
+    flags_top_tenth: bool = False
+    # Under which a ratio between two groups warns. The default is that of format 2.
+    least_ratio: float = 0.8
 
     def values_of(self, gap: Disparity) -> tuple[float, float]:
         low, high = (self.groups[i].figure(gap.measure, gap.predicted) for i in gap.places)

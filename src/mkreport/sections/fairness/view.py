@@ -7,7 +7,6 @@ from typing import Literal
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.fairness.checks import LEAST_RATIO
 from mkreport.sections.fairness.record import (
     FEWEST_ROWS_TO_COMPARE,
     FEWEST_ROWS_TO_JUDGE,
@@ -57,7 +56,8 @@ class DisparityView:
             for group, figure, value, rate in zip(groups, figures, values, base_rates, strict=True)
         )
         self.shown = _shown(found.measure, found.predicted, results, words)
-        self.ratio = None if found.measure == "mean_error" else _ratio_text(low / high)
+        is_signed = found.measure == "mean_error"
+        self.ratio = None if is_signed else _ratio_text(low / high, fairness.least_ratio)
 
 
 class ColumnView:
@@ -65,6 +65,10 @@ class ColumnView:
         self.fairness, self._words = fairness, words
         self._in_units = results.kind.predicts_in_units
         self.names = [group_name(group, fairness.column, words) for group in fairness.groups]
+        # The groups' places, in the order to show them.
+        self.order = words.in_order(
+            fairness.column, range(len(self.names)), lambda n: fairness.groups[n].level.label
+        )
         self.is_feature = any(
             fairness.column in (feature.name, feature.derived_from)
             for feature in results.data.features
@@ -90,9 +94,10 @@ class ColumnView:
         self.has_figures = bool(self.shown) and len(fairness.groups) > 1
         ratios = {s: _ratios(s, fairness) for s in self.shown if s.measure != "mean_error"}
         known = [ratio for found in ratios.values() for ratio in found if ratio is not None]
-        self.ratios = {s: list(map(_ratio_text, found)) for s, found in ratios.items() if known}
-        # Some ratio is under four fifths without being beyond noise.
-        self.has_doubtful_ratio = not self.large and min(known, default=1) < LEAST_RATIO
+        least = fairness.least_ratio
+        self.ratios = {s: [_ratio_text(r, least) for r in ratios[s]] for s in ratios if known}
+        # Some ratio is far from 1 without being beyond noise.
+        self.has_doubtful_ratio = not self.large and any(not least <= r <= 1 / least for r in known)
         self.has_dashes = any(None in found for found in ratios.values())
         self.pool = _pool(fairness.groups[-1])
 
@@ -107,7 +112,7 @@ class ColumnView:
         return [
             _shown(measure, index, results, self._words)
             for measure in results.kind.group_measures_shown
-            if results.has_labels(results.examined)
+            if results.has_labels(results.examined) or self.fairness.flags_top_tenth
             for index in indexes.get(measure, [None])
         ]
 
@@ -124,6 +129,8 @@ class FairnessView:
     def __init__(self, results: Results, words: Vocabulary) -> None:
         self.columns = [ColumnView(fairness, results, words) for fairness in results.fairness]
         self.omits_classes = len(results.kind.output_names) > _MOST_CLASSES_SHOWN
+        self.flags_top_tenth = results.fairness[0].flags_top_tenth
+        self.least_ratio = results.fairness[0].least_ratio
         # In either case the groups cannot differ.
         self.makes_no_errors = not any(g.mae and g.mae.value for g in results.fairness[0].groups)
         self.predicts_one_class = any(c.predicted == results.fit.rows for c in results.fit.classes)
@@ -146,24 +153,25 @@ def _shown(measure: Measure, index: int | None, results: Results, words: Vocabul
 
 
 def _ratios(shown: Shown, fairness: Fairness) -> list[float | None]:
-    """Each group's figure over the highest, among those with enough rows to compare."""
+    """Each group's figure over the largest group's, among those with enough rows to compare."""
     values = {
         index: score.value
         for index, group in enumerate(fairness.groups)
         if group.is_compared(shown.measure)
         if (score := group.figure(shown.measure, shown.predicted))
     }
-    if len(values) < 2 or not (highest := max(values.values())):
+    largest = max(range(len(fairness.groups)), key=lambda index: fairness.groups[index].rows)
+    if len(values) < 2 or not values.get(largest):
         return [None] * len(fairness.groups)
-    ratios = {index: value / highest for index, value in values.items()}
+    ratios = {index: value / values[largest] for index, value in values.items()}
     return [ratios.get(index) for index in range(len(fairness.groups))]
 
 
-def _ratio_text(ratio: float | None) -> str | None:
+def _ratio_text(ratio: float | None, least: float) -> str | None:
     if ratio is None:
         return None
     # Rounding must not carry a ratio across four fifths.
-    return numbers.at_place(min(ratio, LEAST_RATIO - 0.01) if ratio < LEAST_RATIO else ratio, -2)
+    return numbers.at_place(min(ratio, least - 0.01) if ratio < least else ratio, -2)
 
 
 def _pool(last: ProtectedGroup) -> Literal["compared", "shown", "withheld"] | None:

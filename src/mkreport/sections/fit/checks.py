@@ -8,6 +8,7 @@ from mkreport.results.report import Results
 from mkreport.sections.checks import check
 from mkreport.sections.fit.record import (
     Calibration,
+    CalibrationBin,
     CalibrationFault,
     Claim,
     ConcentratedErrors,
@@ -135,7 +136,7 @@ def poor_calibration(results: Results) -> list[PoorCalibration] | None:
     fault = fault_of(calibration)
     if fault is None:
         return []
-    worst = max(calibration.bins, key=lambda b: b.rows * abs(b.predicted - b.observed))
+    worst = max(calibration.bins, key=_margins_off)
     predicted, observed = worst.predicted, worst.observed
     if fault == "level" and calibration.observed_expected:
         predicted = mean_probability(calibration)
@@ -171,6 +172,12 @@ def rates_off(results: Results) -> list[RatesOff]:
         ]
     part = worst(fit.levels, FAULTY_FACTOR)
     return [RatesOff(model=model, where="level", part=part)] if part else []
+
+
+def _margins_off(part: CalibrationBin) -> float:
+    """How far the probability lies from the rate, in margins of error."""
+    end = part.high if part.predicted > part.observed else part.low
+    return abs(part.predicted - part.observed) / (abs(end - part.observed) + _NEVER)
 
 
 @check(200)

@@ -9,7 +9,6 @@ from mkreport.metrics.measures import area_under_precision, area_under_roc, rank
 from mkreport.record import Score
 from mkreport.sections.decision.compute import with_gains
 from mkreport.sections.fit.record import (
-    Band,
     Calibration,
     CalibrationBin,
     ClassificationFit,
@@ -18,10 +17,9 @@ from mkreport.sections.fit.record import (
     Threshold,
 )
 from mkreport.sections.study import Study
-from mkreport.stats.intervals import rate_of, wilson
+from mkreport.stats.intervals import wilson
 from mkreport.stats.resamples import Array
 from mkreport.stats.significance import design_effect_among
-from mkreport.stats.summaries import effective_rows, quantile_cuts
 from mkreport.tasks.task import Predictions
 
 _THRESHOLDS = (0.1, 0.2, 0.3, 0.5, 0.7, 0.9)
@@ -33,10 +31,6 @@ _ROWS_PER_BIN = 25
 # Under this share, steps of equal width would put nearly every row in one bin.
 _RARE = 0.15
 _EVENTS_PER_BIN = 10
-_MOST_BANDS = 10
-_ROWS_PER_BAND = 20
-_MOST_UNBANDED_GRADES = 15
-_MOST_DECIMALS = 12
 
 
 def classification_fit(study: Study, clusters: Array | None) -> ClassificationFit:
@@ -55,9 +49,6 @@ def classification_fit(study: Study, clusters: Array | None) -> ClassificationFi
         calibration=calibration_of(held_out, clusters) if has_probabilities else None,
         thresholds=_thresholds(scored) if ranked and has_probabilities else (),
     )
-    estimates = held_out.estimates.items()
-    if any(METRICS[m].for_review and isinstance(e.score, Score) for m, e in estimates):
-        fit = fit.model_copy(update={"bands": bands_of(scored, clusters)})
     fit = with_gains(fit, scored, study.dataset.rule)
     return fit if scored.has_labels else fit.model_copy(update={"confusion": (), "classes": ()})
 
@@ -131,7 +122,7 @@ def counted(scored: Predictions, clusters: Array | None) -> tuple[Array, Predict
     return rows, scored.take(rows), None if clusters is None else clusters[rows]
 
 
-def _sampled(scored: Predictions, members: Array) -> int | None:
+def sampled_rows(scored: Predictions, members: Array) -> int | None:
     return int(members.sum()) if np.any(scored.weights != 1) else None
 
 
@@ -150,7 +141,7 @@ def calibration_of(held_out: Assessment, clusters: Array | None) -> Calibration:
         bins.append(
             CalibrationBin(
                 rows=scored.total(members),
-                sampled=_sampled(scored, members),
+                sampled=sampled_rows(scored, members),
                 predicted=expected,
                 observed=observed,
                 low=low,
@@ -189,56 +180,3 @@ def _bins(scored: Predictions, probabilities: Array, happened: Array) -> Array:
     edges = risks[order][np.searchsorted(reached, reached[-1] * np.arange(1, count) / count)]
     bins = np.searchsorted(edges, risks)
     return bins if rare is happened else count - bins
-
-
-def bands_of(scored: Predictions, clusters: Array | None) -> tuple[Band, ...]:
-    """The likeliest band first. Equal scores stay together, so sizes may differ."""
-    _, scored, clusters = counted(scored, clusters)
-    members, values = scored.is_positive, scored.own_scores
-    cuts = _cuts(values, scored.weights)
-    indexes, ends = np.searchsorted(cuts, values, "right"), [None, *cuts.tolist(), None]
-    bands = []
-    for index in np.unique(indexes):
-        inside = indexes == index
-        rate = rate_of(members, inside, clusters, scored.weights)
-        assert rate is not None
-        is_one_score = scored.scores is not None and np.ptp(values[inside]) == 0
-        bands.append(
-            Band(
-                start=ends[index],
-                stop=ends[index + 1],
-                only=values[inside][0] if is_one_score else None,
-                rows=scored.total(inside),
-                sampled=_sampled(scored, inside),
-                positives=scored.total(members & inside),
-                rate=rate,
-                predicted=scored.mean(values, inside) if scored.scores is None else None,
-            )
-        )
-    return tuple(bands if scored.is_reversed else reversed(bands))
-
-
-def _cuts(values: Array, weights: Array) -> Array:
-    """Each grade or else near the tenths, rounded before they are applied so labels are exact."""
-    distinct = np.unique(values)
-    if len(distinct) <= _MOST_UNBANDED_GRADES:
-        wanted = distinct[1:]
-        return next((c for c in _roundings(wanted) if np.all(c > distinct[:-1])), wanted)
-    count = int(np.clip(effective_rows(weights) // _ROWS_PER_BAND, 2, _MOST_BANDS))
-    wanted = np.unique(quantile_cuts(values, count, weights, "higher"))
-    # A value that fills the lowest bands by itself still needs a cut above it.
-    wanted = np.unique(np.maximum(wanted, distinct[1]))
-    ordered = np.sort(values)
-    below = np.searchsorted(ordered, wanted)
-    # Rounding may move a tenth of a band's rows.
-    allowed = len(values) / count / 10
-    near = (c for c in _roundings(wanted) if np.all(below - np.searchsorted(ordered, c) <= allowed))
-    return np.unique(next(near, wanted))
-
-
-def _roundings(cuts: Array) -> list[Array]:
-    """Each rounded down to two significant digits, then to three and so on."""
-    sizes = np.floor(np.log10(np.abs(np.where(cuts == 0, 1, cuts))))
-    steps = [10.0 ** (sizes - decimals) for decimals in range(1, _MOST_DECIMALS)]
-    floors = [np.floor(cuts / step + 1e-9) * step for step in steps]
-    return [np.minimum([float(f"{cut:.14g}") for cut in floor], cuts) for floor in floors]

@@ -7,6 +7,7 @@ import numpy as np
 
 from mkreport.metrics import METRICS
 from mkreport.record import Record
+from mkreport.sections.fit.bands import reviewed
 from mkreport.sections.fit.classes import classification_fit
 from mkreport.sections.fit.counts import count_fit, with_counts_tested
 from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
@@ -42,7 +43,10 @@ def compute(study: Study) -> dict[str, Any]:
     segments = segments_of(plan, study.rows, study.predictions, ranking)
     if isinstance(fit, CountFit):
         segments = with_counts_tested(segments, study, clusters)
-    return {"fit": fit.model_copy(update={"neighbours": neighbours}), "segments": segments}
+    return {
+        "fit": fit.model_copy(update={"neighbours": neighbours, **reviewed(study, clusters)}),
+        "segments": segments,
+    }
 
 
 def regression_fit(study: Study, clusters: Array | None) -> RegressionFit:

@@ -141,6 +141,20 @@ class Band(Record):
     predicted: float | None
     # The rows themselves, where `rows` is weighted.
     sampled: int | None = None
+    # Among the development rows: the band's share of them, and its rate if it has five or more.
+    share_before: float | None = None
+    rate_before: float | None = None
+    # That the rate is the predicted one or, for a score, the earlier one. Adjusted for the bands.
+    p_value: float | None = None
+    is_off: bool = False
+
+
+class Period(Record):
+    """How a model that was made elsewhere does on the development rows, or on the recent ones."""
+
+    rows: int
+    rate: float
+    scores: Mapping[str, float | None]
 
 
 class ClassScores(Record):
@@ -171,6 +185,9 @@ class ClassificationFit(Record):
     gains_share_ties: bool = False
     # With Gini or KS: the likeliest band first.
     bands: tuple[Band, ...] = ()
+    # With bands, and a holdout that was not drawn at random: the rows before it, and its own.
+    development: Period | None = None
+    recent: Period | None = None
     neighbours: tuple[Neighbours, ...] = ()
 
     is_exact: ClassVar[bool] = False
@@ -266,6 +283,9 @@ class SegmentGroup(Record):
 class Segment(Record):
     column: str
     groups: tuple[SegmentGroup, ...]
+    # Under which a group can be marked: for its errors, and for its ranking. The defaults are
+    # those of formats 1 and 2.
+    p_values_needed: tuple[float, float] = (0.01, 0.005)
 
 
 class RelatedNeighbours(WarningFinding):

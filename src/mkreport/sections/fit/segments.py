@@ -11,6 +11,7 @@ from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.plan.plan import Plan
 from mkreport.record import Score
+from mkreport.sections.fit.checks import SEGMENT_AREA_P_VALUE, SEGMENT_P_VALUE
 from mkreport.sections.fit.classes import claims, counted
 from mkreport.sections.fit.record import Claim, GroupRanking, Segment, SegmentGroup
 from mkreport.stats.resamples import Array
@@ -59,7 +60,11 @@ def segments_of(
                 ranking=rankings[index],
             )
         )
-    return tuple(Segment(column=name, groups=tuple(found)) for name, found in groups.items())
+    needed = SEGMENT_P_VALUE, SEGMENT_AREA_P_VALUE
+    return tuple(
+        Segment(column=name, groups=tuple(found), p_values_needed=needed)
+        for name, found in groups.items()
+    )
 
 
 def worse_p_values(

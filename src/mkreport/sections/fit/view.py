@@ -5,7 +5,6 @@ from mkreport.render.numbers import Estimate, magnitude
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.drivers.figures import leading_levels
-from mkreport.sections.fit.checks import SEGMENT_AREA_P_VALUE, SEGMENT_P_VALUE
 from mkreport.sections.fit.record import CountFit, RegressionFit, Segment, SegmentGroup, WeakSegment
 from mkreport.sections.fit.view_classes import ClassesView
 
@@ -35,6 +34,7 @@ class CountsView:
 class SegmentView:
     def __init__(self, segment: Segment, results: Results, words: Vocabulary) -> None:
         self.record, self._words = segment, words
+        self.groups = words.in_order(segment.column, segment.groups, lambda g: g.level.label)
         # A score with no labels has only its order to be judged by.
         self.tests_ranking = not results.has_labels(results.examined)
         self.tests_probabilities = any(group.claim for group in segment.groups)
@@ -48,7 +48,7 @@ class SegmentView:
         self.was_tested = bool(tested)
         # The caption explains why a p-value that looks significant is not marked.
         least = min((p for level, p in tested if level not in self.weak_levels), default=1)
-        needed = SEGMENT_AREA_P_VALUE if self.tests_ranking else SEGMENT_P_VALUE
+        needed = segment.p_values_needed[self.tests_ranking]
         self.p_value_needed = needed if least < _LOOKS_SIGNIFICANT else None
 
     def p_value(self, group: SegmentGroup) -> float | None:

@@ -98,9 +98,6 @@ class ClassesView:
 class SeparationView:
     def __init__(self, results: Results) -> None:
         bands, model = results.fit.bands, results.models[results.examined]
-        # On the rows outside the holdout, which the model may have been built on.
-        is_tested_apart = model.came_fitted == "frozen" and results.protocol.has_holdout
-        self.gini_elsewhere = is_tested_apart and results.score(results.examined, "gini", "train")
         given = model.supplied if model.is_score else None
         lowest, highest = (given.lowest, given.highest) if given else (None, None)
         self.is_score = lowest is not None and highest is not None
@@ -110,12 +107,14 @@ class SeparationView:
         self.reversals = len(rising)
         changes = (change_between(*rates, METRICS["precision"]) for rates in rising)
         self.clear_reversals = sum(change != "noise" for change in changes)
+        self.tested = [band for band in bands if band.p_value is not None]
+        self.off = [(_band_name(band), band) for band in bands if band.is_off]
+        self.worst = min(self.off, key=lambda pair: pair[1].p_value or 0, default=None)
         cases = list(accumulate(band.positives for band in bands))
-        others = list(accumulate(band.rows - band.positives for band in bands))
-        # Each band with its name, and the shares of all cases and of all others so far.
+        # Each band with its name, and the share of all cases so far.
         self.lines = [
-            (band, _band_name(band), found / cases[-1], passed / others[-1])
-            for band, found, passed in zip(bands, cases, others, strict=True)
+            (band, _band_name(band), found / cases[-1])
+            for band, found in zip(bands, cases, strict=True)
         ]
 
 

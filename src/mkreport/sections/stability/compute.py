@@ -19,7 +19,7 @@ from mkreport.sections.stability.drift import (
     judged,
     score_column,
 )
-from mkreport.sections.stability.record import ColumnStability, Stability
+from mkreport.sections.stability.record import LARGE_PSI, NOTABLE_PSI, ColumnStability, Stability
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Predictions
@@ -171,6 +171,7 @@ def _stability(
         target=target,
         score=found,
         score_is_fixed=score.is_fixed,
+        limits=(NOTABLE_PSI, LARGE_PSI),
     )
 
 

@@ -44,6 +44,8 @@ class Stability(Record):
     score: ColumnStability | None
     # False where fitting, too, makes the two sets of predictions differ.
     score_is_fixed: bool
+    # The PSI from which a move was notable, and large. The defaults are those of formats 1 and 2.
+    limits: tuple[float, float] = (0.1, 0.25)
     # The second comparison, for a run that has an earlier one and a holdout not drawn at random.
     holdout: "Stability | None" = None
 

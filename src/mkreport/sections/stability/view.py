@@ -4,7 +4,7 @@ from typing import Literal
 
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.stability.record import LARGE_PSI, NOTABLE_PSI, ColumnStability, Stability
+from mkreport.sections.stability.record import ColumnStability, Stability
 
 _MOST_LISTED = 25
 # Where nothing has moved since the last run, nobody needs the whole list each week.
@@ -27,21 +27,21 @@ class Compared:
         self.drawn = len(drawn_columns(stability))
 
     def reading(self, column: ColumnStability) -> Reading:
+        notable, large = self.record.limits
         if column.psi is None:
             return "kind"
         if column.moved:
-            return "large" if column.psi >= LARGE_PSI else "moved"
-        if column.psi < NOTABLE_PSI:
+            return "large" if column.psi >= large else "moved"
+        if column.psi < notable:
             return "stable"
         is_refitted = column is self.record.score and not self.record.score_is_fixed
         return "fitting" if is_refitted else "noise"
 
 
 class StabilityView:
-    notable, large = NOTABLE_PSI, LARGE_PSI
-
     def __init__(self, results: Results, words: Vocabulary) -> None:
         assert results.stability is not None
+        self.notable, self.large = results.stability.limits
         self.comparisons = list(map(Compared, results.stability.comparisons))
 
 

@@ -3,7 +3,7 @@
 from mkreport.results.report import Results
 from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.stability.record import LARGE_PSI, ColumnStability
-from mkreport.sections.summary.record import Area, Outcome
+from mkreport.sections.summary.record import Area, Outcome, Trust
 
 # Under this ROC AUC, a Gini of 0.4, separation is weak.
 WEAK_ROC_AUC = 0.7
@@ -33,10 +33,18 @@ def _separation(results: Results) -> Outcome:
     return "doubtful" if area.value < WEAK_ROC_AUC else "passed"
 
 
-def _calibration(results: Results) -> Outcome:
+def trust_of(results: Results) -> Trust | None:
+    """In the probabilities, if there are any. One band that is off is a sign of a fault."""
     if results.fit.calibration is None:
-        return "untested"
+        return None
     trust = trust_in(results.fit.calibration)
+    is_off = any(band.is_off for band in results.fit.bands)
+    return "slightly_off" if is_off and trust != "faulty" else trust
+
+
+def _calibration(results: Results) -> Outcome:
+    if (trust := trust_of(results)) is None:
+        return "untested"
     return "failed" if trust == "faulty" else "passed" if trust == "sound" else "doubtful"
 
 

@@ -20,7 +20,6 @@ from mkreport.sections.drivers.record import (
 )
 from mkreport.sections.drivers.view_effects import EffectView, effects_view
 from mkreport.sections.outline import Placement, placement_of
-from mkreport.sections.stability.record import NOTABLE_PSI
 from mkreport.sections.summary.record import GateResult
 from mkreport.sections.summary.review import compared_for_stability
 from mkreport.sections.summary.view_key_figures import key_figures_of
@@ -121,7 +120,7 @@ class Gates:
     rounds: int | None
     against_baseline: Gap
     decline: Gap | None
-    psi_limit: float = NOTABLE_PSI
+    psi_limit: float | None
 
 
 def gates_of(results: Results, words: Vocabulary) -> Gates | None:
@@ -135,6 +134,7 @@ def gates_of(results: Results, words: Vocabulary) -> Gates | None:
         rounds=rounds if results.decision and rounds > 1 else None,
         against_baseline=_against_baseline(results, words),
         decline=_decline(results.changes, words) if results.changes else None,
+        psi_limit=results.stability.limits[0] if results.stability else None,
     )
 
 
