@@ -41,6 +41,15 @@ def classes(rows=200, seed=0, labels=("no", "yes"), cuts=(20.5,), noise=1.0):
     return frame.assign(y=np.array(list(labels))[np.searchsorted(cuts, frame["y"])])
 
 
+def counts(rows=600, seed=0, rate=1.0, frailty=0.5):
+    """Overdispersed counts over `years`, whose `rate` rises with a and is double in the north."""
+    generator, frame = np.random.default_rng([seed, 1]), numbers(rows, seed)
+    frame["years"] = generator.uniform(0.1, 2, rows).round(2)
+    frame["rate"] = rate * np.exp(0.4 * frame.a) * np.where(frame.region == "north", 2, 1)
+    luck = generator.gamma(1 / frailty, frailty, rows)
+    return frame.assign(y=generator.poisson(frame.rate * frame.years * luck))
+
+
 def logistic_regression(penalty, **settings):
     """scikit-learn takes the penalty's strength from 1.10 on, and its inverse before."""
     if hasattr(LogisticRegression(), "alpha"):

@@ -280,7 +280,7 @@ def analyze(
         features: The columns to predict from. Default: every usable one.
         exclude: Columns to leave out.
         keep: Columns that the plan must use as they stand.
-        task: "regression" or "classification". Default: inferred from the target.
+        task: "regression", "classification" or "count". Default: inferred from the target.
         positive: The positive class of a two-class target.
         weight: A column of sampling weights: a row is one observation that stands for more.
         frequency: A column that says how many observations a row is.

@@ -17,7 +17,7 @@ from mkreport.results.report import AnyFinding
 from mkreport.sections.checks import all_checks
 from mkreport.sections.fit.checks import systematic_bias
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, finding, numbers, quick, visible_text
+from tests.support import classes, counts, finding, numbers, quick, visible_text
 
 ROWS = np.arange(200)
 NOISE = np.random.default_rng(9).normal(size=200)
@@ -114,7 +114,13 @@ def with_rows(frame, count, **values):
 
 
 # code, a table as a function of one number, the number that fires, and the one that does not
+def counts_expected(factor):
+    frame = counts().eval(f"p = {factor} * rate * years")
+    return quick(frame, predictions="p", exposure="years")
+
+
 CASES = [
+    ("rates_off", counts_expected, 1.5, 1.05),
     ("suspected_leakage", lambda noise: quick(numbers(noise=noise)), 0.1, 0.35),
     ("suspected_leakage", gives_away, 2, 16),
     ("suspected_leakage", gaps_give_away, 2, 16),

@@ -65,6 +65,8 @@ def _linear(fitted: Any) -> Form:
             return replace(line, link="logit")
         case PoissonGLM():
             return replace(line, link="log", lowest=fitted.limits_[0], highest=fitted.limits_[1])
+        case PoissonGLM():
+            return replace(line, link="log", lowest=fitted.limits_[0], highest=fitted.limits_[1])
         case LogLinear():
             shift = fitted.intercept_ + np.log(fitted.smearing_)
             return replace(line, link="log", shift=shift, highest=fitted.highest_)

@@ -10,8 +10,10 @@ import pyarrow as pa
 from scipy.stats import binomtest
 
 from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.exposure import as_counted
 from mkreport.evaluation.scoring import Assessment
 from mkreport.models.features import FeatureRows
+from mkreport.predict.count_ranges import CountRanges
 from mkreport.predict.csv_file import free_names, prediction_columns, rounded_columns, typed
 from mkreport.predict.expected import Calibration
 from mkreport.predict.intervals import COVERAGE, PredictionIntervals
@@ -40,10 +42,14 @@ class HeldOut:
     holdout_is_random: bool
 
     @cached_property
-    def intervals(self) -> PredictionIntervals | None:
+    def intervals(self) -> PredictionIntervals | CountRanges | None:
         """Learnt from the folds' errors, and widened by the holdout's if too few of those fit."""
         if not self.dataset.task.has_prediction_intervals:
             return None
+        if self.dataset.task.fit == "counts":
+            is_alike = self.holdout_is_random or self.shown is self.folds
+            stages = (self.folds,) if is_alike else (self.folds, self.shown)
+            return CountRanges.learnt(stage.scored[0] for stage in stages)
         intervals = self._intervals_from(self.folds)
         if self.shown is self.folds:
             return intervals
@@ -95,13 +101,13 @@ class HeldOut:
             origin = {"file": pa.array(table.files).take(table.file_of_row), **origin}
         identifiers = {cells.name: typed(cells) for cells in table.columns}
         found = Output(scored.predicted, scored.probabilities).take(order)
-        outcome = {"actual": dataset.task.decoded(scored.actual[order], classes)}
+        outcome = {"actual": dataset.task.decoded(as_counted(dataset)[0][rows], classes)}
         if dataset.followed:  # a censored row's outcome is not known
             outcome["actual"] = pa.array(outcome["actual"], mask=dataset.weights[rows] == 0)
         if scored.has_labels:
-            intervals = self.intervals
-            limits = intervals.around(found.values, self._features(rows)) if intervals else None
-            added = prediction_columns(dataset.task, classes, found, limits)
+            exposure = None if dataset.exposure is None else dataset.exposure[rows]
+            limits = self._limits(found.values, scored.exposure[order], rows)
+            added = prediction_columns(dataset.task, classes, found, limits, exposure)
             outcome |= added if decimals is None else rounded_columns(added, decimals)
         if scored.scores is not None:
             outcome["score" if scored.has_labels else "predicted"] = scored.own_scores[order]
@@ -116,6 +122,11 @@ class HeldOut:
         table, rows = self.dataset.origin.table, self.shown.sample.rows[0]
         files = np.zeros(len(rows)) if table.file_of_row is None else table.file_of_row[rows]
         return np.lexsort((table.lines[rows], files))
+
+    def _limits(self, predicted: Array, exposure: Array, rows: Array) -> tuple[Array, Array] | None:
+        if isinstance(intervals := self.intervals, CountRanges):
+            return intervals.between(predicted * exposure, predicted * exposure)
+        return intervals and intervals.around(predicted, self._features(rows))
 
     def _features(self, rows: Array) -> FeatureRows:
         return FeatureRows.of_dataset(self.dataset, rows)

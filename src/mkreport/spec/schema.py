@@ -79,7 +79,7 @@ class DataSpec(_Table):
     features: Texts | None = _key("The columns to predict from; default: every usable one")
     exclude: Texts = _key("Columns to leave out", ())
     keep: Texts = _key("Columns that the plan must use as they stand", ())
-    task: TaskName | None = _key('"regression" or "classification"; default: inferred')
+    task: TaskName | None = _key('"regression", "classification" or "count"; default: inferred')
     positive: Text | None = _key("The positive class of a two-class target")
     weight: Text | None = _key("Sampling weights: a row is one observation that stands for more")
     frequency: Text | None = _key("A row is this many observations")
