@@ -70,7 +70,7 @@ def compute(job: Job, run: Run) -> tuple[Results, "Exports"]:
     to_predict = _to_predict(job, source)
     sources = _sources(job, source, to_predict)
     digest, *others = _digests(job, sources, run.progress)
-    runnable = _with_fitted_imported(job)
+    runnable = _with_fitted_imported(job, run.progress)
     past = Past(reference)
     plan = _planned(runnable, source, to_predict, past, run.progress)
     new = _read_new(runnable, source, to_predict, plan, run.progress)
@@ -139,7 +139,7 @@ def _build(job: Job, run: Run) -> Built:
             index.show_failure(run.output, job.name, "unfinished", run.progress)
             history = _history(run.output, job.name, run.progress)
         past = Past(reference, history, run.accept)
-        job = _with_fitted_imported(job)
+        job = _with_fitted_imported(job, run.progress)
         plan = _planned(job, source, to_predict, past, run.progress)
         _give_back_memory()
         new = _read_new(job, source, to_predict, plan, run.progress)
@@ -274,8 +274,9 @@ def _give_back_memory() -> None:
         pool.release_unused()
 
 
-def _with_fitted_imported(job: Job) -> Job:
+def _with_fitted_imported(job: Job, progress: Progress) -> Job:
     if job.model_file:
+        progress.stage("Reading the model")
         return with_model(job)
     if not job.spec.has_fitted_models:
         return job

@@ -105,6 +105,15 @@ def listed(
     progress.stage("Predicting")
     listing = Listing.of(job.spec.saved_model.fitted, new, progress, jobs)
     approved: Results = job.spec.saved_model.results
+    record = listing.record()
+    # The saving report's profile has no level of a column that names people or things.
+    named = {name for name, found in approved.profile.distributions.items() if found.level_counts}
+    moved = tuple(
+        column
+        if column.name in named or not any(part.label for part in column.bins)
+        else column.model_copy(update={"bins": ()})
+        for column in record.moved
+    )
     own = {
         "stamp": stamp,
         "name": tidy(job.name),
@@ -113,7 +122,7 @@ def listed(
         "created": build_time(),
         "command": job.command,
         "style": style,
-        "prediction": listing.record().model_copy(update={"unit": job.spec.decision.unit}),
+        "prediction": record.model_copy(update={"moved": moved, "unit": job.spec.decision.unit}),
     }
     results = approved.model_copy(update=own)
     results = results.model_copy(update={"findings": tuple(new_rows_differ(results) or ())})

@@ -9,7 +9,7 @@ from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
 from mkreport.dataset.exposure import as_rates
-from mkreport.dataset.saved import as_in_training, as_test_of
+from mkreport.dataset.saved import as_in_training, check_unseen, with_labels_of
 from mkreport.dataset.second_table import SecondTable
 from mkreport.dataset.weights import with_weighted_summary
 from mkreport.errors import MkreportError
@@ -49,10 +49,11 @@ def assembler(
             dataset = assemble_dataset(
                 table, spec, next(listeners), name, frame, second, planned, pinned
             )
-            if saved:
-                dataset = as_test_of(saved.results.data, dataset)
             rule = rule_for(spec, dataset.task, dataset.summary.target, dataset.about_supplied)
-            return as_rates(with_weighted_summary(replace(dataset, rule=rule)))
+            dataset = as_rates(with_weighted_summary(replace(dataset, rule=rule)))
+            if saved and spec.evaluation.split != "random":
+                check_unseen(dataset, saved.results.data, saved.sketch)
+            return with_labels_of(saved.results.data, dataset) if saved else dataset
 
     return assemble
 

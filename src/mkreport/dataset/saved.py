@@ -6,6 +6,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.features import Features, Roles
+from mkreport.dataset.sketch import RowSketch
 from mkreport.dataset.target import Target, class_index
 from mkreport.errors import MkreportError, listing
 from mkreport.reading.notices import about_cells
@@ -27,13 +28,17 @@ def as_in_training(schema: Schema, table: Table, target: str) -> Table:
     return schema.usage.applied(table)
 
 
-def as_test_of(training: Data, dataset: Dataset) -> Dataset:
-    """With the training table's labels and units. That table itself is refused."""
-    if dataset.summary.fingerprint == training.fingerprint:
+def check_unseen(dataset: Dataset, training: Data, sketch: RowSketch) -> None:
+    is_same = dataset.summary.fingerprint == training.fingerprint
+    if share := 1.0 if is_same else sketch.share_seen(dataset):
         raise MkreportError(
-            "these are the rows that the model learnt from, so they would flatter it. Test it on "
-            "others; the report that saved it has its held-out scores."
+            f"about {round(share, 1):.0%} of these rows are ones that the model learnt from, so "
+            "they would flatter it. Test it on later rows alone. If new rows do repeat old ones "
+            "in every column, add --split random."
         )
+
+
+def with_labels_of(training: Data, dataset: Dataset) -> Dataset:
     labels = {**training.labels, **dataset.summary.labels}
     return replace(dataset, summary=dataset.summary.model_copy(update={"labels": labels}))
 

@@ -60,7 +60,7 @@ class Exports:
                 "built-in with --use. Keep an estimator of your own with its own library, and "
                 "name it in a spec with fitted = true."
             )
-        return to_bytes(self.fitted, self.results, self._scored.spec)
+        return to_bytes(self.fitted, self.results, self._scored.spec, self._scored.dataset)
 
     def predictions(self, new: Any) -> Any:
         """The added columns for a path's table, or for a frame."""

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from mkreport import model_file
+from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.derived import BoundField
+from mkreport.dataset.sketch import RowSketch
 from mkreport.models import forms
 from mkreport.models.encoder import CategoryCoding, Coding, Encoder, NumberCoding
 from mkreport.models.scores import ScoreCoding
@@ -57,7 +59,7 @@ class _Predictor:
 
 # All that a file can hold. Nothing here reads a file, imports a module or runs text.
 _KINDS = (
-    *(FittedModel, _Predictor, Layout, DecisionRule, Label, Level, *TASKS),
+    *(FittedModel, _Predictor, RowSketch, Layout, DecisionRule, Label, Level, *TASKS),
     *(Schema, Usage, NumberUsage, Conventions, NumberFormat, TimeFormat, AgeScale, Lags, Calendar),
     *(readers.NumberField, readers.CategoryField, readers.TextField, readers.CycleField),
     *(readers.AgeField, BoundField, NumberCoding, CategoryCoding, ScoreCoding, Terms),
@@ -73,9 +75,10 @@ class SavedModel:
     fitted: FittedModel
     # Those of the report that saved it, without its rows. Their `saved` describes the file.
     results: Results
+    sketch: RowSketch
 
 
-def to_bytes(fitted: FittedModel, results: Results, spec: Spec) -> bytes:
+def to_bytes(fitted: FittedModel, results: Results, spec: Spec, dataset: Dataset) -> bytes:
     """`spec` is as the plan left it. The estimator must be a built-in."""
     from mkreport.models.flattening import plain_estimator
 
@@ -85,7 +88,7 @@ def to_bytes(fitted: FittedModel, results: Results, spec: Spec) -> bytes:
     predictor: Any = _Predictor(
         _without_rows(fitted.schema), encoder.view, encoder.codings_, estimator
     )
-    plain, arrays = pack(replace(fitted, estimator=predictor), _KINDS)
+    plain, arrays = pack((replace(fitted, estimator=predictor), RowSketch.of(dataset)), _KINDS)
     members = {
         _MODEL: json.dumps(plain, allow_nan=False).encode(),
         _RESULTS: _approval(results).model_dump_json().encode(),
@@ -137,15 +140,14 @@ def _settings(spec: Spec, results: Results, schema: Schema) -> dict[str, Any]:
     if data.follow_up:
         stored["data"]["horizon"] = data.follow_up.horizon
     stored["evaluation"]["metric"] = results.comparison.metric
-    if results.plan.split == "blocks":
-        stored["evaluation"]["split"] = "blocks"
+    stored["evaluation"]["split"] = "blocks" if results.plan.split == "blocks" else "auto"
     return stored
 
 
 def read_model(path: Path) -> SavedModel:
     with model_file.opened(path) as file:
         results = results_of(file.json(_RESULTS))
-        fitted = _assembled(unpack(file.json(_MODEL), _KINDS, file.read))
+        fitted, sketch = unpack(file.json(_MODEL), _KINDS, file.read)
         with path.open("rb") as content:
             digest = hashlib.file_digest(content, "sha256").hexdigest()
         saved = Saved(
@@ -160,7 +162,7 @@ def read_model(path: Path) -> SavedModel:
         )
         # A style can hold templates, and the file's own are never used.
         results = results.model_copy(update={"saved": saved, "style": Style()})
-        return SavedModel(fitted, results)
+        return SavedModel(_assembled(fitted), results, sketch)
 
 
 def _assembled(stored: Any) -> FittedModel:

@@ -89,6 +89,8 @@ def _close(results: Results, contending: list[str]) -> list[str]:
 def _reason_to_distrust_scores(results: Results) -> Reason | None:
     if any(f.code == "suspected_leakage" and f.severity == "warning" for f in results.findings):
         return "leak"
+    if results.saved and results.saved.verdict.reason == "leak":
+        return "leak"  # the test table has the same columns
     clones = (f for f in results.findings if isinstance(f, OutscoresItsClone))
     if any(finding.model == results.examined for finding in clones):
         return "in_sample"
