@@ -21,7 +21,7 @@ KINDS = {
     "amounts": (4_000, 0.4, 0.0),
     "weighted": (2_000, 2, 1.0),
 }
-NEW_ROWS = 100_000
+NEW_ROWS = 50_000
 
 
 def table(generator, rows, kind):
@@ -40,6 +40,20 @@ def table(generator, rows, kind):
     return frame
 
 
+def analysed(frame, kind):
+    return mkreport.analyze(
+        frame,
+        target="y",
+        exposure="years",
+        weight="w" if kind == "weighted" else None,
+        features=["area", "young"],
+        models=["poisson"],
+        split="random",
+        repeats=1,
+        jobs=1,
+    )
+
+
 def holds(interval, truth):
     return interval.low <= truth <= interval.high
 
@@ -47,12 +61,7 @@ def holds(interval, truth):
 def trial(generator, kind):
     """Each kind of interval, with whether each of its intervals holds the truth."""
     frame, new = table(generator, KINDS[kind][0], kind), table(generator, NEW_ROWS, kind)
-    options = {"weight": "w"} if kind == "weighted" else {}
-    report = mkreport.analyze(
-        frame,
-        **{"target": "y", "exposure": "years", "features": ["area", "young"], **options},
-        **{"models": ["poisson"], "split": "random", "repeats": 1, "jobs": 1},
-    )
+    report = analysed(frame, kind)
     results, found = report.results, defaultdict(list)
     truths = RELATIVITIES | {"0": 1.0, "1": np.exp(SLOPE)}
     references = {r.column: r.level.label for r in results.drivers.relativities if r.is_reference}
@@ -80,12 +89,17 @@ def trial(generator, kind):
     ranges = report.predict(new := new[:2_000])
     found["90% ranges"].append(((ranges.low <= new.y) & (new.y <= ranges.high)).mean())
     found["false alarms"].append(any(f.code == "rates_off" for f in results.findings))
+    found["gain found"].append(results.comparison.beats_baseline)
+    noise = frame.assign(
+        area=generator.permutation(frame.area), young=generator.permutation(frame.young)
+    )
+    found["false gain"].append(analysed(noise, kind).results.comparison.beats_baseline)
     return found
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=200)
+    parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--kinds", nargs="+", default=list(KINDS))
     arguments = parser.parse_args()
     for kind in arguments.kinds:

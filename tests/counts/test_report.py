@@ -123,6 +123,13 @@ def test_predictions_are_a_rate_and_a_count_with_a_whole_range(report):
         report.predict(new[:3].assign(years=[1, -1, 1]))
 
 
+@pytest.mark.parametrize("model", ["poisson", "tree", "boosting"])
+def test_a_saved_model_predicts_the_same_counts(model, tmp_path):
+    report, new = rated(counts(), models=[model], folds=2), counts(50, seed=1).eval("a = 5 * a")
+    saved = mkreport.load_model(report.save_model(tmp_path / "counts.model"))
+    pd.testing.assert_frame_equal(saved.predict(new), report.predict(new))
+
+
 def test_the_unit_of_exposure_changes_only_the_rates():
     frame = counts()
     years, days = (rated(f).results for f in (frame, frame.eval("years = 365 * years")))

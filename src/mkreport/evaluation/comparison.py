@@ -62,9 +62,15 @@ def _ranking(
     losses = {key: metric.loss(_value(key, a, metric)) for key, a in assessed.items()}
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
+    # With rare events, five folds alone miss half of the gains that the rows show plainly.
+    is_count = assessed[best].scored[0].task.fit == "counts"
     differences = {
         key: _difference(
-            assessed[key], assessed[best], metric, behind * (behind > noise), key != BASELINE
+            assessed[key],
+            assessed[best],
+            metric,
+            behind * (behind > noise),
+            is_count or key != BASELINE,
         )
         for key, behind in ((key, losses[key] - losses[best]) for key in assessed if key != best)
     }
@@ -240,7 +246,7 @@ def _value(key: str, assessment: Assessment, metric: Metric) -> float:
 
 
 def _difference(
-    model: Assessment, best: Assessment, metric: Metric, behind: float, are_rivals: bool = False
+    model: Assessment, best: Assessment, metric: Metric, behind: float, by_units: bool = False
 ) -> Difference:
     """A paired test on the same splits, blocks or draws; its interval is in the metric's units."""
     tested = METRICS[metric.compared_as or metric.key]
@@ -250,7 +256,7 @@ def _difference(
     assert variation is not None
     paired = model.estimates[tested.key].replicates - best.estimates[tested.key].replicates
     spread = variation.margin_and_error(paired)
-    if are_rivals and spread and (finer := _by_units(model, best, tested, spread[1])):
+    if by_units and spread and (finer := _by_units(model, best, tested, spread[1])):
         variation, spread = finer
     if spread is None:
         return Difference(value=behind, low=None, high=None, p_value=1.0)

@@ -19,6 +19,7 @@ from mkreport.models.table_model import TABLE_MODELS
 from mkreport.models.terms import Terms
 from mkreport.predict import intervals
 from mkreport.predict.cautions import Usual
+from mkreport.predict.count_ranges import AmountOrZero, CountRanges, NegativeBinomial
 from mkreport.predict.estimator import with_schema
 from mkreport.predict.expected import Calibration
 from mkreport.predict.model import FittedModel
@@ -66,6 +67,7 @@ _KINDS = (
     *(forms.PlainEstimator, forms.Linked, forms.Linear, forms.Trees, forms.Mean, forms.Expanded),
     *(forms.Splines, forms.Spline, forms.Centres),
     *(intervals.PredictionIntervals, intervals._Curve, intervals._Side, intervals.Widening),
+    *(CountRanges, NegativeBinomial, AmountOrZero),
     *(Calibration, Usual, Distribution, Explainer, Driver, StandIn),
 )
 
