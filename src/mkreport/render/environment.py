@@ -23,7 +23,7 @@ from pydantic import BaseModel
 
 from mkreport.metrics import METRICS
 from mkreport.render import numbers
-from mkreport.render.vocabulary import joined
+from mkreport.render.vocabulary import displayed, joined
 from mkreport.text import reads_right_to_left, shortened
 
 TEMPLATES = str(files("mkreport.templates"))
@@ -37,6 +37,7 @@ TREE_FORMULAS = {
 }
 _MODEL_METHODS = frozenset(dir(BaseModel))
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
+_LONGEST_QUOTATION = 100
 _POLICY = "default-src 'none'; img-src data:; font-src data:; style-src 'unsafe-inline'"
 # strftime's names follow the locale, and the report is in English.
 _MONTHS = (
@@ -134,7 +135,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         significant=numbers.significant,
         day=day,
         named=_named,
-        quoted=lambda label: f"“{label}”",
+        quoted=lambda label: f"“{displayed(str(label), _LONGEST_QUOTATION)}”",
     )
     env.tests["single"] = _is_single
     env.globals.update(metrics=METRICS, tree_formulas=TREE_FORMULAS)

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import textwrap
 from collections.abc import Iterator, Sequence
 from html import escape, unescape
 from typing import Any
@@ -30,10 +31,15 @@ def commentary_html(markdown: str) -> Markup:
     parser.validateLink = lambda url: bool(_LINK.match(url))  # type: ignore[method-assign]
     parser.add_render_rule("image", _description)
     tokens = parser.parse(markdown)
+    if any(token.level >= parser.options["maxNesting"] - 1 for token in tokens):
+        # The parser drops what lies deeper, and all that follows it.
+        tokens = parser.parse(textwrap.indent(markdown, "    "))
     for token in tokens:
         # The author's headings stay beneath the report's own, and out of its bookmarks.
         if token.type.startswith("heading_"):
             token.tag = "h4"
+        elif token.type == "ordered_list_open" and (start := token.attrs.get("start")) is not None:
+            token.attrs["style"] = f"counter-reset: list-item {int(start) - 1}"  # for WeasyPrint
         elif token.type in ("th_open", "td_open"):
             is_right = "right" in str(token.attrs.pop("style", ""))
             token.attrs.update({} if is_right else {"class": "text"})

@@ -37,11 +37,11 @@ def joined(words: Iterable[str], conjunction: str = "and", comma: str = ", ") ->
     return f"{comma.join(rest)} {conjunction} {last}" if rest else last
 
 
-def displayed(name: str) -> str:
+def displayed(name: str, most: int = _LONGEST_NAME) -> str:
     """Cut from the middle, since long names often differ only at the end."""
-    if len(name) <= _LONGEST_NAME:
+    if len(name) <= most:
         return name
-    return f"{name[: _LONGEST_NAME - 21].rstrip()}…{name[-20:].lstrip()}"
+    return f"{name[: most - 21].rstrip()}…{name[-20:].lstrip()}"
 
 
 def within(follow_up: FollowUp | None) -> str:
@@ -112,14 +112,14 @@ class Vocabulary:
     def model(self, key: str) -> str:
         """The model's name in a table or figure."""
         model = self._results.models[key]
-        return model.label or (_NAMED[key].label if key == model.kind in _NAMED else key)
+        return model.label or (_NAMED[key].label if key == model.kind in _NAMED else displayed(key))
 
     def in_sentence(self, key: str, opening: bool = False) -> str:
         model = self._results.models[key]
         if model.label:
             return model.label
         if key != model.kind or key not in _NAMED:
-            return f"“{key}”"
+            return f"“{displayed(key)}”"
         name = self.built_in(key)
         return name[0].upper() + name[1:] if opening else name
 

@@ -18,7 +18,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from mkreport.render import fonts, numbers
-from mkreport.render.vocabulary import Vocabulary
+from mkreport.render.vocabulary import Vocabulary, displayed
 from mkreport.results.report import Results
 from mkreport.text import reads_right_to_left
 
@@ -26,6 +26,8 @@ WIDE, NARROW, PANEL = 480.0, 258.0, 232.0
 PANEL_HEIGHT = 176.0
 TEXT, SMALL = 8.5, 8.0
 LINE = 10.0
+# More than fit any label. Measuring a longer text is slow.
+_MOST_CHARACTERS = 300
 INK, GREY, PALE, FAINT = "#1d2329", "#5d6770", "#b4bcc4", "#e6e9ec"
 
 SETTINGS: dict[Any, Any] = {
@@ -72,7 +74,8 @@ def _line_width(line: str, *families: str) -> float:
 
 def shortened(text: str, width: float, size: float = TEXT) -> str:
     """Cut from the middle, since long names often differ only at the end."""
-    kept, short = len(text), text
+    short = text = displayed(text, _MOST_CHARACTERS)
+    kept = len(text)
     while kept > 2 and (actual := text_width(short, size)) > width:
         kept = max(min(kept - 1, int(kept * width / actual)), 2)
         short = text[: kept - kept // 2].rstrip() + "…" + text[-(kept // 2) :].lstrip()
@@ -81,6 +84,7 @@ def shortened(text: str, width: float, size: float = TEXT) -> str:
 
 def wrapped(text: str, width: float, size: float = TEXT) -> str:
     """On one line if it fits, and otherwise on two."""
+    text = displayed(text, _MOST_CHARACTERS)
     actual = text_width(text, size)
     if actual <= width:
         return text
@@ -178,6 +182,7 @@ def scale_for(
     # The locator gives up on very small or very distant ranges, so it works on a unit one.
     unit = 10.0 ** numbers.magnitude(high - low)
     origin = (low // (10 * unit)) * 10 * unit
+    finer: dict[float, str] = {}
     for most in (7, 5, 4, 3, 2, 1):
         locator = MaxNLocator(most, steps=[1, 2, 5, 10], min_n_ticks=min(most, 2))
         found = locator.tick_values((low - origin) / unit, (high - origin) / unit)
@@ -189,6 +194,9 @@ def scale_for(
             for tick in (float(origin + value * unit) for value in found)
             if low - 1e-9 * span <= tick <= high + 1e-9 * span
         }
+        if len(ticks) < 2 <= len(finer):  # one tick gives no scale
+            return Scale(low, high, {tick: finer[tick] for tick in (min(finer), max(finer))})
+        finer = ticks
         needed = step or max((text_width(t, SMALL) for t in ticks.values()), default=0) + 10
         if (found[1] - found[0]) * unit / (high - low) * space >= needed:
             break

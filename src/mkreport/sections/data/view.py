@@ -7,19 +7,19 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.data.record import RareClasses
 
-MOST_CLASSES_DRAWN = 20
 _MOST_NOTICES = 20
 _MOST_NAMED = 5
 
 
 class DataView:
-    most_classes_drawn = MOST_CLASSES_DRAWN
-
     def __init__(self, results: Results, words: Vocabulary) -> None:
         data = results.data
         indexes = {name: index for index, name in enumerate(data.columns)}
         features = sorted(data.features, key=lambda f: indexes[f.derived_from or f.name])
         self.features = features
+        # The places of the classes that have rows, largest first.
+        present = (place for place, rows in enumerate(data.class_counts) if rows)
+        self.classes = sorted(present, key=lambda place: -data.shares[place])
         self.with_missing = sorted((f for f in features if f.missing), key=lambda f: -f.missing)
         # A model that came fitted prepares its columns in its own way.
         self.filled = {feature.kind for feature in self.with_missing if results.fitted_here}

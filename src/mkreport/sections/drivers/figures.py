@@ -11,6 +11,7 @@ from mkreport.render.figures.canvas import (
     GREY,
     PALE,
     SMALL,
+    WIDE,
     Canvas,
     Scale,
     Subject,
@@ -18,13 +19,14 @@ from mkreport.render.figures.canvas import (
     scale_for,
     shortened,
     text_width,
+    wrapped,
 )
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.drivers.record import Drivers, Effect, Relativity
+from mkreport.sections.drivers.record import Drivers, Effect, EffectPoint, Relativity
 from mkreport.sections.fit.record import Experience
 
-MOST_COLUMNS = 12
-_TITLE, _PLOT, _FOOT = 16.0, 72.0, 26.0
+MOST_COLUMNS = 10
+_TITLE, _PLOT, _FOOT = 14.0, 72.0, 22.0
 _GUTTER = 16.0
 _LEVEL_STEP = 9.0
 _MOST_LEVELS = 8
@@ -51,16 +53,17 @@ def importance(subject: Subject) -> Canvas:
         for c in columns
     ]
     change = "Fall" if metric.higher_is_better else "Rise"
-    label = f"{change} in {words.metric_heading(metric.key)} when the column is shuffled"
+    label = f"{change} in the {words.plain_heading(metric.key)} when the column is shuffled"
     limits = [0.0, *(end * factor for column in columns for end in (column.low, column.high))]
-    return dot_chart(subject, rows, label, 0.0, limits)
+    return dot_chart(subject, rows, label, 0.0, limits, step=12.5)
 
 
 def effects(subject: Subject) -> Canvas:
     drivers = subject.results.drivers
     assert drivers is not None
     shown = [effect for effect in drivers.effects if len(effect.points) > 1]
-    across = 1 if subject.narrow else 2 if len(shown) in (1, 2, 4) else 3
+    is_cut = any("…" in label for e in shown for label in _labels(subject, e, WIDE / 3 - _GUTTER))
+    across = 1 if subject.narrow else 2 if len(shown) in (1, 2, 4) or is_cut else 3
     width = (subject.width + _GUTTER) / across - _GUTTER
     row = _TITLE + _PLOT + _FOOT
     canvas = Canvas(subject.width, row * -(-len(shown) // across) - 6)
@@ -122,6 +125,22 @@ def _curve(
     )
 
 
+def _levels_drawn(subject: Subject, effect: Effect) -> list[EffectPoint]:
+    points = sorted(effect.points, key=lambda point: -point.effect)
+    if len(points) > _MOST_LEVELS:
+        points = points[: _MOST_LEVELS // 2] + points[-_MOST_LEVELS // 2 :]
+    return subject.words.in_order(effect.column, points, lambda p: p.level and p.level.label)
+
+
+def _labels(subject: Subject, effect: Effect, width: float) -> list[str]:
+    """On two lines, where the levels are few enough to leave room for that."""
+    levels = [point.level for point in _levels_drawn(subject, effect) if point.level]
+    fitted = wrapped if len(levels) <= _MOST_LEVELS // 2 else shortened
+    return [
+        fitted(subject.words.level(each, effect.column), 0.55 * width, SMALL) for each in levels
+    ]
+
+
 def _levels(
     canvas: Canvas,
     subject: Subject,
@@ -131,11 +150,7 @@ def _levels(
     box: tuple[float, float, float],
 ) -> None:
     left, right, top = box
-    points = sorted(effect.points, key=lambda point: -point.effect)
-    if len(points) > _MOST_LEVELS:
-        points = points[: _MOST_LEVELS // 2] + points[-_MOST_LEVELS // 2 :]
-    names = (subject.words.level(p.level, effect.column) for p in points if p.level)
-    labels = [shortened(name, 0.45 * (right - left), SMALL) for name in names]
+    points, labels = _levels_drawn(subject, effect), _labels(subject, effect, right - left)
     start = left + max(text_width(label, SMALL) for label in labels) + 6
     scale = scale_for(heights, right - start, pad=0.06)
     x, step = _along(scale, start, right), max(_PLOT / len(points), _LEVEL_STEP)

@@ -15,7 +15,7 @@ from mkreport.sections.drivers.record import (
     leading,
 )
 
-_MOST_TERMS = 20
+_MOST_TERMS = 12
 # A column of coefficients for each of more classes would not fit the page.
 _MOST_CLASSES = 6
 # Beside the target's spread, an effect this small is the computer's rounding.

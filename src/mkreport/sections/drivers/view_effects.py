@@ -87,7 +87,9 @@ def _groups(effect: Effect, words: Vocabulary) -> tuple[tuple[str, str, str], ..
     values = [value for group in groups for value in (group.observed, group.predicted)]
     if not values:
         return ()
-    texts = numbers.alike(values) if effect.outcome is None else list(map(numbers.rate, values))
+    size, spread = max(map(abs, values)), max(values) - min(values)
+    place = min(numbers.magnitude(size) - 2, numbers.magnitude(spread or size) - 1)
+    texts = [numbers.rate(v) if effect.outcome else numbers.at_place(v, place) for v in values]
     names = (
         "all others" if group.level.kind == "other" else words.level(group.level, effect.column)
         for group in groups

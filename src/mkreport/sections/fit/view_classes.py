@@ -12,7 +12,6 @@ from mkreport.render.numbers import as_percent
 from mkreport.render.vocabulary import Vocabulary, displayed
 from mkreport.results.report import Results
 from mkreport.sections.fit.record import Band, ClassificationFit, Threshold
-from mkreport.tasks.decision_rule import DEFAULT_THRESHOLD
 
 _MOST_CLASSES_IN_MATRIX = 20
 _MOST_COLUMNS = 10
@@ -44,15 +43,11 @@ class Matrix:
 
 class Thresholds:
     def __init__(self, fit: ClassificationFit, results: Results) -> None:
-        decision = results.decision
         self.rows = list(fit.thresholds)
         # None where the model's labels follow no threshold on its probabilities.
         self.own: Threshold | None = None
         self.lower: Threshold | None = None
-        # The rows flagged, where a capacity ends among equal probabilities and so at no threshold.
-        self.top: int | None = None
-        # Under a full capacity, only the decision knows where its flags end.
-        cut = (decision or results.models[results.examined]).threshold
+        cut = results.models[results.examined].threshold
         if cut is not None:
             counts = next(c for c in fit.classes if c.label == results.data.positive)
             missed, wrong = counts.rows - counts.right, counts.predicted - counts.right
@@ -63,8 +58,6 @@ class Thresholds:
             self.rows = sorted([self.own, *others], key=lambda row: row.threshold)
             if below := [row for row in others if row.threshold < cut]:
                 self.lower = min(below, key=lambda row: abs(cut - _LOWERED_BY - row.threshold))
-            self.top = decision.flagged if decision and decision.tie else None
-        self.own_is_usual = cut == DEFAULT_THRESHOLD and not self.top
 
     def shares(self, row: Threshold) -> tuple[float, float | None]:
         """Recall and precision."""
@@ -92,7 +85,9 @@ class ClassesView:
         self.commonest_is_tied = len(mistakes) > 1 and mistakes[0].rows == mistakes[1].rows
         self.matrix = Matrix(labels) if 0 < len(labels) <= _MOST_CLASSES_IN_MATRIX else None
         self.has_undefined = any(c.precision is None or c.recall is None for c in fit.classes)
-        self.thresholds = Thresholds(fit, results) if fit.thresholds else None
+        # A decision has its own account of what other thresholds would do.
+        has_thresholds = fit.thresholds and not results.decision
+        self.thresholds = Thresholds(fit, results) if has_thresholds else None
 
 
 class SeparationView:

@@ -7,7 +7,7 @@ from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
 from mkreport.record import Undefined
 from mkreport.render import numbers
-from mkreport.render.vocabulary import Vocabulary
+from mkreport.render.vocabulary import Vocabulary, displayed
 from mkreport.results.report import Results
 
 _MOST_TERMS_WRITTEN = 8
@@ -64,7 +64,8 @@ def _class_parts(results: Results) -> Parts | None:
     figures = ("chance", "log", "brier") if "brier" in totals else ()
     lines = tuple(
         (
-            *(str(row.actual), str(row.predicted), str(int(row.actual == row.predicted))),
+            *(displayed(str(label)) for label in (row.actual, row.predicted)),
+            str(int(row.actual == row.predicted)),
             *(numbers.at_place(row.figures[name] or 0, -3) for name in figures),
         )
         for row in worked.rows

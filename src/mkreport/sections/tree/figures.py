@@ -24,9 +24,9 @@ from mkreport.render.figures.canvas import (
 from mkreport.render.figures.plots import in_units
 from mkreport.sections.tree.rules import Branch, branches
 
-_MOST_ENDS_DRAWN = 16
+_MOST_ENDS_DRAWN = 20
 _GROWN_ENDS = (8, 6)
-_FAN_ROW = 21.0
+_FAN_ROW = 19.5
 _OUTLINE_ROW = 10.0
 _WIDEST_FAN_LABEL = 150.0
 _BRANCH_PADDING = 12.0

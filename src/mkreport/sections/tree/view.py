@@ -8,10 +8,9 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.tree.figures import grown_as_drawn, pruned_as_drawn
 from mkreport.sections.tree.record import Pruning, PruningStep
-from mkreport.sections.tree.rules import branches
 
-_SMALLEST_STEPS = 8
-_MOST_RULES = 20
+_SMALLEST_STEPS = 6
+_MOST_RULES = 8
 _ROUNDING_ERROR = 1e-9
 
 
@@ -23,9 +22,9 @@ class TreeView:
         # The grown tree's figure may already show the pruned one.
         is_smaller = pruning.selected_leaves < pruning.grown_leaves
         self.draws_pruned = is_smaller or self.grown.folded_leaves > 0
-        whole = branches(pruning, pruning.pruned, words, len(pruning.pruned))
-        lists_all = len(whole.ends) == pruning.selected_leaves <= _MOST_RULES
-        self.rules = whole if lists_all else self.pruned
+        # The drawing has the same rules, so a long list is only for a tree that is put to use.
+        is_listed = pruning.selected_leaves <= _MOST_RULES or pruning.model == results.examined
+        self.rules = self.pruned if is_listed or not self.draws_pruned else None
         self.labelled_by = _labelled_by(results)
         standing = results.comparison.deciding.place_of(pruning.model)
         self.is_beaten = pruning.model in results.rivals and standing == "worse"
