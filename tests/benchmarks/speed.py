@@ -178,6 +178,18 @@ def huge(folder, skore, rounds):
         show(f"1,000,000 x 20, {kind}", f"{size:.2f} MB", "< 1.5 MB", size < 1.5)
 
 
+def saved(folder, skore, rounds):
+    learnt = write_table(folder / "learnt.csv", 20_000)
+    few, many = (write_table(folder / f"{rows}.csv", rows) for rows in (1_000, 1_000_000))
+    fit = [*MKREPORT, learnt, "-t", "y"]
+    run_once([*fit, "--save-model"], folder)
+    score = [*MKREPORT, folder / "reports" / "learnt.model", "--predict"]
+    ours, diabetes = in_turn([[*score, few], [*MKREPORT, "diabetes"]], folder, rounds + 4)
+    against("a saved model on 1,000 rows", ours, "diabetes", diabetes, 0.5, 450)
+    ours, fitted = in_turn([[*score, many], [*fit, "--predict", many]], folder, rounds)
+    against("a saved model on 1,000,000 rows", ours, "a new fit", fitted, 1.0, 2000)
+
+
 def pruning(folder, skore, rounds):
     """These programs time the curve alone, and print the seconds."""
 
@@ -206,7 +218,7 @@ def imports(folder, skore, rounds):
 
 
 def main():
-    parts = {part.__name__: part for part in (imports, small, shapes, large, huge, pruning)}
+    parts = {part.__name__: part for part in (imports, small, shapes, large, huge, saved, pruning)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skore-python", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=3)

@@ -3,7 +3,7 @@
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 
@@ -69,6 +69,8 @@ class Examined:
 
     @cached_property
     def fitted(self) -> FittedModel:
+        if saved := self.spec.saved_model:
+            return cast("FittedModel", saved.fitted)
         dataset = self.dataset
         training = FeatureRows.of_dataset(
             dataset, self.validation.learnable(np.arange(len(dataset.target)))

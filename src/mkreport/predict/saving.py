@@ -107,7 +107,9 @@ def _without_rows(schema: Schema) -> Schema:
         )
 
     lags = schema.lags and schema.lags.recent()
-    return Schema(bare(schema.features), bare(schema.own_features), schema.usage, lags)
+    return replace(
+        schema, features=bare(schema.features), own_features=bare(schema.own_features), lags=lags
+    )
 
 
 def _approval(results: Results) -> Results:

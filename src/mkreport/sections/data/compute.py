@@ -56,7 +56,7 @@ def profile_of(dataset: Dataset) -> Profile:
     extremes = [
         extreme
         for column in (target, *dataset.features)
-        if column.levels is None
+        if column.levels is None and not column.gaps.all()
         for extreme in _frequent_extremes(column)
     ]
     return Profile(

@@ -26,6 +26,9 @@ class Saved(Record):
     # From the saving report's held-out scores to the test's, the ranking metric first.
     scores: tuple[ScoreChange, ...] = ()
 
+    def fall_in(self, metric: str) -> ScoreChange | None:
+        return next((c for c in self.scores if (c.metric, c.direction) == (metric, "worse")), None)
+
 
 class WorseThanSaved(WarningFinding):
     code: Literal["worse_than_saved"] = "worse_than_saved"

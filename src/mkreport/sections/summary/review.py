@@ -30,6 +30,8 @@ def _separation(results: Results) -> Outcome:
         return "untested"
     if area.low <= 0.5:
         return "failed"
+    if results.saved and results.saved.fall_in("roc_auc"):
+        return "doubtful"
     return "doubtful" if area.value < WEAK_ROC_AUC else "passed"
 
 
