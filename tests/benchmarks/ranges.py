@@ -1,4 +1,5 @@
-"""How often the 90% ranges of new rows hold the true value, by third of the predictions."""
+"""How often the 90% ranges of new rows hold the true value: by third of the predictions, and
+in the rows that are harder to predict."""
 
 import argparse
 
@@ -6,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import mkreport
+from tests.support import numbers
 
 NOISES = ("even", "growing", "lognormal", "heavy")
 
@@ -38,6 +40,27 @@ def trial(generator, rows, noise):
     return coverage(new.y, report.predict(new))
 
 
+def uneven(rows, seed):
+    """Errors are five times as large online, and the strongest column is sometimes missing."""
+    frame = numbers(rows, seed, noise=0)
+    generator = np.random.default_rng(seed + 10_000)
+    online, lost = generator.random((2, rows)) < [[0.15], [0.1]]
+    y = frame.y + 3 * frame.a + generator.normal(size=rows) * np.where(online, 5, 1)
+    return frame.assign(channel=np.where(online, "online", "shop"), a=frame.a.mask(lost), y=y)
+
+
+def uneven_trial(seed, rows):
+    """The shares held in the shop, online, where `a` is known, and where it is missing."""
+    new = uneven(6_000, seed + 1_000)
+    found = mkreport.analyze(uneven(rows, seed), target="y", models=["ols"], jobs=1).predict(new)
+    covered, online, lost = (
+        new.y.between(found.low, found.high),
+        new.channel == "online",
+        new.a.isna(),
+    )
+    return [covered[among].mean() for among in (~online, online, ~lost, lost)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=20)
@@ -50,6 +73,10 @@ def main():
             within = (np.abs(found[:, :3] - 0.9) <= 0.05).mean()
             means = "  ".join(f"{share:.1%}" for share in found.mean(axis=0))
             print(f"{noise:10} {rows:5}   {means}    {within:.0%}", flush=True)
+    print("uneven      rows   mean: calm level, noisy level, value known, value missing")
+    for rows in (100, 400, 2_000):
+        found = np.mean([uneven_trial(seed, rows) for seed in range(trials)], axis=0)
+        print(f"{rows:16}   " + "  ".join(f"{share:.1%}" for share in found), flush=True)
 
 
 if __name__ == "__main__":

@@ -142,12 +142,8 @@ def test_a_capacity_applies_to_each_whole_list_of_held_out_rows(options):
     found = contest(frame, models=["logistic", "tree"], decision={"capacity": 25}, **options)
     for stages in found.assessed.values():
         for assessment in stages.values():
-            for rows, scored in zip(assessment.sample.rows, assessment.scored, strict=True):
-                order = np.argsort(rows)
-                expected = by_hand(scored.probabilities[order, scored.task.positive], None, 25)
-                assert (
-                    scored.predicted[order] == scored.task.positive
-                ).tolist() == expected.tolist()
+            for scored in assessment.scored:
+                assert scored.is_flagged.tolist() == by_hand(scored.ranking, None, 25).tolist()
 
 
 def test_a_decision_overrides_an_estimators_own_threshold():

@@ -191,10 +191,10 @@ def test_a_failure_half_way_through_the_list_changes_no_file(sales, new, monkeyp
     before = {path: path.read_bytes() for path in Path("reports").iterdir()}
     cautions = Wording.cautions
 
-    def failing(self, odd, rows, span, doubt):
-        if span.start:
+    def failing(self, odd, new, rows, doubt):
+        if rows[0]:
             raise OSError(28, "No space left on device")
-        return cautions(self, odd, rows, span, doubt)
+        return cautions(self, odd, new, rows, doubt)
 
     monkeypatch.setattr("mkreport.predict.csv_file._CELLS_PER_SPAN", 100)
     monkeypatch.setattr(Wording, "cautions", failing)

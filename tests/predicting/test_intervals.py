@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from mkreport.predict.intervals import PredictionIntervals
-from tests.benchmarks.ranges import NOISES, coverage, table, trial
+from tests.benchmarks.ranges import NOISES, coverage, table, trial, uneven_trial
 from tests.support import numbers, quick
 
 
@@ -83,3 +83,34 @@ def test_a_calm_holdout_never_narrows_a_range():
         new := numbers(1_000, seed=2)
     )
     assert new.y.between(found.low, found.high).mean() == pytest.approx(0.9, abs=0.04)
+
+
+def test_ranges_widen_for_a_noisy_level_and_for_missing_values():
+    assert uneven_trial(0, 1_500) == pytest.approx([0.9] * 4, abs=0.05)
+
+
+@pytest.mark.parametrize("model", ["ols", "log_linear", "boosting"])
+def test_a_range_allows_for_a_missing_value_that_training_never_had(model):
+    new = numbers(2_000, seed=1, noise=0.3)
+    report = quick(numbers(500, noise=0.3), models=[model], folds=3, repeats=1)
+    found = report.predict(new.assign(a=new.a.mask(new.index > 0)))
+    assert new.y.between(found.low, found.high).mean() == pytest.approx(0.9, abs=0.05)
+
+
+def test_even_errors_widen_no_level():
+    fitted = (quick(numbers(400, seed), repeats=1)._exports.examined.held_out for seed in range(8))
+    assert sum(bool(each.intervals.widenings) for each in fitted) <= 1
+
+
+@pytest.mark.parametrize(("model", "is_flat"), [("tree", True), ("ols", False)])
+def test_just_beyond_the_training_range_a_flat_model_says_so(model, is_flat):
+    def drawn(rows, seed, start, stop):
+        area = np.random.default_rng(seed + 100).uniform(start, stop, rows)
+        return numbers(rows, seed).assign(area=area, y=lambda f: f.y + f.area)
+
+    new = drawn(300, 1, 152, 170)
+    found = quick(drawn(400, 0, 50, 150), models=[model], folds=3, repeats=1).predict(new)
+    assert set(found.caution.str.contains("of 50 to 150, and the model follows no trend")) == {
+        is_flat
+    }
+    assert new.y.between(found.low, found.high).mean() > 0.8

@@ -30,6 +30,8 @@ from mkreport.sections.stability.drift import compare_column, judged
 from mkreport.sections.summary.record import Verdict
 from mkreport.stats.resamples import Array
 
+_CURVE_STEPS = 40
+
 
 @dataclass(frozen=True, eq=False)
 class Listing:
@@ -88,7 +90,8 @@ class Listing:
         flagged, hits = int(flags.sum()), model.calibration.hits(chances[flags])
         claimed, tied = float(chances[flags].sum()), chances == chances[flags].min(initial=np.inf)
         is_corrected = self.predicted.ranks is not None and hits.value != claimed
-        net = None
+        best_first, net = np.sort(chances)[::-1], None
+        sizes = np.arange(_CURVE_STEPS + 1) * len(chances) // _CURVE_STEPS
         if model.prices:
             cost, benefit = model.prices
             net = Score(**{end: count * benefit - flagged * cost for end, count in hits})
@@ -96,6 +99,7 @@ class Listing:
             "flagged": flagged,
             "expected_hits": hits,
             "expected_net": net,
+            "hits_curve": [round(model.calibration.hits(best_first[:n]).value, 2) for n in sizes],
             "claimed_hits": claimed if is_corrected else None,
             "tied": 0 if flags[tied].all() else int(tied.sum()),
         }

@@ -1,16 +1,21 @@
 """A fitted model that holds no training row, and its predictions for new rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mkreport.errors import cause_of
+from mkreport.errors import MkreportError, cause_of
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
+from mkreport.models.flattening import plain_estimator
+from mkreport.models.forms import PlainEstimator
 from mkreport.models.scores import ScoreCoding
+from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
 from mkreport.predict.count_ranges import CountRanges
 from mkreport.predict.csv_file import prediction_columns, spans
@@ -56,6 +61,16 @@ class FittedModel:
     @property
     def schema(self) -> Schema:
         return self.estimator.schema
+
+    @cached_property
+    def _quickest(self) -> TableModel:
+        """The model that reasons ask. A built-in's plain form walks trees three times as fast."""
+        model = copy(self.estimator.model_)
+        is_plain = isinstance(model.estimator_, PlainEstimator)
+        if model.encoder_ and not (model.user_supplied or is_plain):
+            with suppress(MkreportError):  # it has settings that no form can hold
+                model.estimator_ = plain_estimator(model.estimator_, max(model.encoder_.width_, 1))
+        return model
 
     @property
     def wording(self) -> Wording:
@@ -133,7 +148,7 @@ class FittedModel:
     def _reasons(
         self, features: FeatureRows, found: Output, parts: list[slice], progress: Progress
     ) -> Reasons:
-        model, only_raising = self.estimator.model_, self._is_claimed(found)
+        model, only_raising = self._quickest, self._is_claimed(found)
 
         def explain(span: slice) -> Reasons:
             own, part = features.take(span), found.take(np.arange(span.start, span.stop))

@@ -17,6 +17,7 @@ from mkreport.render.figures.canvas import (
 )
 from mkreport.render.numbers import as_percent, count
 from mkreport.sections.fit.record import ClassificationFit
+from mkreport.sections.prediction.view import list_advice
 
 _DASHED = {"color": GREY, "lw": 0.7, "ls": (0, (3, 3))}
 _CURVE_HEIGHT = 140.0
@@ -25,7 +26,10 @@ _BELOW_ZERO = 0.15
 
 
 def acting(subject: Subject, height: float = 172.0) -> Canvas:
-    """The net gain or, without prices, the cases reached, against the number acted on."""
+    """The net gain or, without prices, the cases reached, against the number acted on.
+
+    Where page one advises on a new list, they are those expected of that list.
+    """
     fit, decision, words = subject.results.fit, subject.results.decision, subject.words
     assert isinstance(fit, ClassificationFit)
     cases = decision.positives if decision else sum(decile.positives for decile in fit.gains)
@@ -34,24 +38,29 @@ def acting(subject: Subject, height: float = 172.0) -> Canvas:
         prices = decision.settings
         cost, benefit = prices.cost or 0, prices.benefit or 0
         label = f"Net gain ({prices.unit})" if prices.unit else "Net gain"
-    steps = len(fit.gains_curve) - 1
-    reached = {fit.rows * n / steps: cases * share for n, share in enumerate(fit.gains_curve)}
-    reached |= {decision.flagged: decision.hits} if decision else {}
+    steps, total = len(fit.gains_curve) - 1, fit.rows
+    reached = {total * n / steps: cases * share for n, share in enumerate(fit.gains_curve)}
+    flagged, hits = (decision.flagged, decision.hits) if decision else (None, 0)
+    if (new := subject.results.prediction) and new.expected_hits and list_advice(subject.results):
+        steps, total = len(new.hits_curve) - 1, new.rows
+        reached = {total * n // steps: found for n, found in enumerate(new.hits_curve)}
+        flagged, hits = new.flagged, new.expected_hits.value
+    reached |= {} if flagged is None else {flagged: hits}
     gains = {rows: benefit * reached[rows] - cost * rows for rows in sorted(reached)}
     plot = Plot(
-        lambda space: scale_for((0, fit.rows), space, pad=0.01),
+        lambda space: scale_for((0, total), space, pad=0.01),
         scale_for(list(gains.values()), height - 36, pad=0.06, step=20),
         (f"{words.rows[0].upper()}{words.rows[1:]} acted on", label),
         (subject.width, height),
     )
-    plot.curve((0, fit.rows), (0, gains[fit.rows]), **_DASHED)
+    plot.curve((0, total), (0, gains[total]), **_DASHED)
     plot.curve(list(gains), list(gains.values()), color=subject.accent, lw=1.6)
-    if decision:
-        plot.curve([decision.flagged], [gains[decision.flagged]], marker="o", ms=6, color=INK)
-        across, down = plot.place(decision.flagged, gains[decision.flagged])
-        side, shift = ("left", 7) if decision.flagged < 0.6 * fit.rows else ("right", -7)
+    if flagged is not None:
+        plot.curve([flagged], [gains[flagged]], marker="o", ms=6, color=INK)
+        across, down = plot.place(flagged, gains[flagged])
+        side, shift = ("left", 7) if flagged < 0.6 * total else ("right", -7)
         down = min(down + 9, plot.bottom - 6)
-        plot.text(across + shift, down, f"{count(decision.flagged)} flagged", ha=side, weight=600)
+        plot.text(across + shift, down, f"{count(flagged)} flagged", ha=side, weight=600)
     return plot
 
 
