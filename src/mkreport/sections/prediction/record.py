@@ -15,6 +15,8 @@ class Prediction(Record):
     expected_net: Score | None = None
     # The gain's unit, for a saved model's list, whose results have no `decision`.
     unit: str | None = None
+    # The hits expected among the top rows, in equal steps from none of the list to all of it.
+    hits_curve: tuple[float, ...] = ()
     # The flagged rows' probabilities added up, where `expected_hits` had to correct that sum.
     claimed_hits: float | None = None
     # The rows whose probability equals the last flagged one's, if a lot left some of them out.
