@@ -59,7 +59,7 @@ def test_page_one_gives_the_lists_own_figures(listed):
     assert results.decision.flagged == 1_000, "a quarter, as of the new list"
     said = plain_summary(results)
     assert f"in the new list of 400: about {hits.value:.0f} of them" in said["headline"][0]
-    assert f"should gain about {round(net.value, -2):,.0f}" in said["explanation"][0]
+    assert f"should gain about {round(net.value, -1):,.0f}" in said["explanation"][0]
     assert results.prediction.hits_curve[10] == pytest.approx(hits.value, abs=0.01)
     assert "100 flagged" in drawn(results, "acting").texts
     assert (listed.model.predict(customers(900, 2)) == "yes").sum() == 100
@@ -108,7 +108,7 @@ def test_one_periods_rows_may_share_their_date_and_what_goes_with_it():
     days = pd.date_range("2025-01-01", periods=60).repeat(10)
     heat = np.random.default_rng(1).normal(size=60).repeat(10)
     frame = numbers(600).assign(day=days, heat=heat, y=lambda f: f.y + 3 * f.heat)
-    frame["y"] += 9 * (days.dayofweek == 5)
+    frame["y"] += 9 * (days.day_of_week == 5)
     new = numbers(200, seed=1).assign(day=pd.Timestamp("2025-03-02"), heat=0.5)
     assert quick(frame, time="day", predict=new).results.prediction.moved == ()
 

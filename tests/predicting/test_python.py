@@ -162,7 +162,7 @@ def test_times_of_day_are_quoted_as_times():
     frame = pd.DataFrame({"leaves": [f"{hour:02}:30" for hour in hours], "a": numbers().a})
     report = quick(frame.assign(y=hours + numbers().c))
     reason = report.predict(pd.DataFrame({"leaves": ["22:20"], "a": [0]})).reason_1[0]
-    assert re.match(r"leaves is 22:20 \(average: 12:00\), which raises", reason)
+    assert re.match(r"leaves is 22:20 \(average: 11:41\), which raises", reason)
 
 
 def test_rows_are_the_held_out_predictions_on_the_frames_index(linear):

@@ -26,7 +26,7 @@ _SAMPLE_ROWS, _ROWS_PER_LEVEL = 1_000, 100
 _TRIVIAL = 0.07
 # A smaller share of a column's average is not worth a prediction of every row.
 _LEAST_SHARE = 0.02
-_MOST_LEVELS_TRIED = 40
+_FEW_LEVELS, _MOST_LEVELS_TRIED = 4, 40
 # With no more values than this, a number may have no row near its mean, as with 0 and 1.
 _FEW_VALUES = 5
 # Of a column's strength: a model that moves less beyond the training range is flat there.
@@ -135,7 +135,7 @@ class _Trials:
         return bool(np.abs(np.diff(drops)).mean() < _FLAT * strength)
 
     def _of_levels(self, column: Column) -> list[tuple[float, float]]:
-        """The two levels whose effects lie nearest the average effect, one on each side."""
+        """A few levels in their shares or, of more, the two whose effects flank the average one."""
         codes, counts = np.unique(column.values, return_counts=True)
         if len(codes) > _MOST_LEVELS_TRIED:
             places = (np.arange(_MOST_LEVELS_TRIED) + 0.5) * counts.sum() / _MOST_LEVELS_TRIED
@@ -143,7 +143,7 @@ class _Trials:
                 np.sort(column.values)[places.astype(int)], return_counts=True
             )
         shares = counts / counts.sum()
-        if (common := shares >= _LEAST_SHARE).sum() <= 2 and shares[
+        if (common := shares >= _LEAST_SHARE).sum() <= _FEW_LEVELS and shares[
             common
         ].sum() > 1 - _LEAST_SHARE:
             return list(zip(codes, shares, strict=True))

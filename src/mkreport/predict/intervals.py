@@ -1,5 +1,6 @@
 """90% prediction intervals, learnt from held-out errors."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -20,7 +21,7 @@ _ROWS_PER_SIZE_BAND, _ROWS_PER_TAIL_BAND = 30, 100
 # Of the mean error over all rows, for a band that is predicted perfectly.
 _LEAST_SIZE = 1e-3
 FEWEST_ROWS_TO_WIDEN = 10
-_MOST_WIDENINGS, _LEAST_FACTOR = 12, 1.15
+_MOST_WIDENINGS, _LEAST_FACTOR, _SETTLED = 12, 1.15, 0.02
 # The chance that any level is widened for, where errors are alike in all.
 _FALSE_ALARMS = 0.05
 # Errors are capped at this quantile, so that one wild row does not widen its whole level.
@@ -149,57 +150,58 @@ def _codes(column: Column) -> Array:
     return column.values if is_category else np.where(column.gaps, GAP, 0)
 
 
-def _factors(widenings: tuple[Widening, ...], features: FeatureRows | None) -> Array | float:
-    factors: Array | float = 1.0
+def _factors(widenings: Iterable[Widening], features: FeatureRows | None) -> Array | float:
+    """Each cause adds an error of its own, so their variances add up."""
+    variance: Array | float = 1.0
     for each in widenings:
         assert features is not None
-        factors = factors * np.where(_codes(features[each.column]) == each.code, each.factor, 1)
-    return factors
+        variance = variance + (_codes(features[each.column]) == each.code) * (each.factor**2 - 1)
+    return np.sqrt(variance)
 
 
 def _widenings(
     errors: Array, predicted: Array, rows: int, features: FeatureRows
 ) -> tuple[Widening, ...]:
-    """One at a time, the level or missing value whose errors are most clearly the larger.
+    """Each step adds the level or missing value whose errors are most clearly the larger.
 
-    A group that is found again has its factor raised: the size at each prediction had absorbed
-    some of its errors.
+    It also corrects the earlier factors, part of which the size at each prediction had absorbed.
     """
-    codes = {name: _codes(features[name]) + 1 for name in features.columns}
-    counts = {name: np.bincount(each) for name, each in codes.items()}
-    repeats, found = len(errors) / rows, dict[tuple[str, int], float]()
+    codes = {name: _codes(features[name]) - GAP for name in features.columns}
+    counts, repeats = {name: np.bincount(each) for name, each in codes.items()}, len(errors) / rows
     groups = [
         (name, code)
         for name, sizes in counts.items()
-        for code in np.flatnonzero(
-            np.minimum(sizes, len(errors) - sizes) >= FEWEST_ROWS_TO_WIDEN * repeats
-        ).tolist()
+        for code in np.flatnonzero(sizes >= FEWEST_ROWS_TO_WIDEN * repeats).tolist()
+        if len(errors) - sizes[code] >= FEWEST_ROWS_TO_WIDEN * repeats
     ]
     if not groups:
         return ()
     inside = np.array([counts[name][code] for name, code in groups])
-    outside, names = len(errors) - inside, {name for name, _ in groups}
+    outside, found = len(errors) - inside, dict[int, Widening]()
+    # There is cause to expect larger errors where a value is missing, so less proof is asked.
+    is_missing = np.array([code == 0 for _, code in groups])
+    needed = -ndtri(_FALSE_ALARMS / np.where(is_missing, is_missing.sum(), len(groups)))
     for _ in range(_MOST_WIDENINGS):
-        sizes = np.abs(errors) / _size(errors, predicted, rows).at(predicted)
-        sizes = sizes.clip(max=quantiles(sizes, [_CAPPED_FROM])[0])
-        sums = {name: np.bincount(codes[name], sizes) for name in names}
+        factors = _factors(found.values(), features) * np.ones(len(errors))
+        sizes = np.abs(errors) / factors / _size(errors / factors, predicted, rows).at(predicted)
+        sizes = sizes.clip(max=quantiles(sizes, [_CAPPED_FROM])[0]) + _LEAST_SIZE
+        sums = {name: np.bincount(codes[name], sizes) for name in dict(groups)}
         own = np.array([sums[name][code] for name, code in groups])
-        ratios = (own / inside + _LEAST_SIZE) / ((sizes.sum() - own) / outside + _LEAST_SIZE)
-        noise = (sizes.std() / (sizes.mean() or 1) or 1) * np.sqrt(
-            repeats / inside + repeats / outside
-        )
-        clearness = np.log(ratios) / noise
-        # There is cause to expect larger errors where a value is missing, so less proof is asked.
-        is_expected = np.array([code == 0 or (name, code) in found for name, code in groups])
-        needed = -ndtri(_FALSE_ALARMS / np.where(is_expected, is_expected.sum(), len(groups)))
-        is_wider = (clearness > needed) & (ratios > _LEAST_FACTOR)
-        if not is_wider.any():
+        ratios = own / inside / ((sizes.sum() - own) / outside)
+        noise = sizes.std() / sizes.mean() * np.sqrt(repeats / inside + repeats / outside)
+        clearness = np.log(ratios) / np.maximum(noise, _LEAST_SIZE)
+        is_new = (clearness > needed) & (ratios > _LEAST_FACTOR)
+        is_new[list(found)] = False
+        added = [int(np.argmax(clearness * is_new))] if is_new.any() else []
+        if not added and np.allclose(ratios[list(found)], 1, atol=_SETTLED):
             break
-        best = int(np.argmax(clearness * is_wider))
-        name, code = groups[best]
-        found[name, code] = found.get((name, code), 1.0) * float(ratios[best])
-        errors = errors / np.where(codes[name] == code, ratios[best], 1)
-    return tuple(Widening(name, code - 1, factor) for (name, code), factor in found.items())
+        for index in [*found, *added]:
+            name, code = groups[index]
+            usual = 1 / np.mean(factors[codes[name] == code] ** -2)
+            before = found[index].factor if index in found else 1.0
+            variance = max(before**2 + (ratios[index] ** 2 - 1) * usual, 1)
+            found[index] = Widening(name, code + GAP, float(np.sqrt(variance)))
+    return tuple(each for each in found.values() if each.factor > 1)
 
 
 def _bands(predicted: Array, wanted: int) -> tuple[Array, list[Array]]:

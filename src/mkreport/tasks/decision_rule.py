@@ -54,7 +54,9 @@ class DecisionRule:
     def ranked(self, scores: Array) -> Array:
         """The rows from the highest score down. Equal scores go by lot."""
         lot = np.random.default_rng([self.seed, _LOT]).permutation(len(scores))
-        return lot[np.argsort(-scores[lot], kind="stable")]
+        # Equal rows can differ in their last bits, by where they lay in a matrix.
+        digits, exponents = np.frexp(scores[lot])
+        return lot[np.argsort(-np.ldexp(digits.round(12), exponents), kind="stable")]
 
     def reach(self, scores: Array) -> Array:
         """The rows that only the capacity can keep from being flagged."""
