@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from mkreport.dataset.dataset import Dataset
+from mkreport.errors import MkreportError
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import mean, with_mean_one
 from mkreport.tasks.task import Output
@@ -16,6 +19,12 @@ def as_rates(dataset: Dataset) -> Dataset:
     if (exposure := dataset.exposure) is None:
         return dataset
     rates, weights = dataset.target / exposure, with_mean_one(dataset.weights * exposure)
+    if np.allclose(rates, rates[0], rtol=10**-_DIGITS, atol=0):
+        summary = dataset.summary
+        raise MkreportError(
+            f"the target {summary.target!r} is the same multiple of {summary.exposure!r} in every "
+            "row, so there is no rate to predict. Check --target and --exposure."
+        )
     return replace(
         dataset,
         summary=dataset.summary.model_copy(update={"target_mean": mean(rates, weights)}),

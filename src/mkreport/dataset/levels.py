@@ -19,7 +19,11 @@ _MOST_RATED_LEVELS, _MOST_BANDS, _EVENTS_PER_BAND = 100, 8, 100
 
 
 def groups_of(
-    column: Column, weights: Array | None = None, most: int = _MOST_GROUPS, bins: int = _BINS
+    column: Column,
+    weights: Array | None = None,
+    most: int = _MOST_GROUPS,
+    bins: int = _BINS,
+    fewest: int = FEWEST_ROWS_TO_NAME,
 ) -> list[tuple[Level, Array]]:
     """At most so many groups of values, or so many bands of about equal weight."""
     values, gaps = column.values, column.gaps
@@ -44,7 +48,7 @@ def groups_of(
     groups = [
         (level, members)
         for level, members in groups
-        if level.kind == "range" or members.sum() >= FEWEST_ROWS_TO_NAME
+        if level.kind == "range" or members.sum() >= fewest
     ]
     placed = np.any([gaps, *(members for _, members in groups)], axis=0)
     groups += [(Level(kind="other"), ~placed), (Level(kind="gap"), gaps)]
@@ -61,7 +65,8 @@ def rating_levels(dataset: Dataset, column: Column) -> tuple[list[Level], Array]
     The more rows have an event, the more bands a number has.
     """
     bands = np.clip(np.count_nonzero(dataset.target) // _EVENTS_PER_BAND, _BINS, _MOST_BANDS)
-    groups = groups_of(column, dataset.weights, _MOST_RATED_LEVELS, int(bands))
+    fewest = 1 if dataset.shows_rows else FEWEST_ROWS_TO_NAME
+    groups = groups_of(column, dataset.weights, _MOST_RATED_LEVELS, int(bands), fewest)
     indexes = np.zeros(len(column.values), dtype=np.intp)
     for index, (_, members) in enumerate(groups):
         indexes[members] = index

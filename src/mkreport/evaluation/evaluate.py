@@ -128,6 +128,8 @@ def compare_models(
     tries = len({c.key if c.kind not in BUILT_INS else "" for c in candidates if c.key != BASELINE})
     scored = [predictions for found in compared.values() for predictions in found.scored]
     asked = spec.evaluation.metric
+    if dataset.schema.lags:  # by deviance, anything beats a last value that happens to be zero
+        pinned_metric = pinned_metric or "rmse"
     metric = METRICS[asked] if asked else default_metric(scored, pinned_metric)
     comparison = compare(compared, metric, stage, tries)
     incumbent = incumbent_of(earlier, dataset.summary)

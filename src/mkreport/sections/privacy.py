@@ -30,6 +30,7 @@ from mkreport.sections.fit.record import (
     Band,
     CalibrationBin,
     ClassScores,
+    CountFit,
     Curves,
     RegressionFit,
     Segment,
@@ -117,7 +118,28 @@ class _Rules:
     @_changes.register
     def _(self, drivers: Drivers) -> Update:
         failure = self.failure(self._study.examined, drivers.importance_failure)
-        return {"importance_failure": failure}
+        listed = [each for each in drivers.relativities if each.rows >= FEWEST_ROWS_TO_NAME]
+        unlisted = {"unlisted": len(drivers.relativities) - len(listed)}
+        return {
+            "importance_failure": failure,
+            "relativities": self._in_no_telling_order(listed),
+            "tariff": drivers.tariff.model_copy(update=unlisted)
+            if listed and drivers.tariff
+            else None,
+        }
+
+    @_changes.register
+    def _(self, fit: CountFit) -> Update:
+        return {"levels": self._in_no_telling_order(fit.levels)}
+
+    def _in_no_telling_order(self, levels: Sequence[Any]) -> tuple[Any, ...]:
+        """An identifier's levels go by their size, and not by their names."""
+        names, hidden = [each.column for each in levels], self._stand_ins.identifiers
+        return tuple(
+            sorted(
+                levels, key=lambda e: (names.index(e.column), (e.column in hidden) * -e.exposure)
+            )
+        )
 
     def failure(self, model: str, message: str | None) -> str | None:
         """Only the kind of error, from a user's estimator. A built-in one never sees a cell."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, issparse
+from scipy.sparse import coo_array, hstack, issparse
 from scipy.special import expit, logit, ndtri, stdtrit, xlogy
 
 from mkreport.stats.resamples import Array
@@ -58,6 +58,9 @@ def _chunks(matrix: Any) -> Iterator[tuple[slice, Array]]:
 
 def gram_of(matrix: Any, weights: Array) -> Array:
     """XᵀWX, with a first column of ones in X."""
+    if issparse(matrix):
+        design = hstack([np.ones((len(weights), 1)), matrix], format="csr")
+        return np.asarray((design.T @ design.multiply(weights[:, None])).toarray())
     roots = (part * np.sqrt(weights[rows, None]) for rows, part in _chunks(matrix))
     return np.asarray(sum(root.T @ root for root in roots))
 

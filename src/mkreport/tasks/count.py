@@ -25,7 +25,7 @@ class Count(Regression):
         "boosting": "ensembles:boosting_poisson",
     }
     metrics = ("poisson_deviance", "d2", "observed_expected", "rmse", "mae")
-    ranking_metrics = ("poisson_deviance",)
+    ranking_metrics = ("poisson_deviance", "rmse")
     plain_metric, tree_metric, familiar_metric = "observed_expected", "poisson_deviance", "d2"
     checks = frozenset({"rates_off"})
     fit = "counts"

@@ -89,7 +89,8 @@ class _Boosting(BaseEstimator):
         if isinstance(self, ClassifierMixin):
             scored = scored[np.isin(y[scored], y[fitted])]
         rounds = _FEWEST_ROUNDS
-        if len(scored) and np.ptp(y[fitted]) > 0:
+        can_score = y[scored].any() if booster.loss == "poisson" else len(scored)
+        if can_score and np.ptp(y[fitted]) > 0:
             trial = clone(booster).set_params(early_stopping=True)
             held = {
                 "X_val": X[scored],

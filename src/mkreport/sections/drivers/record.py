@@ -153,6 +153,8 @@ class Tariff(Record):
     dispersion: float
     # The features that have no relativities.
     left_out: tuple[str, ...]
+    # How many more levels there are, which rest on under five rows.
+    unlisted: int = 0
     # On the holdout, or else in cross-validation.
     d2: float | None
 

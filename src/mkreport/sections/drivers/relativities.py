@@ -12,7 +12,7 @@ from mkreport.metrics import METRICS
 from mkreport.plan.plan import Plan
 from mkreport.record import Level, Score
 from mkreport.sections.drivers.record import Relativity, Tariff
-from mkreport.stats.glm import POISSON, Glm, fit_glm, is_identified
+from mkreport.stats.glm import POISSON, Glm, fit_glm, gram_of, is_identified
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
 
@@ -91,8 +91,7 @@ def _supported(plan: Plan, factors: Sequence[_Factor]) -> list[_Factor]:
         own = _terms(plan, factor, train)[0]
         if 0 < len(own) <= most - sum(map(len, terms)):
             design = _design([*kept, factor], [*terms, own], events)
-            design = hstack([csr_array(np.ones((len(events), 1))), design])
-            if is_identified((design.T @ design).toarray()):
+            if is_identified(gram_of(design, np.ones(len(events)))):
                 kept, terms = [*kept, factor], [*terms, own]
     return kept
 

@@ -121,7 +121,7 @@ def with_counts_tested(
         return float(max(ratio, 1 / ratio))
 
     for segment, column in zip(segments, study.dataset.segments, strict=True):
-        members = dict(groups_of(column.take(study.rows)))
+        members = dict(groups_of(column.take(study.rows), study.predictions.weights))
         groups = list(segment.groups)
         for index, group in enumerate(groups):
             rows, update = members[group.level], dict.fromkeys(("loss", "loss_elsewhere"))
