@@ -11,7 +11,14 @@ from mkreport.metrics.metric import Metric
 from mkreport.plan.plan import Plan, fold_numbers
 from mkreport.plan.validation import Validation
 from mkreport.record import Score, Undefined
-from mkreport.stats.intervals import Units, Variation, corrected_variation, skewed_interval, wilson
+from mkreport.stats.intervals import (
+    Units,
+    Variation,
+    corrected_variation,
+    skewed_interval,
+    widening_for,
+    wilson,
+)
 from mkreport.stats.resamples import Array, Resamples
 from mkreport.stats.summaries import mean
 from mkreport.tasks.task import Output, Predictions
@@ -62,9 +69,10 @@ def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> E
     spread = sample.variation.margin_and_error(replicates) if sample.variation else None
     if spread is None:
         return Estimate(Score(value=value), replicates)
-    low, high = value**power - spread[0], value**power + spread[0]
+    margin = spread[0] * widening_for(first.weights)
+    low, high = value**power - margin, value**power + margin
     if metric.averages_errors:
-        low, high = _error_interval(metric, value**power, spread[0], rounds, sample.units)
+        low, high = _error_interval(metric, value**power, margin, rounds, sample.units)
     floor, ceiling = metric.bounds
     ceiling = metric.ceiling(first) if metric.ceiling else ceiling
     low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)

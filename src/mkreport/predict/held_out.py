@@ -20,6 +20,7 @@ from mkreport.predict.intervals import COVERAGE, PredictionIntervals
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import magnitude
 from mkreport.stats.significance import design_effect
+from mkreport.stats.summaries import drawn_by_weight
 from mkreport.tasks.task import Output
 
 # How rarely a holdout would by chance fall as far short of nine in ten.
@@ -57,8 +58,8 @@ class HeldOut:
         low, high = intervals.around(scored.predicted, self._features(self.shown.sample.rows[0]))
         covered = (low <= scored.actual) & (scored.actual <= high)
         clusters = scored.clusters
-        rows = round(len(covered) / design_effect(covered * 1.0, clusters))
-        test = binomtest(round(covered.mean() * rows), rows, COVERAGE, alternative="less")
+        rows = round(len(covered) / design_effect(covered * 1.0, clusters, scored.weights))
+        test = binomtest(round(scored.mean(covered) * rows), rows, COVERAGE, alternative="less")
         if test.pvalue >= _REFUTED:
             return intervals
         return replace(intervals, later=self._intervals_from(self.shown))
@@ -132,10 +133,14 @@ class HeldOut:
         return FeatureRows.of_dataset(self.dataset, rows)
 
     def _intervals_from(self, stage: Assessment) -> PredictionIntervals:
-        step = len(stage.sample.rows[0]) // _MOST_ERRORS + 1
+        """Under weights, from errors that are drawn as often as they weigh."""
+        first, generator = stage.scored[0], np.random.default_rng(0)
+        count = min(len(first.actual), _MOST_ERRORS)
+        drawn = [drawn_by_weight(scored.weights, count, generator) for scored in stage.scored]
+        rounds = list(zip(stage.scored, stage.sample.rows, drawn, strict=True))
         return PredictionIntervals.learnt(
-            np.concatenate([scored.actual[::step] for scored in stage.scored]),
-            np.concatenate([scored.predicted[::step] for scored in stage.scored]),
-            len(stage.sample.rows[0][::step]),
-            self._features(np.concatenate([rows[::step] for rows in stage.sample.rows])),
+            np.concatenate([scored.actual[taken] for scored, _, taken in rounds]),
+            np.concatenate([scored.predicted[taken] for scored, _, taken in rounds]),
+            min(round(first.effective_rows()), count),
+            self._features(np.concatenate([rows[taken] for _, rows, taken in rounds])),
         )

@@ -9,7 +9,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 from mkreport.record import Score
 from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
 from mkreport.stats.significance import design_effect
-from mkreport.stats.summaries import mean
+from mkreport.stats.summaries import effective_rows, mean
 
 _Z = 1.959963984540054
 _MOST_UNITS = 200
@@ -20,6 +20,7 @@ _UPPER_TAIL = 0.01
 _LOWER_TAIL = 0.025
 _MOST_STANDARD_ERRORS = 15
 _LARGEST_FACTOR = 100
+_FEWEST_DEGREES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,9 +123,19 @@ def skewed_interval(
     return low, max(error * factor(margin), error + max(margin, bootstrap[1]))
 
 
+def widening_for(weights: Array) -> float:
+    """A spread that rests on a few heavy rows is itself uncertain, so its interval is wider.
+
+    This is the ratio of t at Satterthwaite's degrees of freedom to t at those of equal weights.
+    """
+    weights = weights[weights > 0]
+    own, equal = np.maximum([effective_rows(weights**2), len(weights)], _FEWEST_DEGREES)
+    return float(stdtrit(own, 0.975) / stdtrit(equal, 0.975))
+
+
 def inflation(values: Array, clusters: Array | None, weights: Array) -> float:
     """How many times more a mean varies than over independent rows; few clusters widen it too."""
-    effect = design_effect(values, clusters, weights)
+    effect = design_effect(values, clusters, weights) * widening_for(weights) ** 2
     if clusters is None:
         return effect
     degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
