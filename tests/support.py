@@ -131,3 +131,9 @@ def restyled(report, **changes):
 def task_of(class_count=0):
     name = "classification" if class_count else "regression"
     return task_for(name, "abcdefgh"[:class_count], 1 if class_count == 2 else None)
+
+
+def unreviewed(results):
+    """As if the supplied column were one of several, so that page one is not a validation's."""
+    judgements = results.judgements.model_copy(update={"review": {}})
+    return results.model_copy(update={"judgements": judgements})

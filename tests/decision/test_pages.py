@@ -12,7 +12,7 @@ import mkreport
 from mkreport.document.context import plain_summary
 from tests.figures import drawn
 from tests.prose import assert_well_formed, without_drawings
-from tests.support import classes, cli, quick, visible_text
+from tests.support import classes, cli, quick, unreviewed, visible_text
 
 PRICES = {"cost": 15, "benefit": 90, "unit": "€"}
 
@@ -28,7 +28,7 @@ SOUND = ((0.8, 100, 80), (0.4, 100, 40), (0.05, 800, 40))
 
 @cache
 def results_of(groups=SOUND, **decision):
-    return quick(bands(*groups), predictions=["p"], decision=decision).results
+    return unreviewed(quick(bands(*groups), predictions=["p"], decision=decision).results)
 
 
 def pages(results):
@@ -43,8 +43,8 @@ def pages(results):
 def test_page_one_says_whom_to_act_on_and_what_that_gains():
     verdict, text = pages(results_of(**PRICES))
     assert verdict.startswith(
-        "Act on the 200 rows that “p” ranks highest: 60% of them are “yes” cases, against 16% "
-        "overall. At €15 for each action and €90 for each “yes” case reached, acting on them "
+        "Act on the 200 rows that “p” ranks highest: 60% of them are rows where y is yes, against "
+        "16% overall. At €15 for each action and €90 for each right flag, acting on them "
         "gains about €7,800. Acting on all 1,000 would bring no clear gain or loss."
     )
     assert "€7,800 net gain" in text and "120 × €90 − 200 × €15 = €7,800" in text
@@ -59,7 +59,7 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
     [
         (
             {"capacity": 100},
-            "80% of them are “yes” cases, against 16% overall. That reaches 80 of the 160",
+            "80% of them are rows where y is yes, against 16% overall. That reaches 80 of the 160",
             "Here the capacity is 10% of the list.",
         ),
         (
@@ -75,8 +75,8 @@ def test_page_one_says_whom_to_act_on_and_what_that_gains():
         ({"capacity": 500, **PRICES}, "Act on the 200 rows", "fit within the capacity of 500."),
         (
             {"threshold": 0.3, "cost": 70, "benefit": 90},
-            "at these prices, that loses money. At 70 for each action and 90 for each “yes” case "
-            "reached, acting on them loses about 3,200. Acting pays only where over 77.8% are",
+            "at these prices, that loses money. At 70 for each action and 90 for each right "
+            "flag, acting on them loses about 3,200. Acting pays only where over 77.8% are",
             "At these prices, acting pays on average from 77.8%.",
         ),
         ({"cost": 70, "benefit": 90}, "but it could also lose money.", "100 × 70 = 200 "),
@@ -126,8 +126,8 @@ def test_a_model_that_was_asked_for_is_not_passed_off_as_the_best():
 def test_the_key_figures_are_the_decisions_own():
     _, text = pages(results_of(capacity=100))
     assert (
-        "100 flagged of 1,000 rows 80% of those flagged are “yes” cases likely between 71% and 87% "
-        "50% of all “yes” cases are flagged likely between 42% and 58%"
+        "100 flagged of 1,000 rows 80% of those flagged are rows where y is yes likely between 71% "
+        "and 87% 50% of all rows where y is yes are flagged likely between 42% and 58%"
     ) in text
 
 
@@ -149,10 +149,10 @@ def test_page_one_of_older_results_does_not_credit_the_model_with_the_tables_ord
     assert "about 96 of those flagged would be right, and not 120." in verdict
 
 
-def test_under_a_capacity_the_table_of_thresholds_marks_where_the_flags_end():
-    _, text = pages(results_of(capacity=200))
-    assert "40% 120 40 80 75.0 60.0" in text and "The one in use is shaded." in text
-    assert "rule of its own" not in text
+def test_a_validation_with_a_cut_off_is_about_the_model_and_still_advises_on_the_flags():
+    frame = bands((0.9, 4, 1), *SOUND)
+    verdict, _ = pages(quick(frame, predictions=["p"], decision={"threshold": 0.85}).results)
+    assert verdict.startswith("“p” fails no test") and "Do not act on these flags yet." in verdict
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_under_a_capacity_the_table_of_thresholds_marks_where_the_flags_end():
         (
             -1,
             {"capacity": 200, **PRICES},
-            "In effect, a row needs a score of −400 or less.",
+            "roughly the rows with a score of −400 or less.",
         ),
         (1, {"threshold": 50, "capacity": 200}, "leaves out 800 rows with a score of 50 or more"),
     ],
@@ -171,7 +171,7 @@ def test_under_a_capacity_the_table_of_thresholds_marks_where_the_flags_end():
 def test_a_score_is_cut_in_its_own_units_and_never_called_a_probability(sign, decision, expected):
     frame = bands(*SOUND).assign(p=lambda f: sign * 1000 * f["p"])
     options = {"predictions": ["p"], "reverse": ["p"] if sign < 0 else [], "decision": decision}
-    verdict, text = pages(quick(frame, **options).results)
+    verdict, text = pages(unreviewed(quick(frame, **options).results))
     assert verdict.startswith("Act on the 200 rows that “p” ranks highest: 60% of them")
     assert expected in text and "a probability of" not in text and "acting pays" not in text
 
@@ -190,8 +190,9 @@ def test_a_model_with_only_labels_is_not_said_to_rank():
 
 def test_with_no_decision_there_are_gains_and_no_advice_to_act():
     verdict, text = pages(results_of())
-    assert "80% are “yes” cases, against 16% overall. That tenth holds 50% of all" in text
-    assert "Lift 5.0 2.5" in text and "Act on" not in verdict and "decision curve" not in text
+    assert [round(tenth.lift, 1) for tenth in results_of().fit.gains[:2]] == [5.0, 2.5]
+    assert "80% are rows where y is yes, against 16% overall. That tenth holds 50% of" in text
+    assert "Act on" not in verdict and "decision curve" not in text
 
 
 def test_a_users_unit_stays_text():
@@ -199,18 +200,18 @@ def test_a_users_unit_stays_text():
     assert "<b>x" not in without_drawings(mkreport.Report(results))
 
 
-def test_the_gains_curve_passes_through_the_flagged_rows():
-    figure = drawn(results_of(**PRICES), "gains")
-    assert (figure.x_label, figure.y_label) == ("Rows taken, from the top", "“yes” cases found")
-    expected = np.array([(0, 0), (0.1, 0.5), (0.2, 0.75), (1, 1)])
-    assert figure.curves[0][[0, 10, 20, 100]] == approx(expected, abs=1e-9)
-    assert figure.dots[0][0] == approx([0.2, 0.75])
+@pytest.mark.parametrize("narrow", [False, True])
+def test_page_ones_chart_has_the_net_gain_by_the_number_acted_on(narrow):
+    figure = drawn(results_of(**PRICES), "acting", narrow)
+    assert (figure.x_label, figure.y_label) == ("Rows acted on", "Net gain (€)")
+    expected = np.array([(0, 0), (100, 80 * 90 - 1500), (200, 7800), (1000, -600)])
+    assert figure.curves[0][[0, 10, 20, 100]] == approx(expected, abs=1e-6)
+    assert figure.dots[0][0] == approx([200, 7800]) and "200 flagged" in figure.texts
 
 
-def test_each_deciles_bar_is_its_share_of_cases():
-    figure = drawn(results_of(), "deciles")
-    assert figure.bars[:2] == approx(np.array([(1, 0.8), (2, 0.4)]))
-    assert figure.bars[:, 1].mean() == approx(0.16) == figure.dashed[0][0, 1]
+def test_without_prices_the_chart_has_the_cases_reached():
+    figure = drawn(results_of(capacity=100), "acting")
+    assert figure.dots[0][0] == approx([100, 80]) and figure.dashed[0][1] == approx([1000, 160])
 
 
 @pytest.mark.parametrize("narrow", [False, True])
@@ -234,8 +235,8 @@ def test_where_no_model_is_recommended_a_gain_that_needs_none_is_still_said():
 def test_a_capacity_that_ends_in_a_tie_is_not_passed_off_as_a_threshold():
     results = results_of(capacity=150)
     _, text = pages(results)
-    assert f"The top 150 {results.decision.hits} " in text
-    assert "no threshold flags just the top 150" in text and "the threshold from" not in text
+    assert f"flags 150 of 1,000 rows, and so reaches {results.decision.hits} " in text
+    assert "a lot picked 50" in text and "the threshold from" not in text
 
 
 def test_a_gate_on_several_rounds_says_so_beside_the_first_rounds_figures():

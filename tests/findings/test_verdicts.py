@@ -8,13 +8,14 @@ from pytest import approx
 from scipy import stats
 from scipy.special import logit
 
+import mkreport
 from mkreport.document.context import plain_summary
 from mkreport.record import Score
 from mkreport.sections.checks import with_findings
 from mkreport.sections.summary.view import models_drawn
 from tests.benchmarks import faults, tables
 from tests.prose import without_drawings
-from tests.support import classes, finding, numbers, quick, visible_text
+from tests.support import classes, finding, numbers, quick, unreviewed, visible_text
 
 
 def report_on(make, seed=0, **more):
@@ -43,7 +44,8 @@ def test_the_top_tenth_is_of_the_rare_class_whichever_is_positive():
     share = (frame.nlargest(500, "p").y == "yes").sum() / (frame.y == "yes").sum()
     for positive, scores in (("yes", frame.p), ("no", 1 - frame.p)):
         report = quick(frame.assign(p=scores), predictions="p", positive=positive)
-        assert f"The top tenth holds {share:.0%} of the “yes” cases." in words_of(report)
+        said = words_of(mkreport.Report(unreviewed(report.results)))
+        assert f"The top tenth holds {share:.0%} of the rows where y is yes." in said
 
 
 def test_both_calibration_ratios_are_those_of_statsmodels():
@@ -113,11 +115,10 @@ def test_page_one_is_no_leaderboard():
     columns |= {f"wild{n}": shared.mask(frame.index == n, 60) for n in range(2)}
     columns |= {f"far{n}": shared + generator.normal(size=200) for n in range(3)}
     report = quick(frame.assign(**columns), predictions=list(columns))
-    verdict, drawn = report.results.verdict, models_drawn(report.results)
+    drawn = models_drawn(report.results)
     assert (len(report.results.judgements.close), len(report.results.comparison.unstable)) == (2, 2)
     assert sum(name in words_of(report) for name in columns) == 3
-    assert len(drawn) == 6
-    assert {"baseline", verdict.model} <= set(drawn)
+    assert set(drawn) == {"baseline", *columns}  # the user's own are never dropped
 
 
 def test_rare_classes_among_several_keep_accuracy_out_of_the_headline():

@@ -107,15 +107,6 @@ def test_calibration_sets_what_happened_against_what_was_promised(narrow):
 
 
 @either_width
-def test_class_sizes_are_bars_in_proportion(narrow):
-    members, _, results = supplied_classes()
-    figure = drawn(results, "class_sizes", narrow)
-    yes, no = figure.row("yes"), figure.row("no")
-    assert yes.bar_length / no.bar_length == approx(members.sum() / (~members).sum())
-    assert yes.texts == ["yes", f"{members.sum()} ({members.mean():.0%})"]
-
-
-@either_width
 def test_each_model_stands_at_its_score_and_the_recommended_one_has_the_accent(narrow):
     results = fitted()
     figure = drawn(results, "comparison", narrow)

@@ -37,8 +37,10 @@ def test_the_usual_threshold_is_set_against_a_lower_one():
     counts = {row.threshold: row for row in logistic().fit.thresholds}
     more = counts[0.3].found - counts[0.5].found
     text = said(logistic(), "fit")
-    assert f"Lowering the threshold from 50% to 30% would find {more} more cases of “yes”" in text
-    assert "The usual one is shaded." in text
+    assert (
+        f"Lowering the threshold from 50% to 30% would find {more} more of the rows where" in text
+    )
+    assert "The one in use is shaded." in text
 
 
 def test_an_estimator_with_a_rule_of_its_own_is_not_said_to_use_a_half():
@@ -111,25 +113,28 @@ def order_of(report):
 
 def test_what_can_be_acted_on_comes_first_and_a_tree_that_lost_is_in_the_appendix():
     options = {"models": ["ols", "tree"], "repeats": 1, "pruning": {"folds": 3}}
-    front = ["summary", "drivers", "fit", "comparison", "data"]
+    front = ["summary", "drivers", "fit", "data"]
+    back = ["appendix", "comparison", "details", "tree", "metrics", "method"]
     lost = quick(numbers(), **options)
-    assert order_of(lost) == [*front, "appendix", "tree", "metrics", "method"]
+    assert order_of(lost) == [*front, *back]
     steps = numbers().assign(y=lambda frame: 9.0 * (frame.a > 0) + frame.y / 99)
-    front.insert(2, "tree")
-    assert order_of(quick(steps, **options)) == [*front, "appendix", "metrics", "method"]
+    back.remove("tree")
+    assert order_of(quick(steps, **options)) == [*front, "tree", *back]
     asked = restyled(lost, sections=("tree", "fit", "method"))
     assert order_of(asked) == ["tree", "fit", "appendix", "method"]
 
 
-def test_hundreds_of_features_are_cut_to_the_leading_ones():
+def test_of_hundreds_of_features_the_first_are_named_and_the_table_has_all():
     results = logistic()
     first = results.data.features[0]
     extra = tuple(first.model_copy(update={"name": f"x{n}"}) for n in range(300))
     columns = (*(feature.name for feature in extra), *results.data.columns)
     update = {"features": extra + results.data.features, "columns": columns}
-    text = said(results, "data", data=results.data.model_copy(update=update))
-    assert "Of 303, only 30 are listed, most important first" in text
-    assert re.search(r"Gaps a .* x0 ", text) and "x299" not in text
+    data = results.data.model_copy(update=update)
+    text = said(results, "data", data=data)
+    assert f"x28 and {len(data.features) - 29} more columns" in text and "x299" not in text
+    table = mkreport.Report(results.model_copy(update={"data": data})).tables["columns"]
+    assert list(table["name"]) == [feature.name for feature in data.features]
 
 
 def test_every_formula_is_typeset_ahead_of_time():

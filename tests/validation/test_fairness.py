@@ -1,5 +1,6 @@
 """Protected groups: their rates, their pooling, the warning and the figure."""
 
+import re
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from fairlearn import metrics as fair
 from pytest import approx
 from scipy.special import expit
-from scipy.stats import fisher_exact, ttest_1samp
+from scipy.stats import chi2_contingency, fisher_exact, ttest_1samp
 from sklearn import metrics as sk
 from statsmodels.stats.proportion import proportion_confint
 
@@ -153,20 +154,34 @@ def test_many_classes_compare_accuracy_and_each_predicted_class():
     assert (first.measure, first.lower) == ("accuracy", 2) and text_of(report)
 
 
-def test_a_score_without_a_decision_flags_nobody_and_is_not_judged():
-    report = quick(FRAME.assign(p=FRAME["p"] * 1000), predictions=["p"], protected=["sex"])
-    group = report.results.fairness[0].groups[0]
-    assert group.flagged_rate is None and group.base_rate
-    outcomes = {check.code: check.outcome for check in report.results.checks}
-    assert outcomes["unequal_treatment"] == "not_applicable"
-    assert "so it flags nobody" in text_of(report)
+@pytest.mark.parametrize("factor", [1000, 0.1], ids=["a score", "no row reaches a half"])
+def test_where_nobody_is_flagged_the_top_tenth_is_compared(factor):
+    report = quick(FRAME.assign(p=FRAME["p"] * factor), predictions=["p"], protected=["sex"])
+    on_top = FRAME["p"].rank(ascending=False) <= len(FRAME) / 10
+    rates = {g.level.label: g.flagged_rate.value for g in report.results.fairness[0].groups}
+    assert rates == approx(on_top.groupby(FRAME["sex"]).mean().to_dict())
+    assert finding(report, "unequal_treatment") and "Its top tenth takes in" in text_of(report)
 
 
-def test_a_model_that_flags_nobody_is_not_said_to_pass():
-    report = quick(FRAME.assign(p=FRAME["p"] / 10), predictions=["p"], protected=["sex"])
+def test_a_model_that_says_the_same_of_everyone_is_not_said_to_pass():
+    report = quick(FRAME.assign(p=0.2), predictions=["p"], protected=["sex"])
     outcomes = {check.code: check.outcome for check in report.results.checks}
     assert outcomes["unequal_treatment"] == "not_applicable"
     assert "predicts the same class for every row" in text_of(report)
+
+
+def test_six_groups_are_tested_as_a_whole_and_set_against_the_largest():
+    sizes, flagged = [500, 300, 300, 300, 300, 300], [150, 108, 108, 108, 76, 76]
+    flags = np.concatenate([np.arange(n) < k for n, k in zip(sizes, flagged, strict=True)])
+    frame = pd.DataFrame({"g": np.repeat(list("abcdef"), sizes), "p": 0.3 + 0.4 * flags})
+    frame["y"] = np.random.default_rng(0).random(len(frame)) < frame["p"]
+    report = quick(frame, predictions=["p"], protected=["g"])
+    whole = chi2_contingency(pd.crosstab(frame["g"], flags)).pvalue
+    closest = fisher_exact([[108, 192], [76, 224]]).pvalue
+    assert closest * 15 > 0.05  # no pair would stand out among fifteen
+    gap = report.results.fairness[0].gaps[0]
+    assert (gap.measure, gap.p_value) == ("flagged_rate", approx(4 * whole))
+    assert re.search(r"a 1\.00 .* b 1\.20 .* f 0\.84 ", text_of(report))
 
 
 def test_the_figure_plots_each_rate_with_its_interval(report):

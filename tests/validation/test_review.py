@@ -32,7 +32,10 @@ def test_gini_is_given_on_the_holdout_and_on_the_rows_outside_it(report):
         for rows in (BUILT_ON, RECENT)
     )
     assert report.results.score("mine", "gini").value == approx(after)
-    assert f"{after:.2f} Gini" in text and f"outside the holdout, its Gini is {before:.2f}" in text
+    assert f"{after:.2f} Gini" in text and f"In development it was {before:.2f}" in text
+    fit = report.results.fit
+    assert [fit.development.scores["gini"], fit.recent.scores["gini"]] == approx([before, after])
+    assert f"Development 500 {100 * BUILT_ON['y'].mean():.1f} {before:.2f}" in text
     assert "the 400 rows of the holdout" in text.partition("Figure 1")[0]
     for untrue in ("learnt from this table", "splits, and its line"):
         assert untrue not in text

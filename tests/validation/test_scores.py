@@ -75,7 +75,10 @@ def test_the_rows_give_a_score_as_it_was_supplied(points):
 
 
 def test_no_sentence_calls_a_score_a_probability(points):
-    said = text_of(points).partition("What the checks look for")[0]
+    said = text_of(points).partition("The checks that applied")[0]
+    untested = "Calibration Not tested It is a score, and gives no probabilities."
+    assert untested in said
+    said = said.replace(untested, "")
     assert "with lower values meaning “y = 1”" in said
     for word in ("probabilit", "alibrat", "confusion", "rows wrong", "Accuracy ="):
         assert word not in said

@@ -53,7 +53,7 @@ def importance(subject: Subject) -> Canvas:
         for c in columns
     ]
     change = "Fall" if metric.higher_is_better else "Rise"
-    label = f"{change} in the {words.plain_heading(metric.key)} when the column is shuffled"
+    label = f"{change} in {words.plain_heading(metric.key)} when the column is shuffled"
     limits = [0.0, *(end * factor for column in columns for end in (column.low, column.high))]
     return dot_chart(subject, rows, label, 0.0, limits, step=12.5)
 

@@ -10,7 +10,9 @@ WEAK_ROC_AUC = 0.7
 
 
 def review_of(results: Results) -> dict[Area, Outcome]:
-    """Empty for any other job, such as a choice among several of the user's own models."""
+    """Empty for any other job: a choice among the user's own models, or a priced decision."""
+    if results.decision and results.decision.net:
+        return {}
     theirs = [key for key, model in results.models.items() if model.was_made_elsewhere]
     is_singled_out = len(theirs) == 1 or results.comparison.used is not None
     if not (results.examined in theirs and is_singled_out and results.fit.bands):
