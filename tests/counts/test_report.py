@@ -108,6 +108,23 @@ def test_a_segment_is_weak_by_its_total_and_not_by_its_rate():
     assert finding(quick(frame, **options), "weak_segment").level.label == "west"
 
 
+def test_protected_groups_are_compared_by_their_totals_and_not_by_their_rates():
+    frame = counts(2_000).eval("p = rate * years")
+    options = {"predictions": "p", "exposure": "years", "protected": ["region"]}
+    assert finding(quick(frame, **options), "unequal_treatment") is None
+    frame.loc[frame.region == "west", "p"] *= 1.6
+    assert finding(quick(frame, **options), "unequal_treatment")
+
+
+def test_a_level_with_few_rows_gives_no_count_away():
+    frame = counts()
+    frame.loc[frame.index[frame.y > 0][:2], "region"] = "isle"
+    report = rated(frame)
+    levels = (*report.results.drivers.relativities, *report.results.fit.levels)
+    assert min(each.rows for each in levels) >= 5
+    assert "1 level with under five rows is not shown" in visible_text(report.to_html())
+
+
 def test_predictions_are_a_rate_and_a_count_with_a_whole_range(report):
     new = counts(3_000, seed=1).drop(columns="rate")
     found = report.predict(new)

@@ -91,7 +91,7 @@ def _pruned(fitted: PrunedTree) -> Trees:
     is_classifier = isinstance(fitted, PrunedTreeClassifier)
     values = tree.values if is_classifier else fitted.node_predictions(tree)[:, None]
     grown = _tree(tree.nodes, values)
-    is_kept = tree.leaf_of(fitted.alpha_) == np.arange(len(values))
+    is_kept = tree.is_kept(fitted.alpha_)
     is_leaf, index = (grown.left == LEAF) | ~is_kept[grown.left], is_kept.cumsum() - 1
     return replace(
         grown,

@@ -12,7 +12,7 @@ from mkreport.stats.glm import poisson_deviances
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import mean
 from mkreport.tasks.regression import Regression
-from mkreport.tasks.task import GroupMeasure, Predictions, TargetColumn
+from mkreport.tasks.task import Predictions, TargetColumn
 
 
 class Count(Regression):
@@ -30,6 +30,7 @@ class Count(Regression):
     checks = frozenset({"rates_off"})
     fit = "counts"
     key_figures = ("highest_rate", "lowest_rate", "d2")
+    # Not the size of the errors, which follows a group's rate however good the model is.
     group_measures_shown = ("mean_error",)
     pruning_metric = "poisson_deviance"
     lowest = 0.0
@@ -54,10 +55,6 @@ class Count(Regression):
     def row_losses(self, predictions: Predictions) -> Array:
         return poisson_deviances(predictions.actual, predictions.predicted)
 
-    def group_measures(self, predictions: Predictions) -> list[GroupMeasure]:
-        """Not the size of the errors, which follows a group's rate however good the model is."""
-        return [m for m in super().group_measures(predictions) if m.name == "mean_error"]
-
     def worked(self, predictions: Predictions) -> tuple[dict[str, Array], dict[str, float]]:
         actual, errors, exposure = predictions.actual, predictions.errors, predictions.exposure
         rates = {
@@ -70,6 +67,8 @@ class Count(Regression):
         }
         counted, rate = predictions.weighted_exposure, mean(actual, predictions.weights)
         totals = {name: float(counted @ values) for name, values in rates.items()}
+        # The metrics divide by "rows", which here is the exposure.
+        totals["scored_rows"] = len(actual)
         totals |= {"mean": rate, "null_deviance": float(counted @ poisson_deviances(actual, rate))}
         return {name: values * exposure for name, values in rates.items()}, totals
 

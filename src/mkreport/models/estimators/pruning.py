@@ -89,9 +89,12 @@ class PrunableTree:
         distinct: Array = alphas[is_last_of_tie]
         return distinct
 
+    def is_kept(self, alpha: float) -> Array:
+        kept: Array = self._intervals[1] > alpha * (1 + TIE)
+        return kept
+
     def is_leaf(self, alpha: float) -> Array:
-        start, stop = self._intervals
-        leaves: Array = (start <= alpha * (1 + TIE)) & (stop > alpha * (1 + TIE))
+        leaves: Array = (self.collapse_at <= alpha * (1 + TIE)) & self.is_kept(alpha)
         return leaves
 
     def sum_over_leaves(self, per_node: Array, alphas: Array) -> Array:

@@ -81,7 +81,7 @@ def _study(column: Column, scored: Predictions, quantities: list[GroupMeasure]) 
     comparisons = 0
     for quantity in quantities:
         values = quantity.values[quantity.among]
-        if np.all(values == values[:1]):
+        if quantity.name not in scored.task.group_measures_shown or np.all(values == values[:1]):
             continue
         samples = {
             index: _sample(quantity, members, scored)
