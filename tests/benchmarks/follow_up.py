@@ -13,10 +13,10 @@ from tests.support import contest
 
 HORIZON, NEW_ROWS = 10.0, 20_000
 TRUTHS = {"brier": brier_score_loss, "roc_auc": roc_auc_score}
-LEAST_COVERED, MOST_BIAS = 0.91, 0.01
+LEAST_COVERED, MOST_BIAS = 0.91, 0.005
 
 
-def cohort(generator, rows, watched=11.0):
+def cohort(generator, rows, watched=10.0):
     """The table, and who truly has the event by the horizon. Half are censored before that."""
     a, b, c = generator.normal(size=(3, rows)).round(4)
     life = 14 * (generator.exponential(size=rows) / np.exp(0.8 * a - 0.5 * b)) ** (1 / 1.5)
@@ -32,13 +32,18 @@ def cohort(generator, rows, watched=11.0):
 
 
 def trial(generator, rows):
-    """The censored share, and each metric's claim and its value on new rows that none leaves."""
-    table, _ = cohort(generator, rows)
+    """The censored share and, for each metric: its claim, the same predictions' score on the true
+    outcomes, and that of the final model, which has learnt from more rows, on new ones."""
+    table, truth = cohort(generator, rows)
     found = contest(table, duration="time", horizon=HORIZON, models=["logistic"])
-    new, truth = cohort(generator, NEW_ROWS)
+    held_out = found.held_out("logistic")
+    same = truth[held_out.sample.rows[0]], held_out.scored[0].probabilities[:, 1]
+    new, outcomes = cohort(generator, NEW_ROWS)
     risks = found.fits["logistic"].final.model.predict_proba(FeatureRows.of_frame(new))[:, 1]
-    claims = found.held_out("logistic").estimates
-    scores = {key: (claims[key].score, measure(truth, risks)) for key, measure in TRUTHS.items()}
+    scores = {
+        key: (held_out.estimates[key].score, measure(*same), measure(outcomes, risks))
+        for key, measure in TRUTHS.items()
+    }
     return found.plan.dataset.summary.follow_up.censored / rows, scores
 
 
@@ -46,18 +51,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=300)
     trials, holds = parser.parse_args().trials, []
-    print("rows   censored  metric   claimed   truth  covered")
+    print("rows  censored  metric   claimed  uncensored  new rows  covered")
     for rows in (400, 2_000):
         found = [trial(np.random.default_rng(seed), rows) for seed in range(trials)]
         censored = np.mean([share for share, _ in found])
         for key in TRUTHS:
-            pairs = [scores[key] for _, scores in found]
-            claimed, truth = np.mean([(claim.value, true) for claim, true in pairs], axis=0)
-            covered = np.mean([claim.low <= true <= claim.high for claim, true in pairs])
-            print(
-                f"{rows:5}  {censored:7.0%}   {key:8} {claimed:7.4f} {truth:7.4f}  {covered:6.1%}"
-            )
-            holds.append(covered >= LEAST_COVERED and abs(claimed - truth) <= MOST_BIAS)
+            each = [scores[key] for _, scores in found]
+            claimed, same, new = np.mean([(claim.value, *rest) for claim, *rest in each], axis=0)
+            covered = np.mean([claim.low <= true <= claim.high for claim, _, true in each])
+            figures = f"{claimed:7.4f} {same:11.4f} {new:9.4f} {covered:8.1%}"
+            print(f"{rows:4} {censored:9.0%}  {key:8} {figures}", flush=True)
+            holds.append(covered >= LEAST_COVERED and abs(claimed - same) <= MOST_BIAS)
     sys.exit(not all(holds))
 
 

@@ -54,7 +54,7 @@ def report():
 
 
 def test_every_row_is_predicted_and_the_curves_are_kaplan_meiers(report):
-    frame, rows, curves = table(), report.rows(), report.results.follow_up
+    frame, rows, curves = table(), report.rows, report.results.follow_up
     assert rows.actual.isna().tolist() == ((frame.y == 0) & (frame.time < 730)).tolist()
     highest = frame.loc[rows.probability_1.nlargest(curves.groups[-1].rows).index]
     risks = curves.groups[-1].risks
@@ -66,11 +66,11 @@ def test_every_row_is_predicted_and_the_curves_are_kaplan_meiers(report):
 
 def test_the_chart_draws_each_groups_curve(report):
     curves = report.results.follow_up
-    lines = drawn(report.results, "risk_curves").curves
-    for line, group in zip(lines, reversed(curves.groups), strict=False):
+    drawing = drawn(report.results, "risk_curves")
+    lines = [*drawing.curves[:2], drawing.dashed[0]]
+    for line, group in zip(lines, reversed(curves.groups), strict=True):
         expected = np.column_stack([curves.times[: len(group.risks)], group.risks])
         assert line == pytest.approx(expected, abs=0.01)
-    assert len(lines) >= 2
 
 
 def test_a_risk_is_given_with_its_horizon(report):
