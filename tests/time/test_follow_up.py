@@ -76,7 +76,7 @@ def test_the_chart_draws_each_groups_curve(report):
 def test_a_risk_is_given_with_its_horizon(report):
     text = visible_text(report.to_html())
     assert f"overall risk within two years is {kaplan_meier(table(), 730):.0%}" in text
-    assert "the chance of “y = 1 within two years”" in text
+    assert "the chance of “the event within two years”" in text
     assert "within two years" in report.predict(table()[["a", "b", "c"]]).reason_1[0]
 
 

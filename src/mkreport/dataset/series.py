@@ -24,6 +24,10 @@ _SEASON_SHARE = 0.75
 
 def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
     """`typed` has the dataset's rows. The plan finds a time that is not named, or refuses."""
+    if saved := dataset.schema.lags:  # a saved model has read its own lagged columns
+        time = typed.table.find(saved.time, "the time column")
+        periods = saved.calendar.periods(typed.table, time, typed.numbers[time.name])
+        return replace(dataset, time=Column(time.name, periods))
     if dataset.task.classes or not (
         spec.evaluation.is_series and dataset.time and spec.fits_models
     ):

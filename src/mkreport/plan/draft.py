@@ -98,7 +98,7 @@ class Draft:
         dataset, evaluation = self.dataset, self.spec.evaluation
         strata = dataset.task.strata(dataset.target) if evaluation.stratify else None
         found = Validation(rows=len(dataset.target), seed=evaluation.seed, strata=strata)
-        if dataset.time is not None and (lags := dataset.schema.lags):
+        if dataset.time is not None and (lags := dataset.schema.lags) and self.spec.fits_models:
             season = lags.calendar.season if lags.season else None
             found = Series(units=dataset.time, ahead=lags.ahead, season=season, **found.settings)
         elif dataset.time is not None:

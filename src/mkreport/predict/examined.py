@@ -75,7 +75,10 @@ class Examined:
         training = FeatureRows.of_dataset(
             dataset, self.validation.learnable(np.arange(len(dataset.target)))
         )
-        usual = {c.name: Usual.of(c, _follows_time(c, dataset)) for c in dataset.features}
+        usual = {
+            c.name: Usual.of(replace(c, values=c.values[training.rows]), _follows_time(c, dataset))
+            for c in dataset.features
+        }
         with local_workers(1):
             model = copy(self.final) or self._refitted(training.rows)
             # Its own lists are no stand-ins for another.

@@ -85,10 +85,9 @@ class Vocabulary:
     def class_name(self, label: str) -> str:
         """A class coded as a number means nothing without its column."""
         is_code = label.lstrip("-").isdecimal() and len(self._target) <= _LONGEST_NAMED_TARGET
-        name = f"{self._target} = {label}" if is_code else displayed(label)
-        if self.within and label != self._results.data.positive:
-            return f"no event {self.within}"
-        return f"{name} {self.within}".rstrip()
+        if self.within:
+            return f"{'the' if label == self._results.data.positive else 'no'} event {self.within}"
+        return f"{self._target} = {label}" if is_code else displayed(label)
 
     def cases_of(self, label: str) -> str:
         """What the rows of a class are called, in the plural."""
@@ -96,9 +95,7 @@ class Vocabulary:
         if data.cases and label == data.positive:
             return f"{data.cases} {self.within}".rstrip()
         if self.within:
-            return (
-                f"{self.rows} with {'the' if label == data.positive else 'no'} event {self.within}"
-            )
+            return f"{self.rows} with {self.class_name(label)}"
         return f"{self.rows} where {self.target} is {displayed(label)}"
 
     def in_order(
