@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import mkreport
 from mkreport import MkreportError
 from mkreport.render.vocabulary import within
 from tests.benchmarks.follow_up import cohort
@@ -83,9 +84,9 @@ def test_a_risk_is_given_with_its_horizon(report):
 @pytest.mark.parametrize(
     ("name", "scale", "horizon", "words"),
     [
-        ("time", 1, 500, "by time 500"),
+        ("time", 1, 500, "within 500 units of time"),
         ("time", 1, 365.25, "within one year"),
-        ("time", 1, None, "by time 300"),
+        ("time", 1, None, "within 300 units of time"),
         ("days", 1, 90, "within 90 days"),
         ("days", 1, None, "within one year"),
         ("os_months", 1 / 30, 24, "within two years"),
@@ -138,3 +139,11 @@ def test_a_column_that_tells_who_is_censored_is_a_warning(report):
 def test_few_events_for_the_features_are_noted(report):
     assert finding(quick(table(60), duration="time", horizon=400), "few_events")
     assert finding(report, "few_events") is None
+
+
+def test_a_saved_model_is_tested_at_its_own_horizon(tmp_path):
+    report = quick(table(), duration="time")
+    report.save_model(path := tmp_path / "saved.model")
+    later = table(seed=1).assign(time=lambda f: 2 * f.time)
+    data, horizon = mkreport.analyze(path, test=later).results.data, report.results.plan.horizon
+    assert data.target_mean == pytest.approx(kaplan_meier(later, horizon))

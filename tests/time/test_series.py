@@ -201,3 +201,22 @@ def test_a_single_series_is_lagged_only_on_request_and_shows_no_single_value():
 def test_what_is_no_series_is_refused(change, options, message):
     with pytest.raises(MkreportError, match=message):
         planned(change(walks(generator(), 3, 30)), **options)
+
+
+def test_a_saved_model_predicts_as_the_report_did_and_is_tested_on_later_rows(tmp_path):
+    frame = seasonal(generator(), 8, 52)
+    is_past = frame.groupby("unit").cumcount() < 48
+    report, new = quick(frame[is_past], ahead=4), frame[~is_past]
+    report.save_model(path := tmp_path / "saved.model")
+    expected = report.predict(new.drop(columns="y")).predicted
+    assert mkreport.load_model(path).predict(new).predicted.to_numpy() == pytest.approx(expected)
+    # Where nothing moves, the last value is the better, and the saved model is still the one judged.
+    still = new.assign(y=frame.groupby("unit").y.shift(4)[~is_past])
+    results = mkreport.analyze(path, test=still).results
+    assert results.score("saved", "mae").value == pytest.approx((expected - still.y).abs().mean())
+    assert (results.verdict.model, results.verdict.outcome) == ("saved", "withheld")
+
+
+def test_counts_are_ranked_by_an_error_that_is_fair_to_the_yardsticks():
+    counts = generator().poisson(generator().gamma(1, 2, (8, 1)), (8, 30))
+    assert contest(panel(counts), task="count", models=["poisson"]).comparison.metric == "rmse"

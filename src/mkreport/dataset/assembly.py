@@ -173,7 +173,7 @@ def assemble_dataset(
         origin=Origin(replace(typed.table, columns=named)),
         shows_rows=spec.style.show_rows,
     )
-    return with_lags(with_horizon(dataset, typed, spec.data), typed, spec)
+    return with_lags(with_horizon(dataset, typed, spec), typed, spec)
 
 
 def _first_rows(

@@ -9,7 +9,7 @@ from mkreport.errors import MkreportError
 from mkreport.reading.cells.names import is_censoring, time_unit_in
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import FollowUp
-from mkreport.spec.schema import DataSpec
+from mkreport.spec.schema import DataSpec, Spec
 from mkreport.stats.resamples import Array
 from mkreport.stats.survival import censoring_weights
 
@@ -24,8 +24,9 @@ _ROUND_IN = {
 _FEWEST_FOLLOWED, _FEWEST_EVENTS = 5, 2
 
 
-def with_horizon(dataset: Dataset, typed: TypedTable, spec: DataSpec) -> Dataset:
+def with_horizon(dataset: Dataset, typed: TypedTable, whole: Spec) -> Dataset:
     """`typed` has the dataset's rows, whose target says whether they ended in the event."""
+    spec, saved = whole.data, whole.saved_model
     if spec.duration is None:
         return dataset
     _check_event(dataset, spec)
@@ -42,7 +43,8 @@ def with_horizon(dataset: Dataset, typed: TypedTable, spec: DataSpec) -> Dataset
     is_second = np.full(len(events), False)
     if summary.holdout_table and dataset.holdout:
         is_second = dataset.holdout.values
-    horizon = spec.horizon or _round_below(float(np.median(durations[~is_second])), unit)
+    horizon = saved.results.plan.horizon if saved else spec.horizon
+    horizon = horizon or _round_below(float(np.median(durations[~is_second])), unit)
     weights, happened = dataset.weights.copy(), events & (durations <= horizon)
     for rows, called in ((~is_second, "table"), (is_second, "test table")):
         if rows.any():

@@ -27,7 +27,7 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
     if saved := dataset.schema.lags:  # a saved model has read its own lagged columns
         time = typed.table.find(saved.time, "the time column")
         periods = saved.calendar.periods(typed.table, time, typed.numbers[time.name])
-        return replace(dataset, time=Column(time.name, periods))
+        return _in_periods(dataset, saved, periods)
     if dataset.task.classes or not (
         spec.evaluation.is_series and dataset.time and spec.fits_models
     ):
@@ -62,7 +62,7 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
             f"no row has a value from {ahead:,} or more {calendar.period}s before it, so nothing "
             "can be learnt about predicting that far. Lower --ahead, or use more data."
         )
-    described = [describe(c).model_copy(update={"derived_from": target.name}) for c in added]
+    described = map(describe, added)
     labels = dict(summary.labels)
     if own := labels.get(target.name):
         for name in lags.names:
@@ -71,16 +71,25 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
     named = {*lags.sources, *(cells.name for cells in dataset.origin.table.columns)}
     origin = replace(table, columns=tuple(c for c in table.columns if c.name in named))
     fields = (*dataset.schema.features, *(found.field for found in added))
-    return replace(
+    dataset = replace(
         dataset,
         summary=summary.model_copy(
             update={"features": (*summary.features, *described), "labels": labels}
         ),
         features=(*dataset.features, *(found.column for found in added)),
-        time=Column(time.name, periods),
         schema=replace(dataset.schema, features=fields, lags=lags),
         origin=replace(dataset.origin, table=origin),
     )
+    return _in_periods(dataset, lags, periods)
+
+
+def _in_periods(dataset: Dataset, lags: Lags, periods: Array) -> Dataset:
+    features = tuple(
+        f.model_copy(update={"derived_from": lags.target.name}) if f.name in lags.names else f
+        for f in dataset.summary.features
+    )
+    summary = dataset.summary.model_copy(update={"features": features})
+    return replace(dataset, summary=summary, time=Column(lags.time, periods))
 
 
 def _units(typed: TypedTable, name: str | None) -> tuple[CategoryField | None, Array]:

@@ -102,8 +102,11 @@ class FittedModel:
             found = self._predictions(features, parts)
             reasons = self._reasons(features, found, parts, progress)
         flat = [driver.name for driver in leading if driver.slope is not None]
+        # A new unit of a series has no past, even for a model that is not told the unit.
+        units = self.usual.keys() & (self.schema.lags.sources[:-1] if self.schema.lags else ())
+        given = dict.fromkeys([*model.columns_given(features), *units])
         odd = [
-            *odd_cells(new, model.columns_given(features), self.usual, flat),
+            *odd_cells(new, given, self.usual, flat),
             *self._odd_predictions(found.values),
         ]
         if new.exposure is not None:

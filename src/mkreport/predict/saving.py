@@ -35,7 +35,7 @@ from mkreport.reading.periods import Calendar
 from mkreport.reading.schema import Schema
 from mkreport.reading.usage import NumberUsage, Usage
 from mkreport.record import Level
-from mkreport.results.data import Distribution, Label
+from mkreport.results.data import Distribution, FollowUp, Label
 from mkreport.results.report import Results, Style
 from mkreport.results.storage import results_of
 from mkreport.sections.saved.record import Saved
@@ -68,7 +68,7 @@ _KINDS = (
     *(forms.Splines, forms.Spline, forms.Centres),
     *(intervals.PredictionIntervals, intervals._Curve, intervals._Side, intervals.Widening),
     *(CountRanges, NegativeBinomial, AmountOrZero),
-    *(Calibration, Usual, Distribution, Explainer, Driver, StandIn),
+    *(Calibration, Usual, Distribution, FollowUp, Explainer, Driver, StandIn),
 )
 
 

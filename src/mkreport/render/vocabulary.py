@@ -53,7 +53,7 @@ def within(follow_up: FollowUp | None) -> str:
         "year" if follow_up.years else follow_up.unit,
     )
     if unit is None:
-        return f"by {displayed(follow_up.column)} {numbers.exact(count, 6)}"
+        return f"within {numbers.exact(count, 6)} units of {displayed(follow_up.column)}"
     amount = (
         _SPELT[int(count) - 1] if count in range(1, len(_SPELT) + 1) else numbers.exact(count, 6)
     )
