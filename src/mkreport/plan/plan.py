@@ -7,7 +7,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import Assemble, Dataset, encoded_width
 from mkreport.errors import MkreportError
-from mkreport.plan.detectors import SPLIT_RANKS, detectors, series
+from mkreport.plan.detectors import SPLIT_RANKS, detectors, series, weights
 from mkreport.plan.draft import FEWEST_TEST_ROWS, RANDOM, Draft, NewColumn
 from mkreport.plan.record import PlanRecord
 from mkreport.plan.validation import Validation
@@ -99,8 +99,8 @@ def plan_for(
 
 
 def _corrects(draft: Draft) -> bool:
-    """A series asks another question, so there is no flattering score to set beside its own."""
-    return any(action.code != series.CODE for action in draft.actions)
+    """A series or a weight asks another question, so no flattering score stands beside its own."""
+    return any(a.code not in (series.CODE, *weights.CODES.values()) for a in draft.actions)
 
 
 def _alone(draft: Draft) -> dict[str, Plan]:

@@ -10,7 +10,7 @@ from scipy.stats import nbinom
 
 from mkreport.stats.glm import above_zero
 from mkreport.stats.resamples import Array
-from mkreport.stats.summaries import quantiles
+from mkreport.stats.summaries import drawn_by_weight, quantiles
 from mkreport.tasks.task import Predictions
 
 _TAILS = np.array([[0.05], [0.95]])
@@ -71,7 +71,8 @@ class CountRanges:
 
     @classmethod
     def learnt(cls, stages: Iterable[Predictions]) -> Self:
-        return cls(tuple(_law(s.actual * s.exposure, s.predicted * s.exposure) for s in stages))
+        drawn = map(_by_sampling_weight, stages)
+        return cls(tuple(_law(s.actual * s.exposure, s.predicted * s.exposure) for s in drawn))
 
     def between(self, lowest: Array, highest: Array) -> tuple[Array, Array]:
         """For counts whose mean lies between these, which the range holds too."""
@@ -81,6 +82,13 @@ class CountRanges:
         if self.laws[0].is_whole:
             lowest, highest = np.floor(lowest), np.ceil(highest)
         return np.min([lowest, *lows], axis=0), np.max([highest, *highs], axis=0)
+
+
+def _by_sampling_weight(scored: Predictions) -> Predictions:
+    sampling = scored.weights / scored.exposure
+    if np.allclose(sampling / sampling[0], 1):
+        return scored
+    return scored.take(drawn_by_weight(sampling, len(sampling), np.random.default_rng(0)))
 
 
 def _law(actual: Array, expected: Array) -> NegativeBinomial | AmountOrZero:

@@ -108,8 +108,9 @@ class Listing:
         model, features = self.predicted.model, self.predicted.features
         cells = self.table.get(model.layout.group) if model.layout.group else None
         groups = None if cells is None else cells.labels.values
+        weights = model.layout.weights_in(self.table)
         compared = [
-            compare_column(model.usual[name].distribution, features[name], groups=groups)
+            compare_column(model.usual[name].distribution, features[name], None, groups, weights)
             for name in model.estimator.model_.columns_used(features)
             if not model.usual[name].follows_time
         ]

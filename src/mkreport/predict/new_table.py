@@ -8,12 +8,14 @@ import numpy as np
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
+from mkreport.reading.cells.numbers import Conventions, NumberReader
 from mkreport.reading.schema import require_columns
 from mkreport.reading.sources.source import Source
 from mkreport.reading.table import Table
 from mkreport.reading.typed import type_table
 from mkreport.results.data import FollowUp
 from mkreport.spec.schema import Spec
+from mkreport.stats.resamples import Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,13 +35,23 @@ class Layout:
     target: str
     group: str | None = None
     follow_up: FollowUp | None = None
+    # The column of sampling weights, or else of frequencies.
+    weight: str | None = None
 
     @classmethod
     def of(cls, dataset: Dataset) -> Self:
         summary, group = dataset.summary, dataset.group.name if dataset.group else None
-        return cls(
-            tuple(summary.columns), dataset.schema.columns, summary.target, group, summary.follow_up
-        )
+        weight = summary.weight or (summary.frequencies.column if summary.frequencies else None)
+        needed = dataset.schema.columns
+        return cls(tuple(summary.columns), needed, summary.target, group, summary.follow_up, weight)
+
+    def weights_in(self, table: Table) -> Array | None:
+        """Those of a new table that is a weighted sample too, and not the population itself."""
+        cells = table.get(self.weight) if self.weight else None
+        if cells is None:
+            return None
+        weights = NumberReader(table, Conventions()).read(cells).values
+        return weights if np.all(weights >= 0) and weights.any() else None
 
 
 def read_new(

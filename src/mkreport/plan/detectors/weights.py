@@ -17,7 +17,7 @@ from mkreport.text import match_key
 
 # After the task is settled, and before anything is measured.
 RANK = 1
-_CODES = {"weight": "weighted", "exposure": "exposure_used"}
+CODES = {"weight": "weighted", "exposure": "exposure_used"}
 # Names are matched without their spaces and marks. A bare "weight" is usually kilograms, and so is
 # a "sample weight" in a laboratory, a "base weight" or a "final weight".
 _SURVEY = "sampling|samp|survey|svy|design|person|pers|per|household|hh|poststrat|raking|raked|ipw"
@@ -45,7 +45,7 @@ def act(draft: Draft) -> Draft:
         _refuse_frequencies(draft)
     for role, signs in (("weight", _weights), ("exposure", _exposures)):
         if getattr(draft.spec.data, role) is None:
-            pinned = (name for action in draft.pinned(_CODES[role]) for name in action.columns)
+            pinned = (name for action in draft.pinned(CODES[role]) for name in action.columns)
             names = [*filter(_free(draft).__contains__, pinned if draft.accepted else signs(draft))]
             draft = _using(draft, role, names) if names else draft
     return draft
@@ -58,7 +58,7 @@ def _using(draft: Draft, role: str, names: list[str]) -> Draft:
             f"COLUMN or, if none is, add {keep_flags(names)}."
         )
     undo = keep_flags(names)
-    action = Action.of(_CODES[role], undo, (*names,), unweighted=draft.dataset.summary.target_mean)
+    action = Action.of(CODES[role], undo, (*names,), unweighted=draft.dataset.summary.target_mean)
     try:
         return draft.acting(action, spec=draft.spec_with("data", **{role: names[0]}))
     except MkreportError as error:
