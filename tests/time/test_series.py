@@ -210,7 +210,7 @@ def test_a_saved_model_predicts_as_the_report_did_and_is_tested_on_later_rows(tm
     report.save_model(path := tmp_path / "saved.model")
     expected = report.predict(new.drop(columns="y")).predicted
     assert mkreport.load_model(path).predict(new).predicted.to_numpy() == pytest.approx(expected)
-    # Where nothing moves, the last value is the better, and the saved model is still the one judged.
+    # Where nothing moves, the last value wins, and the saved model is still the one judged.
     still = new.assign(y=frame.groupby("unit").y.shift(4)[~is_past])
     results = mkreport.analyze(path, test=still).results
     assert results.score("saved", "mae").value == pytest.approx((expected - still.y).abs().mean())

@@ -48,7 +48,9 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
         calendar,
         ahead,
         season if season and season <= _SEASON_SHARE * periods.max() else None,
-        *(values[order] for values in (units, periods, dataset.target)),
+        units=units[order],
+        periods=periods[order],
+        values=dataset.target[order],
         counts=np.ones(len(order), dtype=np.int64),
     )
     if taken := next(filter(table.get, lags.names), None):

@@ -87,7 +87,7 @@ class Calendar:
         if self.scale == "numbers":
             return label_of(round(at, 6))
         if self.scale == "weekdays":
-            return str(np.busday_offset("1970-01-01", round(at)))
+            return str(np.busday_offset(np.datetime64(0, "D"), round(at)))
         if self.scale == "months":
             return str(
                 np.datetime64(round(at), "M").astype("M8[Y]" if self.step == 12 else "M8[M]")

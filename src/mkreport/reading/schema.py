@@ -102,7 +102,7 @@ class Schema:
     def read_frame(self, frame: Any) -> NewRows:
         """A pandas frame, row for row, whatever its other columns hold."""
         given = {match_key(str(name)) for name in frame.columns}
-        optional = filter(None, (self.lags and self.lags.target.name, self.exposure))
+        optional = filter(None, (self.lags.target.name if self.lags else None, self.exposure))
         names = [*self.columns, *(name for name in optional if match_key(name) in given)]
         table = table_of(frame_columns(frame, names), Reading(format="frame"))
         if len(table) < len(frame):

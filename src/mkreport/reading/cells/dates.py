@@ -181,7 +181,7 @@ def _period_starts(texts: Any) -> Array:
     before = texts.str.extract(r"(\d+)$")[0].to_numpy(int) - 1
     mondays = np.busday_offset(years.astype("M8[D]") + 3, 0, "backward", "Mon") + 7 * before
     quarters = (years.astype("M8[M]") + 3 * before).astype("M8[D]")
-    return np.where(texts.str.contains("Q"), quarters, mondays)
+    return np.asarray(np.where(texts.str.contains("Q"), quarters, mondays))
 
 
 def packed_format(numbers: Numbers) -> str | None:
