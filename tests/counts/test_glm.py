@@ -89,6 +89,22 @@ def test_weighted_coefficients_have_hc3_errors_and_no_penalty(model):
     assert (found.penalised, found.refitted) == (False, model == "ridge")
 
 
+def test_grouped_rows_get_cluster_robust_errors_if_the_groups_are_many():
+    frame, groups = numbers(600), np.arange(600) // 10
+    frame = frame.assign(
+        g=groups, a=frame.a[groups].to_numpy(), y=frame.y + 2 * frame.c[groups].to_numpy()
+    )
+    terms = quick(
+        frame, group="g", features=["a", "b"], repeats=1
+    ).results.drivers.coefficients.terms
+    theirs = sm.OLS(frame.y, design(frame, terms)).fit(
+        cov_type="cluster", cov_kwds={"groups": groups}, use_t=True
+    )
+    assert terms[0].high - terms[0].low == approx(np.ptp(theirs.conf_int().iloc[1]), rel=0.02)
+    few = quick(frame.eval("g = g // 4"), group="g", features=["a", "b"], repeats=1)
+    assert few.results.drivers.coefficients.terms[0].low is None
+
+
 def test_the_poisson_model_is_statsmodels_with_exposure():
     frame = counts()
     results = rated(frame).results
@@ -141,6 +157,13 @@ def test_relativities_are_a_glm_on_every_level_and_band():
     level = next(each for each in others if each.column == "region")
     row = drawn(report.results, "relativities").row(f"region: {level.level.label}")
     assert (row.value, *row.interval) == approx((level.value, level.low, level.high), rel=1e-3)
+
+
+def test_an_event_in_a_moment_of_exposure_does_not_widen_every_interval():
+    frame = counts(2_000, rate=0.1)
+    usual = rated(frame).results.drivers.tariff.dispersion
+    frame.loc[frame.y.idxmax(), "years"] = 1e-4
+    assert rated(frame).results.drivers.tariff.dispersion == approx(usual, rel=0.1)
 
 
 def test_a_level_with_no_event_and_a_column_that_repeats_another_are_said_to_be():

@@ -125,6 +125,13 @@ def test_a_level_with_few_rows_gives_no_count_away():
     assert "1 level with under five rows is not shown" in visible_text(report.to_html())
 
 
+def test_a_leak_stays_out_even_where_nothing_else_helps():
+    frame = counts(rate=0.2).assign(claimed=lambda f: (f.y > 0) * 1)[["b", "claimed", "years", "y"]]
+    results = quick(frame, exposure="years", models=["poisson"], repeats=1).results
+    assert results.verdict.outcome == "no_gain"
+    assert {each.column for each in results.drivers.relativities} == {"b"}
+
+
 def test_predictions_are_a_rate_and_a_count_with_a_whole_range(report):
     new = counts(3_000, seed=1).drop(columns="rate")
     found = report.predict(new)

@@ -126,10 +126,16 @@ class Glm:
         return np.asarray(margins)
 
     def dispersion(self, exposure: Array | float = 1.0) -> float:
-        """Pearson's estimate of how many times more the rows vary than the family says."""
+        """Pearson's estimate of how many times more the rows vary than the family says.
+
+        Where most counts are zero, one event in a moment of exposure would decide it, so each row
+        is then weighted by its expected count.
+        """
         squares = (self.target - self.fitted) ** 2 * exposure / self.family.variance(self.fitted)
-        units = np.count_nonzero(self.weights)
-        average = np.average(squares, weights=self.weights / exposure)
+        units, weights = np.count_nonzero(self.weights), self.weights / exposure
+        if self.family is POISSON and 2 * np.count_nonzero(self.target) < len(self.target):
+            weights = self.weights * self.fitted
+        average = np.average(squares, weights=weights)
         return float(average * units / max(units - len(self.coefficients), 1))
 
 

@@ -57,7 +57,9 @@ def act(draft: Draft) -> Draft:
     if leaking >= {*sources.values()} or not all(map(draft.may_leave_out, leaking)):
         return suspecting
     roles = {**draft.roles, **dict.fromkeys(leaking, "leak")}
-    changed = replace(draft, actions=(*draft.actions, *leaks), with_leaks=suspecting)
+    # A count's relativities are worth having even where no model beats the baseline.
+    with_leaks = None if draft.dataset.task.fit == "counts" else suspecting
+    changed = replace(draft, actions=(*draft.actions, *leaks), with_leaks=with_leaks)
     return replace(changed, roles=roles).assembled()  # type: ignore[arg-type]
 
 

@@ -30,6 +30,8 @@ from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 _FAMILIES = {"logistic": BINOMIAL, "poisson": POISSON}
 # Of the rarer class, or with an event, for a fit to do without a penalty.
 _ROWS_PER_TERM = 5
+# With fewer groups or blocks, sandwich errors are too narrow.
+_FEWEST_CLUSTERS = 30
 # These leave the fit a maximum of the likelihood under an L2 penalty, so Wald's intervals hold.
 _PLAIN_LOGISTIC = {"C", "alpha", "max_iter", "tol", "solver", "penalty", "random_state"}
 # Up to this strength, the penalty moves no coefficient visibly.
@@ -79,8 +81,10 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
     if fit is not None:
         slopes = fit.coefficients[None, 1:]
         intercepts = fit.coefficients[0] - slopes @ centres
-        if plan.validation.is_independent:
-            margins = fit.margins(1.0 if dataset.exposure is None else dataset.exposure[rows])[1:]
+        clusters = plan.validation.clusters(rows)
+        if clusters is None or clusters.max() + 1 >= _FEWEST_CLUSTERS:
+            exposure = 1.0 if dataset.exposure is None else dataset.exposure[rows]
+            margins = fit.margins(exposure, clusters)[1:]
     shifts, scales = np.array([(name.shift, name.scale) for name in names]).T
     values = sign * slopes / scales
     intercepts = sign * intercepts - values @ shifts

@@ -149,13 +149,13 @@ class Tariff(Record):
 
     # Per unit of exposure, with every column at its reference level.
     base_rate: Score
-    # Pearson's: 1 for Poisson counts.
+    # A count's variance over its mean: 1 for Poisson counts.
     dispersion: float
     # The features that have no relativities.
     left_out: tuple[str, ...]
     # How many more levels there are, which rest on under five rows.
     unlisted: int = 0
-    # On the holdout, or else in cross-validation.
+    # On the holdout, or else in cross-validation. None where a level has a relativity of 0.
     d2: float | None
 
 

@@ -142,7 +142,7 @@ def tariff_of(plan: Plan, order: Sequence[str]) -> dict[str, Any]:
         base_rate=Score(value=value, low=low, high=high),
         dispersion=dispersion,
         left_out=tuple(c.name for c in dataset.features if c.name not in rated),
-        d2=_held_out_d2(plan, factors, fit),
+        d2=_held_out_d2(plan, factors, fit) if len(fit.rows) == len(train) else None,
     )
     return {"relativities": tuple(relativities), "tariff": tariff}
 

@@ -82,7 +82,9 @@ class RelativitiesView:
 
     def estimate(self, level: Relativity) -> numbers.Estimate:
         score = Score(value=level.value, low=level.low, high=level.high)
-        return numbers.estimate(score, lambda value: numbers.at_place(value, -3))
+        return numbers.estimate(
+            score, lambda value: numbers.at_place(value, -3 if value < 10 else 0)
+        )
 
 
 class DriversView:
