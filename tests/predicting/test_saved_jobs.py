@@ -134,8 +134,9 @@ def test_its_scores_are_those_of_its_predictions(tmp_path, target):
     assert "Nothing was fitted here" in visible_text(report.to_html())
 
 
-def test_a_series_is_tested_from_the_past_that_it_holds(tmp_path):
-    table = series(walks=False)
+@pytest.mark.parametrize("walks", [False, True])
+def test_a_series_is_tested_from_the_past_that_it_holds(tmp_path, walks):
+    table = series(walks)
     past, later = table[table["week"] < 40], table[table["week"] >= 40]
     path = quick(past, series="shop", time="week").save_model(tmp_path / "a.model")
     results, wide = (
@@ -169,6 +170,26 @@ def test_a_spec_watches_it_with_gates_and_a_history(model, tmp_path):
     assert not any(gate.passed for gate in results.gates)
     assert [column.name for column in results.stability.holdout.columns if column.moved] == ["a"]
     assert "does worse than when it was saved" in done.stderr
+
+
+def test_a_challenger_does_not_take_its_place_and_a_fall_leads_page_one(tmp_path):
+    path = quick(numbers(400)).save_model(tmp_path / "a.model")
+    later = numbers(400, seed=1).assign(y=lambda t: t["y"] + 1.5 * t["c"])
+    later["rival"] = later["y"] + 0.5 * numbers(400, seed=2)["a"]
+    report = mkreport.analyze(path, test=later, predictions=["rival"], gates=["rmse <= 1.2"])
+    assert [(gate.model, gate.passed) for gate in report.results.gates] == [("saved", False)]
+    assert "still beats guessing, but does worse than when" in visible_text(report.to_html())
+
+
+def test_a_printed_spec_makes_the_same_list(model, tmp_path):
+    printed = cli(model, "--predict", model.with_name("new.csv"), "--print-spec").stdout
+    (spec := tmp_path / "monthly.toml").write_text(printed)
+    assert cli(spec, "-o", tmp_path, "-f", "figures").exit_code == 0
+    written = (tmp_path / "monthly-predictions.csv").read_bytes()
+    assert written == model.with_name("shop-predictions.csv").read_bytes()
+    assert [p.name for p in (tmp_path / "monthly-predictions-figures").iterdir()] == [
+        "new-list.csv"
+    ]
 
 
 def test_a_model_that_fails_a_gate_replaces_no_saved_one(model, tmp_path):

@@ -79,7 +79,7 @@ class Document:
             self._rendered(whole, page, FULL)
             return {
                 self._gallery.file_name(name): self._gallery.svg(name, narrow=False)
-                for name in ("comparison", *page.charts)
+                for name in (*["comparison"] * (not whole.is_list_alone), *page.charts)
             }
 
     def figure_files(self) -> bytes:

@@ -29,7 +29,15 @@ def tables_of(results: Results) -> dict[str, list[Line]]:
     ranking, names, pruning = results.comparison.deciding, results.data.classes, results.pruning
     tree = pruning and branches(pruning, pruning.pruned, words, len(pruning.pruned))
     effects = drivers.effects if drivers else ()
+    new = {
+        "new-list": lines([results.prediction]),
+        "new-list-moved": lines(part(results.prediction, "moved")),
+    }
+    if results.is_list_alone:
+        return {name: _filled(found) for name, found in new.items() if found}
     tables = {
+        **new,
+        "since-saved": lines(part(results.saved, "scores")),
         "scores": [
             {"model": model, "stage": stage, "metric": metric, **dict(score)}
             for model, stages in results.scores.items()

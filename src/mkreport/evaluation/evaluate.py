@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, SAVED, Stage
+from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, SAVED, YARDSTICKS, Stage
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, listing, suggestion
 from mkreport.evaluation.candidates import Candidate, candidates_for, default_set
@@ -92,8 +92,9 @@ def compare_models(
     if use in BUILT_INS and use not in dataset.supplied and spec.fits_models:
         models = {**models, use: models.get(use, ModelSpec())}
     saved = spec.saved_model
-    if dataset.schema.lags and saved and saved.results.examined not in BASELINES:
-        use = SAVED  # its gates must not pass on a yardstick's scores
+    if saved and (dataset.schema.lags or dataset.supplied):
+        # Its gates must not pass on a rival's scores. A saved yardstick goes by its own name.
+        use = saved.results.examined if saved.results.examined in YARDSTICKS else SAVED
     candidates = candidates_for(models, dataset, setup_for(spec, dataset), folder, by_default)
     keys = [candidate.key for candidate in candidates]
     if use is not None and use not in keys:

@@ -6,7 +6,7 @@ from typing import Any
 
 from mkreport import model_file
 from mkreport.errors import MkreportError
-from mkreport.spec.schema import Spec
+from mkreport.spec.schema import PruningSpec, Spec
 from mkreport.text import label_of, match_key
 
 # Stored, unless they name a file, choose the features or say how to fit.
@@ -49,7 +49,7 @@ def saved_settings(path: Path) -> dict[str, Any]:
 
 def check_use_of_model(spec: Spec, stored: Mapping[str, Any]) -> None:
     """Refuse what only fitting could change, and what the tables that were named cannot give."""
-    refused = [table for table in ("models", "pruning") if table in spec.model_fields_set]
+    refused = ["models"] * bool(spec.models) + ["pruning"] * (spec.pruning != PruningSpec())
     for table, keys in _SETTLED.items():
         given = getattr(spec, table).model_dump(exclude_defaults=True)
         refused += [

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from mkreport.catalog import BASELINE, BUILT_INS, LAST_VALUE, Stage
+from mkreport.catalog import BASELINE, BUILT_INS, LAST_VALUE, SAVED, YARDSTICKS, Stage
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import change_between
 from mkreport.results.report import Results
@@ -68,10 +68,12 @@ def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> 
 def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
     if columns := [name for leak in results.plan.suspected for name in leak.columns]:
         return [SuspectedLeakage(evidence="plan", model=None, columns=tuple(columns), score=None)]
-    if not (results.data.features or "r2" in results.kind.metrics):
+    was_searched = results.data.features and not results.saved
+    if not (was_searched or "r2" in results.kind.metrics):
         return None
     scores = {m: r2 for m in results.ranked_models if (r2 := _near_perfect_r2(results, m))}
-    if not scores:
+    # Where repeating the past does as well, the series is merely smooth.
+    if not scores or not scores.keys().isdisjoint(YARDSTICKS):
         return []
     model = results.examined if results.examined in scores else next(iter(scores))
     importance = results.drivers.importance if results.drivers else None
@@ -97,7 +99,8 @@ def _near_perfect_r2(results: Results, model: str) -> float | None:
     r2 = results.score(model, "r2", results.comparison.stage)
     if r2 is None or r2.value < NEAR_PERFECT_R2:
         return None
-    built_in = BUILT_INS.get(results.models[model].kind)
+    kind = results.saved.kind if results.saved and model == SAVED else results.models[model].kind
+    built_in = BUILT_INS.get(kind)
     is_unsure = r2.low is not None and r2.low < SURELY_NEAR_PERFECT_R2
     return None if built_in and not built_in.linear and is_unsure else r2.value
 

@@ -26,6 +26,10 @@ class Saved(Record):
     # From the saving report's held-out scores to the test's, the ranking metric first.
     scores: tuple[ScoreChange, ...] = ()
 
+    @property
+    def has_fallen(self) -> bool:
+        return any(change.direction == "worse" for change in self.scores)
+
     def fall_in(self, metric: str) -> ScoreChange | None:
         return next((c for c in self.scores if (c.metric, c.direction) == (metric, "worse")), None)
 
