@@ -108,7 +108,11 @@ def row_names(typed: TypedTable, spec: DataSpec) -> Roles:
 
 def sampling_weights(column: Column | None, rows: int) -> Array:
     """Scaled to a mean of 1, so that their unit changes nothing."""
-    return np.broadcast_to(1.0, rows) if column is None else with_mean_one(column.values)
+    if column is None:
+        return np.broadcast_to(1.0, rows)
+    # Their last digits depend on the unit, and would settle a tie between two splits of a tree.
+    digits, exponents = np.frexp(with_mean_one(column.values))
+    return np.asarray(np.ldexp(digits.round(11), exponents))
 
 
 def with_weighted_summary(dataset: Dataset) -> Dataset:

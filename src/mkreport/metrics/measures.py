@@ -31,7 +31,7 @@ def medae(scored: Predictions, over: Resamples) -> Array:
     sizes, indexes = over.levels(np.abs(scored.errors))
     reached = over.histogram(indexes, len(sizes)).cumsum(axis=1)
     # Rounding in the weights must not decide whether a row ends exactly at the half.
-    low, high = (over.rows[:, None] / 2 * (1 + slack) for slack in (-1e-12, 1e-12))
+    low, high = (over.rows[:, None] / 2 * (1 + slack) for slack in (-1e-9, 1e-9))
     middle: Array = sizes[(reached >= low).argmax(axis=1)] + sizes[(reached > high).argmax(axis=1)]
     return middle / 2
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from mkreport.catalog import BASELINES
 from mkreport.dataset.dataset import Dataset
+from mkreport.dataset.exposure import as_counted
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.evaluation.candidates import Candidate
 from mkreport.evaluation.evaluate import Evaluation
@@ -28,6 +29,7 @@ from mkreport.reading.column import Column
 from mkreport.results.report import Results
 from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
+from mkreport.stats.summaries import drawn_by_weight
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,16 +77,26 @@ class Examined:
         training = FeatureRows.of_dataset(
             dataset, self.validation.learnable(np.arange(len(dataset.target)))
         )
+        sampling = (dataset.followed[2] if dataset.followed else as_counted(dataset)[1])[
+            training.rows
+        ]
         usual = {
-            c.name: Usual.of(replace(c, values=c.values[training.rows]), _follows_time(c, dataset))
+            c.name: Usual.of(
+                replace(c, values=c.values[training.rows]), _follows_time(c, dataset), sampling
+            )
             for c in dataset.features
         }
+        population = training
+        if np.ptp(sampling):
+            population = training.take(
+                drawn_by_weight(sampling, len(sampling), np.random.default_rng(0))
+            )
         with local_workers(1):
             model = copy(self.final) or self._refitted(training.rows)
             # Its own lists are no stand-ins for another.
             model.rule = rule = replace(dataset.rule, list_rows=None)
             try:
-                explainer = explainer_of(model, self.candidate.kind, training, usual)
+                explainer = explainer_of(model, self.candidate.kind, population, usual)
             except Exception:
                 if not model.user_supplied:
                     raise
