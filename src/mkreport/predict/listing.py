@@ -47,8 +47,9 @@ class Listing:
         )
 
     def record(self) -> Prediction:
-        doubtful = self.predicted.doubtful_rows
-        return Prediction(rows=len(self.table), doubtful=doubtful, **self._gain(), **self._drift())
+        drift, doubtful = self._drift(), self.predicted.doubtful_rows
+        gain = self._gain(is_steady=not drift["moved_drivers"])
+        return Prediction(rows=len(self.table), doubtful=doubtful, **gain, **drift)
 
     def files(self, verdict: Verdict, progress: Progress) -> dict[str, Iterator[bytes]]:
         """The parts of each file, by its kind of output. The terminal is told what they hold."""
@@ -82,12 +83,13 @@ class Listing:
             own = [typed(cells, span) for cells in table.columns]
             yield lines([*own, *rounded_columns(added, model.decimals).values()])
 
-    def _gain(self) -> dict[str, Any]:
+    def _gain(self, is_steady: bool) -> dict[str, Any]:
         model, flags = self.predicted.model, self.predicted.flags
         if flags is None or model.calibration is None:
             return {}
         chances = model.task.outputs(self.predicted.found)[:, model.task.positive]
-        flagged, hits = int(flags.sum()), model.calibration.hits(chances[flags])
+        flagged = int(flags.sum())
+        hits = model.calibration.hits(chances[flags], len(flags) if is_steady else None)
         claimed, tied = float(chances[flags].sum()), chances == chances[flags].min(initial=np.inf)
         is_corrected = self.predicted.ranks is not None and hits.value != claimed
         best_first, net = np.sort(chances)[::-1], None
