@@ -32,6 +32,7 @@ _STEPWISE = ("tree",)
 def compute(study: Study) -> dict[str, Any]:
     dataset, evaluation, examined = study.dataset, study.evaluation, study.examined
     score = _held_out_score(dataset, evaluation, examined)
+    stability: Stability | None
     if study.approved:
         stability = _of_saved(study.approved, dataset, score, study.earlier)
     else:
