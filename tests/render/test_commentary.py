@@ -1,5 +1,6 @@
 """The author's commentary, the sign-off and the brief, as a user asks for them."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from bs4 import BeautifulSoup
 import mkreport
 from mkreport.render.markup import commentary_html
 from tests.prose import without_drawings
+from tests.render.test_fitting import pages_of
 from tests.support import cli, numbers, quick
 
 SPEC = '''
@@ -97,3 +99,18 @@ def test_commentary_loads_nothing_and_its_html_stays_text(markdown, text):
     body = parsed(commentary_html(markdown)).body
     assert [tag.name for tag in body(True)] == ["p"]
     assert body.text.strip() == text
+
+
+@pytest.mark.parametrize("depth", [3, 12, 200])
+def test_text_in_and_after_a_deeply_nested_list_is_kept(depth):
+    nested = "\n".join(f"{'  ' * level}- item{level}." for level in range(depth))
+    text = parsed(commentary_html(f"{nested}\n\nAfterwards.")).get_text()
+    assert f"item{depth - 1}." in text and "Afterwards." in text
+
+
+@pytest.mark.slow
+def test_a_list_keeps_its_first_number_in_the_pdf():
+    style = {"sections": ["data"]}
+    report = quick(numbers(), repeats=1, style=style, commentary={"data": "5. Five\n6. Six"})
+    text = "".join(pages_of(report.to_pdf()))
+    assert re.findall(r"\b([156])\. ?(?:\n|Five|Six|$)", text) == ["5", "6"]
