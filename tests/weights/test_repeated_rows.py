@@ -133,7 +133,7 @@ POINT_ESTIMATES = {
     r"|classes/\d+/(precision|f1|recall/value)|curves/\d+/(roc_auc|average_precision)",
     "segments": r"\d+/groups/\d+/(loss\w*|scores/\w+/value|claim/(expected|observed)\w*)",
     "fairness": r"\d+/groups/\d+/[\w/]+/value",
-    "drivers": r"coefficients/intercepts/\d+|coefficients/terms/\d+/values/\d+",
+    "drivers": r"coefficients/terms/[01]/(column|standard_deviation|values/\d+)",
 }
 
 

@@ -127,6 +127,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         in_rates=lambda score: score and numbers.estimate(score, numbers.rate),
         thousands=numbers.weighted_count,
         total=numbers.total,
+        tally=numbers.tally,
         counted=_counted,
         exact=numbers.exact,
         listed=_listed,

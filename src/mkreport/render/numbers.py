@@ -99,11 +99,13 @@ def total(value: float, digits: int = 3) -> str:
 
 
 def weighted_count(value: float) -> str:
-    """Rows that are counted by their weights seldom make a whole number, which shows in a few."""
-    is_whole = abs(value - round(value)) < 1e-6
-    return (
-        count(value) if is_whole or abs(value) >= 99.95 else at_place(value, -1 - (abs(value) < 1))
-    )
+    """Rows that are counted by their weights make no whole number, which matters in a few."""
+    return tally(round(value, 1 + (abs(value) < 1))) if abs(value) < 10 else count(value)
+
+
+def tally(value: float) -> str:
+    """A count to calculate with: up to two decimals, where weights or ties give it any."""
+    return exact(round(value, 2))
 
 
 def percent(share: float, decimals: int = 0) -> str:

@@ -71,7 +71,7 @@ def _class_parts(results: Results) -> Parts | None:
         for row in worked.rows
     )
     losses = (numbers.at_place(totals[name], -3) if name in totals else "" for name in figures)
-    return Parts(lines, (numbers.count(totals["right"]), *losses))
+    return Parts(lines, (numbers.tally(totals["right"]), *losses))
 
 
 def _error_parts(results: Results) -> Parts | None:

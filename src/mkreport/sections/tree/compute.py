@@ -148,6 +148,9 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
                 heapq.heappush(waiting, (-tree.collapse_at[child], child))
     predictions, shares = fitted.output.values, fitted.output.probabilities
 
+    weights = tree.nodes.weighted_n_node_samples
+    is_weighted = not np.allclose(weights, tree.nodes.n_node_samples)
+
     def leaves_below(node: int) -> int:
         last = node
         while right[last] >= 0:
@@ -157,6 +160,7 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
     return tuple(
         Node(
             rows=int(tree.nodes.n_node_samples[node]),
+            share=weights[node] / weights[0] if is_weighted else None,
             leaves=leaves_below(node),
             prediction=fitted.task.value_of(predictions[node]),
             purity=None if shares is None else shares[node, predictions[node]],

@@ -22,6 +22,7 @@ from mkreport.render.figures.canvas import (
     text_width,
 )
 from mkreport.render.figures.plots import in_units
+from mkreport.sections.tree.record import Node
 from mkreport.sections.tree.rules import Branch, branches
 
 _MOST_ENDS_DRAWN = 20
@@ -63,14 +64,18 @@ class _Leaves:
             text if end.node.leaves == 1 else f"({numbers.count(end.node.leaves)} leaves)  {text}"
         )
 
+    def _share(self, node: Node) -> float:
+        return node.rows / self._root.node.rows if node.share is None else node.share
+
     def draw_heading(self, canvas: Canvas) -> None:
         has_units = self._subject.results.kind.predicts_in_units
         heading = in_units(self._subject, "Predicts") if has_units else "Predicts"
         canvas.text(self._edge, 6, shortened(heading, 120, SMALL), SMALL, ha="right", color=GREY)
-        canvas.text(self._share_edge, 6, "Rows", SMALL, ha="right", color=GREY)
+        shares = "Rows" if self._root.node.share is None else "Share"
+        canvas.text(self._share_edge, 6, shares, SMALL, ha="right", color=GREY)
 
     def draw(self, canvas: Canvas, end: Branch, start: float, y: float) -> None:
-        share, is_leaf = end.node.rows / self._root.node.rows, end.node.leaves == 1
+        share, is_leaf = self._share(end.node), end.node.leaves == 1
         text = self._outcome(end)
         stop = self._edge - text_width(text) * 1.06 - 4
         if stop > start:
@@ -79,9 +84,9 @@ class _Leaves:
         canvas.text(self._edge, y, text, ha="right", **style)
         shown = numbers.percent(share) if share >= 0.005 else "<1%"
         canvas.text(self._share_edge, y, shown, SMALL, ha="right", color=GREY)
-        largest = max(other.node.rows for other in self._root.ends)
+        largest = max(self._share(other.node) for other in self._root.ends)
         if self._bar:
-            length = max(self._bar * end.node.rows / largest, 0.5)
+            length = max(self._bar * share / largest, 0.5)
             canvas.box(self._share_edge + 4, y - 3.5, length, 7, self._colour)
 
 

@@ -41,6 +41,8 @@ class Node(Record):
     # For classes: the share of the node's rows that are in the predicted class.
     purity: float | None
     question: Question | None
+    # Its share of the training rows' weight; None where all weigh the same.
+    share: float | None = None
 
 
 class Pruning(Record):
