@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
 
 from mkreport import MkreportError
-from mkreport.catalog import LAST_VALUE
+from mkreport.catalog import YARDSTICKS
 from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.evaluation.fitting import fit_split
@@ -32,7 +32,7 @@ def test_the_default_splits_are_scikit_learns(frame, splitter):
 def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
     frame = frame.assign(a=frame.a.mask(frame.c > 1))
     task = read(frame).task
-    models = {key: key for key in task.estimators if key != LAST_VALUE}
+    models = {key: key for key in task.estimators if key not in YARDSTICKS}
     dataset, spec, plan = design(
         frame, models=models | ({"own": Ridge()} if task.name == "regression" else {})
     )

@@ -56,8 +56,7 @@ def _times(dataset: Dataset) -> dict[str, Array]:
     if dataset.time is not None:
         return {dataset.time.name: dataset.time.values}
     years = (c for c in dataset.own_features if c.levels is None and is_year(c.name))
-    ranked = {c.name: np.where(c.gaps, GAP, _ranks(c.values)) for c in years}
-    return time_lines(dataset) | ranked
+    return time_lines(dataset) or {c.name: np.where(c.gaps, GAP, _ranks(c.values)) for c in years}
 
 
 def _units(draft: Draft, time: str, ranks: Array) -> Iterator[str]:
