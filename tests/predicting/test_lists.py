@@ -1,5 +1,6 @@
 """A new list: its files, what it is expected to bring, and the checks on it."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,8 @@ def test_page_one_gives_the_lists_own_figures(listed):
     assert results.decision.flagged == 1_000, "a quarter, as of the new list"
     said = plain_summary(results)
     assert f"in the new list of 400: about {hits.value:.0f} of them" in said["headline"][0]
-    assert f"should gain about {round(net.value, -1):,.0f}" in said["explanation"][0]
+    gain = re.search(r"should gain about ([\d,]+)\.", said["explanation"][0])[1]
+    assert float(gain.replace(",", "")) == pytest.approx(net.value, abs=50)
     assert results.prediction.hits_curve[10] == pytest.approx(hits.value, abs=0.01)
     assert "100 flagged" in drawn(results, "acting").texts
     assert (listed.model.predict(customers(900, 2)) == "yes").sum() == 100

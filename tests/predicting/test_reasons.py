@@ -1,15 +1,19 @@
 """Reasons set a row against the average row, and are the same in a list of any length."""
 
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 
+from mkreport.build import Run, compute
 from tests.predicting.test_python import NEW, QUICK, pipeline
-from tests.support import numbers, quick
+from tests.support import job_of, numbers, quick
 
 
 def reasons_in(found):
@@ -127,3 +131,28 @@ def test_a_texts_reason_names_its_telling_words_and_does_not_quote_it(model, pos
     direction = "raises" if positive == "yes" else "lowers"
     assert re.fullmatch(rf"notes mentions “broken”.*, which {direction} .*", found.reason_1[0])
     assert "Ann" not in found.to_string()
+
+
+def test_a_cell_of_a_kind_that_training_never_had_is_no_reason():
+    frame = numbers().assign(a=lambda f: np.exp(f.a), y=lambda f: f.y + 5 * f.a)
+    new = pd.DataFrame({"a": [None, 9], "b": 2, "c": 0, "region": ["east", "north"]})
+    found = columns_named(quick(frame, **QUICK).predict(new))
+    assert found.to_numpy().tolist() == [["b", "", ""], ["a", "b", "region"]]
+
+
+class Strict(LinearRegression):
+    def predict(self, X):
+        if not np.allclose(X[:, 0], X[:, 1], atol=0.5):
+            raise ValueError("the two must agree")
+        return super().predict(X)
+
+
+def test_a_model_that_refuses_made_up_rows_still_predicts_and_says_why_it_has_no_reasons():
+    frame = numbers()[["a", "y"]].assign(twin=lambda f: f.a + numbers().c / 20)
+    model = make_pipeline(FunctionTransformer(np.asarray), Strict())
+    job, said = job_of(frame, models={"m": model}, **QUICK), []
+    fitted = compute(job, Run(jobs=1))[1].examined.fitted
+    found = fitted.predict(
+        fitted.schema.read_frame(frame), frame, SimpleNamespace(notice=said.append)
+    )
+    assert (found.reasons.columns == -1).all() and "the two must agree" in said[0]

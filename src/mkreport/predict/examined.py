@@ -97,10 +97,10 @@ class Examined:
             model.rule = rule = replace(dataset.rule, list_rows=None)
             try:
                 explainer = explainer_of(model, self.candidate.kind, population, usual)
-            except Exception:
+            except Exception as error:
                 if not model.user_supplied:
                     raise
-                explainer = Explainer()  # it may refuse combinations of values that never occur
+                explainer = Explainer(failure=cause_of(error))
         cost, benefit = self.spec.decision.cost, self.spec.decision.benefit
         return FittedModel(
             estimator=with_schema(model, dataset.schema, training),

@@ -98,9 +98,10 @@ class FittedModel:
         model, features = self.estimator.model_, self.estimator.features_of(new, frame)
         width = 0 if model.encoder_ is None else model.encoder_.width_
         parts = spans(len(new), max(width, len(new.table.columns), len(self.task.output_names)))
+        unknown = self._unknown(new, features)
         with local_workers(jobs if len(parts) > 1 else 1):
             found = self._predictions(features, parts)
-            reasons = self._reasons(features, found, parts, progress)
+            reasons = self._reasons(features, found, unknown, parts, progress)
         flat = [driver.name for driver in leading if driver.slope is not None]
         # A new unit of a series has no past, even for a model that is not told the unit.
         units = self.usual.keys() & (self.schema.lags.sources[:-1] if self.schema.lags else ())
@@ -112,8 +113,16 @@ class FittedModel:
         if new.exposure is not None:
             rows = np.flatnonzero(np.isnan(new.exposure))
             odd.append(OddRows(self.schema.exposure or "", "no_exposure", rows))
-        limits = self._limits(new, features, found.values)
+        limits = self._limits(new, features, unknown, found.values)
         return Predicted(self, new, features, parts, found, limits, reasons, odd)
+
+    def _unknown(self, new: NewRows, features: FeatureRows) -> Array:
+        """For each row and driver: whether training had too few such cells to learn from."""
+        unknown = np.zeros((len(new), len(self.explainer.drivers)), dtype=bool)
+        for place, name in enumerate(driver.name for driver in self.explainer.drivers):
+            is_rare = self.usual[name].distribution.missing < FEWEST_ROWS_TO_WIDEN
+            unknown[:, place] = (features[name].gaps & is_rare) | new.unseen.get(name, False)
+        return unknown
 
     def _predictions(self, features: FeatureRows, parts: list[slice]) -> Output:
         model = self.estimator.model_
@@ -127,19 +136,16 @@ class FittedModel:
         return Output(self.task.labelled(found, self.rule), found.probabilities)
 
     def _limits(
-        self, new: NewRows, features: FeatureRows, predicted: Array
+        self, new: NewRows, features: FeatureRows, unknown: Array, predicted: Array
     ) -> tuple[Array, Array] | None:
         """The ranges, widened for what no held-out row could show."""
         if self.intervals is None:
             return None
         variance, trend = np.zeros((2, len(new)))
-        for driver in self.explainer.drivers:
-            column, usual = features[driver.name], self.usual[driver.name]
-            is_rare = usual.distribution.missing < FEWEST_ROWS_TO_WIDEN
-            unknown = (column.gaps & is_rare) | new.unseen.get(driver.name, False)
-            variance += unknown * driver.strength**2
+        for driver, is_unknown in zip(self.explainer.drivers, unknown.T, strict=True):
+            variance += is_unknown * driver.strength**2
             if driver.slope is not None:
-                trend += driver.slope * usual.excess(column.values)
+                trend += driver.slope * self.usual[driver.name].excess(features[driver.name].values)
         deviation = np.sqrt(variance) * (predicted if self.explainer.in_logs else 1)
         if isinstance(self.intervals, CountRanges):
             rates = widened((predicted, predicted), predicted, deviation, trend, 0.0)
@@ -149,26 +155,31 @@ class FittedModel:
         return widened(limits, predicted, deviation, trend, self.intervals.floor)
 
     def _reasons(
-        self, features: FeatureRows, found: Output, parts: list[slice], progress: Progress
+        self,
+        features: FeatureRows,
+        found: Output,
+        unknown: Array,
+        parts: list[slice],
+        progress: Progress,
     ) -> Reasons:
         model, only_raising = self._quickest, self._is_claimed(found)
 
         def explain(span: slice) -> Reasons:
             own, part = features.take(span), found.take(np.arange(span.start, span.stop))
-            return self.explainer.reasons(model, own, part, only_raising[span], self.usual)
+            return self.explainer.reasons(
+                model, own, part, only_raising[span], unknown[span], self.usual
+            )
 
+        failure, none = self.explainer.failure, np.full((len(features), REASONS), -1)
         try:
-            reasons = list(each(explain, [(span,) for span in parts]))
+            columns, moves = map(np.vstack, zip(*each(explain, [(s,) for s in parts]), strict=True))
         except Exception as error:
             if not model.user_supplied:
                 raise
-            # A user's model may refuse combinations of values that never occur.
-            progress.notice(f"the model gives no reasons for its predictions ({cause_of(error)}).")
-            shape = (len(features), REASONS)
-            return Reasons(np.full(shape, -1), np.zeros(shape))
-        return Reasons(
-            np.vstack([r.columns for r in reasons]), np.vstack([r.moves for r in reasons])
-        )
+            failure, columns, moves = cause_of(error), none, none
+        if failure:
+            progress.notice(f"the model gives no reasons for its predictions ({failure}).")
+        return Reasons(columns, moves)
 
     def _is_claimed(self, found: Output) -> Array:
         """Whether each row is, or in some list could be, given the class that is explained."""

@@ -6,7 +6,7 @@ row has is never a reason, and the commonest of several can be.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -49,8 +49,7 @@ class Driver:
     slope: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Reasons:
+class Reasons(NamedTuple):
     """Each row's reasons, largest first: an index into the drivers (-1 for none), and its move."""
 
     columns: Array
@@ -70,6 +69,8 @@ class Explainer:
     least_move: float = 0.0
     # The log-linear model predicts no more than this, and a prediction held there has no reasons.
     cap: float = np.inf
+    # Why it has no drivers: a user's model may refuse combinations of values that never occur.
+    failure: str | None = None
 
     def stronger_than(self, share: float) -> list[Driver]:
         """The drivers with over that share of the strongest one's strength."""
@@ -83,15 +84,19 @@ class Explainer:
         features: FeatureRows,
         found: Output,
         only_raising: Array,
+        unknown: Array,
         usual: Mapping[str, Usual],
     ) -> Reasons:
-        """`found` is the model's output. Rows marked `only_raising` get no reason against it."""
-        wanted = np.ones((len(features), len(self.drivers)), dtype=bool)
+        """`found` is the model's output. Rows marked `only_raising` get no reason against it.
+
+        A cell that is `unknown` is no reason, since the model has learnt nothing of its kind.
+        """
+        wanted = ~unknown
         for place, driver in enumerate(self.drivers):
             column, known = features[driver.name], usual[driver.name]
             if column.levels is None:
                 is_near = np.abs(column.values - known.mean) < _NEAR_AVERAGE * known.spread
-                wanted[:, place] = ~is_near
+                wanted[:, place] &= ~is_near
         moves = self.moves(model, features, found, wanted)
         moves = np.pad(moves, [(0, 0), (0, max(REASONS - moves.shape[1], 0))])
         sizes = np.where(only_raising[:, None], moves, np.abs(moves))
