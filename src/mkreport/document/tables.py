@@ -52,6 +52,12 @@ def tables_of(results: Results) -> dict[str, list[Line]]:
         "decision": lines([results.decision]),
         "decision-curve": lines(part(results.decision, "curve")),
         "gains-by-tenth": [{"tenth": n, **line} for n, line in enumerate(lines(fit.gains), 1)],
+        "through-time": lines(part(results.series, "points")),
+        "risk-curves": [
+            {"group": number, "time": time, "risk": risk}
+            for number, group in enumerate(part(results.follow_up, "groups"), 1)
+            for time, risk in zip(part(results.follow_up, "times"), group.risks, strict=False)
+        ],
         "score-bands": lines(fit.bands),
         "confusion": [
             {"actual": actual, "predicted": predicted, "rows": rows}

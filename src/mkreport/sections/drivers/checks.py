@@ -13,7 +13,9 @@ def collinear_features(results: Results) -> list[CollinearFeatures] | None:
     if coefficients is None or len(coefficients.inflation) < 2:
         return None
     inflation = coefficients.inflation
-    columns = [name for name in inflation if inflation[name] >= COLLINEAR_INFLATION]
+    # The lagged columns of a series overlap by design.
+    lagged = {f.name for f in results.data.features if f.derived_from == results.data.target}
+    columns = [n for n in inflation if inflation[n] >= COLLINEAR_INFLATION and n not in lagged]
     if not columns:
         return []
     columns.sort(key=lambda name: -inflation[name])
