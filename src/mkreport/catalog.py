@@ -21,6 +21,7 @@ YARDSTICKS = (LAST_VALUE, LAST_SEASON)
 BASELINES = (BASELINE, *YARDSTICKS)
 # The key and the kind of a saved model that is being tested.
 SAVED = "saved"
+BLEND = "blend"
 # How numbers are scaled for a model, and what it is given for a category or a text.
 View = Literal["standard", "unit-norm", "none", "tree", "ensemble"]
 
@@ -79,8 +80,11 @@ _ENTRIES = (
     BuiltIn(
         "boosting", "Boosting", "boosting", "ensemble", budget=Budget(None, 400, most_classes=30)
     ),
-    BuiltIn("kernel", "Kernel model", "the kernel model", budget=Budget(4_000, 400, 20_000)),
+    BuiltIn(
+        "kernel", "Kernel model", "the kernel model", "ensemble", budget=Budget(4_000, 400, 20_000)
+    ),
     BuiltIn("forest", "Random forest", "the random forest", "ensemble", default=False),
+    BuiltIn(BLEND, "Blend", "the blend", "ensemble", budget=Budget(None, 400, 50_000, 30)),
 )
 
 BUILT_INS = {model.key: model for model in _ENTRIES}

@@ -76,19 +76,24 @@ def main():
     parser.add_argument("folder", type=Path, nargs="?")
     folder = parser.parse_args().folder
     generated = ((name, frame, {"target": "y"}) for name, frame in built_in_tables())
-    ratios = []
+    ratios, unseen = [], []
     print(f"{'Table':<22}{'Recommended':<13}{'Loss':>10}{'Reference':>11}{'Ratio':>7}{'Time':>9}")
     for name, source, options in tables_in(folder) if folder else generated:
         reference, start = options.pop("reference", None), time.perf_counter()
+        is_unseen = options.pop("unseen", False)
         results = mkreport.analyze(source, **options, split="random", repeats=1).results
         seconds, model = time.perf_counter() - start, results.comparison.recommended
         reference = reference or reference_loss(source, options, results.task)
         ratios.append(loss(results, model) / reference)
+        unseen += ratios[-1:] * is_unseen
         figures = f"{loss(results, model):>10.5g}{reference:>11.5g}{ratios[-1]:>7.2f}"
         print(f"{name:<22}{model:<13}{figures}{seconds:>7.1f} s", flush=True)
     if not ratios:
         sys.exit(f"{folder} holds no spec, and none of the tables in accuracy.toml.")
-    print(f"Geometric mean {statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.2f}")
+    for name, found in (("all", ratios), ("those on which no setting was chosen", unseen)):
+        if found:
+            mean = statistics.geometric_mean(found)
+            print(f"Of {name} ({len(found)}): geometric mean {mean:.3f}, worst {max(found):.3f}")
 
 
 if __name__ == "__main__":

@@ -21,6 +21,8 @@ from mkreport.text import match_key
 
 SIGNIFICANCE = 0.05
 GAIN_TO_KEEP = 0.95
+# Of the best model's error, or half as much of its root; but never less than that of its gain.
+MORE_ERROR, _LEAST_SLACK = 0.04, 0.005
 # A difference this small, beside the baseline's score, is rounding error.
 _NEGLIGIBLE = 1e-9
 # An unstable model's score varies this many times as much as the best one's, and could be worse by
@@ -99,8 +101,13 @@ def _ranking(
     if best == BASELINE or BASELINE in tied:
         recommended = BASELINE
     else:
-        allowed = losses[BASELINE] - GAIN_TO_KEEP * gain
-        recommended = next(k for k in losses if k == best or (k in tied and losses[k] <= allowed))
+        slack = dict.fromkeys(losses, _slack(metric, losses[best], gain))
+        # An earlier run's model comes first, and is not given up so readily.
+        slack[next(iter(losses))] = (1 - GAIN_TO_KEEP) * gain
+        sound = (
+            k for k in losses if k in (best, *tied) and losses[k] <= losses[best] + slack[k] + noise
+        )
+        recommended = next(sound)
     return Ranking(
         metric=metric.key,
         stage=stage,
@@ -110,6 +117,19 @@ def _ranking(
         shortfalls=differences,
         unstable=unstable,
     )
+
+
+def _slack(metric: Metric, least: float, gain: float) -> float:
+    """How far a tied model may trail the best, and still be preferred for being simpler.
+
+    Where the best removes most of the error, a small share of its gain is much of what is left.
+    """
+    slack = (1 - GAIN_TO_KEEP) * gain
+    if metric.key == "r2":
+        least += 1
+    elif not metric.averages_errors or metric.higher_is_better:
+        return slack
+    return min(slack, max(MORE_ERROR / (1 + metric.root) * least, _LEAST_SLACK * gain))
 
 
 def _by_share(

@@ -7,6 +7,7 @@ from pathlib import Path
 from mkreport.catalog import BASELINE, BASELINES, BUILT_INS, LAST_VALUE, SAVED, YARDSTICKS, Stage
 from mkreport.dataset.dataset import Dataset
 from mkreport.errors import MkreportError, listing, suggestion
+from mkreport.evaluation.blending import with_members
 from mkreport.evaluation.candidates import Candidate, candidates_for, default_set
 from mkreport.evaluation.comparison import (
     against_last_value,
@@ -109,6 +110,7 @@ def compare_models(
         check_encoded_size(dataset.features, len(dataset.target))
     with cluster(scheduler if spec.fits_models else None, dataset):
         fits = fit_all(plan, candidates, progress)
+    candidates = [with_members(c, fits[c.key], plan) for c in candidates]
 
     progress.stage("Scoring")
     if use is not None and (failure := fits[use].failure):

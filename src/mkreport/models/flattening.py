@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from mkreport.errors import MkreportError
 from mkreport.models.estimators.basis import BasisClassifier, BasisModel
+from mkreport.models.estimators.blend import Blend, RandomisedTrees
 from mkreport.models.estimators.ensembles import (
     BoostingClassifier,
     BoostingRegressor,
@@ -19,16 +20,11 @@ from mkreport.models.estimators.ensembles import (
 from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.estimators.poisson import PoissonGLM
 from mkreport.models.estimators.tree import PrunedTree, PrunedTreeClassifier
-from mkreport.models.forms import LEAF, Expanded, Form, Linear, Linked, PlainEstimator, Trees
+from mkreport.models.forms import LEAF, Expanded, Form, Linear, Linked, Mean, PlainEstimator, Trees
 from mkreport.stats.resamples import Array
 
 _BOOSTERS = (ensemble.HistGradientBoostingClassifier, ensemble.HistGradientBoostingRegressor)
-_FORESTS = (
-    ensemble.RandomForestClassifier,
-    ensemble.RandomForestRegressor,
-    ensemble.ExtraTreesClassifier,
-    ensemble.ExtraTreesRegressor,
-)
+_FORESTS = (ensemble.RandomForestClassifier, ensemble.RandomForestRegressor)
 
 
 def plain_estimator(fitted: Any, width: int) -> PlainEstimator:
@@ -45,6 +41,13 @@ def _form(fitted: Any, width: int) -> Form:
             return Linked(_form(fitted.estimator_, width), fitted.shift_, scale=fitted.scale_)
         case BoostingClassifier() | BoostingRegressor():
             return _form(fitted.estimator_, width)
+        case Blend():
+            return Mean(tuple(_form(part, width) for part in fitted.parts_.values()))
+        case RandomisedTrees():
+            trees = [_tree(each, each.value[:, :, 0]) for each in fitted.trees_]
+            limits = (0, 1) if fitted.has_classes else (-np.inf, np.inf)
+            summed = _joined(trees, trees[0].outputs)
+            return Linked(summed, fitted.shift_, "identity", fitted.scale_ / len(trees), *limits)
         case PrunedTree():
             return _pruned(fitted)
         case BasisModel():
@@ -63,8 +66,6 @@ def _linear(fitted: Any) -> Form:
     match fitted:
         case LogisticRegression():
             return replace(line, link="logit")
-        case PoissonGLM():
-            return replace(line, link="log", lowest=fitted.limits_[0], highest=fitted.limits_[1])
         case PoissonGLM():
             return replace(line, link="log", lowest=fitted.limits_[0], highest=fitted.limits_[1])
         case LogLinear():

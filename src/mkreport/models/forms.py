@@ -155,13 +155,16 @@ def stretched(X: Array, stretch: Array) -> Array:
 class Centres:
     """The kernel model's basis: a row's similarity to each centre."""
 
+    shift: Array
+    scale: Array
     stretch: Array
     centres: Array
     kernel: str
     gamma: float
 
     def terms(self, X: Array) -> Array:
-        distances = cdist(stretched(X, self.stretch), self.centres, DISTANCES[self.kernel])
+        points = stretched((X - self.shift) / self.scale, self.stretch)
+        distances = cdist(points, self.centres, DISTANCES[self.kernel])
         similarity: Array = np.exp(-self.gamma * distances)
         return similarity
 

@@ -60,16 +60,24 @@ class Training:
         """A fitted copy of a `TableModel`, within its budget, with `params` on its estimator."""
         if isinstance(model.estimator, PlainEstimator):
             return model  # it was saved
-        copy, budget = clone(model), model.budget or Budget()
+        copy, budget = self._screened(model), model.budget or Budget()
         if params:
             copy.estimator.set_params(**params)
-        if copy.encoder is not None and budget.screened_width:
-            copy.encoder.set_params(columns=self._leading(budget.screened_width))
         training = self._weighty
         if len(training.features) > (budget.sampled_rows or np.inf):
             # Sorted, to keep the order in time.
             training = training.take(np.sort(training._shuffled[: budget.sampled_rows]))
         return copy.fit_on(training)
+
+    def encoder_for(self, model: Any) -> Encoder | None:
+        """The fitted encoder that a model gets, if it is fitted on every row."""
+        return self._weighty.prepare(self._screened(model).encoder)[0]
+
+    def _screened(self, model: Any) -> Any:
+        copy = clone(model)
+        if copy.encoder is not None and model.budget and model.budget.screened_width:
+            copy.encoder.set_params(columns=self._leading(model.budget.screened_width))
+        return copy
 
     def inputs(self, encoder: Encoder | None) -> Any:
         """All these rows, as that fitted encoder gives any row."""

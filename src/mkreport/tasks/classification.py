@@ -44,6 +44,7 @@ class Classification(Task):
         "boosting": "ensembles:boosting_classifier",
         "kernel": "basis:kernel_classifier",
         "forest": "ensembles:forest_classifier",
+        "blend": "blend:classifier",
     }
     ranking_metrics = ("brier", "roc_auc", "balanced_accuracy")
     plain_metric = tree_metric = familiar_metric = "accuracy"

@@ -30,6 +30,7 @@ class Regression(Task):
         "boosting": "ensembles:boosting_regressor",
         "kernel": "basis:kernel_regressor",
         "forest": "ensembles:forest_regressor",
+        "blend": "blend:regressor",
     }
     metrics = (
         *("r2", "adjusted_r2", "explained_variance", "mse", "rmse", "mae", "medae"),

@@ -196,6 +196,11 @@ class _Kernel(BasisModel):
     def _learn(
         self, X: Array, targets: Array, validation: Validation, weights: Array | None
     ) -> RidgeFit:
+        # It shares the trees' matrix, so that the blend can use this fit.
+        is_indicator = np.all((X == 0) | (X == 1), axis=0)
+        shift = np.where(is_indicator, 0, X.mean(axis=0, dtype=float))
+        scale = np.where(is_indicator | (np.ptp(X, axis=0) == 0), 1, X.std(axis=0, dtype=float))
+        X = (X - shift) / scale
         stretch = np.sqrt(_relevance(X, targets, validation, weights) + _LEAST_RELEVANCE)
         points = stretched(X, stretch)
         count = int(self.n_components or np.clip(len(X) // 2, _FEWEST_LANDMARKS, _MOST_LANDMARKS))
@@ -213,18 +218,19 @@ class _Kernel(BasisModel):
             basis = solve_triangular(root, similarity.T, lower=True, check_finite=False).T
             tried.append((best_ridge(basis, targets, validation, weights), kind, gamma, root))
         fit, kind, gamma, root = min(tried, key=lambda attempt: attempt[0].error)
-        self.basis_ = Centres(stretch, centres, kind, gamma)
+        self.basis_ = Centres(shift, scale, stretch, centres, kind, gamma)
         self.tuned_ = {"kernel": kind, "gamma": gamma, "alpha": fit.penalty}
         return replace(fit, coef=solve_triangular(root.T, fit.coef))
 
 
 def _centres(points: Array, count: int) -> Array:
-    """For each of the first points, the mean of the few nearest to it, itself among them."""
+    """For each of the first points, a centre of the few nearest to it, in which it counts most."""
     # The squared distance, less what is the same along each line.
     apart = (points**2).sum(axis=1) - 2 * points[:count] @ points.T
     size = min(_ROWS_PER_CENTRE, len(points))
     nearest = np.sort(np.argpartition(apart, size - 1, axis=1)[:, :size], axis=1)
-    return np.unique(points[nearest].mean(axis=1), axis=0)
+    # With equal weights, points that are each other's neighbours would give one centre.
+    return np.unique((3 * points[nearest].mean(axis=1) + points[:count]) / 4, axis=0)
 
 
 class KernelRegressor(BasisRegressor, _Kernel):
