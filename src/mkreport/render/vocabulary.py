@@ -153,13 +153,13 @@ class Vocabulary:
             text = text.replace(",", "")
         return self.with_unit(text, self.unit(column) if unit else None)
 
-    def level(self, level: Level, column: str) -> str:
+    def level(self, level: Level, column: str, unit: bool = True) -> str:
         if level.kind != "range":
             names = {"gap": "missing", "other": "a rare value"}
             return names.get(level.kind) or displayed(level.label or "")
         if level.up_to is None:
-            return f"over {self.value_of(column, level.above or 0)}"
-        end = f"up to {self.value_of(column, level.up_to)}"
+            return f"over {self.value_of(column, level.above or 0, unit)}"
+        end = f"up to {self.value_of(column, level.up_to, unit)}"
         if level.above is None:
             return end
         return f"over {self.value_of(column, level.above, unit=False)}, {end}"

@@ -6,6 +6,7 @@ from mkreport.notices import what_was_done
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.data.record import RareClasses
+from mkreport.text import match_key
 
 _MOST_NOTICES = 20
 _MOST_NAMED = 5
@@ -16,7 +17,20 @@ class DataView:
         data = results.data
         indexes = {name: index for index, name in enumerate(data.columns)}
         features = sorted(data.features, key=lambda f: indexes[f.derived_from or f.name])
-        self.features = features
+        # A series' own section describes its past values.
+        self.features = features = [
+            feature
+            for feature in features
+            if not (results.series and feature.name.startswith(f"{data.target} ("))
+        ]
+        self.has_past_values = len(features) < len(data.features)
+        # The table's own name is given beside a label that differs from it.
+        self.renamed = {
+            feature.name
+            for feature in features
+            if match_key(words.column(feature.name)) != match_key(feature.name)
+            if not feature.derived_from and feature.name in data.labels
+        }
         # The places of the classes that have rows, largest first.
         present = (place for place, rows in enumerate(data.class_counts) if rows)
         self.classes = sorted(present, key=lambda place: -data.shares[place])

@@ -35,7 +35,7 @@ from mkreport.tasks.task import Output
 _SAMPLED_ROWS = 3_000
 _MOST_COLUMNS_TESTED = 100
 _MOST_EFFECTS = 6
-_MOST_GROUPS = 10
+_MOST_GROUPS = 12
 # Of the most important column's importance.
 _LEAST_IMPORTANCE = 0.02
 _PARTS = 5

@@ -78,7 +78,9 @@ class RelativitiesView:
         own, examined = drivers.tariff.d2, results.score(results.examined, "d2")
         self.scores = None
         if own is not None and examined:
-            self.scores = [numbers.percent(d2, 1) for d2 in (own, examined.value)]
+            self.scores = [
+                numbers.percent(d2, 1) if d2 > 0 else "none" for d2 in (own, examined.value)
+            ]
 
     def estimate(self, level: Relativity) -> numbers.Estimate:
         score = Score(value=level.value, low=level.low, high=level.high)

@@ -91,8 +91,8 @@ def _groups(effect: Effect, words: Vocabulary) -> tuple[tuple[str, str, str], ..
     place = min(numbers.magnitude(size) - 2, numbers.magnitude(spread or size) - 1)
     texts = [numbers.rate(v) if effect.outcome else numbers.at_place(v, place) for v in values]
     names = (
-        "all others" if group.level.kind == "other" else words.level(group.level, effect.column)
-        for group in groups
+        "all others" if g.level.kind == "other" else words.level(g.level, effect.column, unit=False)
+        for g in groups
     )
     return tuple(zip(names, texts[::2], texts[1::2], strict=True))
 

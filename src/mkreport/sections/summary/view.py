@@ -23,7 +23,7 @@ from mkreport.sections.outline import Placement, placement_of
 from mkreport.sections.summary.record import GateResult
 from mkreport.sections.summary.review import compared_for_stability
 from mkreport.sections.summary.view_key_figures import key_figures_of
-from mkreport.sections.summary.view_verdict import USERS_KINDS, Statement
+from mkreport.sections.summary.view_verdict import Statement
 
 _MOST_MODELS_DRAWN = 6
 _MAIN_DRIVERS = 3
@@ -67,7 +67,7 @@ def models_drawn(results: Results) -> list[str]:
     losses = {key: metric.loss(score.value) for key, score in scores.items() if score}
     ranked = sorted(losses, key=losses.__getitem__)
     baselines = [key for key in ranked if key == BASELINE or key not in results.ranked_models]
-    own = [key for key in ranked if results.models[key].kind in USERS_KINDS]
+    own = [key for key in ranked if results.models[key].kind != key]
     needed = {*baselines, *own, results.comparison.recommended, results.examined, standing.best}
     others = [key for key in ranked if key not in needed]
     drawn = {*needed, *others[: max(_MOST_MODELS_DRAWN - len(needed), 0)]}
@@ -215,6 +215,8 @@ class Summary:
         self.key_figures = key_figures_of(results, words)
         self.dots_explained = dots_explained(results)
         self.chart = chart_of(results, layout)
+        has_room = self.chart == "review" and layout.chart != "moved"
+        self.has_acting = self.chart == "acting" or (has_room and bool(results.fit.gains))
         self.review = Review(results) if results.judgements.review else None
         self.omits_models = len(results.scores) > len(models_drawn(results))
         self.drivers = drivers_of(results, words) if layout.has_drivers else None

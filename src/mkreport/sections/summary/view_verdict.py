@@ -17,7 +17,7 @@ from mkreport.sections.summary.ranking import (
 )
 from mkreport.sections.summary.record import Verdict
 
-USERS_KINDS = ("supplied", "estimator")
+_USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
 
 TestedOn = Literal["given", "holdout", "later", "new_groups", "unseen"]
@@ -170,9 +170,9 @@ def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
     if not is_simplest and verdict.model == best:
         return "score"
     if not is_simplest:
-        return "first_near" if results.models[best].kind in USERS_KINDS else "simplest_near"
-    if results.models[verdict.model].kind in USERS_KINDS:
+        return "first_near" if results.models[best].kind in _USERS_KINDS else "simplest_near"
+    if results.models[verdict.model].kind in _USERS_KINDS:
         return "listed_first"
-    if results.models[close[0]].kind in USERS_KINDS:
+    if results.models[close[0]].kind in _USERS_KINDS:
         return "built_in"
     return "simpler" if len(close) == 1 else "simplest"
