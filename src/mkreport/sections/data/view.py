@@ -37,7 +37,7 @@ class DataView:
         self.with_missing = sorted((f for f in features if f.missing), key=lambda f: -f.missing)
         # A model that came fitted prepares its columns in its own way.
         self.filled = {feature.kind for feature in self.with_missing if results.fitted_here}
-        derived = [feature.name for feature in features if feature.derived_from]
+        derived = [f.name for f in features if f.derived_from not in (None, data.target)]
         self.bounds = [name for name in derived if name.endswith(" (bound)")]
         self.cycles = [name for name in derived if name not in self.bounds]
         ordered = sorted(data.set_aside, key=lambda column: column.reason)
