@@ -32,15 +32,15 @@ DESIGNS = {
     "by a feature": lambda people: 100 ** ndtr(people.a),
     "by the outcome": lambda people: 100 ** (1 - ndtr(0.7 * people.noise + 0.7 * people.lot)),
 }
-# These are true of a sample whose few heavy rows decide the fit.
-TRUE_OF_WEIGHTS = ("concentrated_errors",)
+# These are true of a sample that tells only as much as 60 to 130 rows of equal weight.
+TRUE_OF_WEIGHTS = ("concentrated_errors", "few_rows", "overfitting", "no_better_than_baseline")
 
 
 def survey(generator, design, has_classes, rows=ROWS):
     """The population, and a sample of it with the weights in `w`."""
     a, b, c, lot, noise = generator.normal(size=(5, POPULATION))
     people = pd.DataFrame({"a": a, "b": b, "c": c, "lot": lot, "noise": noise})
-    people["y"] = a - 0.6 * b + 0.3 * c + noise
+    people["y"] = 20 + a - 0.6 * b + 0.3 * c + noise
     if has_classes:
         people["y"] = (ndtr(-noise) < expit(a - 0.6 * b + 0.3 * c - 1)) * 1
     people["w"], people["side"] = DESIGNS[design](people), generator.integers(2, size=POPULATION)
@@ -95,13 +95,21 @@ def truths_of(model, people, has_classes):
 def false_alarms(design, has_classes, trials):
     """Each sample but the first is also compared with the one before it."""
     fired, earlier = defaultdict(list), None
-    options = options_for(has_classes, segments=["side"], protected=["side"], repeats=1)
+    options = options_for(has_classes, segments=["side"], protected=["side"])
     for seed in range(trials):
         results = results_of(survey(np.random.default_rng(seed), design, has_classes)[1], options)
         for code, raised in outcomes(after(earlier, results) if earlier else results).items():
             fired[code].append(raised)
         earlier = results
     return {code: np.mean(found) for code, found in fired.items() if code not in TRUE_OF_WEIGHTS}
+
+
+def recommended_on_noise(generator, design):
+    sample = survey(generator, design, False)[1]
+    found = contest(
+        sample.assign(y=sample.y - sample[FEATURES] @ [1, -0.6, 0.3]), **options_for(False)
+    )
+    return found.comparison.recommended != "baseline"
 
 
 def range_holds(generator, design):
@@ -115,7 +123,7 @@ def _line(name, rates, is_met):
     shown = (
         f"{key} {rate:.1%}{'' if is_met(rate) else ' (missed)'}" for key, rate in rates.items()
     )
-    print(f"{name:36}{', '.join(shown) or 'none'}", flush=True)
+    print(f"{name:40}{', '.join(shown) or 'none'}", flush=True)
     return all(map(is_met, rates.values()))
 
 
@@ -137,6 +145,15 @@ def checks(trials):
             yield _line(f"false alarms, {design}, {kind}", raised, lambda r: r <= MOST_FALSE_ALARMS)
 
 
+def noise(trials):
+    seeds = range(trials // 4)
+    rates = {
+        d: np.mean([recommended_on_noise(np.random.default_rng(s), d) for s in seeds])
+        for d in DESIGNS
+    }
+    yield _line("a model recommended on noise", rates, lambda rate: rate <= MOST_FALSE_ALARMS)
+
+
 def ranges(trials):
     seeds = range(max(trials // 20, 1))
     rates = {d: np.mean([range_holds(np.random.default_rng(s), d) for s in seeds]) for d in DESIGNS}
@@ -144,7 +161,7 @@ def ranges(trials):
 
 
 def main():
-    parts = {part.__name__: part for part in (intervals, checks, ranges)}
+    parts = {part.__name__: part for part in (intervals, checks, noise, ranges)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--part", choices=parts, action="append", help="default: all")

@@ -36,6 +36,8 @@ FEW_VALUES_DISTANCE = 3.0
 def few_rows(results: Results) -> list[FewRows]:
     protocol, features = results.protocol, len(results.data.features)
     rows = protocol.training_rows if protocol.folds else protocol.test_rows
+    if results.data.weight:
+        rows = round(rows * (results.data.effective_rows or 0) / results.data.rows_used)
     if rows >= max(FEWEST_ROWS, FEWEST_ROWS_PER_FEATURE * features):
         return []
     return [FewRows(rows=rows, features=features, relative_to_features=rows >= FEWEST_ROWS)]
