@@ -4,7 +4,6 @@ Counts, and amounts with many zeros, are the task `count`. A few other whole num
 where their order helps, and else classes.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +13,8 @@ from scipy.stats import skew
 from mkreport.catalog import BUILT_INS
 from mkreport.dataset.dataset import Dataset
 from mkreport.plan.draft import Draft
+from mkreport.plan.pilot import standardised
 from mkreport.plan.validation import Validation
-from mkreport.reading.column import Column
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.schema import Spec
 from mkreport.stats.resamples import Array
@@ -24,7 +23,7 @@ from mkreport.tasks.regression import Regression
 from mkreport.text import match_key
 
 RANK = 0
-_MOST_ROWS, _MOST_COLUMNS, _MOST_LEVELS = 5_000, 200, 10
+_MOST_ROWS = 5_000
 _PENALTY, _FOLDS = 1.0, 5
 # The order must keep this share of the gain over guessing. Three classes often lie in their order
 # by chance, so then it must lose nothing.
@@ -95,7 +94,7 @@ def _falls_from_zero(values: Array) -> bool:
 def _order_helps(dataset: Dataset, rows: Array, values: Array, seed: int) -> bool:
     """Linear discriminant analysis, with the class means free, and with them along the numbers."""
     rows = np.random.default_rng(seed).permutation(rows)[:_MOST_ROWS]
-    matrix = _standardised(dataset.features, rows)
+    matrix = standardised(dataset.features, rows)
     numbers, classes = np.unique(values[rows], return_inverse=True)
     members = np.eye(len(numbers))[classes]
     losses = np.zeros((3, len(rows)))
@@ -122,17 +121,3 @@ def _posterior(
     offsets = np.log(shares) - np.einsum("ij,ji->i", means, slopes) / 2
     probabilities: Array = softmax(matrix[scored] @ slopes + offsets, axis=1)
     return probabilities
-
-
-def _standardised(features: Sequence[Column], rows: Array) -> Array:
-    parts = []
-    for column in features[:_MOST_COLUMNS]:
-        values = column.values[rows]
-        if column.levels is None:
-            parts.append(np.nan_to_num(values, nan=np.nanmedian(column.values))[:, None])
-        else:
-            levels, counts = np.unique(values, return_counts=True)
-            parts.append(values[:, None] == levels[np.argsort(-counts)[:_MOST_LEVELS]])
-    matrix = np.hstack(parts)[:, :_MOST_COLUMNS] * 1.0
-    scaled: Array = (matrix - matrix.mean(axis=0)) / matrix.std(axis=0).clip(min=1e-300)
-    return scaled.clip(-5, 5)

@@ -23,6 +23,7 @@ from mkreport.sections.stability.drift import columns_of, distribution_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.stats.significance import roughness
 from mkreport.stats.summaries import histogram_of, mean, quantiles, standard_deviation
 
 _SCREENED_ROWS = 20_000
@@ -173,17 +174,9 @@ def _repeated_id(column: Column, outcomes: Array) -> RepeatedId | None:
     is_measure = column.levels is None and not _GROUP_NAME.search(column.name)
     if is_measure and (
         groups < _FEWEST_NUMBERED_GROUPS
-        or _roughness(means, within / sizes) < _UNEXPLAINED_BY_ORDER * shared
+        or roughness(means, within / sizes) < _UNEXPLAINED_BY_ORDER * shared
     ):
         return None
     return RepeatedId(
         column=column.name, distinct=len(column.values) - spare, likeness=shared / (shared + within)
     )
-
-
-def _roughness(means: Array, noise: Array) -> float:
-    """The variance of means in order about the line through their neighbours, less their noise."""
-    squares = (np.diff(means, 2, axis=0) ** 2).sum(axis=1)
-    chance = noise[:-2] + 4 * noise[1:-1] + noise[2:]
-    weights = 1 / (chance + squares.mean()) ** 2 if squares.any() else None
-    return float(np.average(squares - chance, weights=weights)) / 6

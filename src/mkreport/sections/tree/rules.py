@@ -104,7 +104,7 @@ def _condition(
     column: str, allowed: _Allowed, pruning: Pruning, words: Vocabulary, brief: bool = False
 ) -> Condition:
     if allowed.examples is not None:
-        like = joined([words.level(level, column) for level in allowed.examples], "or")
+        like = joined([f"“{words.level(level, column)}”" for level in allowed.examples], "or")
         if any(level.kind == "word" for level in allowed.examples):
             return Condition(words.column(column), f"has words such as {like}")
         return Condition(words.column(column), f"is like {like}" if like else "is of another kind")
