@@ -92,7 +92,9 @@ def test_weighted_coefficients_have_hc3_errors_and_no_penalty(model):
 def test_grouped_rows_get_cluster_robust_errors_if_the_groups_are_many():
     frame, groups = numbers(600), np.arange(600) // 10
     frame = frame.assign(
-        g=groups, a=frame.a[groups].to_numpy(), y=frame.y + 2 * frame.c[groups].to_numpy()
+        g=groups,
+        a=frame.a[groups].to_numpy(),
+        y=frame.y - 2 * frame.a + (2 * frame.a + frame.c)[groups].to_numpy(),
     )
     terms = quick(
         frame, group="g", features=["a", "b"], repeats=1
