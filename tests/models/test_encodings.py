@@ -121,7 +121,7 @@ def test_a_text_alone_gives_a_report_that_names_words_and_quotes_no_row():
     assert [feature.kind for feature in results.data.features] == ["text"]
     assert results.score("logistic", "roc_auc").value > 0.93
     assert "has the word “broken”" in text
-    assert "has words such as “broken”" in text
+    assert "has more words like “broken”" in text
     assert not any(review in results.model_dump_json() for review in frame.review)
     new = pd.DataFrame({"review": ["quite broken", "so lovely", None, "☃"]})
     assert report.predict(new)["predicted"].tolist()[:2] == ["yes", "no"]

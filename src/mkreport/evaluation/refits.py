@@ -70,10 +70,12 @@ def without_leading_column(evaluation: Evaluation, results: Results) -> WithoutC
         return None
     lesser = replace(plan, dataset=replace(plan.dataset, features=others))
     found = _held_out(lesser, [evaluation.candidates[model]]).get(model)
-    if found is None or metric.loss(metric.value(found)) - metric.loss(own.value) <= gain / 2:
-        return None
+    # By the figure that is quoted, so that a reader can check it.
     shown = _familiar_metric(results)
-    if not np.isfinite(value := shown.value(found)):
+    own, guessed = (results.score(key, shown.key) for key in (model, BASELINE))
+    if found is None or own is None or guessed is None:
+        return None
+    if not -np.inf < (value := shown.value(found)) < (own.value + guessed.value) / 2:
         return None
     return WithoutColumn(model=model, metric=shown.key, value=value, column=leader.column)
 

@@ -40,6 +40,8 @@ class DataView:
         derived = [f.name for f in features if f.derived_from not in (None, data.target)]
         self.bounds = [name for name in derived if name.endswith(" (bound)")]
         self.cycles = [name for name in derived if name not in self.bounds]
+        self.has_ages = any(name.endswith(" (age)") for name in derived)
+        self.texts = [feature.name for feature in features if feature.kind == "text"]
         ordered = sorted(data.set_aside, key=lambda column: column.reason)
         self.set_aside = {
             reason: [words.column(column.name) for column in columns]

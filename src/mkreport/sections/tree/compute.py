@@ -182,7 +182,7 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
         level = coding.levels[coding.first + offset]
         return Question(column=name, level=level, left=left, right=right)
     if isinstance(coding, ScoreCoding):
-        examples = _examples(fitted, node, name)
+        examples = _examples(fitted, node, coding, offset)
         return Question(column=name, examples=examples, left=left, right=right)
     if offset:
         return Question(column=name, level=Level(kind="gap"), left=left, right=right)
@@ -196,21 +196,20 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
     return Question(column=name, threshold=threshold, gaps=gaps, left=left, right=right)
 
 
-def _examples(fitted: _Grown, node: int, name: str) -> tuple[tuple[Level, ...], tuple[Level, ...]]:
-    inside, nodes = fitted.rows_in(node), fitted.estimator.tree_.nodes
-    column = fitted.training.take(inside)[name]
-    goes_right = np.isin(inside, fitted.rows_in(nodes.children_right[node]))
+def _examples(
+    fitted: _Grown, node: int, coding: ScoreCoding, offset: int
+) -> tuple[tuple[Level, ...], tuple[Level, ...]]:
+    if (column := fitted.training[coding.name]).is_text:
+        words = [*telling_terms(column, coding.encode(column)[:, offset], 2 * _EXAMPLES)]
+        return (), tuple(Level(kind="word", label=word) for word in words[:_EXAMPLES])
 
-    def of_side(members: Array) -> tuple[Level, ...]:
-        if column.is_text:
-            words = telling_terms(column, members * 1.0, 2 * _EXAMPLES) if members.any() else {}
-            own = [word for word, rows in words.items() if members[rows].mean() > members.mean()]
-            return tuple(Level(kind="word", label=word) for word in own[:_EXAMPLES])
-        codes, counts = np.unique(column.values[members], return_counts=True)
+    def commonest(child: int) -> tuple[Level, ...]:
+        codes, counts = np.unique(column.values[fitted.rows_in(child)], return_counts=True)
         common = np.argsort(-counts, kind="stable")[:_EXAMPLES]
         return tuple(map(column.level, codes[common].tolist()))
 
-    return of_side(~goes_right), of_side(goes_right)
+    nodes = fitted.estimator.tree_.nodes
+    return commonest(nodes.children_left[node]), commonest(nodes.children_right[node])
 
 
 def _shortest_equivalent(coding: NumberCoding, cut: float, column: Column) -> float:

@@ -19,7 +19,7 @@ class Question(Record):
     """Rows go left when at most `threshold`, or when not in `level`.
 
     A text, or a category of many levels, is divided by its learnt score. `examples` then has the
-    most telling words, or the commonest levels, of the rows that go left and right.
+    commonest levels that go left and right or, on the right alone, the words that raise the score.
     """
 
     column: str

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from mkreport.record import Level
 from mkreport.render import numbers
@@ -22,6 +23,8 @@ class _Allowed:
     only_missing: bool = False
     # Of the rows that the latest question about a score sent this way.
     examples: tuple[Level, ...] | None = None
+    # For a text: how many of those words there are.
+    amount: Literal["fewer", "some", "more"] | None = None
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,12 @@ def branches(pruning: Pruning, nodes: Sequence[Node], words: Vocabulary, most_en
 
 
 def _narrowed(allowed: _Allowed, question: Question, is_left: bool) -> _Allowed:
+    if question.examples and any(level.kind == "word" for level in question.examples[1]):
+        amount: Literal["fewer", "more"] = "fewer" if is_left else "more"
+        is_between = (
+            allowed.amount not in (None, amount) and allowed.examples == question.examples[1]
+        )
+        return _Allowed(examples=question.examples[1], amount="some" if is_between else amount)
     if question.examples:
         return _Allowed(examples=question.examples[not is_left])
     if allowed.levels is not None:
@@ -105,8 +114,8 @@ def _condition(
 ) -> Condition:
     if allowed.examples is not None:
         like = joined([f"“{words.level(level, column)}”" for level in allowed.examples], "or")
-        if any(level.kind == "word" for level in allowed.examples):
-            return Condition(words.column(column), f"has words such as {like}")
+        if allowed.amount:
+            return Condition(words.column(column), f"has {allowed.amount} words like {like}")
         return Condition(words.column(column), f"is like {like}" if like else "is of another kind")
     if allowed.levels is not None:
         ruled_out = [level for level in pruning.levels[column] if level not in allowed.levels]
