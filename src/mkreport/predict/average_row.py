@@ -86,7 +86,7 @@ def explainer_of(
 def _leading(sizes: Array, least_move: float) -> list[int]:
     """The dozen columns that move the sample's rows most, of those that are ever a reason."""
     third = np.sort(sizes, axis=1)[:, -REASONS:][:, :1]
-    is_ever_reason = ((sizes >= third) & (sizes > least_move)).any(axis=0)
+    is_ever_reason = ((sizes >= third) & (sizes > least_move)).sum(axis=0) > 0
     order = np.argsort(-(sizes**2).sum(axis=0), kind="stable")
     return sorted(order[is_ever_reason[order]][:_MOST_LEADING].tolist())
 

@@ -145,7 +145,7 @@ class HeldOut:
     def _limits(self, predicted: Array, exposure: Array, rows: Array) -> tuple[Array, Array] | None:
         if isinstance(intervals := self.intervals, CountRanges):
             return intervals.between(predicted * exposure, predicted * exposure)
-        return intervals and intervals.around(predicted, self._features(rows))
+        return intervals.around(predicted, self._features(rows)) if intervals else None
 
     def _features(self, rows: Array) -> FeatureRows:
         return FeatureRows.of_dataset(self.dataset, rows)

@@ -159,9 +159,8 @@ def with_gains(
         return fit
     order = rule.ranked(scored.ranks_for(positive))
     sizes, weights = np.arange(_CURVE_STEPS + 1) * len(order) // _CURVE_STEPS, scored.weights[order]
-    found = np.interp(
-        sizes, *(np.append(0, w.cumsum()) for w in (weights, weights * members[order]))
-    )
+    taken, hits = (np.append(0, w.cumsum()) for w in (weights, weights * members[order]))
+    found = np.interp(sizes, taken, hits)
     rows, positives = (np.diff(totals[:: _CURVE_STEPS // _DECILES]) for totals in (sizes, found))
     deciles = tuple(
         Decile(rows=int(size), positives=hits, lift=hits / size / scored.mean(members))
