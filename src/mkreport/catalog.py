@@ -49,6 +49,8 @@ class BuiltIn:
     default: bool = True
     # It needs a positive target, and is a default only where that is skewed too.
     logs_target: bool = False
+    # Its coefficients are of the prediction's logarithm.
+    log_link: bool = False
     budget: Budget = Budget()
 
 
@@ -65,6 +67,7 @@ _ENTRIES = (
         "Poisson regression",
         "Poisson regression",
         linear=True,
+        log_link=True,
         budget=Budget(screened_width=400),
     ),
     BuiltIn(
@@ -73,6 +76,7 @@ _ENTRIES = (
         "the log-linear model",
         linear=True,
         logs_target=True,
+        log_link=True,
         budget=Budget(screened_width=400),
     ),
     BuiltIn("tree", "Pruned tree", "the pruned tree", "tree", budget=Budget(10_000, 400)),

@@ -199,7 +199,7 @@ RATINGS = NUMBERS.assign(y=np.searchsorted([18, 19.5, 21, 23], NUMBERS.y) + 1)
     ("frame", "options", "task"),
     [
         (RATINGS, {}, "regression"),
-        (NUMBERS.assign(y=np.random.default_rng(0).poisson(0.6, 300)), {}, "regression"),
+        (NUMBERS.assign(y=np.random.default_rng(0).poisson(0.6, 300)), {}, "count"),
         (RATINGS.assign(y=RATINGS.y.map({1: 3, 2: 1, 3: 5, 4: 2, 5: 4})), {}, "classification"),
         (RATINGS.assign(y=1 + AGES % 4), {}, "classification"),
         (load_iris(as_frame=True).frame, {"target": "target"}, "classification"),

@@ -65,7 +65,7 @@ def _ranking(
     noise = _NEGLIGIBLE * abs(losses[BASELINE])
     best = next(key for key in losses if losses[key] <= min(losses.values()) + noise)
     # With rare events, five folds alone miss half of the gains that the rows show plainly.
-    is_count = assessed[best].scored[0].task.fit == "counts"
+    is_count = assessed[best].scored[0].task.counts_events
     differences = {
         key: _difference(
             assessed[key],

@@ -71,7 +71,7 @@ class Metric:
             return None if predictions.has_labels else "no_cut_off"
         if self.needs == "predictors":
             return "in_sample_linear_only" if predictions.predictors is None else None
-        if not predictions.task.classes:
+        if predictions.task.counts_events:
             return None  # an expected count does for a probability
         if not predictions.has_ranking:
             return "no_probabilities"

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.metrics.measures import ranked_classes, ranking, roc_auc
-from mkreport.stats.glm import above_zero
 from mkreport.stats.resamples import Array, Resamples, ratio
 from mkreport.tasks.task import Predictions
 
@@ -18,34 +17,24 @@ _NEAR_CERTAIN = 0.01
 _KOLMOGOROV = 2 * 1.3581
 
 
-def _outcomes(scored: Predictions) -> tuple[Array, Array]:
-    """What happened, and what was expected: a class and its probability, or two rates."""
-    if scored.task.classes:
-        return scored.is_positive, scored.own_scores
-    return scored.actual, above_zero(scored.predicted, scored.actual)
-
-
 def observed_expected(scored: Predictions, over: Resamples) -> Array:
-    happened, probabilities = _outcomes(scored)
+    happened, probabilities = scored.task.outcomes(scored)
     return ratio(over.total(happened), over.total(probabilities))
 
 
 def observed_and_expected(scored: Predictions) -> dict[str, float]:
-    observed, expected = (scored.weighted_exposure @ side for side in _outcomes(scored))
+    observed, expected = (
+        float(scored.weighted_exposure @ side) for side in scored.task.outcomes(scored)
+    )
     return {"observed": observed, "expected": expected}
 
 
 def observed_expected_interval(scored: Predictions) -> tuple[float, float]:
-    """The score interval: it holds 1 when |Σ(y − p)| / √Σp(1 − p) is under 1.96.
-
-    For counts, the squared errors stand in for p(1 − p), which allows for their dispersion.
-    """
-    happened, probabilities = _outcomes(scored)
+    """The score interval: it holds 1 when |Σ(y − p)| / √ΣVar(y) is under 1.96."""
+    happened, probabilities = scored.task.outcomes(scored)
     expected = scored.total(probabilities)
     value = scored.total(happened) / expected
-    variances = probabilities * (1 - probabilities)
-    if not scored.task.classes:
-        variances = (happened - (value or 1) * probabilities) ** 2 / (value or 1)
+    variances = scored.task.outcome_variances(scored)
     weight = _Z**2 * scored.total(scored.weights * variances) / expected**2
     margin = np.sqrt(value * weight + weight**2 / 4)
     return float(value + weight / 2 - margin), float(value + weight / 2 + margin)
@@ -61,7 +50,7 @@ class _Line:
 
 def calibration_slope(scored: Predictions, over: Resamples) -> Array:
     # Exact when pooled, and linearised around that: a fold may hold too few events for its own.
-    line = _logistic_line(*_outcomes(scored), scored.weights)
+    line = _logistic_line(*scored.task.outcomes(scored), scored.weights)
     if line is None:
         return np.full(len(over.counts), np.nan)
     return line.slope + over.mean(line.influence)
@@ -69,7 +58,7 @@ def calibration_slope(scored: Predictions, over: Resamples) -> Array:
 
 def calibration_slope_interval(scored: Predictions) -> tuple[float, float]:
     """Wald's interval."""
-    line = _logistic_line(*_outcomes(scored), scored.weights)
+    line = _logistic_line(*scored.task.outcomes(scored), scored.weights)
     assert line is not None
     return line.slope - _Z * line.standard_error, line.slope + _Z * line.standard_error
 

@@ -44,7 +44,7 @@ def explainer_of(
     explainer = Explainer(
         weights=weights,
         cap=float(np.exp(model.estimator_.highest_)) if is_log_linear else np.inf,
-        in_logs=weights is not None and (BUILT_INS[kind].logs_target or kind == "poisson"),
+        in_logs=weights is not None and BUILT_INS[kind].log_link,
         # Log odds still move where a probability is near 1, but a tree's 0 has none.
         in_log_odds=found.probabilities is not None and bool(found.probabilities.min() > 0),
     )

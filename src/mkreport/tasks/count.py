@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from mkreport.errors import MkreportError
-from mkreport.stats.glm import poisson_deviances
+from mkreport.stats.glm import above_zero, poisson_deviances
 from mkreport.stats.resamples import Array
 from mkreport.stats.summaries import mean
 from mkreport.tasks.regression import Regression
@@ -34,6 +34,7 @@ class Count(Regression):
     group_measures_shown = ("mean_error",)
     pruning_metric = "poisson_deviance"
     lowest = 0.0
+    counts_events = has_relativities = True
 
     @classmethod
     def read(cls, target: TargetColumn, positive: str | None) -> tuple[Self, Array]:
@@ -54,6 +55,15 @@ class Count(Regression):
 
     def row_losses(self, predictions: Predictions) -> Array:
         return poisson_deviances(predictions.actual, predictions.predicted)
+
+    def outcomes(self, predictions: Predictions) -> tuple[Array, Array]:
+        return predictions.actual, above_zero(predictions.predicted, predictions.actual)
+
+    def outcome_variances(self, predictions: Predictions) -> Array:
+        """From the squared errors, which allows for overdispersion, once the level is put right."""
+        actual, expected = self.outcomes(predictions)
+        level = predictions.total(actual) / predictions.total(expected) or 1.0
+        return np.asarray((actual - level * expected) ** 2 / level)
 
     def worked(self, predictions: Predictions) -> tuple[dict[str, Array], dict[str, float]]:
         actual, errors, exposure = predictions.actual, predictions.errors, predictions.exposure

@@ -1,6 +1,6 @@
 """A target that is a number."""
 
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -32,18 +32,18 @@ class Regression(Task):
         "forest": "ensembles:forest_regressor",
         "blend": "blend:regressor",
     }
-    metrics = (
+    metrics: ClassVar[tuple[str, ...]] = (
         *("r2", "adjusted_r2", "explained_variance", "mse", "rmse", "mae", "medae"),
         *("mape", "mape_centered", "within_10pct"),
     )
-    ranking_metrics = ("rmse",)
+    ranking_metrics: ClassVar[tuple[str, ...]] = ("rmse",)
     plain_metric, tree_metric, familiar_metric = "mae", "mse", "r2"
     checks = frozenset({"concentrated_errors", "systematic_bias", "growing_errors"})
-    fit = "residuals"
+    fit: ClassVar[Literal["residuals", "counts"]] = "residuals"
     supplied = ("numbers",)
     is_ordered = True
     key_figures: ClassVar[tuple[str, ...]] = ("mae", "error_bound", "r2")
-    group_measures_shown = ("mean_error", "mae")
+    group_measures_shown: ClassVar[tuple[str, ...]] = ("mean_error", "mae")
     pruning_metric = "mse"
     predicts_in_units = True
     has_prediction_intervals = True

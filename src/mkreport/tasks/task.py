@@ -241,6 +241,9 @@ class Task(ABC):
     is_macro_averaged: ClassVar[bool] = False
     # A squared error that is summed over the outputs is multiplied by this.
     loss_scale: ClassVar[float] = 1.0
+    # Whether a value is a total of events over an exposure, so that its variance follows its mean.
+    counts_events: ClassVar[bool] = False
+    has_relativities: ClassVar[bool] = False
     # No prediction is below this.
     lowest: ClassVar[float] = -np.inf
     # Whether a prediction comes with a prediction interval.
@@ -368,6 +371,14 @@ class Task(ABC):
     @abstractmethod
     def worked_rows(self, predictions: Predictions, count: int) -> Array:
         """The rows that it shows."""
+
+    def outcomes(self, predictions: Predictions) -> tuple[Array, Array]:
+        """What happened in each row, and what was expected of it."""
+        return predictions.is_positive, predictions.own_scores
+
+    def outcome_variances(self, predictions: Predictions) -> Array:
+        """Those of the outcomes, if the predictions are right."""
+        return np.asarray(predictions.own_scores * (1 - predictions.own_scores))
 
     def strata(self, target: Array) -> Array | None:
         """What every split should hold in the same shares."""

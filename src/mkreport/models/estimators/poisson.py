@@ -67,7 +67,7 @@ def _limits(logs: Array) -> tuple[float, float]:
 
 def _fitted(X: Array, y: Array, weights: Array, alpha: float) -> Array | None:
     fit = fit_glm(POISSON, X, y, weights, alpha * float(weights @ y))
-    return fit and fit.coefficients
+    return fit.coefficients if fit else None
 
 
 def _best_alpha(X: Array, y: Array, weights: Array, validation: Validation) -> float:

@@ -58,7 +58,7 @@ def act(draft: Draft) -> Draft:
         return suspecting
     roles = {**draft.roles, **dict.fromkeys(leaking, "leak")}
     # A count's relativities are worth having even where no model beats the baseline.
-    with_leaks = None if draft.dataset.task.fit == "counts" else suspecting
+    with_leaks = None if draft.dataset.task.has_relativities else suspecting
     changed = replace(draft, actions=(*draft.actions, *leaks), with_leaks=with_leaks)
     return replace(changed, roles=roles).assembled()  # type: ignore[arg-type]
 

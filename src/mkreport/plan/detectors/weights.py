@@ -111,13 +111,13 @@ def _weights(draft: Draft) -> Iterator[str]:
 
 def _exposures(draft: Draft) -> Iterator[str]:
     spec, target = draft.spec, draft.dataset.target
-    if draft.dataset.task.name == "count":
+    if draft.dataset.task.counts_events:
         patterns = [_EXPOSURE, _MAYBE_EXPOSURE]
     else:
         is_open = not (
             spec.data.task or spec.models or spec.evaluation.metric or spec.gates.require
         )
-        are_counts = not draft.dataset.task.classes and target.min() >= 0 and not np.any(target % 1)
+        are_counts = draft.dataset.task.is_ordered and target.min() >= 0 and not np.any(target % 1)
         patterns = [_EXPOSURE] if is_open and are_counts else []
     return (name for name, values in _named(draft, *patterns) if np.mean(values > 0) >= _MOSTLY)
 

@@ -115,7 +115,7 @@ def coefficients_of(candidate: Candidate, model: TableModel, plan: Plan) -> Coef
         unlisted=int(unlisted.sum()),
         # With few rows for each term, chance alone makes every column look determined.
         inflation=inflation_of(gram, indexes) if 2 * len(names) < len(rows) else {},
-        logs_target=BUILT_INS[candidate.kind].logs_target or candidate.kind == "poisson",
+        logs_target=BUILT_INS[candidate.kind].log_link,
         penalised=has_penalty and not is_refitted,
         refitted=is_refitted,
     )

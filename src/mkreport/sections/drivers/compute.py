@@ -48,7 +48,7 @@ def compute(study: Study) -> dict[str, Any]:
     if drivers:
         effects = tuple(_with_groups(effect, study) for effect in drivers.effects)
         drivers = drivers.model_copy(update={"effects": effects})
-    if study.dataset.task.fit == "counts" and study.spec.fits_models:
+    if study.dataset.task.has_relativities and study.spec.fits_models:
         # Their intervals show what is noise, so relativities are given whatever the verdict.
         order = [name for entry in (drivers.shown if drivers else ()) for name in entry.columns]
         if tariff := tariff_of(study.plan, order):

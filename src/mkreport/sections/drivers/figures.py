@@ -1,7 +1,8 @@
 """The importance of each column, and the effects of the leading ones."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import groupby
+from itertools import accumulate
 from typing import TypeVar
 
 from mkreport.metrics import METRICS
@@ -165,12 +166,8 @@ def _levels(
 
 def leading_levels(levels: Sequence[_OfLevel], most: int) -> Sequence[_OfLevel]:
     """Whole columns, from the first, for as long as they fit. The first always does."""
-    kept = list[_OfLevel]()
-    for _, column in groupby(levels, lambda level: level.column):
-        if len(more := [*kept, *column]) > most and kept:
-            break
-        kept = more
-    return kept
+    ends: list[int] = list(accumulate(Counter(level.column for level in levels).values()))
+    return levels[: max([*ends[:1], *(end for end in ends if end <= most)], default=0)]
 
 
 def relativities_drawn(drivers: Drivers) -> Sequence[Relativity]:

@@ -79,7 +79,7 @@ def _fitted(plan: Plan, factors: Sequence[_Factor], rows: Array) -> _Fit | None:
         rows = rows[np.isin(factor.indexes[rows], [*own, reference])]
     target, weights = plan.dataset.target[rows], plan.dataset.weights[rows]
     glm = fit_glm(POISSON, _design(factors, terms, rows), target, weights) if target.any() else None
-    return glm and _Fit(glm, rows, terms, references)
+    return _Fit(glm, rows, terms, references) if glm else None
 
 
 def _supported(plan: Plan, factors: Sequence[_Factor]) -> list[_Factor]:

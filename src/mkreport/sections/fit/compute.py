@@ -11,7 +11,7 @@ from mkreport.sections.fit.bands import reviewed
 from mkreport.sections.fit.classes import classification_fit
 from mkreport.sections.fit.counts import count_fit, with_counts_tested
 from mkreport.sections.fit.neighbours import blocks_of, neighbours_of
-from mkreport.sections.fit.record import CountFit, ErrorGrowth, RegressionFit, WorstRows
+from mkreport.sections.fit.record import ErrorGrowth, RegressionFit, WorstRows
 from mkreport.sections.fit.segments import segments_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
@@ -41,7 +41,7 @@ def compute(study: Study) -> dict[str, Any]:
     fit = _ANALYSES[plan.dataset.task.fit](study, clusters)
     ranking = METRICS[evaluation.comparison.metric]
     segments = segments_of(plan, study.rows, study.predictions, ranking)
-    if isinstance(fit, CountFit):
+    if plan.dataset.task.counts_events:
         segments = with_counts_tested(segments, study, clusters)
     return {
         "fit": fit.model_copy(update={"neighbours": neighbours, **reviewed(study, clusters)}),

@@ -65,7 +65,7 @@ class _Counts:
         multiple = max(usual, errors @ errors / total if total else 0, _ROUNDING * promised)
         clusters = None if self.clusters is None else self.clusters[rows]
         multiple *= inflation(errors, clusters, np.ones(len(errors)))
-        events, mean = total / multiple, promised / multiple
+        events, mean = float(total / multiple), float(promised / multiple)
         tails = (gammainc(events, mean) if events else 1, gammaincc(events + 1, mean))
         return Experience(
             column=column or None,
@@ -76,7 +76,7 @@ class _Counts:
             expected=promised,
             ratio=Score(
                 value=total / promised,
-                low=min(gammaincinv(events, 0.025), events) / mean if events else 0.0,
+                low=min(float(gammaincinv(events, 0.025)), events) / mean if events else 0.0,
                 high=gammaincinv(events + 1, 0.975) / mean,
             ),
             p_value=min(2 * min(tails), 1),

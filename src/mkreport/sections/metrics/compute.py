@@ -102,7 +102,7 @@ def _rounded(scored: Predictions, rows: Array) -> Predictions:
         return replace(shown, probabilities=probabilities)
     if not scored.task.predicts_in_units:
         return shown
-    if scored.task.fit == "counts":
+    if scored.task.counts_events:
         exposure, *counts = (
             np.array([to_digits(value) for value in (rates * shown.exposure).tolist()])
             for rates in (1, shown.actual, shown.predicted)

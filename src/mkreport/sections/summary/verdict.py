@@ -117,7 +117,9 @@ def _reason_to_distrust_gain(results: Results) -> Reason | None:
 
 
 def _is_poor(results: Results) -> bool:
-    if isinstance(fit := results.fit, CountFit):
+    if results.kind.counts_events:
+        fit = results.fit
+        assert isinstance(fit, CountFit)
         # Even the true rates explain little of a rare event, so it is enough to set rates apart.
         d2 = results.score(results.examined, "d2")
         sets_apart = fit.deciles[-1].rate > POOR_RATE_RATIO * fit.deciles[0].rate
