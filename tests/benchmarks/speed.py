@@ -108,6 +108,32 @@ def write_shapes(folder):
     return paths
 
 
+def write_wordy(path, rows):
+    """Five columns of 5,000 levels, some far commoner than others, and one of text."""
+    generator = np.random.default_rng(0)
+    shares = 1 / np.arange(10, 5010)
+    codes, words = (generator.choice(5000, (rows, n), p=shares / shares.sum()) for n in (5, 12))
+    effects, vocabulary = (
+        generator.normal(size=(6, 5000)),
+        generator.choice([*"aeiklmnorstu"], (5000, 6)),
+    )
+    frame = pd.DataFrame({f"c{n}": np.char.add("L", codes[:, n].astype(str)) for n in range(5)})
+    frame["note"] = [" ".join(row) for row in np.array([*map("".join, vocabulary)])[words]]
+    y = effects[range(5), codes].sum(axis=1) / 2 + effects[5, words].sum(axis=1) / 3
+    frame.assign(y=y + generator.normal(size=rows)).to_csv(path, index=False, float_format="%.4f")
+    return path
+
+
+def write_series(path, units):
+    generator, weeks = np.random.default_rng(0), np.arange(100)
+    level, price, noise = generator.normal(size=(units, 1)), *generator.normal(size=(2, units, 100))
+    y = 50 + 10 * level + 4 * np.sin(weeks * np.pi / 26) - 2 * price + noise.cumsum(axis=1) / 2
+    frame = pd.DataFrame({"shop": np.repeat([f"shop {n}" for n in range(units)], 100)})
+    frame["week"] = np.tile(pd.date_range("2024-01-01", periods=100, freq="7D"), units)
+    frame.assign(price=price.ravel(), y=y.ravel()).to_csv(path, index=False, float_format="%.4f")
+    return path
+
+
 def write_predictions(path, rows):
     actual, first, second = np.random.default_rng(0).normal(size=(3, rows))
     frame = pd.DataFrame({"y": actual, "old": actual + first / 2, "new": actual + second / 3})
@@ -135,7 +161,7 @@ def small(folder, skore, rounds):
     ]
     in_turn(commands, folder, 1)  # fills font caches and the disk cache
     ours, theirs, with_word = in_turn(commands, folder, rounds + 4)
-    against("diabetes", ours, "skore", theirs, 1.5, 450)
+    against("diabetes", ours, "skore", theirs, 1.3, 450)
     ratio = with_word.seconds / ours.seconds
     show("diabetes with Word", f"{with_word}, {ratio:.2f} x", "<= 1.25 x", ratio <= 1.25)
 
@@ -145,7 +171,7 @@ def shapes(folder, skore, rounds):
     commands = [[*MKREPORT, "diabetes"], *([*MKREPORT, t, "-t", "y"] for t in tables.values())]
     diabetes, *costs = in_turn(commands, folder, rounds)
     for work, cost in zip(tables, costs, strict=True):
-        against(work, cost, "diabetes", diabetes, 8, 900)
+        against(work, cost, "diabetes", diabetes, 5, 900)
 
 
 def large(folder, skore, rounds):
@@ -157,9 +183,31 @@ def large(folder, skore, rounds):
         [*MKREPORT, scored, "-t", "y", "-p", "old", "-p", "new"],
     ]
     ours, theirs, supplied = in_turn(commands, folder, rounds)
-    against("100,000 x 20", ours, "skore", theirs, 1.5, 900)
+    against("100,000 x 20", ours, "skore", theirs, 1.25, 700)
     met = supplied.seconds <= ours.seconds
     show("1,000,000 supplied predictions", supplied, f"<= {ours.seconds:.1f} s", met)
+
+
+def kinds(folder, skore, rounds):
+    tables = [write_table(folder / "medium.csv", 100_000)]
+    tables += [
+        write_wordy(folder / "wordy.csv", 100_000),
+        write_series(folder / "series.csv", 1000),
+    ]
+    plain, wordy, series = in_turn([[*MKREPORT, t, "-t", "y"] for t in tables], folder, rounds)
+    against("100,000 rows of many levels and text", wordy, "100,000 x 20", plain, 3, 1500)
+    against("1,000 series of 100 periods", series, "100,000 x 20", plain, 2, 1000)
+
+
+def growth(folder, skore, rounds):
+    for work, write, size in (
+        ("levels and text", write_wordy, 100_000),
+        ("series", write_series, 1000),
+    ):
+        tables = [write(folder / f"{times}.csv", times * size) for times in (1, 10)]
+        once, tenfold = in_turn([[*MKREPORT, t, "-t", "y"] for t in tables], folder, rounds)
+        ratio = tenfold.seconds / once.seconds
+        show(f"{work}, ten times the rows", f"{tenfold}, {ratio:.1f} x", "<= 12 x", ratio <= 12)
 
 
 def huge(folder, skore, rounds):
@@ -171,7 +219,7 @@ def huge(folder, skore, rounds):
         [*MKREPORT, learnt, "-t", "y", "--predict", table],
     ]
     ours, theirs, predicted = in_turn(commands, folder, rounds)
-    against("1,000,000 x 20", ours, "skore", theirs, 1.0, 2000)
+    against("1,000,000 x 20", ours, "skore", theirs, 0.8, 1800)
     against("predicting those rows", predicted, "the report", ours, 1.0, round(ours.megabytes))
     for kind in ("html", "pdf"):
         size = (folder / "reports" / f"large.{kind}").stat().st_size / 1e6
@@ -218,7 +266,8 @@ def imports(folder, skore, rounds):
 
 
 def main():
-    parts = {part.__name__: part for part in (imports, small, shapes, large, huge, saved, pruning)}
+    every = (imports, small, shapes, large, kinds, growth, huge, saved, pruning)
+    parts = {part.__name__: part for part in every}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--skore-python", type=Path, required=True)
     parser.add_argument("--rounds", type=int, default=3)
