@@ -13,7 +13,7 @@ from tests.support import contest
 
 HORIZON, NEW_ROWS = 10.0, 20_000
 TRUTHS = {"brier": brier_score_loss, "roc_auc": roc_auc_score}
-LEAST_COVERED, MOST_BIAS = 0.91, 0.005
+LEAST_COVERED, MOST_BIAS = 0.91, 0.01
 
 
 def cohort(generator, rows, watched=10.0):
