@@ -220,3 +220,13 @@ def test_a_saved_model_predicts_as_the_report_did_and_is_tested_on_later_rows(tm
 def test_counts_are_ranked_by_an_error_that_is_fair_to_the_yardsticks():
     counts = generator().poisson(generator().gamma(1, 2, (8, 1)), (8, 30))
     assert contest(panel(counts), task="count", models=["poisson"]).comparison.metric == "rmse"
+
+
+def test_ranges_hold_whether_a_rise_goes_on_or_ends():
+    frame = panel(100 + generator().normal(1.5, 1, (60, 31)).cumsum(axis=1))
+    is_past = frame.groupby("unit").cumcount() < 30
+    report = quick(frame[is_past], ahead=1, models=["tree"])
+    assert report.results.examined == "last_value"
+    found = report.predict(frame[~is_past])
+    for step in (0 - 1, 1.5 + 1):  # one standard deviation beyond either
+        assert (found.predicted + step).between(found.low, found.high).all()

@@ -161,6 +161,7 @@ class HeldOut:
             np.concatenate([scored.predicted[taken] for scored, _, taken in rounds]),
             min(round(first.effective_rows()), count),
             self._features(np.concatenate([rows[taken] for _, rows, taken in rounds])),
+            bias_may_end=self.dataset.schema.lags is not None,
         )
 
 

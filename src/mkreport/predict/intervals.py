@@ -97,11 +97,11 @@ class PredictionIntervals:
         predicted: Array,
         rows: int,
         features: FeatureRows | None = None,
-        bias_may_turn: bool = False,
+        bias_may_end: bool = False,
     ) -> Self:
         """`rows` counts each row once, however many rounds of folds predicted it.
 
-        A series that ran above its predictions for a while may as well run below them next.
+        A series that ran above its predictions for a while may go on doing so, or may not.
         """
         errors = actual - predicted
         widenings = () if features is None else _widenings(errors, predicted, rows, features)
@@ -114,10 +114,11 @@ class PredictionIntervals:
             count = rows * len(band) / len(errors)
             shares = (actual[band, None] == ends).mean(axis=0)
             piles[index] = (shares >= _TAIL) & (shares * count >= _FEWEST_IN_PILE)
-            own = scaled[band]
-            own = np.append(own, own - 2 * own.mean()) if bias_may_turn else own
             # Nothing lies beyond a pile, so the other tail may leave out twice as much.
-            tails[index] = _tails(own, count, _TAIL * (1 + piles[index, ::-1]))
+            tails[index] = _tails(scaled[band], count, _TAIL * (1 + piles[index, ::-1]))
+            if bias_may_end:
+                bias = scaled[band].mean()
+                tails[index] -= max(bias, 0), min(bias, 0)
         floor = 0.0 if ends[0] >= 0 else -np.inf
         ends = np.where(piles.any(axis=0), ends, 0.0)  # an end with no pile is one row's value
         below, above = (
