@@ -64,7 +64,7 @@ def test_both_calibration_ratios_are_those_of_statsmodels():
 def test_the_page_and_the_check_agree_on_calibration(factor):
     report = report_on(faults.risks(lambda risks, frame: factor * risks))
     is_raised = finding(report, "poor_calibration") is not None
-    assert ("cannot be taken at face value" in words_of(report)) == is_raised
+    assert ("tests that were run: calibration" in words_of(report)) == is_raised
     text = visible_text(without_drawings(report))
     assert ("The probabilities cannot be taken at face value." in text) == is_raised
 

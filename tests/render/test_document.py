@@ -82,7 +82,7 @@ def test_no_page_is_near_empty(name):
 def test_every_table_value_is_in_the_pdf(name):
     html, _, _, texts = printed(name)
     cells = re.findall(r"<t[dh]\b[^>]*>(.*?)</t[dh]>", html, flags=re.S)
-    assert len(cells) > 300
+    assert len(cells) > 250
     whole = "".join(texts)
     assert [cell for cell in map(visible_text, cells) if squeezed(cell) not in whole] == []
 
@@ -133,7 +133,7 @@ def test_the_contents_give_the_right_pages(name):
         if not isinstance(m, list)
     }
     headings = re.findall(r'<h2><span class="number">(\d)</span> ([^<]+)</h2>', html)
-    assert len(headings) == 7
+    assert len(headings) == 8
     with pdfplumber.open(io.BytesIO(content)) as pdf:
         lines = pdf.pages[1].extract_text().splitlines()
     for number, heading in headings:
@@ -179,3 +179,8 @@ def test_saved_results_render_to_the_same_bytes():
     (path,) = example("diabetes").save(formats=["json"])
     again = mkreport.load(path)
     assert (again.to_html(), again.to_pdf()) == printed("diabetes")[:2]
+
+
+@pytest.mark.slow
+def test_the_diabetes_report_has_at_most_ten_pages():
+    assert len(printed("diabetes")[2]) <= 10

@@ -65,7 +65,7 @@ def titles(report):
 
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 def test_a_crowded_page_one_is_one_page(paper):
-    report = restyled(crowded(), paper=paper, sections=("summary", "comparison"))
+    report = restyled(crowded(), paper=paper, sections=("summary", "decision"))
     first, second, *rest = pages_of(report.to_pdf())
     assert len(titles(report)) >= 3 and titles(report)[0] in first
     assert all(squeezed(gate) in first for gate in GATES)
@@ -74,7 +74,7 @@ def test_a_crowded_page_one_is_one_page(paper):
     assert second.startswith("Contents")
     whole = "".join([first, second, *rest])
     assert all(title in whole for title in titles(report))
-    assert whole.count("Dotsarescores") == 1  # the chart is moved, and not lost
+    assert whole.count("Thedotisthisdecision") == 1  # the chart is moved, and not lost
 
 
 def test_a_calm_page_one_gives_nothing_up():
@@ -91,7 +91,7 @@ def with_more_text(report, sentences, **style):
 
 @pytest.mark.parametrize("sentences", [12, 28])
 def test_page_one_makes_way_for_more_text(sentences):
-    report = with_more_text(calm(), sentences, sections=("summary", "comparison"))
+    report = with_more_text(calm(), sentences, sections=("summary", "decision"))
     first, second, *_ = pages_of(report.to_pdf())
     assert "Last." in first and second.startswith("Contents")
 

@@ -63,7 +63,7 @@ def test_the_recipe_for_a_kind_of_target():
     assert re.search(r"[\d.]+ MedAE likely between .* nine in ten errors .* average error", text)
     assert "MedAE, the median absolute error" in text
     assert "MAPE" not in text
-    assert "Group Rows MAE Ratio" in text
+    assert "Group Rows Size of errors Ratio" in text
 
 
 NAMES = "|".join({name for task in TASKS for name in (task.name, task().key)})

@@ -118,8 +118,8 @@ def test_what_can_be_acted_on_comes_first_and_a_tree_that_lost_is_in_the_appendi
     lost = quick(numbers(), **options)
     assert order_of(lost) == [*front, *back]
     steps = numbers().assign(y=lambda frame: 9.0 * (frame.a > 0) + frame.y / 99)
-    back.remove("tree")
-    assert order_of(quick(steps, **options)) == [*front, "tree", *back]
+    back.insert(1, back.pop(back.index("tree")))
+    assert order_of(quick(steps, **options)) == [*front, *back]
     asked = restyled(lost, sections=("tree", "fit", "method"))
     assert order_of(asked) == ["tree", "fit", "appendix", "method"]
 

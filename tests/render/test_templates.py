@@ -151,7 +151,7 @@ def test_the_recipes_for_a_section_and_a_finding():
     html = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
     text = visible_text(html.encode().decode("unicode_escape"))
     said = "The widest column It is C. Note The table is wide. It has 5 columns. Leave some out."
-    assert re.search(rf"\d {said} \d How the models compare", text)
+    assert re.search(rf"\d {said} \d The data", text)
 
 
 @pytest.mark.parametrize("name", ["_body_stream", "__repr__", "positive"])

@@ -23,7 +23,7 @@ from mkreport.results.report import Results
 from mkreport.text import shortened, tidy
 
 # Width, height, top margin and bottom margin, in millimetres.
-_PAPER = {"A4": (210, 297, 21, 20), "Letter": (215.9, 279.4, 19, 18)}
+_PAPER = {"A4": (210, 297, 19, 17), "Letter": (215.9, 279.4, 19, 18)}
 _UNUSED_PARTS = ("thumbnail", "stylesWithEffects", "customXml", "extended-properties")
 _EMBEDDED_FACES = {"embedRegular": "Regular", "embedBold": "Bold", "embedItalic": "It"}
 _FONT_TYPE = "application/vnd.openxmlformats-officedocument.obfuscatedFont"

@@ -18,7 +18,6 @@ from mkreport.sections.comparison.record import MetricsDisagree
 _LINE_CHARACTERS = 108
 _LINE_PERCENT = 83
 _NARROWEST_COLUMN = 11
-_MOST_MODELS_ON_ONE_PAGE = 10
 _CLEARLY_NEGATIVE_R2 = -0.05
 # Why the recommended model is not the best one or, for "none_simpler", why it still is.
 Preference = Literal[
@@ -61,7 +60,6 @@ class ScoreTable:
             {m: _LINE_PERCENT * 10 * w // sum(part.values()) / 10 for m, w in part.items()}
             for part in _fitted_to_page({m: _width(c.values()) for m, c in self.columns.items()})
         ]
-        self.parts_are_short = len(self.models) <= _MOST_MODELS_ON_ONE_PAGE
         self.line_count = len(self.models) * len(self.parts) * (1 if stage == "train" else 2)
         self.undefined = _undefined(stage, results, set(self.columns))
         auc, r2 = (results.score(BASELINE, metric, stage) for metric in ("roc_auc", "r2"))

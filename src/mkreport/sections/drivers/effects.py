@@ -97,7 +97,7 @@ class EffectFinder:
         np.add.at(rises, steps, (ends[1] - ends[0]) / counts[steps, None])
         curve = rises.cumsum(axis=0)
         possible = np.ptp(np.vstack(ends), axis=0) + _ROUNDING_ERROR
-        if self.model.task.classes and np.any(np.ptp(curve, axis=0) > possible):
+        if not self.model.task.predicts_in_units and np.any(np.ptp(curve, axis=0) > possible):
             # Where other columns shift a steep edge, every step crosses it, and the sum is more
             # than a probability can change. Moving the same rows all the way has no such fault.
             moved = (self._outputs(probe, names, self._drawn(pool, len(steps))) for pool in pools)
