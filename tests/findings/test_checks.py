@@ -245,7 +245,7 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
     elsewhere = {"changed_since_last", "data_changed", "holdout_differs", "unequal_treatment"}
     elsewhere.add("new_rows_differ")
     elsewhere |= {"score_reversed", "probability_of_predicted_class", "class_never_seen"}
-    elsewhere |= {"outscores_its_clone", "estimator_refitted"}
+    elsewhere |= {"worse_than_saved", "outscores_its_clone", "estimator_refitted"}
     assert sorted({case[0] for case in CASES} | elsewhere) == codes
 
 

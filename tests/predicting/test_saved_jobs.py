@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import mkreport
 from mkreport import MkreportError
-from mkreport.dataset.sketch import RowSketch
+from mkreport.dataset.saved import RowSketch
 from tests.saved_tables import TARGETS, messy, series
 from tests.support import classes, cli, finding, numbers, quick, read, visible_text
 

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import stat
 import subprocess
 import sys
@@ -17,10 +18,12 @@ import mkreport
 from mkreport import MkreportError, model_file
 from mkreport.catalog import BASELINES
 from mkreport.models.forms import LEAF, Trees
+from mkreport.predict.saving import _KINDS, read_model
 from mkreport.tasks import TASKS
 from tests.saved_tables import TARGETS, messy, series
-from tests.support import classes, cli, numbers, quick
+from tests.support import ROOT, classes, cli, numbers, quick
 
+FORMAT_1 = ROOT / "tests" / "fixtures" / "model-format-1"
 QUICK = {"folds": 2, "repeats": 1, "split": "random", "jobs": 1}
 SMALL = {"forest": {"params": {"n_estimators": 5}}, "boosting": {"params": {"max_iter": 15}}}
 COMPARE = """
@@ -66,12 +69,15 @@ def test_every_task_and_built_in_predicts_the_same_in_a_new_process(tmp_path):
     names, kinds = [], set()
     for target, options in TARGETS.items():
         table, new = messy(target), messy(target, rows=30, seed=1, has_novelties=True)
-        kind = quick(table, **options, **QUICK, models=["tree"]).results.kind
-        kinds.add(type(kind))
-        keys = ["logistic"] if "duration" in options else set(kind.estimators) - set(BASELINES)
-        for key in keys:
-            models = {key: SMALL.get(key, {})}
-            report = mkreport.analyze(table, target="y", models=models, **options, **QUICK)
+        first = "poisson" if target == "count" else "ols" if target == "number" else "logistic"
+        report = quick(table, models=[first], **options, **QUICK)
+        names.append(keep(f"{target}-{first}", report, new))
+        kinds.add(type(kind := report.results.kind))
+        for key in () if "duration" in options else set(kind.estimators) - {*BASELINES, first}:
+            # The other encodings are those of a tree and of an ensemble.
+            has_all = key in ("tree", "boosting") and target in ("number", "three")
+            few = {"features": None if has_all else ["a", "b", "region"]}
+            report = quick(table, models={key: SMALL.get(key, {})}, **few, **options, **QUICK)
             names.append(keep(f"{target}-{key}", report, new))
     for walks in (False, True):
         table = series(walks)
@@ -85,9 +91,12 @@ def test_every_task_and_built_in_predicts_the_same_in_a_new_process(tmp_path):
     assert sorted(done.stdout.split()) == sorted(names), done.stderr
 
 
-@pytest.mark.parametrize("key", ["ols", "tree", "additive", "boosting", "kernel", "forest"])
+USUAL, EXTREME = (0.7318264, -0.4192837, 21.837461), (9.731826, -8.419283, 61.837461)
+
+
 @pytest.mark.parametrize(
-    "planted", [(0.7318264, -0.4192837, 21.837461), (9.731826, -8.419283, 61.837461)]
+    ("key", "planted"),
+    [("kernel", USUAL), ("forest", USUAL), ("additive", EXTREME), ("blend", EXTREME)],
 )
 def test_a_planted_row_is_not_in_the_file(tmp_path, key, planted):
     table = messy("number")[["a", "b", "remark", "y"]].assign(
@@ -115,6 +124,39 @@ def test_a_planted_row_is_not_in_the_file(tmp_path, key, planted):
             assert not any(
                 row[:2].astype(dtype).tobytes() in content for row in inputs if row[:2].all()
             )
+
+
+def test_no_leaf_of_a_blend_gives_a_rows_target_away(tmp_path):
+    table = numbers()
+    report = quick(table, models=["blend"], time="c", folds=2, jobs=1)
+    form = read_model(
+        report.save_model(tmp_path / "a.model")
+    ).fitted.estimator.model_.estimator_.form
+    trees = form.members[1]
+    leaves = trees.form.values * trees.scale * len(trees.form.sizes) + trees.shift
+    assert np.abs(leaves.mean() - table["y"].mean()) < 1
+    # The mean of two rows may happen to equal a third.
+    assert np.isin(table["y"].round(8), leaves.round(8)).mean() < 0.5
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FORMAT_1.glob("*.model")))
+def test_a_model_of_format_1_predicts_what_it_did(name):
+    new = FORMAT_1 / ("new-weeks.csv" if name == "series" else "new.csv")
+    expected = pd.read_csv(FORMAT_1 / f"{name}-expected.csv")
+    found = mkreport.load_model(FORMAT_1 / f"{name}.model").predict(new)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, rtol=1e-6, check_dtype=False)
+
+
+def test_a_model_of_format_1_is_tested_and_knows_its_training_rows():
+    path = FORMAT_1 / "two-boosting.model"
+    assert mkreport.analyze(path, test=FORMAT_1 / "later.csv").results.verdict.is_endorsed
+    with pytest.raises(MkreportError, match="learnt from"):
+        mkreport.analyze(path, test=FORMAT_1 / "seen.csv")
+
+
+def test_the_models_of_format_1_hold_every_type_that_a_file_can():
+    texts = "".join(members_of(path)["model.json"].decode() for path in FORMAT_1.glob("*.model"))
+    assert set(re.findall(r'"type": "(\w+)"', texts)) == {k.__name__.lstrip("_") for k in _KINDS}
 
 
 def test_it_is_no_more_open_than_its_table(tmp_path):

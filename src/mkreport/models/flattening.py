@@ -51,7 +51,7 @@ def _form(fitted: Any, width: int) -> Form:
         case PrunedTree():
             return _pruned(fitted)
         case BasisModel():
-            link = "logit" if isinstance(fitted, BasisClassifier) else "identity"
+            link: Any = "logit" if isinstance(fitted, BasisClassifier) else "identity"
             return Linked(Expanded(fitted.basis_, fitted.weights_), fitted.offsets_, link)
         case _ if isinstance(fitted, _BOOSTERS):
             return _boosted(fitted)

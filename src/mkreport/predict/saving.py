@@ -11,7 +11,7 @@ import numpy as np
 from mkreport import model_file
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.derived import BoundField
-from mkreport.dataset.sketch import RowSketch
+from mkreport.dataset.saved import RowSketch
 from mkreport.models import forms
 from mkreport.models.encoder import CategoryCoding, Coding, Encoder, NumberCoding
 from mkreport.models.scores import ScoreCoding

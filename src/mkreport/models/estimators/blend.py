@@ -19,10 +19,12 @@ MEMBERS = (("boosting", "trees"), ("boosting", "trees", "kernel"), ("boosting", 
 # Fewer trees are grown as the table's cells pass what these many would get through.
 _FEWEST_TREES, _MOST_TREES, _CELLS_FOR_ALL_TREES = 16, 48, 8_000_000
 _COLUMNS_ALL_TRIED = 30
+# A leaf of one row holds its target, and the paths to such leaves in a saved model its features.
+_SMALLEST_LEAF = 2
 
 
 class RandomisedTrees(BaseEstimator):
-    """Extremely randomised trees (Geurts and others, 2006), grown in full.
+    """Extremely randomised trees (Geurts and others, 2006).
 
     scikit-learn's forest spends longer on each small tree's set-up than on growing it.
     """
@@ -43,7 +45,9 @@ class RandomisedTrees(BaseEstimator):
         state = np.random.RandomState(self.random_state)
         with config_context(skip_parameter_validation=True):
             self.trees_ = [
-                ExtraTreeRegressor(max_features=tried, random_state=state)
+                ExtraTreeRegressor(
+                    max_features=tried, min_samples_leaf=_SMALLEST_LEAF, random_state=state
+                )
                 .fit(matrix, outcomes, sample_weight, check_input=False)
                 .tree_
                 for _ in range(count)
