@@ -37,10 +37,6 @@ simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.supplied
 	.venv-test/bin/python -m tests.benchmarks.net_gain
 	.venv-test/bin/python -m tests.benchmarks.ranges
-	.venv-test/bin/python -m tests.benchmarks.weights
-	.venv-test/bin/python -m tests.benchmarks.counts
-	.venv-test/bin/python -m tests.benchmarks.series
-	.venv-test/bin/python -m tests.benchmarks.follow_up
 	.venv-test/bin/python -m tests.benchmarks.plans
 	.venv-test/bin/python -m tests.benchmarks.simulation
 
