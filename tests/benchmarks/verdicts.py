@@ -166,7 +166,7 @@ HARD_CASES = {
 }
 EXPERIMENTS = {
     "A winner between two equal models": Experiment(false_winner, most=0.05),
-    "The better of two models is found": Experiment(better_model_found, 0.55),
+    "The better of two models is found": Experiment(better_model_found, 0.7),
     "A winner between equal supplied predictions": Experiment(
         false_winner_among_supplied, most=0.06
     ),

@@ -51,7 +51,8 @@ class ScoreCoding:
 
     def encode(self, column: Column) -> Array:
         codes, rows = np.unique(column.values, return_inverse=True)
-        encoded = self.table[[self._indexes.get(label, -1) for label in _labels(column, codes)]]
+        labels = _labels(column, codes) if self.labels else [None] * len(codes)
+        encoded = self.table[[self._indexes.get(label, -1) for label in labels]]
         if self.terms and self.width:
             encoded += self.terms.matrix(replace(column, values=codes)) @ self.loadings
         each: Array = encoded[rows]

@@ -1,7 +1,7 @@
 """A pruned tree and its curve as plain results, in the data's own names and units."""
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -27,7 +27,7 @@ from mkreport.tasks.task import Output, Task
 _SMALLEST_TREES_KEPT = 20
 _FURTHER_TREES_KEPT = 60
 _GROWN_LEAVES_KEPT = 16
-_EXAMPLES = 2
+_EXAMPLES, _MOST_TEXTS = 2, 5_000
 _PRUNED_LEAVES_KEPT = 32
 
 
@@ -200,6 +200,7 @@ def _examples(
     fitted: _Grown, node: int, coding: ScoreCoding, offset: int
 ) -> tuple[tuple[Level, ...], tuple[Level, ...]]:
     if (column := fitted.training[coding.name]).is_text:
+        column = replace(column, values=column.values[:: 1 + len(column.values) // _MOST_TEXTS])
         words = [*telling_terms(column, coding.encode(column)[:, offset], 2 * _EXAMPLES)]
         return (), tuple(Level(kind="word", label=word) for word in words[:_EXAMPLES])
 
