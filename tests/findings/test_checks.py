@@ -328,7 +328,7 @@ def test_a_model_that_loses_to_guessing_keeps_the_credit_it_earned():
     for merit, report in reports.items():
         assert finding(report, "no_better_than_baseline").merit == merit
         text = visible_text(without_drawings(report))
-        assert ("There is no evidence" in text) == (merit is None)
+        assert ("A gain over guessing was not shown" in text) == (merit is None)
         assert_well_formed(text)
 
 

@@ -52,15 +52,18 @@ def acting(subject: Subject, height: float = 172.0) -> Canvas:
         scale_for(list(gains.values()), height - 36, pad=0.06, step=20),
         (f"{words.rows[0].upper()}{words.rows[1:]} acted on", label),
         (subject.width, height),
+        top=12,
     )
     plot.curve((0, total), (0, gains[total]), **_DASHED)
     plot.curve(list(gains), list(gains.values()), color=subject.accent, lw=1.6)
     if flagged is not None:
         plot.curve([flagged], [gains[flagged]], marker="o", ms=6, color=INK)
         across, down = plot.place(flagged, gains[flagged])
-        side, shift = ("left", 7) if flagged < 0.6 * total else ("right", -7)
-        down = min(down + 9, plot.bottom - 6)
-        plot.text(across + shift, down, f"{count(flagged)} flagged", ha=side, weight=600)
+        # Above the dot, and on the side where the curve is lower, as far as there is room.
+        text, is_rising = f"{count(flagged)} flagged", flagged <= max(gains, key=gains.__getitem__)
+        width = text_width(text) * 1.06
+        left = min(max(across - width if is_rising else across, plot.left), plot.right - width)
+        plot.text(left, max(down - 11, 5), text, weight=600)
     return plot
 
 

@@ -130,7 +130,9 @@ def _levels_drawn(subject: Subject, effect: Effect) -> list[EffectPoint]:
     points = sorted(effect.points, key=lambda point: -point.effect)
     if len(points) > _MOST_LEVELS:
         points = points[: _MOST_LEVELS // 2] + points[-_MOST_LEVELS // 2 :]
-    return subject.words.in_order(effect.column, points, lambda p: p.level and p.level.label)
+    return subject.words.in_order(
+        effect.column, points, lambda p: p.level.label if p.level else None
+    )
 
 
 def _labels(subject: Subject, effect: Effect, width: float) -> list[str]:

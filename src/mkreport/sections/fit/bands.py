@@ -68,7 +68,8 @@ def bands_of(
     members, values = scored.is_positive, scored.own_scores
     cuts = _cuts(values, scored.weights)
     indexes, ends = np.searchsorted(cuts, values, "right"), [None, *cuts.tolist(), None]
-    bands, p_values = [], {}
+    bands: list[Band] = []
+    p_values = {}
     for index in np.unique(indexes):
         inside = indexes == index
         rate = rate_of(members, inside, clusters, scored.weights)

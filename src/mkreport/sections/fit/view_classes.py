@@ -24,7 +24,7 @@ _LOWERED_BY = 0.2
 
 @dataclass(frozen=True)
 class Mistake:
-    rows: int
+    rows: float
     actual: str
     predicted: str
 
