@@ -1,7 +1,7 @@
 PYTHON ?= python3
 PIP = -m pip install --quiet --disable-pip-version-check
 
-.PHONY: report test quick coverage lint bench accuracy simulate sample schema formulas libraries clean
+.PHONY: report test quick coverage lint bench accuracy simulate sample manual schema formulas libraries clean
 
 report: .venv/installed libraries
 	.venv/bin/mkreport diabetes
@@ -29,6 +29,7 @@ bench: .venv-test/installed .venv-skore/installed libraries
 accuracy: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.accuracy $(if $(TABLES),"$(TABLES)")
 
+# Each writes its part of docs/simulation.md.
 # The main simulation is last, since it fails on a missed target and make would stop there.
 simulate: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.drift
@@ -42,6 +43,9 @@ simulate: .venv-test/installed
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py
+
+manual: .venv-test/installed libraries
+	.venv-test/bin/python scripts/manual.py
 
 schema: .venv-test/installed
 	.venv-test/bin/python scripts/schema.py

@@ -1,19 +1,18 @@
-"""The manual's examples run, and it names everything that is public."""
+"""The manual's examples run, what it generates is current, and it names all that is public."""
 
 import email
 import email.policy
 import inspect
 import os
 import re
-import shlex
+import shutil
 import socket
 import subprocess
 import sys
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import get_args
 
-import numpy as np
-import pandas as pd
 import pytest
 from aiosmtpd.controller import Controller
 
@@ -23,28 +22,12 @@ from mkreport.cli.options import GROUPS
 from mkreport.metrics import METRICS
 from mkreport.results.report import Results
 from mkreport.sections import Section
-from mkreport.sections.checks import all_checks
 from mkreport.spec import schema
-from tests.reading.savers import csv_of, folder_of, sqlite_of
-from tests.support import ROOT, cli, numbers, process
+from scripts.manual import FENCED, KEYS, PAGES, TABLES, UNWRITTEN, rows_under, with_output
+from tests.benchmarks import page as simulation_page
+from tests.support import ROOT, process
 
 pytestmark = pytest.mark.slow
-
-PAGES = {path.name: path for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
-FENCED = re.compile(r"^```(\w+)\n(.*?)^```", re.M | re.S)
-FILE_NAME = re.compile(r"(?:#|/\*|\{#) ([\w./-]+\.\w+)(?: \*/| #\})?\n")
-TABLES = {
-    "Top level": schema.Spec,
-    "`[data]`": schema.DataSpec,
-    "`[columns.NAME]`": schema.ColumnSpec,
-    "`[evaluation]`": schema.EvaluationSpec,
-    "`[models.NAME]`": schema.ModelSpec,
-    "`[decision]`": schema.DecisionSpec,
-    "`[pruning]`": schema.PruningSpec,
-    "`[gates]`": schema.GatesSpec,
-    "`[history]`": schema.HistorySpec,
-    "`[style]`": schema.StyleSpec,
-}
 
 
 def text_of(page):
@@ -52,81 +35,62 @@ def text_of(page):
 
 
 def first_column(page, heading):
-    section = text_of(page).partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
-    cells = re.findall(r"^\| (`.*?) \|", section, re.M)
-    return [name for cell in cells for name in re.findall("`(.*?)`", cell)]
+    rows = rows_under(heading, text_of(page))
+    return [name for row in rows if row[0][0] == "`" for name in re.findall("`(.*?)`", row[0])]
 
 
-@pytest.fixture
-def users_files():
-    """The files that the manual speaks of."""
-    frame, rows = numbers(120), np.arange(120)
-    old, new = frame.y + 2 * frame.c, frame.y + frame.c[::-1].to_numpy() / 2
-    frame[["a", "region"]].assign(actual=frame.y, old=old, new=new).to_csv("scored.csv")
-    sales = frame.rename(columns={"a": "price", "b": "visitors", "y": "revenue"})
-    weeks = pd.date_range("2026-01-05", periods=30, freq="7D").repeat(4)
-    sales.assign(week=weeks, store=rows % 4, invoice_total=frame.y + frame.c).to_csv("sales.csv")
-    folder_of({"2026-01.csv": csv_of(sales[:60]), "2026-02.csv": csv_of(sales[60:])})
-    sqlite_of("shop.db", sales=sales.assign(id=rows))
-    later = sales.assign(week="2026-08-03", store=0, invoice_total=20)
-    later.drop(columns="revenue").head(8).to_csv("next_week.csv")
-    loans = numbers(300)
-    risk = 1 / (1 + np.exp(-loans.a))
-    loans = pd.DataFrame({"income": loans.b, "debt": loans.a, "defaulted": (loans.y > 21) * 1})
-    loans.assign(age=20 + np.arange(300) % 50, risk=risk, points=700 - 200 * risk).to_csv(
-        "loans.csv"
-    )
-    plans = ["basic", "plus", "pro"]
-    chances = pd.DataFrame(0.1 + 0.7 * np.eye(3)[rows % 3], columns=plans).add_prefix("guess_")
-    chances.assign(plan=np.array(plans)[(rows + (rows % 5 == 0)) % 3]).to_csv("plans.csv")
-    Path("logo.svg").write_bytes((ROOT / "tests/fixtures/format-1/logo.svg").read_bytes())
-
-
-def save_named_blocks(page):
-    """Return the other blocks, and the specs that were saved."""
-    rest, specs = [], []
-    for language, code in FENCED.findall(text_of(page)):
-        if named := FILE_NAME.match(code):
-            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
-            Path(named[1]).write_text(code, encoding="utf-8")
-            specs += [named[1]] * (language == "toml")
-        else:
-            assert language != "toml", "start each spec with its file's name"
-            rest.append((language, code))
-    return rest, specs
-
-
-def run_command(line):
-    command, _, redirected = line.partition(" > ")
-    words = shlex.split(command, comments=True)[1:]
-    # A PDF is most of a build's time, so one is made only where the example is about it.
-    is_plain = not {"-f", "--brief", "--print-spec"} & set(words)
-    done = cli(*words, *["-f", "html", "-f", "json"] * is_plain)
-    assert done.exit_code == 0, f"{line}\n{done.output}"
-    if redirected:
-        Path(redirected).write_bytes(done.stdout_bytes)
+def outputs_in(text):
+    return [code.split() for _, mark, code in FENCED.findall(text) if mark]
 
 
 @pytest.mark.parametrize("page", PAGES)
-def test_a_pages_examples_run(page, users_files):
-    blocks, specs = save_named_blocks(page)
-    names, commands = {}, []
-    for language, code in blocks:
-        if language == "python":
-            exec(code, names)
-        # The tests of the workers start a cluster of their own.
-        for line in re.findall(r"^mkreport (?!.*--scheduler).*", code, re.M):
-            commands.append(line)
-            run_command(line)
-    for spec in specs:
-        if not any(spec in line for line in commands):
-            run_command(f"mkreport {spec} -f json")
+def test_a_pages_examples_run_and_print_what_it_shows(page):
+    text = text_of(page)
+    for shown, printed in zip(outputs_in(text), outputs_in(with_output(text)), strict=True):
+        # The date differs, and under other library versions so may a figure or a close choice.
+        words = ([word for word in each if not re.search(r"\d", word)] for each in (shown, printed))
+        likeness = SequenceMatcher(None, *words, autojunk=False).ratio()
+        assert likeness >= 0.75, f"run `make manual`; it now prints: {' '.join(printed)}"
+    for spec in Path().glob("*.toml"):
+        assert re.search(f"^mkreport {spec}", text, re.M), f"{spec} is never built"
 
 
-def test_the_weekly_recipe_emails_the_pdf_and_reports_a_failed_gate(users_files):
-    save_named_blocks("scheduling.md")
+def test_the_readme_quotes_the_honest_figure_and_the_naive_one():
+    results = mkreport.analyze(ROOT / "data/visits.csv", target="score", models=["ols"]).results
+    honest, naive = results.score("ols", "r2").value, results.plan.without.value
+    quoted = re.findall(r"\*\*(\d+)%\*\*", text_of("README.md"))
+    assert [int(each) / 100 for each in quoted] == pytest.approx([naive, honest], abs=0.01)
+
+
+@pytest.mark.parametrize("page", TABLES)
+def test_the_generated_tables_are_current(page):
+    assert TABLES[page](text_of(page)) == text_of(page), "run `make manual`"
+    assert UNWRITTEN not in text_of(page)
+
+
+def test_a_new_check_or_flag_outdates_its_table():
+    for page, name in (("warnings.md", "`tie`"), ("spec.md", "`--accept`")):
+        without = re.sub(rf"^\| {name} .*\n", "", text_of(page), flags=re.M)
+        assert f"| {name} |" not in without and f"| {name} |" in TABLES[page](without)
+
+
+def test_each_simulation_has_its_table_and_only_a_full_run_writes_it(monkeypatch):
+    code = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/benchmarks/*.py"))
+    headings = re.findall("^## (.*)", text_of("simulation.md"), re.M)
+    assert sorted(re.findall(r'page\.write\(\s*"(.*?)"', code)) == sorted(headings)
+    before = {heading: rows_under(heading, text_of("simulation.md")) for heading in headings}
+    assert all(before.values())
+    monkeypatch.setitem(PAGES, "simulation.md", Path(shutil.copy(PAGES["simulation.md"], ".")))
+    for options, changed in ((["--trials=2"], {}), ([], {"Drift": [["Steady", "1%"]]})):
+        monkeypatch.setattr(sys, "argv", ["drift", *options])
+        simulation_page.write("Drift", [("Steady", "1%")])
+        assert {h: rows_under(h, text_of("simulation.md")) for h in headings} == before | changed
+
+
+def test_the_weekly_recipe_emails_the_pdf_and_reports_a_failed_gate():
+    shutil.copytree(ROOT / "docs/recipes", ".", dirs_exist_ok=True)
     spec = Path("weekly.toml")
-    spec.write_text(spec.read_text().replace("r2 >= 0.4", "r2 >= 0.99"))
+    spec.write_text(spec.read_text().replace(">= 0.4", ">= 0.99").replace("../..", str(ROOT)))
     received = []
 
     class Inbox:
@@ -162,10 +126,11 @@ def test_the_weekly_recipe_emails_the_pdf_and_reports_a_failed_gate(users_files)
     assert attachment.get_content() == Path("reports/weekly.pdf").read_bytes()
 
 
-@pytest.mark.parametrize("heading", TABLES)
+@pytest.mark.parametrize("heading", KEYS)
 def test_every_spec_key_is_documented(heading):
-    tables = {name.strip("`[]").partition(".")[0] for name in TABLES}
-    assert set(first_column("spec.md", heading)) == set(TABLES[heading].model_fields) - tables
+    tables = {name.strip("`[]").partition(".")[0] for name in KEYS} | {"commentary"}
+    keys = {name for name in first_column("spec.md", heading) if name[0] != "-"}
+    assert keys == set(KEYS[heading].model_fields) - tables
 
 
 def test_every_flag_is_documented_and_no_other():
@@ -183,7 +148,6 @@ def test_help_gives_each_option_one_line_of_a_narrow_terminal():
 
 
 def test_the_catalogs_are_documented():
-    assert first_column("methods.md", "Checks") == list(all_checks())
     assert first_column("methods.md", "Models") == list(BUILT_INS)
     assert all(f"`{key}`" in text_of("methods.md") for key in METRICS)
     assert first_column("styling.md", "Sections") == list(get_args(Section))
@@ -193,10 +157,12 @@ def test_the_catalogs_are_documented():
         assert f"`{block}`" in text_of("styling.md").partition("## Templates")[2]
 
 
-def test_analyze_takes_the_options_that_its_page_lists():
+def test_the_python_page_lists_the_options_and_the_members():
     listed = set(first_column("python.md", "`analyze(source, **options)`"))
     keys = {*schema.DataSpec.model_fields, *schema.EvaluationSpec.model_fields} - {"path"}
     assert set(inspect.signature(mkreport.analyze).parameters) == {"source", *listed, *keys}
+    members = {name.partition("(")[0] for name in first_column("python.md", "`Report`")}
+    assert members == {name for name in vars(mkreport.Report) if name[0] != "_"}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -204,7 +170,7 @@ def test_links_lead_somewhere(page):
     links = re.findall(r'(?:\]\(|src="|href=")(?!https:)([^)"]+)', text_of(page))
     for file, _, anchor in (link.partition("#") for link in links):
         target = PAGES[page].parent / file if file else PAGES[page]
-        assert target.is_file(), file
+        assert target.exists(), file
         if anchor:
             headings = re.findall("^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

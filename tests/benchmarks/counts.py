@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.metrics import d2_tweedie_score, mean_poisson_deviance
 
 import mkreport
+from tests.benchmarks import page
 
 AREAS = {"a": (0.5, 1.0), "b": (0.3, 1.5), "c": (0.15, 0.6), "d": (0.05, 2.0)}
 RELATIVITIES = {name: relativity for name, (_, relativity) in AREAS.items()}
@@ -102,6 +103,7 @@ def main():
     parser.add_argument("--trials", type=int, default=100)
     parser.add_argument("--kinds", nargs="+", default=list(KINDS))
     arguments = parser.parse_args()
+    rates = defaultdict(list)
     for kind in arguments.kinds:
         generator, outcomes = np.random.default_rng(0), defaultdict(list)
         for _ in range(arguments.trials):
@@ -109,6 +111,9 @@ def main():
                 outcomes[name] += found
         shares = ", ".join(f"{name} {np.mean(found):.1%}" for name, found in outcomes.items())
         print(f"{kind}: {shares}", flush=True)
+        for name, found in outcomes.items():
+            rates[name].append(np.mean(found))
+    page.write("Counts", [(name, page.span(each)) for name, each in rates.items()])
 
 
 if __name__ == "__main__":

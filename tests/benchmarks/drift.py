@@ -4,11 +4,13 @@ Each trial draws two weeks of 20 columns and applies the rule to them. Nothing i
 """
 
 import argparse
+from collections import defaultdict
 
 import numpy as np
 
 from mkreport.reading.column import GAP, Column
 from mkreport.sections.stability.drift import compare_column, distribution_of, judged
+from tests.benchmarks import page
 
 COLUMNS = 20
 ROWS_PER_GROUP = 10
@@ -90,15 +92,27 @@ def main():
         ("both kinds of group", GROUPED, 1_000, 1_000, trials),
     ]
     print("no_drift: false alarms on steady weeks")
+    alarm_rates, powers = defaultdict(list), defaultdict(list)
     for name, shapes, before, after, count in steady:
         alarms = false_alarms(shapes, before, after, count)
+        alarm_rates[before == after].append(alarms / count)
         missed |= alarms > MOST_FALSE_ALARMS * count
         print(f"  {name:26}{before:>8,} then {after:>7,} rows  {alarms:4} of {count}")
     print("no_drift: half a standard deviation in one column, caught at 1,000 rows")
     for shape in SHIFTED:
         found = caught(shape, 1_000, trials)
+        powers[shape in GROUPED].append(found / trials)
         missed |= found < LEAST_POWER * trials and shape not in GROUPED
         print(f"  {shape:26}{found:4} of {trials}")
+    page.write(
+        "Drift",
+        [
+            ("Steady, of equal size", page.span(alarm_rates[True])),
+            ("Steady, of 50 and 1,000 rows", page.span(alarm_rates[False])),
+            ("One column moves by half a standard deviation, 1,000 rows", page.span(powers[False])),
+            ("The same, in groups of ten", page.span(powers[True])),
+        ],
+    )
     raise SystemExit(missed)
 
 

@@ -14,6 +14,7 @@ from mkreport.reading.column import Column
 from mkreport.sections.fairness.checks import is_large
 from mkreport.sections.fairness.compute import fairness_of
 from mkreport.tasks.task import Predictions
+from tests.benchmarks import page
 from tests.support import task_of
 
 MOST_FALSE_ALARMS, LEAST_POWER = 0.05, 0.8
@@ -85,7 +86,7 @@ def times_raised(task, shares, rows, trials, **options):
 
 def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
-    holds = True
+    holds, raised, tables, powers = True, 0, 0, []
     print(f"unequal_treatment: false alarms, by {', '.join(SHARES)}")
     steady = [(200, trials, False), (1_000, trials // 4, True), (100_000, trials // 20, False)]
     for rows, count, is_clustered in steady:
@@ -95,13 +96,22 @@ def run(trials):
                 for shares in SHARES.values()
             ]
             holds &= sum(alarms) <= MOST_FALSE_ALARMS * count * len(alarms)
+            raised, tables = raised + sum(alarms), tables + count * len(alarms)
             kind = "rows in clusters" if is_clustered else "rows"
             print(f"  {name:16}{rows:>8,} {kind:17}{alarms} of {count} each")
     print("unequal_treatment: caught in one of two groups, at 1,000 rows")
     for name, task in FAULTS.items():
         found = times_raised(task, SHARES["two groups"], 1_000, trials, is_faulty=True)
+        powers.append(found / trials)
         holds &= found >= LEAST_POWER * trials
         print(f"  {name:32}{found:4} of {trials}")
+    page.write(
+        "Protected groups",
+        [
+            ("Groups are alike", f"{raised:,} of {tables:,}"),
+            ("One of two is treated worse, 1,000 rows", page.span(powers)),
+        ],
+    )
     return holds
 
 

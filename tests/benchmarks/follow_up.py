@@ -9,6 +9,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from mkreport.evaluation.workers import local_workers
 from mkreport.models.features import FeatureRows
+from tests.benchmarks import page
 from tests.support import contest
 
 HORIZON, NEW_ROWS = 10.0, 20_000
@@ -50,7 +51,7 @@ def trial(generator, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=300)
-    trials, holds = parser.parse_args().trials, []
+    trials, holds, lines = parser.parse_args().trials, [], []
     print("rows  censored  metric   claimed  uncensored  new rows  covered")
     for rows in (400, 2_000):
         found = [trial(np.random.default_rng(seed), rows) for seed in range(trials)]
@@ -61,7 +62,11 @@ def main():
             covered = np.mean([claim.low <= true <= claim.high for claim, _, true in each])
             figures = f"{claimed:7.4f} {same:11.4f} {new:9.4f} {covered:8.1%}"
             print(f"{rows:4} {censored:9.0%}  {key:8} {figures}", flush=True)
+            lines.append(
+                (f"`{key}`, {rows:,} rows", f"{claimed:.4f}", f"{same:.4f}", f"{covered:.1%}")
+            )
             holds.append(covered >= LEAST_COVERED and abs(claimed - same) <= MOST_BIAS)
+    page.write("Follow-up", lines)
     sys.exit(not all(holds))
 
 

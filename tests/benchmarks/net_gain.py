@@ -21,6 +21,7 @@ from mkreport.progress import Progress
 from mkreport.reading.formats.values import table_of
 from mkreport.results.data import Reading
 from mkreport.sections.decision.compute import decision_of
+from tests.benchmarks import page
 from tests.support import job_of, planned, read
 
 COST, BENEFIT = 15, 90
@@ -106,17 +107,20 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--fits", type=int, default=100, help="for each kind of new list")
-    given, missed = parser.parse_args(), False
+    given, missed, tested, listed = parser.parse_args(), False, [], []
     warnings.simplefilter("ignore")
     with local_workers(1):
         for name, case in CASES.items():
             covered = sum(covers(seed, *case) for seed in range(given.trials))
+            tested.append(covered / given.trials)
             missed |= covered < LEAST_COVERAGE * given.trials
             print(f"{name:40}{covered:4} of {given.trials}", flush=True)
         for name, case in LISTS.items():
             held = np.ravel([earnings(seed, *case) for seed in range(given.fits)])
+            listed.append(held.mean())
             missed |= held.mean() < LEAST_FOR_LISTS
             print(f"new list: {name:30}{held.sum():4} of {len(held)}", flush=True)
+    page.write("Net gain", [("Tested rows", page.span(tested)), ("A new list", page.span(listed))])
     raise SystemExit(bool(missed))
 
 

@@ -1,6 +1,6 @@
 """Whether the plan makes the claimed error honest on faulty tables, and leaves clean ones alone.
 
-`make simulate` runs this, and it prints the table of docs/methods.md. Tables vary in size, in
+`make simulate` runs this, and it writes its table in docs/simulation.md. Tables vary in size, in
 width, in the strength of the fault and in the kind of target.
 """
 
@@ -16,6 +16,7 @@ from scipy.signal import lfilter
 
 import mkreport
 from mkreport.evaluation.workers import local_workers
+from tests.benchmarks import page
 from tests.support import planned
 
 LEAST_HONEST, MOST_FALSE_ACTIONS = 0.9, 0.05
@@ -223,15 +224,18 @@ def main():
     kinds = [(faulty_trial, kind) for kind in FAULTS] + [(clean_trial, kind) for kind in CLEAN]
     kinds = [(trial, kind) for trial, kind in kinds if given.only in f"{trial.__name__} {kind}"]
     found = joblib.Parallel(given.jobs)(joblib.delayed(outcomes)(*kind, seeds) for kind in kinds)
-    print(f"| Of {given.trials} tables | The plan acts | The claimed error is honest |")
-    print("| --- | --- | --- |")
+    lines, most_false = [], 0
     for (trial, kind), rows in zip(kinds, found, strict=True):
         if trial is faulty_trial:
-            print(f"| With the fault of `{kind}` | {rows[:, 0].sum()} | {rows[:, 1].sum()} |")
+            acts, honest = rows.sum(axis=0)
+            print(f"{kind}: acts in {acts}, honest in {honest} of {given.trials}")
+            lines.append((f"`{kind}`", str(acts), str(honest)))
             missed |= rows[:, 1].mean() < LEAST_HONEST
         else:
-            print(f"| Clean: {kind} | {rows.sum()} | |")
+            print(f"clean, {kind}: acts in {rows.sum()} of {given.trials}")
+            most_false = max(most_false, rows.sum())
             missed |= rows.mean() > MOST_FALSE_ACTIONS
+    page.write("The plan", [*lines, ("None, the worst kind", str(most_false), "")])
     sys.exit(bool(missed))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import mkreport
+from tests.benchmarks import page
 from tests.support import numbers
 
 NOISES = ("even", "growing", "lognormal", "heavy")
@@ -64,19 +65,28 @@ def uneven_trial(seed, rows):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=20)
-    trials = parser.parse_args().trials
+    trials, thirds, uneven = parser.parse_args().trials, [], []
     print("noise       rows   mean: thirds, top twentieth   thirds within 85 to 95%")
     for noise in NOISES:
         for rows in (100, 400, 2_000):
             generator = np.random.default_rng(0)
             found = np.array([trial(generator, rows, noise) for _ in range(trials)])
             within = (np.abs(found[:, :3] - 0.9) <= 0.05).mean()
+            thirds += [*found.mean(axis=0)[:3]]
             means = "  ".join(f"{share:.1%}" for share in found.mean(axis=0))
             print(f"{noise:10} {rows:5}   {means}    {within:.0%}", flush=True)
     print("uneven      rows   mean: calm level, noisy level, value known, value missing")
     for rows in (100, 400, 2_000):
         found = np.mean([uneven_trial(seed, rows) for seed in range(trials)], axis=0)
         print(f"{rows:16}   " + "  ".join(f"{share:.1%}" for share in found), flush=True)
+        uneven += [*found]
+    page.write(
+        "Prediction intervals",
+        [
+            ("Each third of the predictions", page.span(thirds)),
+            ("Calm and noisy levels, known and missing values", page.span(uneven)),
+        ],
+    )
 
 
 if __name__ == "__main__":

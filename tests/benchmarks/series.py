@@ -10,6 +10,7 @@ import pandas as pd
 import mkreport
 from mkreport.catalog import BASELINES
 from mkreport.evaluation.workers import local_workers
+from tests.benchmarks import page
 from tests.support import contest
 
 MODELS = ["ols", "ridge", "tree"]
@@ -70,7 +71,7 @@ def main():
     parser.add_argument("--all-models", action="store_true", help=f"and not only {MODELS}")
     arguments = parser.parse_args()
     trials, models = arguments.trials, [] if arguments.all_models else MODELS
-    holds = []
+    holds, on_walks = [], []
 
     def seeded(share=1):
         return map(np.random.default_rng, range(max(trials // share, 1)))
@@ -82,12 +83,22 @@ def main():
         print(
             f"{units} random walks of {periods}, {ahead} ahead: a model in {rate:.1%}", flush=True
         )
+        on_walks.append(rate)
         holds.append(rate <= MOST_FALSE)
     rate = np.mean([recommends_a_model(seasonal(g), 3, models) for g in seeded(4)])
     print(f"seasonal series with a driver: a model in {rate:.1%}")
     claimed, error, covered = np.mean([later_on(g, models) for g in seeded(4)], axis=0)
     print(f"claimed error {claimed:.2f}, later error {error:.2f}, ranges hold {covered:.1%}")
     holds += [rate >= LEAST_FOUND, claimed >= 0.8 * error, 0.85 <= covered <= 0.95]
+    page.write(
+        "Series",
+        [
+            ("A model is recommended on random walks", page.span(on_walks)),
+            ("The same, with a season and a driver", f"{rate:.1%}"),
+            ("Claimed error; later error", f"{claimed:.2f}; {error:.2f}"),
+            ("90% ranges hold", f"{covered:.1%}"),
+        ],
+    )
     sys.exit(not all(holds))
 
 

@@ -1,7 +1,7 @@
 """How often the verdict, the intervals and the checks are right, where the truth is known.
 
-`make simulate` runs this, and it prints the tables of docs/methods.md. Every trial is seeded, and
-goes through the product's own reading, splitting, fitting, scoring and comparison.
+`make simulate` runs this, and it writes two tables of docs/simulation.md. Every trial is seeded,
+and goes through the product's own reading, splitting, fitting, scoring and comparison.
 """
 
 import argparse
@@ -16,6 +16,7 @@ import numpy as np
 
 from mkreport.evaluation.workers import local_workers
 from mkreport.sections.checks import all_checks
+from tests.benchmarks import page
 from tests.benchmarks.checks import (
     CLEAN,
     DETECTIONS,
@@ -57,11 +58,11 @@ def _count(outcomes, least=0, most=1):
 
 
 def verdict_table(outcomes):
-    yield from (("Experiment", "Rate", "Trials", "Target"), ("---",) * 4)
     for name, found in outcomes.items():
         _, least, most, _ = EXPERIMENTS[name]
-        target = f"At least {least:.0%}" if least else f"At most {most:.0%}"
-        yield name, f"{np.mean(found):.1%}", _count(found, least, most), target
+        target = f"≥{least:.0%}" if least else f"≤{most:.0%}"
+        remark = "" if least <= np.mean(found) <= most else f", {MISSED}"
+        yield name, f"{np.mean(found):.1%}{remark}", target
 
 
 def check_table(alarms, detections):
@@ -82,6 +83,19 @@ def check_table(alarms, detections):
                 worst,
                 found,
             )
+
+
+def brief_check_table(alarms, detections):
+    """The checks that never erred share a line."""
+    faultless = []
+    for code in all_checks():
+        pooled = [raised for fired in alarms.values() for raised in fired.get(code, ())]
+        faults = [np.mean(found) for (own, _), found in detections.items() if own == code]
+        if any(pooled) or min(faults, default=1) < 1:
+            yield f"`{code}`", _count(pooled) if pooled else "", f"{min(faults):.0%}"
+        elif faults:
+            faultless.append(f"`{code}`")
+    yield ", ".join(faultless), "None", "100%"
 
 
 def markdown(table):
@@ -115,6 +129,8 @@ def main():
     detections = run("faults", outcomes_of, {key: (trial, 1) for key, trial in DETECTIONS.items()})
     text = f"{markdown(verdict_table(verdicts))}\n\n{markdown(check_table(alarms, detections))}"
     print(text)
+    page.write("Verdicts and intervals", verdict_table(verdicts))
+    page.write("Checks", brief_check_table(alarms, detections))
     sys.exit(MISSED in text)
 
 

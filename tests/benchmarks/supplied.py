@@ -11,6 +11,7 @@ from mkreport.evaluation.scoring import estimate, scored_once
 from mkreport.metrics import METRICS
 from mkreport.plan.validation import Validation
 from mkreport.tasks.task import Predictions
+from tests.benchmarks import page
 from tests.support import task_of
 
 MOST_FALSE_ALARMS, LEAST_POWER, LEAST_COVERAGE = 0.05, 0.8, 0.92
@@ -72,16 +73,20 @@ def times_covered(rows, share, distance, trials):
 
 def run(trials):
     """Prints each rate, and returns whether all are within their limits."""
-    holds = True
+    holds, lines, least = True, [], {"gini": 1, "ks": 1}
     for code, draws in CHECKS.items():
         count = trials // 4  # each is a whole analysis
         alarms, found = (times_raised(code, draw, count) for draw in draws)
         holds &= alarms <= MOST_FALSE_ALARMS * count and found >= LEAST_POWER * count
+        lines.append((f"`{code}`: false alarms; found", f"{alarms}; {found} of {count}"))
         print(f"{code}: {alarms} false alarms and {found} caught, of {count}")
     for rows, share, distance in INTERVALS:
         covered = times_covered(rows, share, distance, trials)
+        least = {key: min(least[key], covered[key] / trials) for key in least}
         holds &= min(covered.values()) >= LEAST_COVERAGE * trials
         print(f"{rows:,} rows, {share:.0%} positive, {distance} SD apart: {covered} of {trials}")
+    lines += [(f"`{key}` covered, at worst", f"{rate:.0%}") for key, rate in least.items()]
+    page.write("Supplied columns", lines)
     return holds
 
 

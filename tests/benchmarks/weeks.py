@@ -16,7 +16,7 @@ import numpy as np
 from mkreport.publish import history
 from mkreport.record import Score
 from mkreport.sections.summary.gates import with_gates
-from tests.benchmarks import tables
+from tests.benchmarks import page, tables
 from tests.benchmarks.checks import results_of
 
 MOST_FALSE_ALARMS, LEAST_FOUND = 0.05, 0.9
@@ -84,13 +84,15 @@ def main():
     parser.add_argument("--tables", type=int, default=300)
     parser.add_argument("--trials", type=int, default=400)
     parser.add_argument("--seed", type=int, default=1)
-    given, missed = parser.parse_args(), False
+    given, missed, found = parser.parse_args(), False, {}
     for errors in ERRORS:
         print(f"not_worse: {errors} errors, {tables.ROWS} rows, {given.trials} trials")
         for name, rate, is_met in rates(errors, given.tables, given.trials, given.seed):
+            found.setdefault(name.capitalize(), []).append(f"{rate:.1%}")
             missed |= is_met is not None and not is_met
             remark = "  (no target)" if is_met is None else "" if is_met else "  MISSED"
             print(f"  {name:58}{rate:7.1%}{remark}")
+    page.write("A history of weeks", [(name, *each) for name, each in found.items()])
     raise SystemExit(missed)
 
 

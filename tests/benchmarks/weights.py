@@ -18,6 +18,7 @@ from mkreport.evaluation.workers import local_workers
 from mkreport.record import Score
 from mkreport.sections.decision.compute import decision_of
 from mkreport.spec.schema import DecisionSpec
+from tests.benchmarks import page
 from tests.benchmarks.checks import MOST_FALSE_ALARMS, after, outcomes, results_of
 from tests.support import contest
 
@@ -31,6 +32,12 @@ DESIGNS = {
     "two strata": lambda people: np.where(people.lot > -1.3, 100, 1),
     "by a feature": lambda people: 100 ** ndtr(people.a),
     "by the outcome": lambda people: 100 ** (1 - ndtr(0.7 * people.noise + 0.7 * people.lot)),
+}
+ON_THE_PAGE = {
+    "intervals": "Intervals cover",
+    "checks": "False alarms",
+    "noise": "A model is recommended on noise",
+    "ranges": "90% ranges hold",
 }
 # These are true of a sample that tells only as much as 60 to 130 rows of equal weight.
 TRUE_OF_WEIGHTS = ("concentrated_errors", "few_rows", "overfitting", "no_better_than_baseline")
@@ -124,7 +131,7 @@ def _line(name, rates, is_met):
         f"{key} {rate:.1%}{'' if is_met(rate) else ' (missed)'}" for key, rate in rates.items()
     )
     print(f"{name:40}{', '.join(shown) or 'none'}", flush=True)
-    return all(map(is_met, rates.values()))
+    return all(map(is_met, rates.values())), [*rates.values()] or [0]
 
 
 def intervals(trials):
@@ -168,8 +175,10 @@ def main():
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     with local_workers(1):
-        met = [line for name in arguments.part or parts for line in parts[name](arguments.trials)]
-    raise SystemExit(not all(met))
+        found = {name: [*parts[name](arguments.trials)] for name in arguments.part or parts}
+    rates = {name: [rate for _, each in lines for rate in each] for name, lines in found.items()}
+    page.write("Weights", [(ON_THE_PAGE[name], page.span(each)) for name, each in rates.items()])
+    raise SystemExit(not all(is_met for lines in found.values() for is_met, _ in lines))
 
 
 if __name__ == "__main__":
