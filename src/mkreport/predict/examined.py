@@ -65,7 +65,7 @@ class HeldOut:
         """Learnt from the folds' errors, and widened by the holdout's if too few of those fit."""
         if not self.dataset.task.has_prediction_intervals:
             return None
-        if self.dataset.task.fit == "counts":
+        if self.dataset.task.counts_events:
             is_alike = self.holdout_is_random or self.shown is self.folds
             stages = (self.folds,) if is_alike else (self.folds, self.shown)
             return CountRanges.learnt(stage.scored[0] for stage in stages)
