@@ -12,7 +12,7 @@ from mkreport.models.estimators.linear import LogLinear
 from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import Usual
-from mkreport.predict.reasons import REASONS, Driver, Explainer, StandIn
+from mkreport.predict.reasons import REASONS, Driver, Explainer, StandIn, quickest
 from mkreport.reading.column import Column
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
@@ -22,6 +22,7 @@ _MOST_LEADING = 12
 # Of a wider table, only the columns most associated with the predictions are tried.
 _MOST_TRIED = 100
 _SAMPLE_ROWS, _ROWS_PER_LEVEL = 1_000, 100
+_MOST_AVERAGED_CELLS = 5_000_000
 # A move below this share of the predictions' mean deviation is no reason.
 _TRIVIAL = 0.07
 # A smaller share of a column's average is not worth a prediction of every row.
@@ -52,7 +53,7 @@ def explainer_of(
     least_move = float(
         _TRIVIAL * np.abs(scores - np.median(scores)).mean() + 1e-12 * np.abs(scores).max()
     )
-    few = _spaced(sample, _ROWS_PER_LEVEL)
+    few, model = _spaced(sample, _ROWS_PER_LEVEL), quickest(model)
     trials = _Trials(model, explainer, training, few, model.predictions(model.prepared(few)))
     given = model.columns_given(sample)
     if weights is None:
@@ -62,7 +63,7 @@ def explainer_of(
         drivers = [Driver(n, given.index(n), trials.average(n, usual[n])) for n in names]
     else:
         assert model.encoder_ is not None
-        means = np.ravel(inputs.mean(axis=0))
+        means = model.prepared(_spaced(training, _MOST_AVERAGED_CELLS // len(weights))).mean(axis=0)
         drivers = [
             Driver(name, index, (StandIn(np.nan, 1.0, means[block]),))
             for index, (name, block) in enumerate(zip(given, model.encoder_.blocks_, strict=True))

@@ -1,19 +1,15 @@
 """A fitted model that holds no training row, and its predictions for new rows."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from mkreport.errors import MkreportError, cause_of
+from mkreport.errors import cause_of
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
-from mkreport.models.flattening import plain_estimator
-from mkreport.models.forms import PlainEstimator
 from mkreport.models.scores import ScoreCoding
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
@@ -23,7 +19,7 @@ from mkreport.predict.estimator import SchemaModel, refusal_explained
 from mkreport.predict.expected import Calibration
 from mkreport.predict.intervals import FEWEST_ROWS_TO_WIDEN, PredictionIntervals, widened
 from mkreport.predict.new_table import Layout
-from mkreport.predict.reasons import LEADING, REASONS, Explainer, Reasons
+from mkreport.predict.reasons import LEADING, REASONS, Explainer, Reasons, quickest
 from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
@@ -64,13 +60,7 @@ class FittedModel:
 
     @cached_property
     def _quickest(self) -> TableModel:
-        """The model that reasons ask. A built-in's plain form walks trees three times as fast."""
-        model = copy(self.estimator.model_)
-        is_plain = isinstance(model.estimator_, PlainEstimator)
-        if model.encoder_ and not (model.user_supplied or is_plain):
-            with suppress(MkreportError):  # it has settings that no form can hold
-                model.estimator_ = plain_estimator(model.estimator_, max(model.encoder_.width_, 1))
-        return model
+        return quickest(self.estimator.model_)
 
     @property
     def wording(self) -> Wording:

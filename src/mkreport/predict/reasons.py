@@ -5,13 +5,18 @@ row has is never a reason, and the commonest of several can be.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from mkreport.errors import MkreportError
 from mkreport.models.features import FeatureRows
+from mkreport.models.flattening import plain_estimator
+from mkreport.models.forms import PlainEstimator
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import Usual
 from mkreport.stats.resamples import Array
@@ -156,6 +161,15 @@ class Explainer:
         if self.in_log_odds:
             scores = (scores + 1e-150) / (every.sum(axis=1, where=~is_own) + 1e-150)
         return np.log(scores) if self.in_logs or self.in_log_odds else scores
+
+
+def quickest(model: TableModel) -> TableModel:
+    """The model to try changed rows on. A built-in's plain form walks trees three times as fast."""
+    model = copy(model)
+    if model.encoder_ and not (model.user_supplied or isinstance(model.estimator_, PlainEstimator)):
+        with suppress(MkreportError):  # it has settings that no form can hold
+            model.estimator_ = plain_estimator(model.estimator_, max(model.encoder_.width_, 1))
+    return model
 
 
 def _set_column(model: TableModel, inputs: Any, rows: Array, index: int, value: Any) -> None:
