@@ -21,7 +21,7 @@ from mkreport.tasks.task import Output
 _MOST_LEADING = 12
 # Of a wider table, only the columns most associated with the predictions are tried.
 _MOST_TRIED = 100
-_SAMPLE_ROWS, _ROWS_PER_LEVEL = 1_000, 100
+_SAMPLE_ROWS, _SAMPLE_CELLS, _ROWS_PER_LEVEL = (250, 1_000), 20_000, 100
 _MOST_AVERAGED_CELLS = 5_000_000
 # A move below this share of the predictions' mean deviation is no reason.
 _TRIVIAL = 0.07
@@ -38,7 +38,7 @@ def explainer_of(
     model: TableModel, kind: str, training: FeatureRows, usual: Mapping[str, Usual]
 ) -> Explainer:
     """`kind` is the model's key in the catalogue, if it is built in."""
-    sample = _spaced(training, _SAMPLE_ROWS)
+    sample = _spaced(training, int(np.clip(_SAMPLE_CELLS // (len(usual) or 1), *_SAMPLE_ROWS)))
     inputs = model.prepared(sample)
     found, weights = model.predictions(inputs), _linear_weights(model, kind, inputs.shape[1])
     is_log_linear = isinstance(model.estimator_, LogLinear)
