@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
-from sklearn.linear_model import LassoCV, LinearRegression, LogisticRegression, RidgeCV
+from sklearn.linear_model import LassoCV, LinearRegression, RidgeCV
 from sklearn.model_selection import KFold, RepeatedKFold
 
 from mkreport import MkreportError
@@ -11,7 +11,7 @@ from mkreport.models.estimators.linear import lasso_alpha
 from mkreport.models.estimators.ridge import ridge_alpha
 from mkreport.stats.intervals import wilson
 from mkreport.stats.significance import holm
-from tests.support import classes, numbers, quick
+from tests.support import classes, logistic_regression, numbers, quick
 
 
 def test_cv_score_interval_and_paired_test_by_hand():
@@ -137,7 +137,7 @@ def test_logistic_coefficients_point_at_the_positive_class(positive):
     frame = classes()[["a", "y"]]
     term = quick(frame, positive=positive).results.drivers.coefficients.terms[0]
     scaled = (frame[["a"]] - frame.a.mean()) / frame.a.std(ddof=0)
-    expected = LogisticRegression().fit(scaled, frame.y == positive).coef_[0, 0]
+    expected = logistic_regression(0).fit(scaled, frame.y == positive).coef_[0, 0]
     assert term.values[0] * term.standard_deviation == approx(expected, rel=1e-3)
 
 

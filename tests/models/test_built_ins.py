@@ -10,6 +10,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegresso
 from sklearn.linear_model import Lasso, Ridge
 from sklearn.metrics.pairwise import pairwise_distances, pairwise_kernels
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
+from sklearn.preprocessing import StandardScaler
 
 from mkreport import MkreportError, analyze
 from mkreport.catalog import BUILT_INS, Budget
@@ -67,7 +68,7 @@ def test_the_lassos_penalty_is_the_best_on_the_validations_own_folds(rows, width
     search = GridSearchCV(
         Lasso(), grid, scoring="neg_mean_squared_error", cv=validation.inner_folds
     )
-    assert TunedPenalty(Lasso()).fit(x, y, validation).tuned_ == approx(
+    assert TunedPenalty(Lasso()).fit(x, y, validation=validation).tuned_ == approx(
         search.fit(x, y).best_params_
     )
 
@@ -77,14 +78,15 @@ def test_the_kernel_model_is_ridge_on_the_nystroem_features_of_its_centres():
     y = np.sin(2 * x[:, 0]) * x[:, 1] + 0.1 * normal(80, 1, 2)[:, 0]
     model = KernelRegressor().fit(x, y)
     basis, metric = model.basis_, model.tuned_["kernel"].replace("gaussian", "rbf")
+    points, new_points = (StandardScaler().fit(x).transform(z) * basis.stretch for z in (x, new))
     among, seen, unseen = (
-        pairwise_kernels(points, basis.centres, metric, gamma=basis.gamma)
-        for points in (basis.centres, x * basis.stretch, new * basis.stretch)
+        pairwise_kernels(each, basis.centres, metric, gamma=basis.gamma)
+        for each in (basis.centres, points, new_points)
     )
     root = np.linalg.inv(sqrtm(among + 1e-7 * np.eye(len(among))))
     exact = Ridge(model.tuned_["alpha"]).fit(seen @ root, y)
     assert model.predict(new) == approx(exact.predict(unseen @ root), abs=0.01)
-    assert pairwise_distances(x * basis.stretch, basis.centres).min() > 1e-4
+    assert pairwise_distances(points, basis.centres).min() > 1e-4
 
 
 def test_the_additive_model_finds_curves_and_has_no_interaction():
@@ -127,9 +129,9 @@ def test_the_log_linear_model_is_offered_for_a_skewed_positive_target_alone():
 class Watched(HistGradientBoostingRegressor):
     seen = ()
 
-    def fit(self, X, y, **validation):
+    def fit(self, X, y, sample_weight=None, **validation):
         Watched.seen += ((X[:, 0], validation.get("X_val")),)
-        return super().fit(X, y, **validation)
+        return super().fit(X, y, sample_weight, **validation)
 
 
 @pytest.mark.parametrize("structure", ["groups", "times"])
@@ -142,6 +144,7 @@ def test_boosting_stops_on_rows_that_respect_the_structure_then_refits_on_all(
     BoostingRegressor(Watched(early_stopping=False)).fit(
         x,
         x[:, 1],
+        None,
         {"groups": Groups, "times": TimeOrder}[structure](rows=150, units=Column("m", marks)),
     )
     (fitted, scored), (refitted, none) = Watched.seen

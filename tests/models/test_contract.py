@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from mkreport import MkreportError
-from mkreport.catalog import BASELINES, LAST_VALUE
+from mkreport.catalog import BASELINES, LAST_SEASON, LAST_VALUE
 from mkreport.evaluation.candidates import candidates_for
 from mkreport.evaluation.evaluate import setup_for
 from mkreport.models.encoder import Encoder
@@ -25,6 +25,8 @@ TABLES = {
     "classification": lambda rows, seed: classes(rows, seed, labels="pqr", cuts=(19, 22)),
 }
 CASES = [(key, task.name) for task in (task_of(), task_of(3)) for key in task.estimators]
+# It repeats a column that only a series has, and is tested with those.
+CASES.remove((LAST_SEASON, "regression"))
 
 
 def unfitted(key, frame):

@@ -27,6 +27,7 @@ from mkreport.errors import MkreportError, Problems
 from mkreport.progress import Progress
 from mkreport.reading.cells.stray_rows import stray_rows
 from mkreport.reading.column import Column
+from mkreport.reading.fields import AgeField
 from mkreport.reading.notices import tell
 from mkreport.reading.schema import Schema, frame_columns
 from mkreport.reading.table import Cells, Table
@@ -116,7 +117,8 @@ def assemble_dataset(
         source=source,
         fingerprint=fingerprint(
             target,
-            features,
+            # Stored fingerprints, with which a history compares this one, have no ages.
+            tuple(found.column for found in chosen.used if not isinstance(found.field, AgeField)),
             [p.values if p.scores is None else p.scores for p in predictions.values()]
             + [column.values for role, column in amounts.items() if role != "frequency"],
         ),

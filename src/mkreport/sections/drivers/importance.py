@@ -1,6 +1,6 @@
 """Conditional permutation importance of each original column, on rows that the model never saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +22,9 @@ _ROWS_PER_PREDICTION, _PREDICTIONS_PER_SPLIT = 1_000, 30_000
 _MOST_SHUFFLES = 10
 _STEADY_CONFIDENCE = 0.95
 # Of the importance of the column that it goes with.
-_IDLE_SHARE, _IDLE_SHARE_IF_UNSTEADY = 0.05, 0.2
+_IDLE_SHARE = 0.1
 _MOST_MEASURED_AGAIN = 12
+Figures = dict[str, Any]
 
 
 class Unseen(NamedTuple):
@@ -48,7 +49,7 @@ def importance_of(
     metric = metric or _plain_metric(dataset, unseen[0].model, unseen[0].rows)
     sets = [*((name,) for name in names), *dependence.correlated]
 
-    def measured(shufflers: list[Shuffler]) -> list[dict[str, Any]]:
+    def measured(shufflers: list[Shuffler]) -> list[Figures]:
         tasks = [(dataset, split, shufflers, metric, (seed, n)) for n, split in enumerate(unseen)]
         losses = np.array(list(each(_losses_when_shuffled, tasks)))
         if not np.isfinite(losses).all():
@@ -56,7 +57,7 @@ def importance_of(
         return [_figures(loss) for loss in losses.T]
 
     figures = measured([dependence.shuffler(columns) for columns in sets])
-    if idle := _idle_neighbours(dict(zip(names, figures, strict=False)), dependence):
+    if idle := _idle_neighbours(dict(zip(names, figures, strict=False)), dependence, measured):
         again = measured([dependence.shuffler([name], idle[name]) for name in idle])
         for name, found in zip(idle, again, strict=True):
             figures[names.index(name)] = found
@@ -78,22 +79,27 @@ def importance_of(
 
 
 def _idle_neighbours(
-    figures: dict[str, dict[str, Any]], dependence: Dependence
+    figures: dict[str, Figures],
+    dependence: Dependence,
+    measured: Callable[[list[Shuffler]], list[Figures]],
 ) -> dict[str, list[str]]:
-    """For each leading column, those that go with it and do next to nothing for the model.
+    """For each leading column, those that go with it and that the model all but ignores.
 
     They must not take from its credit, so it is shuffled again without regard to them.
     """
-
-    def is_idle(other: str, beside: str) -> bool:
-        share = _IDLE_SHARE if figures[other]["steady"] else _IDLE_SHARE_IF_UNSTEADY
-        return bool(figures[other]["mean"] < share * figures[beside]["mean"])
-
     together = {name for family in dependence.correlated for name in family}
     steady = (name for name in figures if figures[name]["steady"] and name not in together)
     leading = sorted(steady, key=lambda name: -figures[name]["mean"])[:_MOST_MEASURED_AGAIN]
-    idle = {n: [other for other in dependence.related(n) if is_idle(other, n)] for n in leading}
-    return {name: others for name, others in idle.items() if others}
+
+    def slight(found: dict[str, Figures], name: str) -> list[str]:
+        least = _IDLE_SHARE * figures[name]["mean"]
+        return [o for o in dependence.related(name) if o in found and found[o]["mean"] < least]
+
+    # One may add little of its own and still be used, so it is shuffled whole to see.
+    others = [*dict.fromkeys(other for name in leading for other in slight(figures, name))]
+    shufflers = [dependence.shuffler([other], figures) for other in others]
+    whole = dict(zip(others, measured(shufflers) if others else [], strict=True))
+    return {name: idle for name in leading if (idle := slight(whole, name))}
 
 
 def _plain_metric(dataset: Dataset, model: TableModel, rows: Array) -> Metric:
