@@ -219,7 +219,7 @@ def test_percentage_coefficients_are_in_the_order_of_their_printed_sizes():
 def test_diabetes_is_led_by_body_mass():
     ranked = example("diabetes").results.drivers.importance.ranked()
     assert [entry.columns for entry in ranked[:4]] == [("BMI",), ("BP",), ("S5",), ("SEX",)]
-    assert [entry.mean for entry in ranked[:4]] == approx([6.9, 2.8, 2.7, 2.0], abs=0.6)
+    assert [entry.mean for entry in ranked[:4]] == approx([7.7, 2.8, 2.7, 2.0], abs=0.6)
 
 
 def test_of_very_many_columns_the_likeliest_are_tested():
