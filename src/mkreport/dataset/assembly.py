@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.dataset import own_frames, roles, saved, second_table, weights
+from mkreport.dataset import own_frames, roles, saved, second_table
 from mkreport.dataset.dataset import Dataset, Origin
 from mkreport.dataset.derived import date_orders
-from mkreport.dataset.duplicates import rows_in_both
 from mkreport.dataset.features import (
     Features,
     Roles,
@@ -17,9 +16,11 @@ from mkreport.dataset.features import (
     date_columns,
     identifier_columns,
 )
-from mkreport.dataset.follow_up import with_horizon
+from mkreport.dataset.rows import weights
+from mkreport.dataset.rows.duplicates import rows_in_both
+from mkreport.dataset.rows.follow_up import with_horizon
+from mkreport.dataset.rows.series import with_lags
 from mkreport.dataset.second_table import SecondTable
-from mkreport.dataset.series import with_lags
 from mkreport.dataset.summary import class_values, describe, fingerprint, labels_of
 from mkreport.dataset.supplied import prediction_columns, read_predictions, with_absent_classes
 from mkreport.dataset.target import Target, read_target, with_words_kept, written_for_missing

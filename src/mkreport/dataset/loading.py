@@ -8,10 +8,10 @@ from itertools import chain, repeat
 from mkreport.dataset.assembly import assemble_dataset
 from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
-from mkreport.dataset.exposure import as_rates
+from mkreport.dataset.rows.exposure import as_rates
+from mkreport.dataset.rows.weights import with_weighted_summary
 from mkreport.dataset.saved import as_in_training, check_unseen, with_labels_of
 from mkreport.dataset.second_table import SecondTable
-from mkreport.dataset.weights import with_weighted_summary
 from mkreport.errors import MkreportError
 from mkreport.progress import Progress
 from mkreport.reading.cells.numbers import Conventions

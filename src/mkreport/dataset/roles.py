@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from mkreport.dataset.features import Roles
+from mkreport.dataset.rows.weights import checked_amounts, named_columns
 from mkreport.dataset.target import class_index
-from mkreport.dataset.weights import checked_amounts, named_columns
 from mkreport.errors import MkreportError, Problems, listing
 from mkreport.reading.cells.dates import time_order
 from mkreport.reading.column import Column

@@ -43,7 +43,7 @@ class ScoreCoding:
 
     @property
     def width(self) -> int:
-        return self.table.shape[1]
+        return int(self.table.shape[1])
 
     @cached_property
     def _indexes(self) -> dict[str | None, int]:
@@ -191,7 +191,7 @@ def _shrunken_means(levels: Array, values: Array, weights: Array, rows: Array) -
     # The mean product of two rows of one level estimates the variance between levels.
     products = (sums**2).sum(axis=1) - np.bincount(levels, (weighted**2).sum(axis=1), count)
     pairs, inverse = sizes**2 - np.bincount(levels, weights**2, count), 1 / (sizes + 1)
-    between = max(products @ inverse, 0.0) / max(pairs @ inverse, 1e-12)
+    between = max(float(products @ inverse), 0.0) / max(float(pairs @ inverse), 1e-12)
     total = float((weighted * values).sum() / (weights.sum() or 1.0))
     within = max(total - between, total / 20, 1e-12)
     means: Array = sums * (between / (sizes * between + within))[:, None]

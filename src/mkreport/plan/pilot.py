@@ -55,7 +55,7 @@ class Pilot:
         if len(rows) < _FEWEST_ROWS or np.ptp(dataset.target[rows]) == 0:
             return None
         ranks = [np.unique(c.values[rows], return_inverse=True)[1] for c in _ageless(dataset)]
-        ranks = ranks or [np.zeros(len(rows))]
+        ranks = ranks or [0 * rows]
         outcomes = dataset.task.bounded(dataset.target[rows]) * 1.0
         return cls(rows, np.column_stack(ranks).astype(np.float32), outcomes, seed)
 

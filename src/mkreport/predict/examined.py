@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 from mkreport.catalog import BASELINES
 from mkreport.dataset.dataset import Dataset
-from mkreport.dataset.exposure import as_counted
+from mkreport.dataset.rows.exposure import as_counted
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.evaluation.candidates import Candidate
 from mkreport.evaluation.evaluate import Evaluation

@@ -28,7 +28,7 @@ def variance(values: Array, weights: Array | None = None) -> float:
 def standard_deviation(values: Array, weights: Array) -> float:
     """That of a sample, with Bessel's correction for the effective number of rows."""
     size, rows = float(np.abs(values).max()) or 1.0, effective_rows(weights)
-    return size * (variance(values / size, weights) * rows / max(rows - 1, 1)) ** 0.5
+    return size * float(np.sqrt(variance(values / size, weights) * rows / max(rows - 1, 1)))
 
 
 def with_mean_one(weights: Array) -> Array:
@@ -45,7 +45,7 @@ def drawn_by_weight(weights: Array, count: int, generator: np.random.Generator) 
         return generator.choice(len(weights), count, replace=False)
     order = generator.permutation(len(weights))
     reached = weights[order].cumsum()
-    return order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
+    return order.take(np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count))
 
 
 def effective_rows(weights: Array) -> float:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mkreport.dataset.dataset import Dataset
-from mkreport.dataset.duplicates import count_duplicates, first_copies
+from mkreport.dataset.rows.duplicates import count_duplicates, first_copies
 from mkreport.plan.draft import RANDOM, Draft
 from mkreport.plan.record import Action
 from mkreport.plan.validation import Validation

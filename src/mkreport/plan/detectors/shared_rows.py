@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from mkreport.dataset.duplicates import first_copies
+from mkreport.dataset.rows.duplicates import first_copies
 from mkreport.errors import MkreportError
 from mkreport.plan.detectors import copies, repeated_ids
 from mkreport.plan.draft import FEWEST_TEST_ROWS, RANDOM, Draft

@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from mkreport.dataset.duplicates import first_copies
+from mkreport.dataset.rows.duplicates import first_copies
 from mkreport.errors import MkreportError, listing
 from mkreport.plan.draft import Draft, keep_flags
 from mkreport.plan.record import Action

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from mkreport.dataset.dataset import Dataset
-from mkreport.dataset.duplicates import count_duplicates
-from mkreport.dataset.exposure import as_counted
+from mkreport.dataset.rows.duplicates import count_duplicates
+from mkreport.dataset.rows.exposure import as_counted
 from mkreport.reading.cells.names import is_counter, is_id
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (

@@ -66,10 +66,14 @@ def _place(net: Score) -> int:
     return min(place, numbers.magnitude(net.value)) if net.value else place
 
 
-def _lines(decision: Decision, net: Score, of_all: Score) -> list[tuple[Way, int, int, Estimate]]:
+def _lines(
+    decision: Decision, net: Score, of_all: Score
+) -> list[tuple[Way, float, float, Estimate]]:
     """Each way of acting, with its rows, its hits and its net gain."""
     share, uncapped = decision.flagged / decision.rows, decision.uncapped
-    ways: dict[Way, tuple[int, int, Score]] = {"flagged": (decision.flagged, decision.hits, net)}
+    ways: dict[Way, tuple[float, float, Score]] = {
+        "flagged": (decision.flagged, decision.hits, net)
+    }
     if uncapped and uncapped.net:
         ways["uncapped"] = uncapped.flagged, uncapped.hits, uncapped.net
     if 0 < share < 1:

@@ -96,9 +96,9 @@ def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stab
     split, model = evaluation.plan.final, score.column.name
     scored = _on_training_rows(dataset, evaluation, model)
     classes, exact = dataset.summary.classes, dataset.shows_rows
-    reference = scored and distribution_of(
-        score_column(model, scored, classes), exact, scored.weights
-    )
+    reference = None
+    if scored:
+        reference = distribution_of(score_column(model, scored, classes), exact, scored.weights)
     if evaluation.candidates[model].model is not None:  # a fitted one may have learnt from these
         score = replace(score, is_fixed=False)
     weights = dataset.weights[split.train]

@@ -29,8 +29,8 @@ class KeyFigure:
     likely: tuple[str, str] | None = None
     # The class that it is about, if that is not the positive one.
     label: str | None = None
-    rows: int | None = None
-    found: int | None = None
+    rows: float | None = None
+    found: float | None = None
     overall: str | None = None
 
     @property
