@@ -45,7 +45,8 @@ def drawn_by_weight(weights: Array, count: int, generator: np.random.Generator) 
         return generator.choice(len(weights), count, replace=False)
     order = generator.permutation(len(weights))
     reached = weights[order].cumsum()
-    return order.take(np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count))
+    drawn: Array = order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
+    return drawn
 
 
 def effective_rows(weights: Array) -> float:

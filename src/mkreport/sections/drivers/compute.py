@@ -30,6 +30,7 @@ from mkreport.sections.drivers.relativities import tariff_of
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.stats.summaries import drawn_by_weight
 from mkreport.tasks.task import Output
 
 _SAMPLED_ROWS = 3_000
@@ -151,13 +152,10 @@ def _importance_and_effects(
 
 
 def _drawn(rows: Array, weights: Array, generator: np.random.Generator) -> Array:
-    """A sample in which rows count alike. Systematic, so each comes as often as its weight says."""
-    rows = generator.permutation(rows)
-    if np.ptp(weights[rows]) == 0:
-        return rows[:_SAMPLED_ROWS]
-    reached = weights[rows].cumsum() / weights[rows].sum()
-    points = (np.arange(_SAMPLED_ROWS) + 0.5) / _SAMPLED_ROWS
-    return generator.permutation(rows[np.searchsorted(reached, points)])
+    """A sample in which rows count alike."""
+    if np.ptp(weights[rows]):
+        rows = rows[drawn_by_weight(weights[rows], _SAMPLED_ROWS, generator)]
+    return generator.permutation(rows)[:_SAMPLED_ROWS]
 
 
 def _leading(importance: Importance) -> list[Sequence[str]]:
