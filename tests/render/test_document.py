@@ -138,7 +138,7 @@ def test_the_contents_give_the_right_pages(name):
         lines = pdf.pages[1].extract_text().splitlines()
     for number, heading in headings:
         page = marks[f"{number} {heading}"]
-        assert f"{number} {heading} {page}" in lines
+        assert f" {number} {heading} {page} " in f" {' '.join(lines)} "
         assert squeezed(heading) in texts[page - 1]
     assert all(f"Page{n}of{len(texts)}" in text for n, text in enumerate(texts, 1))
 

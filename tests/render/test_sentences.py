@@ -109,6 +109,7 @@ def test_passed_is_said_only_of_what_ran_and_could_have_failed(task, strength):
     is_calm = results.gates_hold and all(f.severity != "warning" for f in results.findings)
     is_calm &= "failed" not in results.judgements.review.values()
     assert (f"None of the {ran} checks" in body) == is_calm
+    assert "For speed" not in text  # nothing is cut from so small a table
     assert "a rival that does better" not in text  # there is neither a rival nor a holdout
     assert ("nequal treatment" in text) == (outcomes["unequal_treatment"] != "not_applicable")
     for area in {"stability", "challenger"} & results.judgements.review.keys():
