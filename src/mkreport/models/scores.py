@@ -67,8 +67,10 @@ class ScoreCoding:
         """With what trees can use besides: a level's count, a code's number, and its wording."""
         table, terms, loadings = self.table, self.terms, self.loadings
         if not column.is_text:
-            counts = np.unique(column.values, return_counts=True)[1]
-            table = np.column_stack([table, np.append(counts, 0)])
+            # These may be only some of the rows that gave the scores.
+            table = np.column_stack([table, np.zeros(len(table))])
+            codes, counts = np.unique(column.values, return_counts=True)
+            table[[self._indexes[label] for label in _labels(column, codes)], -1] = counts
             if all(label is None or label.isdecimal() for label in self.labels):
                 # Codes that are issued together are often alike.
                 table = np.column_stack([table, np.arange(len(table))])
