@@ -61,6 +61,26 @@ class RescaledRate(RescaledTarget):
         return 0.0, float(y[y > 0].mean())
 
 
+def coarsened(matrix: Array, count: int) -> Array:
+    """In a column of more values than that, each is moved to the nearest of as many quantiles.
+
+    Under weights, scikit-learn takes far longer to bin such a column than to boost. Its bins now
+    end midway between the quantiles, so a value and its stand-in fall in the same one.
+    """
+
+    def spread(ordered: Array, size: int) -> Array:
+        return ordered[((np.arange(size) + 0.5) / size * len(ordered)).astype(int)]
+
+    matrix = matrix.copy(order="F")
+    for column in matrix.T:
+        if len(distinct := np.unique(column)) > count:
+            kept = np.unique(spread(np.sort(column), count))
+            # A value that fills many quantiles, as zero may, leaves bins over for the others.
+            kept = np.union1d(kept, spread(distinct, count - len(kept))).astype(float)
+            column[:] = kept[np.searchsorted((kept[1:] + kept[:-1]) / 2, column)]
+    return matrix
+
+
 class _Boosting(BaseEstimator):
     """`given` names the parameters of `estimator` to keep; the others follow the table's size."""
 
@@ -82,6 +102,8 @@ class _Boosting(BaseEstimator):
         settings = boosting_settings(size, X.shape[1], trees_per_round)
         settings["min_samples_leaf"] *= round(len(y) / size)
         booster.set_params(**{k: v for k, v in settings.items() if k not in self.given})
+        if weights is not None:
+            X = coarsened(X, booster.max_bins)
         if "max_iter" in self.given or "early_stopping" in self.given:
             self.estimator_ = booster.fit(X, y, weights)
             return self
