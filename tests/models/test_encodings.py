@@ -9,6 +9,7 @@ from sklearn.linear_model import LinearRegression
 
 import mkreport
 from mkreport.models.encoder import Encoder
+from mkreport.models.estimators.ensembles import coarsened
 from mkreport.models.features import FeatureRows
 from mkreport.models.terms import Terms
 from mkreport.models.training import Training
@@ -134,6 +135,14 @@ def test_a_text_alone_gives_a_report_that_names_words_and_quotes_no_row():
         ("where", "{n} {word} Hill Road, near the old mill"),
         ("address", "by the {word} mill at gate {n}"),
         ("contact", "olga.{word}.{n}@mail.example.com"),
+        ("buyer", "Olga van der {word}"),
+        ("Name of applicant", "olga marie dunne {word}"),
+        ("sender", "Olga {word} <olga.dunne@example.com>"),
+        ("to", "olga.{word}@example.com, jürgen.{word}@example.org"),
+        ("ship_to", "Olga Dunne, {n} {word} Road, Little Snoring, West Sussex, UK"),
+        ("location", "{n} {word} Bluff, Apt 4, San Luis Obispo, CA 93401, United States"),
+        ("domicilio", "Calle mayor {word} {n}, piso segundo, Madrid"),
+        ("住居", "東京都新宿区西新宿{n}丁目8番1号"),
         ("reached", "+44 20 7946 {n}"),
     ],
 )
@@ -232,3 +241,31 @@ def test_a_clearly_worse_model_does_not_tie_on_a_large_table():
     frame["y"] += 0.15 * frame.c**2
     comparison = contest(frame, models=["ols", "ridge", "lasso", "additive"]).comparison
     assert (comparison.recommended, comparison.tied) == ("additive", ())
+
+
+def test_a_model_of_some_rows_counts_the_levels_that_it_has():
+    """As under a budget of rows, or where censored rows weigh nothing."""
+    plan = planned(shops(300, 100)[0])
+    rows = np.arange(300)
+    some = Training.of(plan.dataset, plan.validation, rows).take(rows[:100])
+    encoder, matrix = some.prepare(Encoder("ensemble"))
+    block = encoder.blocks_[[coding.name for coding in encoder.codings_].index("shop")]
+    shop = pd.Series(some.features["shop"].values)
+    assert matrix[:, block][:, -1] == approx(shop.map(shop.value_counts()).to_numpy())
+
+
+def test_numbers_that_heap_up_in_the_middle_are_a_quantity():
+    generator = np.random.default_rng(0)
+    frame, lines = numbers(2000), generator.poisson(20, 2000)
+    frame = frame.assign(k=lines, y=frame.y + generator.normal(0, 1, 60)[lines])
+    assert planned(frame).record.categories == ()
+    assert planned(frame.assign(k=generator.permutation(60)[lines])).record.categories == ("k",)
+
+
+def test_weighted_boosting_gets_no_more_values_than_it_has_bins():
+    generator = np.random.default_rng(0)
+    matrix = np.column_stack([generator.lognormal(size=2000), generator.integers(9, size=2000)])
+    coarse = coarsened(matrix, 255)
+    kept = np.unique(coarse[:, 0])
+    assert len(kept) == 255 and np.array_equal(coarse[:, 1], matrix[:, 1])
+    assert np.array_equal(coarse[:, 0], kept[np.abs(matrix[:, :1] - kept).argmin(axis=1)])

@@ -30,11 +30,18 @@ _SAMPLE = 500
 _PERSONAL_HEADING = re.compile(
     r"(?i)addr|street|adresse|anschrift|direcci[oó]n|phone|e.?mail$|url$|住所|地址|氏名"
     r"|(?<!product)(?<!item)(?<!product.)(?<!item.)name$"
+    r"|^(?:nombre|nom|naam)$|^name.of.(?!(?:the.)?(?:product|item))"
 )
 _ADDRESS = re.compile(
-    r"(?i)^\W*(?:(?:flat|apt|unit|suite)\W+)?\d+\w?,? .*\b(?:street|st|road|rd|avenue|ave|lane"
-    r"|ln|drive|dr|way|close|court|ct|place|blvd|rue|calle|via)\b"
-    r"|(?:stra(?:ss|ß)e|str\.|weg|straat) \d"
+    r"(?i)(?:^\W*(?:(?:flat|apt|unit|suite)\W+)?\d+\w?,? .*|, \d+\w?,? (?:\S+ ){0,3})\b(?:street"
+    r"|st|road|rd|avenue|ave|lane|ln|drive|dr|way|close|court|ct|place|terrace|crescent|square"
+    r"|parkway|highway|boulevard|blvd|rue|chemin|calle|via)\b"
+    r"|(?:stra(?:ss|ß)e|str\.|weg|straat) \d|^(?:calle|avenida|plaza|rua|via|piazza|ul)\b.*\d"
+    r"|丁目|番地|[路街]\d+[号號]|(?-i:\b[A-Z]{2} \d{5}\b|\b[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}\b)"
+)
+# E-mail addresses, links and the particles of a name, which would pass for lower-case words.
+_NO_WORDS = re.compile(
+    r"(?<!\S)(?:\S*(?:@|://)\S*|d[aeiou]|de[lnr]|d[ao]s|l[ae]|l[ao]s|v[ao]n|te[nr]|bint?|[ae]l)(?!\S)"
 )
 # Chinese and Japanese have no spaces, and about two characters to a word.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\W\d_]+")
@@ -89,7 +96,7 @@ def is_free_text(cells: Cells) -> bool:
     if len(texts) <= max(_IDENTIFIER_SHARE * cells.filled.sum(), MANY_VALUES):
         return False
     sample = [text or "" for text in texts[:_SAMPLE].to_pylist()]
-    addresses = sum(bool(_ADDRESS.search(text[:100])) for text in sample)
+    addresses = sum(bool(_ADDRESS.search(text[:150])) for text in sample)
     if (
         _PERSONAL_HEADING.search(cells.name)
         or names.is_unit(cells.name)
@@ -97,7 +104,7 @@ def is_free_text(cells: Cells) -> bool:
     ):
         return False
     is_spaced = np.mean([" " in text or not text.isascii() for text in sample]) > 0.5
-    words = [word for text in sample for word in _WORD.findall(text[:500])]
+    words = [word for text in sample for word in _WORD.findall(_NO_WORDS.sub("", text[:500]))]
     if not is_spaced or (length := len(words) / len(sample)) < _WORDS_IN_FREE_TEXT:
         return False
     lower_case = np.mean([not word[0].isupper() for word in words])

@@ -22,6 +22,8 @@ _P_VALUE = 1e-4
 _LEAST_ROUGHNESS, _MOST_TREND = 0.4, 0.3
 # Of what the other columns leave unexplained. Less is not worth a column's order.
 _LEAST_EFFECT = 0.02
+# The correlation between the row counts of neighbouring values.
+_LEAST_SMOOTHNESS = 0.7
 
 
 def act(draft: Draft) -> Draft:
@@ -65,7 +67,15 @@ def _repeats(values: Array) -> bool:
     values = values[~np.isnan(values)]
     if np.any(values % 1) or np.any(values < 0):
         return False
-    return _FEWEST_VALUES <= len(np.unique(values)) <= len(values) / _ROWS_PER_VALUE
+    sizes = np.unique(values, return_counts=True)[1]
+    return _FEWEST_VALUES <= len(sizes) <= len(values) / _ROWS_PER_VALUE and not _heaps_up(sizes)
+
+
+def _heaps_up(sizes: Array) -> bool:
+    """Whether values grow commoner towards a middle, as a quantity's do and a code's do not."""
+    centred = sizes - sizes.mean()
+    is_smooth = centred[1:] @ centred[:-1] > _LEAST_SMOOTHNESS * (centred @ centred)
+    return bool(is_smooth and 2 * max(sizes[0], sizes[-1]) < sizes.max())
 
 
 def _is_code(values: Array, outcomes: Array, residuals: Array) -> bool:
