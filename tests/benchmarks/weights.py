@@ -40,7 +40,7 @@ ON_THE_PAGE = {
     "ranges": "90% ranges hold",
 }
 # These are true of a sample that tells only as much as 60 to 130 rows of equal weight.
-TRUE_OF_WEIGHTS = ("concentrated_errors", "few_rows", "overfitting", "no_better_than_baseline")
+TRUE_OF_WEIGHTS = ("concentrated_errors", "few_rows", "no_better_than_baseline")
 
 
 def survey(generator, design, has_classes, rows=ROWS):
@@ -48,13 +48,14 @@ def survey(generator, design, has_classes, rows=ROWS):
     a, b, c, lot, noise = generator.normal(size=(5, POPULATION))
     people = pd.DataFrame({"a": a, "b": b, "c": c, "lot": lot, "noise": noise})
     people["y"] = 20 + a - 0.6 * b + 0.3 * c + noise
+    people["risk"] = expit(a - 0.6 * b + 0.3 * c - 1)
     if has_classes:
-        people["y"] = (ndtr(-noise) < expit(a - 0.6 * b + 0.3 * c - 1)) * 1
+        people["y"] = (ndtr(-noise) < people.risk) * 1
     people["w"], people["side"] = DESIGNS[design](people), generator.integers(2, size=POPULATION)
     sample = people.sample(rows, weights=1 / people.w, random_state=generator, replace=True)
     # A row that is drawn twice would be taken for a copy.
     sample[FEATURES] += generator.normal(0, 1e-6, (rows, len(FEATURES)))
-    return people, sample[[*FEATURES, "side", "w", "y"]].reset_index(drop=True)
+    return people, sample[[*FEATURES, "side", "risk", "w", "y"]].reset_index(drop=True)
 
 
 def options_for(has_classes, **more):
@@ -73,7 +74,7 @@ def covered(generator, design, has_classes):
         scores = {name: estimate.score for name, estimate in assessed.estimates.items()}
         if has_classes:
             rows, spec = assessed.sample.rows[0], DecisionSpec(**DECISION)
-            net = decision_of(spec, found.plan.dataset.rule, key, rows, assessed.scored[0]).net
+            net = decision_of(spec, found.plan.dataset.rule, key, assessed.scored[0]).net
             scores["net gain"] = Score(**{end: total / len(rows) for end, total in net})
         for name, truth in truths.items():
             score = scores[name]
@@ -100,15 +101,20 @@ def truths_of(model, people, has_classes):
 
 
 def false_alarms(design, has_classes, trials):
-    """Each sample but the first is also compared with the one before it."""
+    """Each sample but the first is also compared with the one before it.
+
+    Classes are scored by their true risks, as a fit to so few effective rows is truly too sure.
+    """
     fired, earlier = defaultdict(list), None
-    options = options_for(has_classes, segments=["side"], protected=["side"])
+    options = {"predictions": ["risk"]} if has_classes else options_for(False, use="ols")
+    options |= {"weight": "w", "segments": ["side"], "protected": ["side"]}
     for seed in range(trials):
         results = results_of(survey(np.random.default_rng(seed), design, has_classes)[1], options)
         for code, raised in outcomes(after(earlier, results) if earlier else results).items():
             fired[code].append(raised)
         earlier = results
-    return {code: np.mean(found) for code, found in fired.items() if code not in TRUE_OF_WEIGHTS}
+    true = (*TRUE_OF_WEIGHTS, "unverified_predictions")
+    return {code: np.mean(found) for code, found in fired.items() if code not in true}
 
 
 def recommended_on_noise(generator, design):

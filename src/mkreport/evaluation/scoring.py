@@ -69,7 +69,8 @@ def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> E
     spread = sample.variation.margin_and_error(replicates) if sample.variation else None
     if spread is None:
         return Estimate(Score(value=value), replicates)
-    margin = spread[0] * widening_for(first.weights)
+    widening = widening_for(first.weights)
+    margin = spread[0] * widening
     low, high = value**power - margin, value**power + margin
     if metric.averages_errors:
         low, high = _error_interval(metric, value**power, margin, rounds, sample.units)
@@ -78,7 +79,7 @@ def estimate(metric: Metric, rounds: Sequence[Predictions], sample: Sample) -> E
     low, high = max(low, floor) ** (1 / power), min(high, ceiling) ** (1 / power)
     if metric.trials:
         width = ceiling - floor
-        shares = wilson((value - floor) / width, metric.trials(first))
+        shares = wilson((value - floor) / width, metric.trials(first) / widening**2)
         least_low, least_high = (floor + width * share for share in shares)
         low, high = min(low, least_low), max(high, least_high)
     if metric.least_interval:
