@@ -98,6 +98,23 @@ def test_the_horizon_is_put_in_words(name, scale, horizon, words):
     assert within(read(frame, duration=name, horizon=horizon).summary.follow_up) == words
 
 
+@pytest.mark.parametrize(
+    ("event", "time"),
+    [("failed", "days"), ("Failure", "months"), ("survived", "time"), ("fail", "hours_to_failure")],
+)
+def test_the_usual_names_of_an_event_and_its_time_stop_the_build(event, time):
+    with pytest.raises(MkreportError, match=f"--duration {time}"):
+        planned(table().rename(columns={"y": event, "time": time}), target=event)
+
+
+@pytest.mark.parametrize(
+    ("target", "column"), [("churned", "months"), ("defaulted", "duration"), ("failed", "hours")]
+)
+def test_a_time_that_is_usually_known_in_advance_stays_a_feature(target, column):
+    plan = planned(table().rename(columns={"y": target, "time": column}), target=target)
+    assert column in [feature.name for feature in plan.dataset.features]
+
+
 def test_an_event_beside_its_time_stops_the_build_unless_the_user_settles_it():
     frame = table().rename(columns={"y": "event"})
     with pytest.raises(MkreportError, match=r"--duration time.*--keep time"):

@@ -11,7 +11,7 @@ from mkreport.reading.cells.names import is_event, is_follow_up_time
 
 RANK = -1
 _PLAIN_CODES = ({"0", "1"}, {"1", "2"}, {"false", "true"})
-_ENDINGS = {"dead", "died", "deceased", "death", "censored"}
+_ENDINGS = {"dead", "died", "deceased", "death", "censored", "failed", "relapsed"}
 
 
 def act(draft: Draft) -> Draft:

@@ -51,14 +51,16 @@ _YEAR = re.compile(r"(?i)^(?:year|yr|jahr|année|año)$")
 _TIME_UNIT = re.compile(rf"{_WORD_START}(?i:(hour|day|week|month|year)s?)(?![a-z])")
 _EVENT = re.compile(
     rf"{_WORD_START}(?i:event|cens|censor(?:ed|ing)?|death|died|dead|relapsed?|recurrence"
-    r"|fustat|delta)(?![a-z])"
+    r"|fustat|delta|deceased|mortality|alive|survived|recurred|progress(?:ed|ion)|fail(?:ed|ure)?"
+    r"|broken|breakdown)(?![a-z])"
 )
 _CENSORING = re.compile(r"(?i)censor|cnsr")
 # Not "tenure": at the start of a period, that is known of every customer.
 _FOLLOW_UP_TIME = re.compile(
     r"(?i)^(?:(?:fu|f|s|e|os|rfs|dfs|pfs|surv(?:ival)?|event|obs(?:erved)?|last[\W_]?contact)"
     r"[\W_]*)?(?:time|duration|days|weeks|months|years)(?:[\W_]+(?:in[\W_])?(?:days|weeks|months"
-    r"|years)\W*)?$|follow[\W_]?up|^(?:time|days|weeks|months|years)[\W_]?to[\W_]?(?:event|death)"
+    r"|years)\W*)?$|follow[\W_]?up|^(?:time|hours|days|weeks|months|years)[\W_]?(?:to|until)"
+    r"[\W_]?(?:event|death|fail|relapse|recur|progress)"
 )
 
 
