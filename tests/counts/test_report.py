@@ -88,7 +88,7 @@ def test_actual_against_expected_adds_up_from_the_scored_rows(report):
     exact = chi2.ppf([0.025, 0.975], [2 * north.actual, 2 * north.actual + 2]) / 2 / north.expected
     assert fit.dispersion > 1.5
     assert north.ratio.high - north.ratio.low >= 0.99 * np.ptp(exact) * fit.dispersion**0.5
-    dots = np.vstack(drawn(report.results, "rates_by_decile").dots)
+    dots = np.vstack(drawn(report.results, "rates_by_tenth").dots)
     assert dots[:, 1] == approx([part.rate for part in fit.deciles], abs=1e-3)
 
 

@@ -151,6 +151,7 @@ def _score_table(results: Results) -> str:
             continue
         ends = [words.score(key, end) for end in (score.low, score.high) if end is not None]
         notes = {
+            "under review": bool(results.judgements.review) and model == results.examined,
             "in doubt" if results.verdict.is_withheld else "recommended": model
             == results.comparison.recommended,
             "asked for": model == results.comparison.in_use,

@@ -29,6 +29,7 @@ def tables_of(results: Results) -> dict[str, list[Line]]:
     ranking, names, pruning = results.comparison.deciding, results.data.classes, results.pruning
     tree = pruning and branches(pruning, pruning.pruned, words, len(pruning.pruned))
     effects = drivers.effects if drivers else ()
+    base_rate = drivers.tariff.base_rate if drivers and drivers.tariff else None
     new = {
         "new-list": lines([results.prediction]),
         "new-list-moved": lines(part(results.prediction, "moved")),
@@ -89,7 +90,8 @@ def tables_of(results: Results) -> dict[str, list[Line]]:
                 names if len(term.values) > 1 else [None], term.values, strict=False
             )
         ],
-        "relativities": lines(part(drivers, "relativities")),
+        "relativities": lines([base_rate], column="(base rate)", level=None)
+        + lines(part(drivers, "relativities")),
         "columns": [
             _line(dict(feature), words)
             | dict(zip(("lower_quartile", "median", "upper_quartile"), quartiles, strict=True))
@@ -134,11 +136,16 @@ def _filled(lines: list[Line]) -> list[Line]:
     return [{name: line.get(name) for name in kept} for line in lines]
 
 
-def as_csv(lines: list[Line]) -> bytes:
+def _cell(value: Any) -> Any:
     """Text that a spreadsheet would run as a formula is led by an apostrophe."""
+    if isinstance(value, float):
+        return float(f"{value:.14g}")  # or a sum of weights reads 414.99999999999994
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+
+
+def as_csv(lines: list[Line]) -> bytes:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells]
-        for cells in (lines[0], *(line.values() for line in lines))
+        map(_cell, cells) for cells in (lines[0], *(line.values() for line in lines))
     )
     return text.getvalue().encode("utf-8-sig")

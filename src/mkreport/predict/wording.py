@@ -62,6 +62,7 @@ OTHER_DOUBT = "The recommendation is withheld: the report's first page says why.
 _LEADING_UNITS = ("$", "£", "€", "¥", "₹")
 _LONGEST_QUOTE = 60
 _MOST_CAUTIONS = 5
+_LARGE_SPREAD = 1000
 # A year takes no thousands mark.
 _YEARS = (1800, 2200)
 
@@ -170,9 +171,9 @@ class Wording:
         return pc.if_else(pa.array(column.gaps), IS_MISSING.format(column=name), holds)
 
     def _column(self, name: str) -> str:
-        """A column as a sentence names it: its label, if it has one, and its name in the file."""
-        given = self.labels.get(name)
-        return f"{given.label} [{name}]" if given and given.label not in (None, name) else name
+        """Its label, if it has one, and its name in the file where the label does not give that."""
+        label = (given.label if (given := self.labels.get(name)) else None) or name
+        return label if label.casefold() == name.casefold() else f"{label} [{name}]"
 
     def _values(self, name: str, values: Array) -> Any:
         """Values as text, rounded to three digits of the column's spread but not beyond units."""
@@ -185,8 +186,9 @@ class Wording:
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
         decimals = 0 if are_years else decimals
-        # One more digit is kept where it makes the value exact, as with cents.
-        is_exact = (np.abs(values) >= 1e15) | (values.round(decimals + 1) == values)
+        # One more digit is kept where it makes a small value exact, as with cents.
+        is_small = (usual.spread or 1.0) < _LARGE_SPREAD
+        is_exact = (np.abs(values) >= 1e15) | (is_small & (values.round(decimals + 1) == values))
         rounded = np.where(is_exact, values, values.round(decimals))
         return self._numbers(rounded, name, "" if are_years else ",")
 

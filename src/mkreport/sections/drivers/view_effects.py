@@ -159,7 +159,10 @@ def _named_values(
     named: list[float], values: list[float], shape: Shape, column: str, words: Vocabulary
 ) -> list[str]:
     if shape == "line":
-        return [words.with_unit(numbers.exact(step), words.unit(column)) for step in named]
+        unit = words.unit(column)
+        if unit == "%":
+            unit = "percentage point" + "s" * (named[0] != 1)
+        return [words.with_unit(numbers.exact(step), unit) for step in named]
     digits = 2 - numbers.magnitude(values[-1] - values[0])
     rounded = [round(value, digits) for value in named]
     exact = shape == "pair" or len(set(rounded)) < len(set(named))

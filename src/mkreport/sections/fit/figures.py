@@ -177,7 +177,7 @@ def calibration(subject: Subject) -> Canvas:
     return plot
 
 
-def rates_by_decile(subject: Subject) -> Canvas:
+def rates_by_tenth(subject: Subject) -> Canvas:
     fit = subject.results.fit
     assert isinstance(fit, CountFit)
     places, expected = range(1, len(fit.deciles) + 1), [part.expected_rate for part in fit.deciles]
@@ -199,7 +199,7 @@ def rates_by_decile(subject: Subject) -> Canvas:
 
 
 CHARTS = {
-    "rates_by_decile": rates_by_decile,
+    "rates_by_tenth": rates_by_tenth,
     "residual_histogram": residual_histogram,
     "calibration": calibration,
 }

@@ -17,6 +17,7 @@ class SeriesView:
         self.error, self.rival_error = (
             words.amount(score.value, words.digits(own)) for score in (own, other)
         )
+        self.rival_leads = other.value < own.value
         self.covers_season = series.periods >= (series.season or 0)
         features = results.data.features
         # The table's own columns, but for the unit.

@@ -11,7 +11,8 @@ WEAK_ROC_AUC = 0.7
 
 def review_of(results: Results) -> dict[Area, Outcome]:
     """Empty for any other job: a choice among the user's own models, or a priced decision."""
-    if results.decision and results.decision.net:
+    # A saved model brings its prices to a test, but nobody can act on rows whose outcome is known.
+    if results.decision and results.decision.net and (results.prediction or not results.saved):
         return {}
     theirs = [key for key, model in results.models.items() if model.was_made_elsewhere]
     is_singled_out = len(theirs) == 1 or results.comparison.used is not None
