@@ -174,7 +174,7 @@ def test_a_level_with_no_event_and_a_column_that_repeats_another_are_said_to_be(
     report = rated(frame, features=["a", "region", "copy"], split="random")
     drivers, text = report.results.drivers, visible_text(report.to_html())
     isle = next(e for e in drivers.relativities if str(e.level.label).startswith(("isle", "ISLE")))
-    assert (isle.value, isle.low) == (0, 0) and 0 < isle.high < 1
+    assert (isle.value, isle.low) == (isle.high, 0) and 0 < isle.high < 1
     assert len(drivers.tariff.left_out) == 1 and "no separate relativities" in text
     assert "which is no price" in text
     assert report.predict(frame.drop(columns="rate")).rate.min() > 0

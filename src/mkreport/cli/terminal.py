@@ -156,6 +156,7 @@ def _score_table(results: Results) -> str:
             == results.comparison.recommended,
             "asked for": model == results.comparison.in_use,
             "best score": model == comparison.best,
+            "tied, but behind": model in results.judgements.uncertain,
             "tied": model in comparison.tied,
             "unstable": model in comparison.unstable,
             "yardstick": model not in results.ranked_models,

@@ -137,7 +137,8 @@ def require_columns(needed: Iterable[str], present: list[str]) -> None:
     many = len(missing) > 1
     raise MkreportError(
         f"the table lacks the column{'s' if many else ''} {listing(missing, most=100)}, which the "
-        f"first table has and the model needs. Add {'them' if many else 'it'}."
+        f"first table has and the model needs. Add {'them' if many else 'it'}. If a column is "
+        "not known in advance, fit the model without it, by --exclude."
         + (f" {hint}" if hint.startswith("Did") else "")
     )
 

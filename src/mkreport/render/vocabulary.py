@@ -185,8 +185,8 @@ class Vocabulary:
         """A score for a table: as many decimals as intervals support, the same for all models."""
         shown = value * (100 if METRICS[key].unit == "percent" else 1)
         size = numbers.magnitude(shown)
-        # A small error must not be rounded to none, nor one wild model fill a table with digits.
-        return numbers.at_place(shown, max(min(self._place(key), max(size, 0)), size - 6))
+        # A small error keeps two digits, and one wild model must not fill a table with digits.
+        return numbers.at_place(shown, max(min(self._place(key), max(size - 1, 0)), size - 6))
 
     def estimate(self, key: str, score: Score | Undefined | None) -> numbers.Estimate | None:
         """A score with its interval, for a table; None where it is undefined."""

@@ -133,7 +133,7 @@ class Relativity(Record):
 
     column: str
     level: Level
-    # 0 for a level with no event.
+    # For a level with no event, the nearest to 1 that its interval allows.
     value: float
     low: float
     high: float
@@ -155,7 +155,7 @@ class Tariff(Record):
     left_out: tuple[str, ...]
     # How many more levels there are, which rest on under five rows.
     unlisted: int = 0
-    # On the holdout, or else in cross-validation. None where a level has a relativity of 0.
+    # On the holdout, or else in cross-validation. None where a level has no event.
     d2: float | None
 
 

@@ -121,8 +121,8 @@ def tariff_of(plan: Plan, order: Sequence[str]) -> dict[str, Any]:
             value, low, high = np.exp(ends)
             if not actual:
                 sampling = np.average(counted / exposure[train], weights=expected * members)
-                value, low = 0.0, 0.0
                 high = _NONE_SEEN * dispersion * sampling / expected[members].sum()
+                value, low = min(1.0, high), 0.0  # the estimate is 0, which is no price
             relativities.append(
                 Relativity(
                     column=factor.name,
