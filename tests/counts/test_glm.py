@@ -168,6 +168,14 @@ def test_an_event_in_a_moment_of_exposure_does_not_widen_every_interval():
     assert rated(frame).results.drivers.tariff.dispersion == approx(usual, rel=0.1)
 
 
+def test_the_exported_relativities_alone_give_the_actual_total():
+    frame = counts()
+    lines = rated(frame, features=["region"]).tables["relativities"]
+    base, *factors = lines.itertuples()
+    rates = base.value * frame.region.map({factor.level: factor.value for factor in factors})
+    assert (base.column, rates @ frame.years) == ("(base rate)", approx(frame.y.sum()))
+
+
 def test_a_level_with_no_event_and_a_column_that_repeats_another_are_said_to_be():
     frame = counts().assign(copy=lambda f: f.region.str.upper() + "!")
     frame.loc[:19, ["region", "copy", "y"]] = ["isle", "ISLE!", 0]

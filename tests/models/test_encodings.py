@@ -184,6 +184,15 @@ def test_a_quantity_stays_a_number(shape):
         assert planned(frame).record.categories == ()
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_skewed_count_stays_a_number_beside_a_rare_class(seed):
+    generator = np.random.default_rng(seed)
+    pages = generator.lognormal(3, 1.1, 4000).astype(int)
+    bought = generator.random(4000) < 0.04 * np.log1p(pages)
+    frame = pd.DataFrame({"k": pages, "y": np.where(bought, "yes", "no")})
+    assert planned(frame).record.categories == ()
+
+
 def test_a_date_gives_its_age_unless_rows_are_in_time_order():
     frame, days = numbers(), np.random.default_rng(1).integers(0, 8000, 200)
     hired = (pd.Timestamp("2020-01-01") - pd.to_timedelta(days, "D")).strftime("%Y-%m-%d")

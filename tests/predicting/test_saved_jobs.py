@@ -1,5 +1,6 @@
 """A saved model as the command's source: its list, and its test."""
 
+import re
 import sqlite3
 from contextlib import closing
 
@@ -47,6 +48,15 @@ def test_its_list_is_the_fitted_models_and_its_report_names_it(model, tmp_path):
         assert "with 20 flagged" in text
         assert "shop.model is logistic regression, which the report “shop” saved" in text
         assert "Brier" not in text
+
+
+def test_its_test_gives_the_score_then_and_now_and_no_advice_to_act(model):
+    report = mkreport.analyze(model, test=classes(seed=2))
+    text, change = visible_text(report.to_html()), report.results.saved.scores[0]
+    now, before = re.search(r"is now ([\d.]+), against ([\d.]+) when the model was", text).groups()
+    assert float(now) == approx(change.after.value, abs=0.001)
+    assert float(before) == approx(change.before.value, abs=0.001)
+    assert report.results.judgements.review and "Act on the" not in text
 
 
 def test_a_test_beside_the_list_leaves_the_list_as_it_is(model, tmp_path):

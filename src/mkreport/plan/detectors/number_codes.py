@@ -87,15 +87,22 @@ def _is_code(values: Array, outcomes: Array, residuals: Array) -> bool:
         centred = matrix[present] - matrix[present].mean(axis=0)
         return np.column_stack([np.bincount(levels, each) / sizes for each in centred.T])
 
+    def noise_in(matrix: Array) -> float:
+        """The variance within a value, by rows or by values: a count's rare ones may vary most."""
+        centred = matrix[present] - matrix[present].mean(axis=0) - means_of(matrix)[levels]
+        squares, repeat = np.bincount(levels, (centred**2).sum(axis=1)), sizes > 1
+        by_values = np.mean(squares[repeat] / (sizes[repeat] - 1))
+        return float(max(squares.sum() / (rows - count), by_values, 1e-12))
+
     means, count, rows = means_of(residuals), len(sizes), len(levels)
-    squares = float(sizes @ (means**2).sum(axis=1))
-    within = (residuals[present].var(axis=0).sum() * rows - squares) / (rows - count)
-    within, between = max(within, 1e-12), squares / (count - 1)
+    within, between = noise_in(residuals), float(sizes @ (means**2).sum(axis=1)) / (count - 1)
     if fdtrc(count - 1, rows - count, between / within) > _P_VALUE:
         return False
     shared = (between - within) * (count - 1) / (rows - sizes @ sizes / rows)
     is_rough = roughness(means, within / sizes) >= _LEAST_ROUGHNESS * shared
     plain, ranks = means_of(outcomes), np.arange(count) - levels.mean()
     trend = (((sizes * ranks) @ plain) ** 2).sum() / (sizes @ ranks**2)
-    has_trend = trend > _MOST_TREND * (sizes @ (plain**2).sum(axis=1))
+    # Among many values, chance alone spreads the means enough to hide a trend.
+    spread, noise = sizes @ (plain**2).sum(axis=1), noise_in(outcomes)
+    has_trend = trend - noise > _MOST_TREND * (spread - (count - 1) * noise)
     return bool(is_rough and shared >= _LEAST_EFFECT * within and not has_trend)
