@@ -64,7 +64,7 @@ def test_the_report_is_in_a_counts_own_terms(report):
     text = visible_text(without_drawings(report))
     assert_well_formed(text)
     assert report.results.verdict.outcome == "use"
-    assert f"has {report.results.fit.lift:.1f} times the rate" in text
+    assert f"is {report.results.fit.lift:.1f} times as high" in text
     assert "R²" not in text and "residual" not in text
     assert (
         type(report.results).model_validate_json(report.results.model_dump_json()) == report.results

@@ -160,7 +160,7 @@ def test_an_action_that_changes_little_is_left_to_the_data_section():
     report = quick(numbers(240).assign(patient_id=np.arange(240) % 60 * 3), repeats=1)
     page_one, _, rest = visible_text(report.to_html()).partition("Contents")
     assert report.results.plan.without is None
-    assert "tested unseen" not in page_one and "share 60 values of patient_id" in rest
+    assert "share 60 values" not in page_one and "share 60 values of patient_id" in rest
 
 
 def test_a_history_keeps_its_plan_until_it_is_accepted_anew():
