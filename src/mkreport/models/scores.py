@@ -25,6 +25,8 @@ _LEAST_SIGNAL = 2.5
 _COMPONENTS = 20
 _WORDS_PER_WORDY_LEVEL = 1.5
 _WORDS_TOLD = 3
+# Of the strongest word's push. A weaker word only stands beside it.
+_LEAST_PUSH = 1 / 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +97,9 @@ class ScoreCoding:
         outputs = np.broadcast_to(outputs, signs.shape)[rows]
         pushes = matrix.data * self.loadings[matrix.indices, outputs] * signs[rows]
         order = np.lexsort((-pushes, rows))
-        is_told = (np.arange(len(rows)) - matrix.indptr[rows] < _WORDS_TOLD) & (pushes[order] > 0)
+        pushes, first = pushes[order], matrix.indptr[rows]
+        is_strong = (pushes > 0) & (pushes >= _LEAST_PUSH * pushes[first])
+        is_told = (np.arange(len(rows)) - first < _WORDS_TOLD) & is_strong
         words: list[list[str]] = [[] for _ in signs]
         for row, term in zip(rows[is_told], matrix.indices[order][is_told], strict=True):
             words[row].append(self.terms.vocabulary[term])

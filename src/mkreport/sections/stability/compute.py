@@ -1,6 +1,6 @@
 """Compare every column and the score: with an earlier run, and the holdout with training."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -61,7 +61,8 @@ def _stability_of(
         return None
     if earlier is None:
         return _of_holdout(dataset, evaluation, score)
-    between_runs = _since(earlier, dataset, score)
+    recoded = {*earlier.plan.categories} ^ {*evaluation.plan.record.categories}
+    between_runs = _since(earlier, dataset, score, recoded)
     if not protocol.has_holdout or protocol.holdout_is_random:
         return between_runs
     return between_runs.model_copy(update={"holdout": _of_holdout(dataset, evaluation, score)})
@@ -122,7 +123,10 @@ def _pairs(earlier: Results, dataset: Dataset) -> list[tuple[Distribution, Colum
     return [(stored[key], c) for c in columns_of(dataset) if (key := match_key(c.name)) in stored]
 
 
-def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
+def _since(
+    earlier: Results, dataset: Dataset, score: _Score, recoded: Collection[str] = ()
+) -> Stability:
+    """Only one of the two plans read the `recoded` numbers as codes, and that is no drift."""
     is_same_score = (
         earlier.examined == score.column.name
         and earlier.models[earlier.examined].kind not in _STEPWISE
@@ -130,7 +134,12 @@ def _since(earlier: Results, dataset: Dataset, score: _Score) -> Stability:
         and earlier.data.positive == dataset.summary.positive
     )
     reference = earlier.score_distribution if is_same_score else None
-    pairs, rows = _pairs(earlier, dataset), np.arange(len(dataset.target))
+    pairs = [
+        (before, column)
+        for before, column in _pairs(earlier, dataset)
+        if column.name not in recoded or bool(before.cuts) == (column.levels is None)
+    ]
+    rows = np.arange(len(dataset.target))
     return _stability("runs", dataset, pairs, earlier.data.rows_used, rows, reference, score)
 
 
@@ -179,9 +188,9 @@ def _stability(
 def _calendar(dataset: Dataset) -> set[str]:
     """The columns that move on by themselves."""
     dates = {feature.derived_from for feature in dataset.summary.features}
-    months = {cycle_name(date, "month") for date in dates if date}
-    months |= set(dataset.schema.lags.names if dataset.schema.lags else ())
-    return months | ({dataset.time.name} if dataset.time else set())
+    parts = {cycle_name(date, part) for date in dates if date for part in ("month", "age")}
+    parts |= set(dataset.schema.lags.names if dataset.schema.lags else ())
+    return parts | ({dataset.time.name} if dataset.time else set())
 
 
 def _largest_first(column: ColumnStability) -> float:
