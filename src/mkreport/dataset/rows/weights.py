@@ -6,7 +6,7 @@ import numpy as np
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.features import Roles
-from mkreport.dataset.set_aside import reason_to_set_aside
+from mkreport.dataset.set_aside import is_free_text, reason_to_set_aside
 from mkreport.errors import MkreportError, Problems
 from mkreport.reading.cells.kinds import MANY_VALUES
 from mkreport.reading.cells.names import is_counter
@@ -103,6 +103,8 @@ def row_names(typed: TypedTable, spec: DataSpec) -> Roles:
         and (len(typed.table) > MANY_VALUES or not cells.named or is_counter(cells.name))
     ]
     found = {cells.name: reason_to_set_aside(cells, typed.numbers[cells.name]) for cells in columns}
+    # A model would know a line by its text, and be scored on that line's other observations.
+    found |= {cells.name: "identifier" for cells in columns if is_free_text(cells)}
     return {name: why for name, why in found.items() if why in ("row_counter", "identifier")}
 
 

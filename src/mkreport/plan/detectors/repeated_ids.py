@@ -27,6 +27,7 @@ _LARGEST_GROUP_SHARE = 0.25
 _MOST_BALANCED = 100
 # Ten groups' means follow arbitrary numbers this closely once in two hundred tables.
 _TREND = 0.8
+_LEAST_LIKENESS = 0.2
 
 
 def act(draft: Draft) -> Draft:
@@ -40,12 +41,14 @@ def act(draft: Draft) -> Draft:
         usable = [ids for ids in found.values() if _repeats(draft, ids) and _are_new(draft, ids)]
     if not usable:
         return draft
+    usable = [ids for ids in usable if not ids.is_text] or usable
     # Of several, the one whose rows are most alike would flatter most.
     outcomes = dataset.task.bounded(dataset.target)
     name = max(usable, key=lambda ids: intraclass_correlation(outcomes, _numbered(ids))).name
     count = int(_numbered(found[name]).max()) + 1
     action = Action.of(CODE, RANDOM, (name,), groups=count, rows=len(dataset.target))
-    is_feature = any(column.name == name for column in dataset.features)
+    # A new text's words still say something, as a new id does not.
+    is_feature = any(column.name == name and not column.is_text for column in dataset.features)
     leaves = is_feature and len(dataset.features) > 1 and draft.may_leave_out(name)
     changes = {"roles": {**draft.roles, name: "group"}} if leaves else {}
     return draft.refining(action, partial(_grouped, name), **changes)
@@ -60,10 +63,22 @@ def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
 
 
 def _identifiers(draft: Draft) -> Iterator[Column]:
-    """Those that were set aside as one, and the features that are named as one."""
+    """Those set aside as one, the features named as one, and texts whose rows are alike."""
     dataset = draft.dataset
     yield from (cells.labels for cells in dataset.origin.table.columns)
     yield from (c for c in dataset.features if is_unit(c.name) and not _measures(c, dataset))
+    yield from (c for c in dataset.features if c.is_text and _names_units(c, dataset))
+
+
+def _names_units(text: Column, dataset: Dataset) -> bool:
+    """As a product's description does, and "no comment" does not. Alone, it repeats as a copy."""
+    groups = _numbered(text)
+    repeats = np.bincount(groups)[groups] > 1
+    if len(dataset.features) == 1 or len(np.unique(groups[repeats])) < FEWEST_GROUPS:
+        return False
+    outcomes = dataset.task.bounded(dataset.target)[repeats]
+    shared = np.unique(groups[repeats], return_inverse=True)[1]
+    return intraclass_correlation(outcomes, shared) >= _LEAST_LIKENESS
 
 
 def _measures(column: Column, dataset: Dataset) -> bool:
