@@ -11,10 +11,11 @@ import mkreport
 from mkreport.models.encoder import Encoder
 from mkreport.models.estimators.ensembles import coarsened
 from mkreport.models.features import FeatureRows
+from mkreport.models.scores import ScoreCoding
 from mkreport.models.terms import Terms
 from mkreport.models.training import Training
 from mkreport.reading.column import Column
-from tests.support import classes, contest, numbers, planned, quick, read, visible_text
+from tests.support import classes, cli, contest, numbers, planned, quick, read, visible_text
 
 WORDS = ["".join(letters) for letters in np.random.default_rng(0).choice([*"abcdefgh"], (400, 5))]
 
@@ -278,3 +279,51 @@ def test_weighted_boosting_gets_no_more_values_than_it_has_bins():
     kept = np.unique(coarse[:, 0])
     assert len(kept) == 255 and np.array_equal(coarse[:, 1], matrix[:, 1])
     assert np.array_equal(coarse[:, 0], kept[np.abs(matrix[:, :1] - kept).argmin(axis=1)])
+
+
+@pytest.mark.parametrize(("constraint", "codes"), [({"K": 1}, ()), ({"a": 1}, ("k",)), ([1], ())])
+def test_a_constrained_column_stays_a_number(constraint, codes):
+    models = {"boosting": {"params": {"monotonic_cst": constraint}}}
+    frame = coded(lambda g, n: g.normal(0, 2, n), 0)
+    assert planned(frame, models=models).record.categories == codes
+
+
+def test_neither_a_new_reading_nor_an_age_is_drift(tmp_path):
+    frame, table = coded(lambda g, n: g.normal(0, 2, n), 0), tmp_path / "t.csv"
+    days = np.random.default_rng(5).integers(1090, size=len(frame))
+
+    def results(*options):
+        frame.assign(hired=np.datetime64("2015-01-01") + days).to_csv(table, index=False)
+        quickly = ["-m", "ols", "--repeats", 1, "-f", "json", "-o", tmp_path]
+        cli(table, "-t", "y", "--history", *quickly, *options)
+        return mkreport.load(tmp_path / "t.json").results
+
+    results("--keep", "k")
+    days[0] += 7 * 160  # the latest date moves on, and ages are now in years
+    found = results("--accept")
+    assert found.plan.categories == ("k",)
+    assert {column.moved for column in found.stability.columns} == {False}
+
+
+def test_a_reason_names_no_word_that_pushes_little():
+    terms = Terms(False, ("box", "broken", "late", "lovely"), np.ones(4))
+    loadings = np.array([[0.1], [1.0], [0.5], [-1.0]])
+    coding = ScoreCoding("review", (), np.zeros((1, 1)), 1, terms, loadings)
+    text = Column("review", np.array([0, 0]), ("lovely box, late and broken",), True)
+    assert coding.telling_words(text, 0, np.array([1, -1])) == [["broken", "late"], ["lovely"]]
+
+
+def test_rows_that_share_a_text_and_an_outcome_stay_together():
+    generator, frame = np.random.default_rng(1), numbers(500)
+    item = generator.permutation(np.append(np.arange(300), generator.integers(300, size=200)))
+    frame["about"] = np.array(phrases(generator, 300))[item]
+    assert planned(frame).validation.groups is None
+    plan = planned(frame.assign(y=frame.y + generator.normal(0, 4, 300)[item]))
+    assert all(set(item[s.train]).isdisjoint(item[s.test]) for s in plan.rounds[0])
+    assert [column.name for column in plan.dataset.features if column.is_text] == ["about"]
+
+
+def test_a_text_gives_no_line_of_frequencies_away():
+    generator = np.random.default_rng(1)
+    frame = classes().assign(about=phrases(generator, 200), n=generator.integers(1, 9, 200))
+    assert "about" not in [column.name for column in read(frame, frequency="n").features]

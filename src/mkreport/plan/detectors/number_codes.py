@@ -38,6 +38,7 @@ def act(draft: Draft) -> Draft:
         for column in dataset.own_features
         if column.levels is None and draft.may_change(column.name)
         if not (match_key(column.name) in typed or column.name in units or is_measure(column.name))
+        if not _is_constrained(column.name, draft)
     ]
     if draft.accepted:
         names = tuple(c.name for c in numbers if c.name in draft.accepted.categories)
@@ -46,6 +47,13 @@ def act(draft: Draft) -> Draft:
     for name in names:
         draft = replace(draft, spec=draft.spec_with_column(name, kind="category"))
     return replace(draft, categories=names).assembled() if names else draft
+
+
+def _is_constrained(name: str, draft: Draft) -> bool:
+    """Whether a model's constraint names it, or counts columns and so needs them as they are."""
+    params = (pair for model in draft.spec.models.values() for pair in model.params.items())
+    given = (value for key, value in params if key.endswith("_cst"))
+    return any(not isinstance(v, dict) or match_key(name) in map(match_key, v) for v in given)
 
 
 def _codes_among(numbers: list[Column], draft: Draft) -> tuple[str, ...]:
