@@ -1,4 +1,4 @@
-"""A date gives its weekday, hour and month, and is never a feature itself."""
+"""A date gives its age, weekday, hour and month, and is never a feature itself."""
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from tests.support import numbers, quick, read, visible_text
 
 HOURS = np.random.default_rng(0).integers(0, 24 * 800, 200)
 MOMENTS = pd.Timestamp("2021-03-01") + pd.to_timedelta(HOURS, "h")
-ALL = ["Date (hour)", "Date (month)", "Date (weekday)"]
+ALL = ["Date (age)", "Date (hour)", "Date (month)", "Date (weekday)"]
 
 
 def table(dates=MOMENTS):
@@ -59,6 +59,8 @@ def test_the_cycles_are_the_calendars_in_the_first_table_and_in_a_second(dates):
         assert values(features, "Date (weekday)") == list(MOMENTS.day_name()[rows])
         assert values(features, "Date (month)") == list(MOMENTS.month_name()[rows])
         assert values(features, "Date (hour)") == list(MOMENTS.hour[rows])
+        ages = (MOMENTS.max().normalize() - MOMENTS.normalize()).days
+        assert values(features, "Date (age)") == list(ages[rows])
 
 
 @pytest.mark.parametrize("form", ["%d%b%Y", "%Y-%b-%d", "%d. %m. %Y", "%a, %d/%b/%Y", "%Y%m%d"])
@@ -72,14 +74,14 @@ def test_rarer_forms_are_dates_under_any_name_and_put_rows_in_order(form):
 @pytest.mark.parametrize(
     ("step", "rows", "cycles"),
     [
-        ("D", 365, ["weekday"]),
-        ("D", 730, ["month", "weekday"]),
+        ("D", 365, ["age", "weekday"]),
+        ("D", 730, ["age", "month", "weekday"]),
         ("h", 200, ["hour"]),
         ("10min", 140, []),
-        ("7D", 60, []),
-        ("MS", 23, []),
-        ("MS", 24, ["month"]),
-        ("ME", 60, ["month"]),
+        ("7D", 60, ["age"]),
+        ("MS", 23, ["age"]),
+        ("MS", 24, ["age", "month"]),
+        ("ME", 60, ["age", "month"]),
     ],
 )
 def test_only_a_cycle_that_recurs_is_used(step, rows, cycles):
@@ -90,12 +92,12 @@ def test_only_a_cycle_that_recurs_is_used(step, rows, cycles):
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        ({"time": "Date"}, ALL),
+        ({"time": "Date"}, ALL[1:]),
         ({"time": "Date", "exclude": ["Date"]}, []),
         ({"group": "Date"}, []),
-        ({"exclude": ["date (Hour)"]}, ALL[1:]),
+        ({"exclude": ["date (Hour)"]}, [ALL[0], *ALL[2:]]),
         ({"features": ["a"]}, []),
-        ({"features": ["a", "Date (hour)"]}, ALL[:1]),
+        ({"features": ["a", "Date (hour)"]}, ALL[1:2]),
         ({"features": ["Date"]}, ALL),
         ({"columns": {"Date": {"kind": "category"}}}, []),
     ],
@@ -115,7 +117,7 @@ def test_a_cycle_that_a_column_holds_is_not_added_even_if_that_is_excluded():
     frame = table().assign(
         dow=(MOMENTS.day_of_week + 1) % 7, m=MOMENTS.strftime("%b"), pm=HOURS % 24 > 11
     )
-    assert derived(read(frame)) == derived(read(frame, exclude=["dow"])) == ["Date (hour)"]
+    assert derived(read(frame)) == derived(read(frame, exclude=["dow"])) == ALL[:2]
 
 
 def test_day_and_month_are_not_guessed():
