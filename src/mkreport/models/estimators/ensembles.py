@@ -24,7 +24,8 @@ from mkreport.stats.resamples import Array
 _IN_UNITS = {"ccp_alpha", "min_impurity_decrease", "tol", "loss", "criterion"}
 # The refit has a quarter more rows, and so supports more rounds.
 _MORE_ROUNDS = 1.2
-_FEWEST_ROUNDS = 10
+_FEWEST_ROUNDS, _MANY_ROUNDS = 10, 150
+_MOST_LEAVES = 31
 
 
 class RescaledTarget(RegressorMixin, BaseEstimator):
@@ -110,7 +111,7 @@ class _Boosting(BaseEstimator):
         fitted, scored = validation.validation_fold(_boosting_validation_share(size))
         if isinstance(self, ClassifierMixin):
             scored = scored[np.isin(y[scored], y[fitted])]
-        rounds = _FEWEST_ROUNDS
+        self.tuned_ = {"max_iter": _FEWEST_ROUNDS}
         can_score = y[scored].any() if booster.loss == "poisson" else len(scored)
         if can_score and np.ptp(y[fitted]) > 0:
             trial = clone(booster).set_params(early_stopping=True)
@@ -123,10 +124,20 @@ class _Boosting(BaseEstimator):
             if not _boosting_is_refitted(size) and not validation.is_forward:
                 self.estimator_, self.tuned_ = trial, {"max_iter": trial.n_iter_}
                 return self
-            rounds = max(round(_MORE_ROUNDS * int(trial.validation_score_.argmax())), rounds)
-        self.tuned_ = {"max_iter": rounds}
+            self.tuned_ = self._for_refit(trial)
         self.estimator_ = booster.set_params(**self.tuned_).fit(X, y, weights)
         return self
+
+    def _for_refit(self, trial: Any) -> dict[str, int]:
+        """A trial that gains for many rounds has more to learn than its small trees can hold."""
+        best = int(trial.validation_score_.argmax())
+        tuned = {"max_iter": max(round(_MORE_ROUNDS * best), _FEWEST_ROUNDS)}
+        sizes = {
+            "max_leaf_nodes": min(2 * (trial.max_leaf_nodes or _MOST_LEAVES), _MOST_LEAVES),
+            "min_samples_leaf": -(-trial.min_samples_leaf // 2),
+        }
+        can_grow = sizes.keys().isdisjoint(self.given) and trial.max_leaf_nodes < _MOST_LEAVES
+        return tuned | sizes if can_grow and best >= _MANY_ROUNDS else tuned
 
     def predict(self, X: Array) -> Any:
         return self.estimator_.predict(X)
@@ -211,7 +222,7 @@ def boosting_settings(rows: int, width: int, trees_per_round: int) -> dict[str, 
         "learning_rate": min(rate * rate_factor, 0.3),
         "max_iter": round(rounds / rate_factor),
         "n_iter_no_change": round(_between(rows, (350, 600, 10_000, 70_000), (10, 20, 15, 5))),
-        "max_leaf_nodes": int(np.clip(rows**0.5 / 2.5, 4, 31)),
+        "max_leaf_nodes": int(np.clip(rows**0.5 / 2.5, 4, _MOST_LEAVES)),
         "min_samples_leaf": round(_between(rows, (20, 200, 2_000, 70_000), (2, 5, 8, 20))),
         "max_features": _between(rows, (10_000, 70_000), (0.4, 1.0)),
         # Every node keeps a histogram of every column, which is most of the work on a wide table.
