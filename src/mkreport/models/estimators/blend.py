@@ -13,13 +13,15 @@ from mkreport.models.estimators import basis, ensembles
 from mkreport.models.setup import Setup, fit_with
 from mkreport.plan.validation import Validation
 from mkreport.stats.resamples import Array
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
 
 # The sets of members among which cross-validation chooses. The first is the default.
 MEMBERS = (("boosting", "trees"), ("boosting", "trees", "kernel"), ("boosting", "kernel"))
 # Fewer trees are grown as the table's cells pass what these many would get through.
 _FEWEST_TREES, _MOST_TREES, _CELLS_FOR_ALL_TREES = 16, 48, 8_000_000
 _COLUMNS_ALL_TRIED = 30
-# A leaf of one row holds its target, and the paths to such leaves in a saved model its features.
+# A leaf of one row holds its target. In a saved model, that number would pick out the row's leaf in
+# every tree, and their paths would give its features. A class, which many rows share, does not.
 _SMALLEST_LEAF = 2
 
 
@@ -34,10 +36,11 @@ class RandomisedTrees(BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        outcomes = y[:, None]
+        outcomes, leaf = y[:, None], _SMALLEST_LEAF
         if self.has_classes:
             self.classes_ = np.unique(y)
             outcomes = (outcomes == self.classes_) * 1.0
+            leaf = 1 if outcomes.sum(axis=0).min() >= FEWEST_ROWS_TO_NAME else leaf
         self.shift_, self.scale_ = outcomes.mean(axis=0), float(outcomes.std()) or 1.0
         outcomes, matrix = (outcomes - self.shift_) / self.scale_, np.asfortranarray(X, np.float32)
         tried = min(X.shape[1], max(_COLUMNS_ALL_TRIED, X.shape[1] // 3))
@@ -45,9 +48,7 @@ class RandomisedTrees(BaseEstimator):
         state = np.random.RandomState(self.random_state)
         with config_context(skip_parameter_validation=True):
             self.trees_ = [
-                ExtraTreeRegressor(
-                    max_features=tried, min_samples_leaf=_SMALLEST_LEAF, random_state=state
-                )
+                ExtraTreeRegressor(max_features=tried, min_samples_leaf=leaf, random_state=state)
                 .fit(matrix, outcomes, sample_weight, check_input=False)
                 .tree_
                 for _ in range(count)
