@@ -70,7 +70,8 @@ def coarsened(matrix: Array, count: int) -> Array:
     """
 
     def spread(ordered: Array, size: int) -> Array:
-        return ordered[((np.arange(size) + 0.5) / size * len(ordered)).astype(int)]
+        chosen: Array = ordered[((np.arange(size) + 0.5) / size * len(ordered)).astype(int)]
+        return chosen
 
     matrix = matrix.copy(order="F")
     for column in matrix.T:
