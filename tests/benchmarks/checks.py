@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from unittest.mock import patch
 
@@ -112,6 +114,13 @@ def lost_column_found(generator):
     return outcomes(after(*(results_of(frame, OLS | BRIEFLY) for frame in frames)))["data_changed"]
 
 
+def worse_saved_model_found(generator):
+    first, later = (tables.normal(generator, noise=noise)[0] for noise in (1, 1.3))
+    with TemporaryDirectory() as folder:
+        mkreport.analyze(first, target="y", **OLS).save_model(path := Path(folder, "a.model"))
+        return outcomes(mkreport.analyze(path, test=later).results)["worse_than_saved"]
+
+
 # By the check's code and the fault. Each takes a generator, and says whether the check fired.
 DETECTIONS = {
     **{
@@ -121,4 +130,5 @@ DETECTIONS = {
     },
     ("changed_since_last", "errors grow by 30%"): worse_week_found,
     ("data_changed", "a feature is gone"): lost_column_found,
+    ("worse_than_saved", "errors grow by 30%"): worse_saved_model_found,
 }

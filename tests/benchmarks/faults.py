@@ -3,6 +3,7 @@
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, logit
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.frozen import FrozenEstimator
@@ -144,7 +145,32 @@ def knowing_forest(generator):
     return frame, {"models": {"forest": FrozenEstimator(forest)}}
 
 
+def doubled_rates(generator):
+    x = generator.normal(size=1000)
+    frame = pd.DataFrame({"p": 2 * np.exp(x / 2), "y": generator.poisson(np.exp(x / 2))})
+    return frame, {"predictions": ["p"], "task": "count"}
+
+
+def followed_up(generator, rows, by_entry):
+    """Those who enter later are followed for less long or, if not `by_entry`, any rows are."""
+    entry, other = generator.uniform(0, 10, (2, rows))
+    life, watched = generator.exponential(8, rows), 10 - (entry if by_entry else other)
+    frame = tables.features(generator, rows).assign(entry=entry, time=np.minimum(life, watched))
+    return frame.assign(y=1 * (life <= watched)), {"duration": "time", "horizon": 5, **LOGISTIC}
+
+
+def moved_list(generator):
+    frame, new = (tables.normal(generator)[0] for _ in range(2))
+    return frame, {"predict": new.drop(columns="y").assign(a=new.a + 1), **OLS, **BRIEFLY}
+
+
 FAULTS = {
+    "rates_off": {"supplied rates doubled": doubled_rates},
+    "uneven_censoring": {
+        "later entrants are followed less long": partial(followed_up, rows=400, by_entry=True)
+    },
+    "few_events": {"60 rows": partial(followed_up, rows=60, by_entry=False)},
+    "new_rows_differ": {"the main column moves by 1 standard deviation": moved_list},
     "suspected_leakage": {
         "two columns add up to the target": numbers(split_in_two, **BRIEFLY),
         "a column has the class in 99% of rows": classes(

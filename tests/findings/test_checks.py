@@ -243,7 +243,8 @@ def test_codes_rules_templates_and_cases_match_one_to_one():
     assert sorted(path.stem for path in Path(TEMPLATES, "findings").iterdir()) == codes
     # The tests of the history, of monitoring and of validation cover these.
     elsewhere = {"changed_since_last", "data_changed", "holdout_differs", "unequal_treatment"}
-    elsewhere.add("new_rows_differ")
+    # And those of lists and of follow-up, these.
+    elsewhere |= {"new_rows_differ", "uneven_censoring", "few_events"}
     elsewhere |= {"score_reversed", "probability_of_predicted_class", "class_never_seen"}
     elsewhere |= {"worse_than_saved", "outscores_its_clone", "estimator_refitted"}
     assert sorted({case[0] for case in CASES} | elsewhere) == codes

@@ -45,8 +45,14 @@ def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
         after = fit_split(changed, candidates, plan_for(spec, changed, None).validation, split)
         assert set(before) >= set(models)
         for key, outcome in before.items():
-            assert np.array_equal(outcome.held_out.values, after[key].held_out.values), key
-            assert np.array_equal(outcome.held_out.probabilities, after[key].held_out.probabilities)
+            # A blend has predictions for each set of members, until one is chosen.
+            own, other = (
+                [held_out for held_out, _ in each.by_members.values()] or [each.held_out]
+                for each in (outcome, after[key])
+            )
+            for first, second in zip(own, other, strict=True):
+                assert np.array_equal(first.values, second.values), key
+                assert np.array_equal(first.probabilities, second.probabilities)
 
 
 def test_the_holdout_plays_no_part_in_fitting_or_choosing():

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from mkreport import MkreportError
-from mkreport.dataset.dataset import MOST_LEVELS
 from mkreport.models.encoder import Encoder
 from mkreport.models.features import FeatureRows
 from tests.support import classes, numbers, read
@@ -19,7 +18,7 @@ SHUFFLED = np.random.default_rng(0).permutation(200)
         ("customer_id", SHUFFLED * 977 % 1009, "identifier"),
         ("code", [f"K{n}" for n in ROWS], "identifier"),
         ("ticket", [f"{n * 7}" if n % 4 else f"PC {n}" for n in ROWS], "identifier"),
-        ("remark", [f"the customer number {n} rang twice" for n in ROWS], "free_text"),
+        ("remark", [f"the customer number {n} rang twice" for n in ROWS], None),
         ("same", "x", "constant"),
         ("nearly", np.where(ROWS % 2, 0.3, 0.1 + 0.2), "constant"),
         ("blank", np.nan, "empty"),
@@ -117,10 +116,10 @@ def test_postcodes_keep_their_zeros():
     )
 
 
-def test_category_levels_are_capped():
+def test_no_level_is_pooled():
     dataset = read(numbers(1000).assign(a=[f"k{n % 90}" for n in range(1000)]))
     coding = Encoder("tree").fit(FeatureRows.of_dataset(dataset, np.arange(1000))).codings_[0]
-    assert (len(coding.levels), coding.levels[-1].kind) == (MOST_LEVELS, "other")
+    assert (len(coding.levels), coding.levels[-1].kind) == (90, "value")
     assert (coding.encode(dataset.features[0]).sum(axis=1) == 1).all()
 
 

@@ -91,7 +91,7 @@ def with_more_text(report, sentences, **style):
 
 @pytest.mark.parametrize("sentences", [12, 28])
 def test_page_one_makes_way_for_more_text(sentences):
-    report = with_more_text(calm(), sentences, sections=("summary", "decision"))
+    report = with_more_text(calm(), sentences, sections=("summary", "data"))
     first, second, *_ = pages_of(report.to_pdf())
     assert "Last." in first and second.startswith("Contents")
 

@@ -128,7 +128,7 @@ def features_of(schema: Schema, typed: TypedTable, roles: Roles) -> Features:
 
 def in_classes_of(task: Task, target: Target, table: Table) -> Target:
     """The model's classes, in its order. This table may lack some of them, but has no other."""
-    if not task.classes:
+    if task.is_ordered:
         return target
     indexes = [class_index(label, task.classes) for label in target.classes]
     if None in indexes:

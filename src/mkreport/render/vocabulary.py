@@ -1,5 +1,6 @@
 """One report's names, units and precision, shared by its text and its figures."""
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable
 from statistics import median
 from typing import TypeVar
@@ -27,7 +28,7 @@ _PLAIN = {
     "log_loss": "surprise at the outcomes",
     "roc_auc": "share of pairs in the right order",
 }
-_NAMED = {**BUILT_INS, SAVED: BuiltIn(SAVED, "Saved model", "the saved model")}
+_NAMED = ChainMap(BUILT_INS, {SAVED: BuiltIn(SAVED, "Saved model", "the saved model")})
 _SPELT = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _Item = TypeVar("_Item")
 

@@ -28,8 +28,8 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
         time = typed.table.find(saved.time, "the time column")
         periods = saved.calendar.periods(typed.table, time, typed.numbers[time.name])
         return _in_periods(dataset, saved, periods)
-    if dataset.task.classes or not (
-        spec.evaluation.is_series and dataset.time and spec.fits_models
+    if not (
+        dataset.task.is_ordered and spec.evaluation.is_series and dataset.time and spec.fits_models
     ):
         return dataset
     table, summary, ahead = typed.table, dataset.summary, spec.evaluation.ahead or 1

@@ -121,7 +121,7 @@ def with_weighted_summary(dataset: Dataset) -> Dataset:
     """The summary's shares, means and quartiles, under the dataset's final weights."""
     weights, task, summary = dataset.weights, dataset.task, dataset.summary
     outcomes = dataset.target == task.positive if task.ranks_rows else dataset.target
-    has_mean = task.ranks_rows or not task.classes
+    has_mean = task.ranks_rows or task.is_ordered
     update: dict[str, object] = {
         "effective_rows": effective_rows(weights),
         "target_mean": mean(outcomes, weights) if has_mean else None,
@@ -129,7 +129,7 @@ def with_weighted_summary(dataset: Dataset) -> Dataset:
     if dataset.is_weighted:
         pairs = zip(summary.features, dataset.features, strict=True)
         update["features"] = tuple(_weighted(feature, c, weights) for feature, c in pairs)
-        if task.classes:
+        if not task.is_ordered:
             totals = np.bincount(dataset.target, weights, len(task.classes))
             update["class_shares"] = tuple((totals / totals.sum()).tolist())
         about = {name: _weighted_supplied(dataset, name) for name in dataset.about_supplied}

@@ -33,7 +33,9 @@ def act(draft: Draft) -> Draft:
 def _found(draft: Draft) -> Draft | None:
     spec, dataset = draft.spec, draft.dataset
     is_open = draft.may_split or (dataset.time is not None and spec.fits_models)
-    if spec.evaluation.series or not is_open or dataset.task.classes or not spec.data.may_be_series:
+    if spec.evaluation.series or not (
+        is_open and dataset.task.is_ordered and spec.data.may_be_series
+    ):
         return None
     for time, ranks in _times(dataset).items():
         for unit in _units(draft, time, ranks):
