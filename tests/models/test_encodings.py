@@ -163,6 +163,12 @@ def test_the_tree_names_a_few_of_many_levels():
     assert f"is like “{question.examples[1][0].label}”" in visible_text(report.to_html())
 
 
+def test_levels_that_may_not_be_named_give_a_sentence_without_names():
+    text = visible_text(quick(shops(900, 90)[0], repeats=1).to_html())
+    assert "between common values of shop, which are not named" in text
+    assert "is unnamed" not in text.partition("Contents")[0]
+
+
 def coded(effect, seed, count=12, rows=400):
     generator = np.random.default_rng(seed)
     frame, code = numbers(rows, seed), generator.integers(count, size=rows)

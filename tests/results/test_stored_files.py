@@ -4,6 +4,7 @@ import json
 import shutil
 import tomllib
 from functools import cache
+from html import unescape
 from pathlib import Path
 
 import jsonschema
@@ -44,7 +45,7 @@ def test_stored_results_open_whole_and_render(path):
     stored, report = json.loads(path.read_bytes()), mkreport.load(path)
     opened = leaves(json.loads(to_json(report.results))) | {("format",): stored["format"]}
     assert leaves(stored).items() <= opened.items()
-    assert (stored["title"] or stored["data"]["target"]) in report.to_html()
+    assert (stored["title"] or stored["data"]["target"]) in unescape(report.to_html())
 
 
 # As the release that wrote each file gave it.
@@ -58,6 +59,10 @@ HEADLINES = {
     "review.json": "Use “points” to rank the rows. The top tenth holds 30% of the “yes” cases.",
     "000001-2026-12-21.json": "Use linear regression. It explains about four fifths of the",
     "000002-2026-12-28.json": "Use linear regression. It explains about four fifths of the",
+    "churn.json": "Act on the 400 customers that logistic regression flags in the new list of",
+    "claims.json": "Use Poisson regression. The rate of Claims is 4.3 times as high in its highest",
+    "pumps.json": "Use logistic regression. It predicts Failure within two years correctly 68% of",
+    "shops.json": "Use the kernel model. Predicting 3 months ahead, it is off by €2,400 on",
     "stated.json": "Use linear regression. It explains about four fifths of the differences",
 }
 
@@ -67,6 +72,7 @@ def test_stored_results_keep_their_verdict_whatever_the_thresholds_become(path, 
     monkeypatch.setattr(verdict, "POOR_BELOW", dict.fromkeys(verdict.POOR_BELOW, 2))
     monkeypatch.setattr(verdict, "POOR_ROC_AUC", 2)
     monkeypatch.setattr(verdict, "POOR_LIFT", 99)
+    monkeypatch.setattr(verdict, "POOR_RATE_RATIO", 99)
     monkeypatch.setattr(verdict, "LITTLE_BELOW", 2)
     results = mkreport.load(path).results
     assert plain_summary(results)["headline"][0].startswith(HEADLINES[path.name])

@@ -13,7 +13,7 @@ from mkreport.reading.cells.labels import numbers_as_labels
 from mkreport.reading.cells.names import is_id
 from mkreport.reading.column import Column
 from mkreport.stats.resamples import Array
-from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME, UNNAMED
 
 _PERSON = (
     "person|employee|emp|staff|worker|colleague|manager|supervisor|boss|agent|rep|salesperson"
@@ -37,7 +37,6 @@ _ADDRESS = re.compile(r"\S+@\S+\.\w+")
 _FEWEST_UNHEADED_NAMES, _FEWEST_IDS, _FEWEST_UNHEADED_IDS = 5, 10, 30
 _MOST_ROWS_PER_ID = 20
 _MOST = 0.8
-_UNNAMED = "unnamed"
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class StandIns:
                 column.name not in protected and _looks_like_identifier(column, counts)
             ):
                 identifiers.add(column.name)
-                word, hidden = _UNNAMED, list(levels)
+                word, hidden = UNNAMED, list(levels)
             else:
                 rare = np.flatnonzero(counts < FEWEST_ROWS_TO_NAME)
                 word, hidden = "rare value", [levels[code] for code in rare]
@@ -75,7 +74,7 @@ class StandIns:
 
     def label(self, column: str, label: str) -> str:
         """An identifier's level may come from an earlier run, and have no row now."""
-        otherwise = _UNNAMED if column in self.identifiers else label
+        otherwise = UNNAMED if column in self.identifiers else label
         return self.labels.get(column, {}).get(label, otherwise)
 
 

@@ -9,6 +9,8 @@ from mkreport.stats.resamples import Array
 
 # A value that fewer rows share might identify someone, so it is not stored for its own sake.
 FEWEST_ROWS_TO_NAME = 5
+# With a number, this stands in for each level of an identifier.
+UNNAMED = "unnamed"
 # In a long table, the nearest five rows are so near that rounding would change nothing.
 _NEAR_SHARE = 0.01
 _MOST_DIGITS = 17

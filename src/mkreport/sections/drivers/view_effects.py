@@ -1,5 +1,6 @@
 """Each leading column's effect, reduced to the one thing that a sentence can say of it."""
 
+import re
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
@@ -8,6 +9,7 @@ from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.drivers.record import Effect
+from mkreport.stats.rounding import UNNAMED
 
 # A curve is a line if it never leaves its chord by more than this share of its height.
 _STRAIGHT = 0.12
@@ -19,7 +21,17 @@ _TURN = 0.25
 _MISSING_MENTIONED, _MISSING_LEADS = 0.25, 1.0
 
 Shape = Literal[
-    "line", "pair", "curve", "step", "uneven", "peak", "trough", "wavy", "levels", "missing"
+    "line",
+    "pair",
+    "curve",
+    "step",
+    "uneven",
+    "peak",
+    "trough",
+    "wavy",
+    "levels",
+    "unnamed",
+    "missing",
 ]
 
 
@@ -62,6 +74,8 @@ def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
         lowest, *_, highest = sorted(effect.points, key=lambda p: p.effect * p.rows**0.5)
         shape, change = "levels", highest.effect - lowest.effect
         first, second = (words.level(p.level, effect.column) for p in (highest, lowest) if p.level)
+        if re.fullmatch(rf"{UNNAMED} \d+", first):
+            shape = "unnamed"
     else:
         values = [point.value or 0.0 for point in effect.points]
         shape, change, named = _shape(values, heights, effect.direction == "mixed")
@@ -162,6 +176,8 @@ def _named_values(
         unit = words.unit(column)
         if unit == "%":
             unit = "percentage point" + "s" * (named[0] != 1)
+        elif named[0] == 1 and unit in ("days", "weeks", "months", "years"):
+            unit = unit.removesuffix("s")
         return [words.with_unit(numbers.exact(step), unit) for step in named]
     digits = 2 - numbers.magnitude(values[-1] - values[0])
     rounded = [round(value, digits) for value in named]
