@@ -176,4 +176,4 @@ def test_the_rows_needed_to_split_allow_for_two_leaves():
 
 def test_a_small_error_beside_wide_intervals_is_not_printed_as_none():
     results = quick(numbers().assign(y=lambda f: 1e4 * f.y), repeats=1).results
-    assert Vocabulary(results).score("mse", 38_316) == "40,000"
+    assert Vocabulary(results).score("mse", 38_316) == "38,000"
