@@ -121,11 +121,15 @@ class Training:
         weights = np.ones(len(target)) if self.weights is None else self.weights
         return learn_scores([*scored.values()], others, outcomes, weights, self.validation)
 
-    @cached_property
+    @property
     def _weighty(self) -> "Training":
         """Without the rows that count for nothing."""
-        if self.weights is None or self.weights.all():
-            return self
+        # Cached, this would refer to itself, and its matrix would outlive the split.
+        return self if self.weights is None or self.weights.all() else self._without_zeros
+
+    @cached_property
+    def _without_zeros(self) -> "Training":
+        assert self.weights is not None
         return self.take(np.flatnonzero(self.weights))
 
     @cached_property
