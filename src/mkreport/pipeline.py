@@ -1,9 +1,8 @@
 """From a plan to its results: fit and score, compute the sections, check, and give the verdict."""
 
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from collections.abc import Mapping
+from dataclasses import replace
 from importlib.metadata import version
-from pathlib import Path
 from platform import python_version
 from typing import Any
 
@@ -20,11 +19,12 @@ from mkreport.evaluation.workers import local_workers, threads_pay_off
 from mkreport.metrics import METRICS
 from mkreport.plan.plan import Plan
 from mkreport.predict.examined import Examined
+from mkreport.predict.exports import Exports
 from mkreport.predict.listing import Listing
 from mkreport.predict.new_table import NewTable
 from mkreport.progress import Progress
 from mkreport.publish.history import Past
-from mkreport.results.report import Results, Style
+from mkreport.results.report import Results
 from mkreport.results.scores import Model
 from mkreport.sections import modules_named
 from mkreport.sections.changes.history import settings_of
@@ -34,37 +34,24 @@ from mkreport.sections.study import Study
 from mkreport.sections.summary.gates import with_gates
 from mkreport.sections.summary.record import Verdict
 from mkreport.sections.summary.verdict import with_verdict
-from mkreport.spec.schema import Spec
-from mkreport.text import tidy
+from mkreport.spec.sources import Job
 from mkreport.version import VERSION
 
 _REPORTED_LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas")
 
 
-@dataclass(frozen=True)
-class Identity:
-    """Which report this is, and how to build it again."""
-
-    name: str
-    stamp: str
-    created: datetime
-    command: str | None = None
-    style: Style = field(default_factory=Style)
-
-
 def analyse(
-    spec: Spec,
+    job: Job,
     plan: Plan,
-    identity: Identity,
+    new: NewTable | None,
+    identity: Mapping[str, Any],
     past: Past,
     progress: Progress,
-    *,
-    folder: Path | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    new: NewTable | None = None,
-) -> tuple[Results, Examined, Listing | None]:
-    """`folder` is where the spec's own modules lie, and `new` is the table to predict."""
+    jobs: int | None,
+    scheduler: str | None,
+) -> Exports:
+    """`new` is the table to predict. `identity` has the fields that say which report this is."""
+    spec, folder = job.spec, job.folder if job.spec_file else None
     if new is not None and plan.dataset.rule.most_rows is not None:
         plan = _for_list_of(len(new.table), plan)
     dataset, cores = plan.dataset, jobs
@@ -89,7 +76,7 @@ def analyse(
             results = results.model_copy(update={"prediction": listing.record()})
         results = _with_context(with_verdict(with_findings(results)), evaluation)
     results = with_gates(results, spec.gates.require, past.failing_since)
-    return without_single_rows(results, study, progress), examined, listing
+    return Exports(examined, spec, without_single_rows(results, study, progress), jobs, listing)
 
 
 def _for_list_of(rows: int, plan: Plan) -> Plan:
@@ -123,18 +110,13 @@ def _model(evaluation: Evaluation, key: str) -> Model:
     return model.model_copy(update=context)
 
 
-def _results(study: Study, identity: Identity) -> Results:
+def _results(study: Study, identity: Mapping[str, Any]) -> Results:
     evaluation, dataset = study.evaluation, study.dataset
     sections: dict[str, Any] = {}
     for _, section in modules_named("compute"):
         sections |= section.compute(study)
     return Results(
-        stamp=identity.stamp,
-        name=tidy(identity.name),
-        title=study.spec.title,
-        description=study.spec.description,
-        created=identity.created,
-        command=identity.command,
+        **identity,
         versions={
             "mkreport": VERSION,
             "Python": python_version(),
@@ -154,6 +136,5 @@ def _results(study: Study, identity: Identity) -> Results:
         examined=study.examined,
         # Until the checks have run, nothing is recommended.
         verdict=Verdict(outcome="withheld", model=study.examined),
-        style=identity.style,
         **sections,
     )

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mkreport.catalog import SAVED
 from mkreport.errors import MkreportError
@@ -12,14 +13,12 @@ from mkreport.model_file import SUFFIX
 from mkreport.progress import Progress
 from mkreport.publish.files import Destination, locked
 from mkreport.publish.marks import with_zip_comment
-from mkreport.publish.stamps import build_time
-from mkreport.results.report import Results, Style
+from mkreport.results.report import Results
 from mkreport.spec.locations import is_database
 from mkreport.spec.saved import saved_settings
 from mkreport.spec.schema import ModelSpec, Spec
 from mkreport.spec.sources import Job
 from mkreport.spec.validation import validate
-from mkreport.text import tidy
 
 if TYPE_CHECKING:
     from mkreport.predict.exports import Exports
@@ -95,16 +94,16 @@ def with_model(job: Job) -> Job:
 
 
 def listed(
-    job: Job, new: NewTable, style: Style, stamp: str, progress: Progress, jobs: int | None
-) -> tuple[Results, Exports]:
-    """The saving report's results, with this list's record and this build's name."""
+    spec: Spec, new: NewTable, identity: Mapping[str, Any], progress: Progress, jobs: int | None
+) -> Exports:
+    """The saving report's results, with this list's record and this build's identity."""
     from mkreport.predict.exports import Exports
     from mkreport.predict.listing import Listing
     from mkreport.sections.prediction.checks import new_rows_differ
 
     progress.stage("Predicting")
-    listing = Listing.of(job.spec.saved_model.fitted, new, progress, jobs)
-    approved: Results = job.spec.saved_model.results
+    listing = Listing.of(spec.saved_model.fitted, new, progress, jobs)
+    approved: Results = spec.saved_model.results
     record = listing.record()
     # The saving report's profile has no level of a column that names people or things.
     named = {name for name, found in approved.profile.distributions.items() if found.level_counts}
@@ -114,16 +113,7 @@ def listed(
         else column.model_copy(update={"bins": ()})
         for column in record.moved
     )
-    own = {
-        "stamp": stamp,
-        "name": tidy(job.name),
-        "title": job.spec.title,
-        "description": job.spec.description,
-        "created": build_time(),
-        "command": job.command,
-        "style": style,
-        "prediction": record.model_copy(update={"moved": moved, "unit": job.spec.decision.unit}),
-    }
-    results = approved.model_copy(update=own)
+    record = record.model_copy(update={"moved": moved, "unit": spec.decision.unit})
+    results = approved.model_copy(update={**identity, "prediction": record})
     results = results.model_copy(update={"findings": tuple(new_rows_differ(results) or ())})
-    return results, Exports(None, job.spec, results, jobs, listing)
+    return Exports(None, spec, results, jobs, listing)

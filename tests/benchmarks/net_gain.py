@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from mkreport.build import Run, compute
+from mkreport.analysis import compute
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.evaluation.workers import local_workers
 from mkreport.predict.listing import Listing
@@ -91,7 +91,7 @@ def earnings(seed, rows, base, capacity, options, length, shift):
     frame["y"] = np.where(generator.random(rows) < risk, "yes", "no")
     decision = {"cost": COST, "benefit": BENEFIT, "capacity": capacity}
     options = {"models": ["logistic"], "repeats": 1, "decision": decision, **options}
-    model, held = compute(job_of(frame, **options), Run(jobs=1))[1].examined.fitted, []
+    model, held = compute(job_of(frame, **options), jobs=1).examined.fitted, []
     for _ in range(LISTS_PER_FIT):
         units = 1 if "time" in options else 20 * has_units
         new, risk = draw(generator, length, base, units, shift)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
 
-from mkreport.build import Run, compute
+from mkreport.analysis import compute
 from mkreport.progress import Progress
 from tests.predicting.test_python import pipeline
 from tests.support import classes, job_of, numbers, quick
@@ -15,7 +15,7 @@ QUICK = {"folds": 3, "repeats": 1}
 
 
 def fitted(frame, model):
-    return compute(job_of(frame, models={"m": model}, **QUICK), Run(jobs=1))[1].examined.fitted
+    return compute(job_of(frame, models={"m": model}, **QUICK), jobs=1).examined.fitted
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from mkreport.build import Run, compute
+from mkreport.analysis import compute
 from tests.predicting.test_python import NEW, QUICK, pipeline
 from tests.support import job_of, numbers, quick
 
@@ -151,7 +151,7 @@ def test_a_model_that_refuses_made_up_rows_still_predicts_and_says_why_it_has_no
     frame = numbers()[["a", "y"]].assign(twin=lambda f: f.a + numbers().c / 20)
     model = make_pipeline(FunctionTransformer(np.asarray), Strict())
     job, said = job_of(frame, models={"m": model}, **QUICK), []
-    fitted = compute(job, Run(jobs=1))[1].examined.fitted
+    fitted = compute(job, jobs=1).examined.fitted
     found = fitted.predict(
         fitted.schema.read_frame(frame), frame, SimpleNamespace(notice=said.append)
     )

@@ -119,13 +119,10 @@ def _command(source: str, given: Mapping[str, Any]) -> str:
         for entry in value if isinstance(value, tuple) else [value]:
             text = "tab" if entry == "\t" else str(entry)
             text = in_command(text) if key in (*SECOND_TABLES, "reference") else text
-            words += (
-                [flag]
-                if entry is True
-                else [f"{flag}={text}"]
-                if text.startswith("-")
-                else [flag, text]
-            )
+            if entry is True:
+                words.append(flag)
+            else:
+                words += [f"{flag}={text}"] if text.startswith("-") else [flag, text]
     return tidy(shlex.join(words))
 
 

@@ -6,85 +6,35 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.metrics.measures import (
-    accuracy,
-    actual_and_predicted_rows,
-    actual_rows,
-    all_rows,
-    area_under_precision,
-    area_under_roc,
-    average_precision,
-    balanced_accuracy,
-    balanced_rows,
-    brier,
-    class_counts,
-    f1,
-    log_loss,
-    precision,
-    predicted_rows,
-    ranked_classes,
-    ranking,
-    recall,
-    roc_auc,
-)
-from mkreport.metrics.metric import Metric, Step, Totals
-from mkreport.metrics.validation import (
-    calibration_slope,
-    calibration_slope_interval,
-    gini,
-    ks,
-    ks_interval,
-    observed_and_expected,
-    observed_expected,
-    observed_expected_interval,
-    widest_distance,
-)
+from mkreport.metrics import measures, validation
+from mkreport.metrics.measures import class_counts, ranked_classes, ranking
+from mkreport.metrics.metric import Metric, Step, Totals, by_scikit_learn
 from mkreport.stats.resamples import Array, ratio
 from mkreport.tasks.task import Predictions
 
 
-def _counts(scored: Predictions) -> tuple[Array, Array, Array]:
-    right, actual, predicted = class_counts(scored, scored.whole)
-    return right[0], actual[0], predicted[0]
-
-
-def _recalls(scored: Predictions) -> Array:
-    right, actual, _ = _counts(scored)
-    return ratio(right, actual)
-
-
-def _precisions(scored: Predictions) -> Array:
-    right, _, predicted = _counts(scored)
-    return ratio(right, predicted)
-
-
-def _f1s(scored: Predictions) -> Array:
-    right, actual, predicted = _counts(scored)
-    return ratio(2 * right, actual + predicted)
-
-
-def _ranking(scored: Predictions, index: int) -> tuple[Array, Array]:
-    return ranking(scored, scored.whole, index)
+def _by_class(scored: Predictions, key: str) -> Array:
+    right, actual, predicted = (counts[0] for counts in class_counts(scored, scored.whole))
+    return ratio(
+        right, {"recall": actual, "precision": predicted, "f1": (actual + predicted) / 2}[key]
+    )
 
 
 def _areas(scored: Predictions, area: Callable[[Array, Array], Array]) -> Array:
-    return np.array([area(*_ranking(scored, i))[0] for i in ranked_classes(scored)])
+    classes = ranked_classes(scored)
+    return np.array([area(*ranking(scored, scored.whole, index))[0] for index in classes])
 
 
 def _pairs(scored: Predictions) -> Totals:
-    inside, outside = _ranking(scored, *scored.task.reported_classes)
+    inside, outside = ranking(scored, scored.whole, *scored.task.reported_classes)
     in_order = (outside * (inside.cumsum() - inside / 2)).sum()
     return {"in_order": in_order, "pairs": inside.sum() * outside.sum()}
 
 
 def _summed_precisions(scored: Predictions) -> Totals:
-    inside, outside = _ranking(scored, *scored.task.reported_classes)
+    inside, outside = ranking(scored, scored.whole, *scored.task.reported_classes)
     precisions = np.nan_to_num(ratio(inside.cumsum(), (inside + outside).cumsum()))
     return {"precision_at_positives": (inside * precisions).sum()}
-
-
-def _ranking_trials(scored: Predictions) -> float:
-    return scored.task.ranking_trials(scored)
 
 
 def _macro(function: Any, scored: Predictions, occurring: Array | None = None) -> float:
@@ -118,16 +68,13 @@ CLASSIFICATION_METRICS = (
         label="Accuracy",
         higher_is_better=True,
         formula=r"\mathrm{Accuracy} = \frac{1}{N}\sum_k \mathrm{TP}_k",
-        measure=accuracy,
+        measure=measures.accuracy,
         worked=Step(
-            lambda t: t["right"] / t["rows"],
-            scikit_learn=lambda sk, s: sk.accuracy_score(
-                s.actual, s.predicted, sample_weight=s.weights
-            ),
+            lambda t: t["right"] / t["rows"], scikit_learn=by_scikit_learn("accuracy_score")
         ),
         unit="percent",
         bounds=(0, 1),
-        trials=all_rows,
+        trials=Predictions.effective_rows,
     ),
     Metric(
         key="balanced_accuracy",
@@ -136,88 +83,86 @@ CLASSIFICATION_METRICS = (
         formula=(
             r"\mathrm{BA} = \frac{1}{K}\sum_k \frac{\mathrm{TP}_k}{\mathrm{TP}_k + \mathrm{FN}_k}"
         ),
-        measure=balanced_accuracy,
+        measure=measures.balanced_accuracy,
         worked=Step(
-            per_class=_recalls,
-            scikit_learn=lambda sk, s: sk.balanced_accuracy_score(
-                s.actual, s.predicted, sample_weight=s.weights
-            ),
+            per_class=lambda s: _by_class(s, "recall"),
+            scikit_learn=by_scikit_learn("balanced_accuracy_score"),
         ),
         unit="percent",
         bounds=(0, 1),
-        trials=balanced_rows,
+        trials=measures.balanced_rows,
     ),
     Metric(
         key="precision",
         label="Precision",
         higher_is_better=True,
         formula=r"\mathrm{Precision} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FP}}",
-        measure=precision,
+        measure=measures.precision,
         worked=Step(
             lambda t: t["tp"] / (t["tp"] + t["fp"]),
-            per_class=_precisions,
+            per_class=lambda s: _by_class(s, "precision"),
             scikit_learn=lambda sk, s: _macro(sk.precision_score, s),
         ),
         unit="percent",
         bounds=(0, 1),
         undefined="class_never_predicted",
-        trials=predicted_rows,
+        trials=measures.predicted_rows,
     ),
     Metric(
         key="recall",
         label="Recall",
         higher_is_better=True,
         formula=r"\mathrm{Recall} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FN}}",
-        measure=recall,
+        measure=measures.recall,
         worked=Step(
             lambda t: t["tp"] / (t["tp"] + t["fn"]),
-            per_class=_recalls,
+            per_class=lambda s: _by_class(s, "recall"),
             scikit_learn=lambda sk, s: _macro(sk.recall_score, s, s.actual),
         ),
         unit="percent",
         bounds=(0, 1),
         undefined="class_absent",
-        trials=actual_rows,
+        trials=measures.actual_rows,
     ),
     Metric(
         key="f1",
         label="F1",
         higher_is_better=True,
         formula=r"F_1 = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}",
-        measure=f1,
+        measure=measures.f1,
         worked=Step(
             lambda t: 2 * t["tp"] / (2 * t["tp"] + t["fp"] + t["fn"]),
-            per_class=_f1s,
+            per_class=lambda s: _by_class(s, "f1"),
             scikit_learn=lambda sk, s: _macro(sk.f1_score, s),
         ),
         bounds=(0, 1),
         undefined="class_absent",
-        trials=actual_and_predicted_rows,
+        trials=measures.actual_and_predicted_rows,
     ),
     Metric(
         key="roc_auc",
         label="ROC AUC",
         higher_is_better=True,
         formula=r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
-        measure=roc_auc,
+        measure=measures.roc_auc,
         worked=Step(
             lambda t: t["in_order"] / t["pairs"],
             totals=_pairs,
-            per_class=lambda s: _areas(s, area_under_roc),
+            per_class=lambda s: _areas(s, measures.area_under_roc),
             scikit_learn=lambda sk, s: _each_against_the_rest(sk.roc_auc_score, s),
         ),
         bounds=(0, 1),
         undefined="class_absent",
         needs="ranking",
         uses_order=True,
-        trials=_ranking_trials,
+        trials=lambda s: s.task.ranking_trials(s),
     ),
     Metric(
         key="gini",
         label="Gini",
         higher_is_better=True,
         formula=r"\mathrm{Gini} = 2\,\mathrm{AUC} - 1",
-        measure=gini,
+        measure=validation.gini,
         worked=Step(
             lambda t: 2 * t["in_order"] / t["pairs"] - 1,
             totals=_pairs,
@@ -229,17 +174,17 @@ CLASSIFICATION_METRICS = (
         on_request=True,
         for_review=True,
         uses_order=True,
-        trials=_ranking_trials,
+        trials=lambda s: s.task.ranking_trials(s),
     ),
     Metric(
         key="ks",
         label="KS",
         higher_is_better=True,
         formula=r"\mathrm{KS} = \max_t\,|A(t) - B(t)|",
-        measure=ks,
+        measure=validation.ks,
         worked=Step(
             lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
-            totals=widest_distance,
+            totals=validation.widest_distance,
             scikit_learn=_ks_on_roc_curve,
         ),
         bounds=(0, 1),
@@ -248,32 +193,32 @@ CLASSIFICATION_METRICS = (
         on_request=True,
         for_review=True,
         uses_order=True,
-        least_interval=ks_interval,
+        least_interval=validation.ks_interval,
     ),
     Metric(
         key="average_precision",
         label="Average precision",
         higher_is_better=True,
         formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
-        measure=average_precision,
+        measure=measures.average_precision,
         worked=Step(
             lambda t: t["precision_at_positives"] / t["cases"],
             totals=_summed_precisions,
-            per_class=lambda s: _areas(s, area_under_precision),
+            per_class=lambda s: _areas(s, measures.area_under_precision),
             scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
         ),
         bounds=(0, 1),
         undefined="class_absent",
         needs="ranking",
         uses_order=True,
-        trials=all_rows,
+        trials=Predictions.effective_rows,
     ),
     Metric(
         key="log_loss",
         label="Log loss",
         higher_is_better=False,
         formula=r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
-        measure=log_loss,
+        measure=measures.log_loss,
         worked=Step(
             lambda t: t["log"] / t["rows"],
             scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
@@ -286,7 +231,7 @@ CLASSIFICATION_METRICS = (
         label="Brier score",
         higher_is_better=False,
         formula=r"\mathrm{Brier} = \frac{c}{N}\sum_i \sum_k (o_{ik} - q_{ik})^2",
-        measure=brier,
+        measure=measures.brier,
         worked=Step(
             lambda t: t["brier"] / t["rows"],
             scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
@@ -302,11 +247,13 @@ CLASSIFICATION_METRICS = (
         higher_is_better=False,
         ideal=1,
         formula=r"\mathrm{O/E} = \frac{\sum_i o_i}{\sum_i q_i}",
-        measure=observed_expected,
-        worked=Step(lambda t: t["observed"] / t["expected"], totals=observed_and_expected),
+        measure=validation.observed_expected,
+        worked=Step(
+            lambda t: t["observed"] / t["expected"], totals=validation.observed_and_expected
+        ),
         needs="probabilities",
         on_request=True,
-        least_interval=observed_expected_interval,
+        least_interval=validation.observed_expected_interval,
     ),
     Metric(
         key="calibration_slope",
@@ -314,15 +261,15 @@ CLASSIFICATION_METRICS = (
         higher_is_better=False,
         ideal=1,
         formula=r"\mathrm{logit}\,P(o_i = 1) = a + b\;\mathrm{logit}\,q_i",
-        measure=calibration_slope,
+        measure=validation.calibration_slope,
         worked=Step(
             lambda t: t["slope"],
-            totals=lambda s: {"slope": calibration_slope(s, s.whole)[0]},
+            totals=lambda s: {"slope": validation.calibration_slope(s, s.whole)[0]},
         ),
         bounds=(-inf, inf),
         undefined="no_slope",
         needs="probabilities",
         on_request=True,
-        least_interval=calibration_slope_interval,
+        least_interval=validation.calibration_slope_interval,
     ),
 )

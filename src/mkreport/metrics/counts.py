@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.metrics.measures import share_removed
 from mkreport.metrics.metric import Metric, Step
+from mkreport.metrics.regression import share_removed
 from mkreport.stats.glm import above_zero, poisson_deviances
 from mkreport.stats.resamples import Array, Resamples
 from mkreport.stats.summaries import mean

@@ -1,89 +1,16 @@
-"""How each metric is computed: one value per resample, NaN where it is undefined."""
+"""The measures of a classification: one value per resample, NaN where it is undefined."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from mkreport.stats.resamples import Array, Resamples, ratio
-from mkreport.stats.summaries import mean
 from mkreport.tasks.classification import brier_losses, log_losses
 from mkreport.tasks.task import Predictions
 
 
 def _mean_of_defined(per_class: Array) -> Array:
     return ratio(np.nansum(per_class, axis=1), np.isfinite(per_class).sum(axis=1))
-
-
-def mse(scored: Predictions, over: Resamples) -> Array:
-    return over.mean(scored.errors**2)
-
-
-def rmse(scored: Predictions, over: Resamples) -> Array:
-    root: Array = np.sqrt(mse(scored, over))
-    return root
-
-
-def mae(scored: Predictions, over: Resamples) -> Array:
-    return over.mean(np.abs(scored.errors))
-
-
-def medae(scored: Predictions, over: Resamples) -> Array:
-    sizes, indexes = over.levels(np.abs(scored.errors))
-    reached = over.histogram(indexes, len(sizes)).cumsum(axis=1)
-    # Rounding in the weights must not decide whether a row ends exactly at the half.
-    low, high = (over.rows[:, None] / 2 * (1 + slack) for slack in (-1e-9, 1e-9))
-    middle: Array = sizes[(reached >= low).argmax(axis=1)] + sizes[(reached > high).argmax(axis=1)]
-    return middle / 2
-
-
-def mape(scored: Predictions, over: Resamples) -> Array:
-    return over.mean(np.abs(ratio(scored.errors, scored.actual)))
-
-
-def mape_centered(scored: Predictions, over: Resamples) -> Array:
-    return over.mean(np.abs(ratio(scored.errors, scored.centred)))
-
-
-def is_within_a_tenth(scored: Predictions) -> Array:
-    """The tolerance keeps 110 within a tenth of 100, whatever the rounding."""
-    within: Array = np.abs(scored.errors) <= 0.1 * (1 + 1e-12) * np.abs(scored.actual)
-    return within
-
-
-def within_10pct(scored: Predictions, over: Resamples) -> Array:
-    return over.mean(is_within_a_tenth(scored))
-
-
-def _share_explained(squares: Array, scored: Predictions, over: Resamples) -> Array:
-    if np.ptp(scored.actual) == 0:
-        return np.full(len(over.counts), np.nan)
-    variance = over.mean((scored.actual - mean(scored.actual, scored.weights)) ** 2)
-    return share_removed(over.mean(squares), variance)
-
-
-def share_removed(error: Array, null: Array) -> Array:
-    # Exact when pooled, and linearised around that for each resample (the delta method):
-    # a small fold's own share is too unstable to measure a spread with.
-    left = error[0] / null[0]
-    share: Array = 1 - left - (error - left * null) / null[0]
-    return share
-
-
-def r2(scored: Predictions, over: Resamples) -> Array:
-    return _share_explained(scored.errors**2, scored, over)
-
-
-def explained_variance(scored: Predictions, over: Resamples) -> Array:
-    return _share_explained(
-        (scored.errors - mean(scored.errors, scored.weights)) ** 2, scored, over
-    )
-
-
-def adjusted_r2(scored: Predictions, over: Resamples) -> Array:
-    assert scored.predictors is not None
-    degrees_of_freedom = np.maximum(over.rows - scored.predictors - 1, 0)
-    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, degrees_of_freedom)
-    return adjusted
 
 
 def class_counts(scored: Predictions, over: Resamples) -> tuple[Array, Array, Array]:
@@ -175,10 +102,6 @@ def log_loss(scored: Predictions, over: Resamples) -> Array:
 
 def brier(scored: Predictions, over: Resamples) -> Array:
     return over.mean(brier_losses(scored))
-
-
-def all_rows(scored: Predictions) -> float:
-    return scored.effective_rows()
 
 
 def _effective_trials(scored: Predictions, classes: Array, averaged: Sequence[int]) -> float:

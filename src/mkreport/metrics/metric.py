@@ -26,6 +26,10 @@ class Step:
     scikit_learn: Callable[[Any, Predictions], float] | None = None
 
 
+def by_scikit_learn(function: str) -> Callable[[Any, Predictions], float]:
+    return lambda sk, s: getattr(sk, function)(s.actual, s.predicted, sample_weight=s.weights)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Metric:
     key: str

@@ -1,31 +1,89 @@
 """The metrics of a regression, in the order of the report's tables."""
 
-from collections.abc import Callable
 from math import inf, sqrt
 from typing import Any
 
 import numpy as np
 
-from mkreport.metrics.measures import (
-    adjusted_r2,
-    all_rows,
-    explained_variance,
-    is_within_a_tenth,
-    mae,
-    mape,
-    mape_centered,
-    medae,
-    mse,
-    r2,
-    rmse,
-    within_10pct,
-)
-from mkreport.metrics.metric import Metric, Step, Totals
-from mkreport.stats.resamples import Array
+from mkreport.metrics.metric import Metric, Step, Totals, by_scikit_learn
+from mkreport.stats.resamples import Array, Resamples, ratio
+from mkreport.stats.summaries import mean
 from mkreport.tasks.task import Predictions
 
 _ERROR = r"y_i - \hat{y}_i"
 _MEAN = r"\frac{1}{N}\sum_i "
+
+
+def mse(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(scored.errors**2)
+
+
+def rmse(scored: Predictions, over: Resamples) -> Array:
+    root: Array = np.sqrt(mse(scored, over))
+    return root
+
+
+def mae(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(scored.errors))
+
+
+def medae(scored: Predictions, over: Resamples) -> Array:
+    sizes, indexes = over.levels(np.abs(scored.errors))
+    reached = over.histogram(indexes, len(sizes)).cumsum(axis=1)
+    # Rounding in the weights must not decide whether a row ends exactly at the half.
+    low, high = (over.rows[:, None] / 2 * (1 + slack) for slack in (-1e-9, 1e-9))
+    middle: Array = sizes[(reached >= low).argmax(axis=1)] + sizes[(reached > high).argmax(axis=1)]
+    return middle / 2
+
+
+def mape(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.actual)))
+
+
+def mape_centered(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(np.abs(ratio(scored.errors, scored.centred)))
+
+
+def is_within_a_tenth(scored: Predictions) -> Array:
+    """The tolerance keeps 110 within a tenth of 100, whatever the rounding."""
+    within: Array = np.abs(scored.errors) <= 0.1 * (1 + 1e-12) * np.abs(scored.actual)
+    return within
+
+
+def within_10pct(scored: Predictions, over: Resamples) -> Array:
+    return over.mean(is_within_a_tenth(scored))
+
+
+def _share_explained(squares: Array, scored: Predictions, over: Resamples) -> Array:
+    if np.ptp(scored.actual) == 0:
+        return np.full(len(over.counts), np.nan)
+    variance = over.mean((scored.actual - mean(scored.actual, scored.weights)) ** 2)
+    return share_removed(over.mean(squares), variance)
+
+
+def share_removed(error: Array, null: Array) -> Array:
+    # Exact when pooled, and linearised around that for each resample (the delta method):
+    # a small fold's own share is too unstable to measure a spread with.
+    left = error[0] / null[0]
+    share: Array = 1 - left - (error - left * null) / null[0]
+    return share
+
+
+def r2(scored: Predictions, over: Resamples) -> Array:
+    return _share_explained(scored.errors**2, scored, over)
+
+
+def explained_variance(scored: Predictions, over: Resamples) -> Array:
+    return _share_explained(
+        (scored.errors - mean(scored.errors, scored.weights)) ** 2, scored, over
+    )
+
+
+def adjusted_r2(scored: Predictions, over: Resamples) -> Array:
+    assert scored.predictors is not None
+    degrees_of_freedom = np.maximum(over.rows - scored.predictors - 1, 0)
+    adjusted: Array = 1 - (1 - r2(scored, over)) * ratio(over.rows - 1, degrees_of_freedom)
+    return adjusted
 
 
 def _r2(totals: Totals) -> float:
@@ -34,10 +92,6 @@ def _r2(totals: Totals) -> float:
 
 def _adjusted(r2: float, rows: float, predictors: float) -> float:
     return 1 - (1 - r2) * (rows - 1) / (rows - predictors - 1)
-
-
-def _by_scikit_learn(name: str) -> Callable[[Any, Predictions], float]:
-    return lambda sk, s: getattr(sk, name)(s.actual, s.predicted, sample_weight=s.weights)
 
 
 def _scikit_learn_mape(sk: Any, scored: Predictions, centre: Array | float = 0.0) -> float:
@@ -54,7 +108,7 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=rf"R^2 = 1 - \frac{{\sum_i ({_ERROR})^2}}{{\sum_i (y_i - \bar{{y}})^2}}",
         measure=r2,
-        worked=Step(_r2, scikit_learn=_by_scikit_learn("r2_score")),
+        worked=Step(_r2, scikit_learn=by_scikit_learn("r2_score")),
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="mse",
@@ -71,7 +125,7 @@ REGRESSION_METRICS = (
         worked=Step(
             lambda t: _adjusted(_r2(t), t["rows"], t["predictors"]),
             scikit_learn=lambda sk, s: _adjusted(
-                _by_scikit_learn("r2_score")(sk, s), len(s.actual), s.predictors or 0
+                by_scikit_learn("r2_score")(sk, s), len(s.actual), s.predictors or 0
             ),
         ),
         bounds=(-inf, 1),
@@ -87,7 +141,7 @@ REGRESSION_METRICS = (
         worked=Step(
             lambda t: 1 - t["centred_squared"] / t["deviations"],
             totals=lambda s: {"centred_squared": s.total((s.errors - s.mean(s.errors)) ** 2)},
-            scikit_learn=_by_scikit_learn("explained_variance_score"),
+            scikit_learn=by_scikit_learn("explained_variance_score"),
         ),
         bounds=(-inf, 1),
         undefined="constant_target",
@@ -101,7 +155,7 @@ REGRESSION_METRICS = (
         measure=mse,
         worked=Step(
             lambda t: t["squared"] / t["rows"],
-            scikit_learn=_by_scikit_learn("mean_squared_error"),
+            scikit_learn=by_scikit_learn("mean_squared_error"),
         ),
         unit="target_squared",
         averages_errors=True,
@@ -114,7 +168,7 @@ REGRESSION_METRICS = (
         measure=rmse,
         worked=Step(
             lambda t: sqrt(t["squared"] / t["rows"]),
-            scikit_learn=_by_scikit_learn("root_mean_squared_error"),
+            scikit_learn=by_scikit_learn("root_mean_squared_error"),
         ),
         unit="target",
         root=True,
@@ -128,7 +182,7 @@ REGRESSION_METRICS = (
         measure=mae,
         worked=Step(
             lambda t: t["absolute"] / t["rows"],
-            scikit_learn=_by_scikit_learn("mean_absolute_error"),
+            scikit_learn=by_scikit_learn("mean_absolute_error"),
         ),
         unit="target",
         averages_errors=True,
@@ -142,7 +196,7 @@ REGRESSION_METRICS = (
         worked=Step(
             lambda t: t["median"],
             totals=lambda s: {"median": float(medae(s, s.whole)[0])},
-            scikit_learn=_by_scikit_learn("median_absolute_error"),
+            scikit_learn=by_scikit_learn("median_absolute_error"),
         ),
         unit="target",
         uses_order=True,
@@ -187,6 +241,6 @@ REGRESSION_METRICS = (
         unit="percent",
         bounds=(0, 1),
         on_request=True,
-        trials=all_rows,
+        trials=Predictions.effective_rows,
     ),
 )

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mkreport.metrics.measures import ranked_classes, ranking, roc_auc
+from mkreport.stats.glm import BINOMIAL, fit_glm
+from mkreport.stats.intervals import Z_95
 from mkreport.stats.resamples import Array, Resamples, ratio
 from mkreport.tasks.task import Predictions
 
-_Z = 1.959963984540054
 # Log-odds that vary less than this are one probability, as the baseline's are from fold to fold.
 _LEAST_SPREAD = 0.1
-_MOST_STEPS = 50
 _NEAR_CERTAIN = 0.01
 # The largest of many distances runs high. Kolmogorov's 95% point, in standard errors at the median.
 _KOLMOGOROV = 2 * 1.3581
@@ -35,7 +35,7 @@ def observed_expected_interval(scored: Predictions) -> tuple[float, float]:
     expected = scored.total(probabilities)
     value = scored.total(happened) / expected
     variances = scored.task.outcome_variances(scored)
-    weight = _Z**2 * scored.total(scored.weights * variances) / expected**2
+    weight = Z_95**2 * scored.total(scored.weights * variances) / expected**2
     margin = np.sqrt(value * weight + weight**2 / 4)
     return float(value + weight / 2 - margin), float(value + weight / 2 + margin)
 
@@ -60,7 +60,7 @@ def calibration_slope_interval(scored: Predictions) -> tuple[float, float]:
     """Wald's interval."""
     line = _logistic_line(*scored.task.outcomes(scored), scored.weights)
     assert line is not None
-    return line.slope - _Z * line.standard_error, line.slope + _Z * line.standard_error
+    return line.slope - Z_95 * line.standard_error, line.slope + Z_95 * line.standard_error
 
 
 def _log_odds(probabilities: Array) -> Array:
@@ -73,33 +73,21 @@ def _log_odds(probabilities: Array) -> Array:
 
 
 def _logistic_line(happened: Array, probabilities: Array, weights: Array) -> _Line | None:
-    """The logistic regression of the outcome on the log-odds, by Newton's method."""
+    """The logistic regression of the outcome on the log-odds."""
     log_odds = _log_odds(probabilities)
     inside, outside = (log_odds[side & (weights > 0)] for side in (happened, ~happened))
     if not (len(inside) and len(outside)) or log_odds.std() < _LEAST_SPREAD:
         return None
     if inside.min() >= outside.max() or outside.min() >= inside.max():
         return None  # classes that do not overlap have an infinite slope
-    terms = np.stack([np.ones(len(log_odds)), log_odds - log_odds.mean()])
-
-    def deviance(line: Array) -> float:
-        return float(weights @ np.logaddexp(0, np.where(happened, -1, 1) * (line @ terms)))
-
-    line = np.array([np.log(len(inside) / len(outside)), 0.0])
-    reached = deviance(line)
-    for _ in range(_MOST_STEPS):
-        fitted = (1 + np.tanh(line @ terms / 2)) / 2
-        covariance = np.linalg.pinv((terms * weights * fitted * (1 - fitted)) @ terms.T)
-        step = covariance @ (terms @ (weights * (happened - fitted)))
-        if np.abs(step).max() < 1e-8:
-            influence = weights.sum() * (covariance[1] @ terms) * (happened - fitted)
-            # The sandwich variance under the line itself; for equal weights it is Wald's.
-            variance = (weights * (covariance[1] @ terms)) ** 2 @ (fitted * (1 - fitted))
-            return _Line(float(line[1]), float(np.sqrt(variance)), influence)
-        while (trial := deviance(line + step)) > reached * (1 + 1e-12):
-            step /= 2
-        line, reached = line + step, trial
-    return None
+    centred = log_odds - log_odds.mean()
+    if (fit := fit_glm(BINOMIAL, centred[:, None], happened * 1.0, weights)) is None:
+        return None
+    pulls = fit.inverse_information[1, 0] + fit.inverse_information[1, 1] * centred
+    # The sandwich variance under the line itself; for equal weights it is Wald's.
+    variance = (weights * pulls) ** 2 @ BINOMIAL.variance(fit.fitted)
+    influence = weights.sum() * pulls * (happened - fit.fitted)
+    return _Line(float(fit.coefficients[1]), float(np.sqrt(variance)), influence)
 
 
 def gini(scored: Predictions, over: Resamples) -> Array:
@@ -145,4 +133,4 @@ def ks_interval(scored: Predictions) -> tuple[float, float]:
     shares = (above + 1) / (rows + 2)
     error = float(np.sqrt((shares * (1 - shares) / (rows + 2)).sum()))
     value = float(np.ptp(above / rows))
-    return max(value - _KOLMOGOROV * error, 0.0), min(value + _Z * error, 1.0)
+    return max(value - _KOLMOGOROV * error, 0.0), min(value + Z_95 * error, 1.0)

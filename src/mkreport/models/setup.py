@@ -59,10 +59,6 @@ def fit_with(
     return estimator.fit(X, y, **given)
 
 
-def part_of(weights: Array | None, rows: Array) -> Array | None:
-    return None if weights is None else weights[rows]
-
-
 def weights_keyword(estimator: Any) -> str | None:
     """The argument by which a user's estimator is given weights, if it takes any."""
     if isinstance(estimator, Pipeline):

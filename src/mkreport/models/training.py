@@ -14,7 +14,7 @@ from mkreport.models.features import FeatureRows, ranked_columns
 from mkreport.models.forms import PlainEstimator
 from mkreport.models.scores import Scores, learn_scores
 from mkreport.plan.validation import Validation
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 
 # The share of the rows that screening does not see.
 _VALIDATION_SHARE = 0.2
@@ -52,7 +52,7 @@ class Training:
             self.features.take(rows),
             self.target[rows],
             self.validation.take(rows),
-            None if self.weights is None else self.weights[rows],
+            part_of(self.weights, rows),
             {n: replace(s, cross_fitted=s.cross_fitted[rows]) for n, s in self.scores.items()},
         )
 

@@ -19,7 +19,7 @@ from sklearn.model_selection import (
 from mkreport.errors import MkreportError
 from mkreport.reading.column import Column
 from mkreport.stats.intervals import Variation
-from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
+from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets, part_of
 
 # The indexes, within the rows that were split, of those to fit and those to score.
 Fold = tuple[Array, Array]
@@ -70,8 +70,7 @@ class Validation:
         return {"rows": self.rows, "seed": self.seed, "strata": self.strata}
 
     def take(self, rows: Array) -> Self:
-        strata = None if self.strata is None else self.strata[rows]
-        return replace(self, rows=len(rows), strata=strata)
+        return replace(self, rows=len(rows), strata=part_of(self.strata, rows))
 
     def rounds(self, folds: int, repeats: int) -> list[list[Fold]]:
         """That many folds in each round; fewer, if the rows allow no more."""
@@ -165,22 +164,27 @@ class _ByUnit(Validation):
         return len(np.unique(self.units.values))
 
 
+class _Clustered(_ByUnit):
+    """Rows of one unit are alike, so scores vary between the units."""
+
+    kind = "groups"
+
+    @property
+    def groups(self) -> Column:
+        return self.units
+
+    def clusters(self, rows: Array) -> Array:
+        return np.unique(self.units.values[rows], return_inverse=True)[1]
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Groups(_ByUnit):
+class Groups(_Clustered):
     """The rows of a group stay on one side of every split."""
 
     # scikit-learn balances classes across groups one group at a time, which is slow for many.
     most_balanced: int = 2_000
 
-    kind = "groups"
-
-    @property
-    def scheme(self) -> Literal["grouped"]:
-        return "grouped"
-
-    @property
-    def groups(self) -> Column:
-        return self.units
+    scheme = "grouped"
 
     def keeping_together(self, copies: Array) -> Validation:
         """Groups that share a row become one, unless too few would be left."""
@@ -222,18 +226,9 @@ class Groups(_ByUnit):
         yield from super().needs(folds)
         yield self._count, folds, f"groups of {self.units.name!r}"
 
-    def clusters(self, rows: Array) -> Array:
-        return np.unique(self.units.values[rows], return_inverse=True)[1]
 
-
-class Copies(_ByUnit):
+class Copies(_Clustered):
     """A row and its copies are shuffled as one."""
-
-    kind = "groups"
-
-    @property
-    def groups(self) -> Column:
-        return self.units
 
     @cached_property
     def _distinct(self) -> tuple[Validation, Array]:
@@ -254,9 +249,6 @@ class Copies(_ByUnit):
         distinct, indexes = self._distinct
         held: Array = distinct.holdout(share)[indexes]
         return held
-
-    def clusters(self, rows: Array) -> Array:
-        return np.unique(self.units.values[rows], return_inverse=True)[1]
 
 
 def _among(indexes: Array, wanted: Array) -> Array:
@@ -284,10 +276,7 @@ class Blocks(_Ordered):
     """Blocks of neighbouring rows are dealt to the folds."""
 
     kind = "blocks"
-
-    @property
-    def scheme(self) -> Literal["blocks"]:
-        return "blocks"
+    scheme = "blocks"
 
     def keeping_together(self, copies: Array) -> Validation:
         return replace(self, units=self.units.take(copies))
@@ -304,10 +293,7 @@ class TimeOrder(_Ordered):
 
     kind = "time"
     is_forward = True
-
-    @property
-    def scheme(self) -> Literal["time"]:
-        return "time"
+    scheme = "time"
 
     def keeping_together(self, copies: Array) -> Validation:
         """A later row may as well repeat an earlier one when the model is in use."""

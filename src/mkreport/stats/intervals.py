@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from mkreport.record import Score
-from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets
+from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets, part_of
 from mkreport.stats.significance import design_effect
 from mkreport.stats.summaries import effective_rows, mean
 
-_Z = 1.959963984540054
+# The standard errors on each side of a normal 95% interval.
+Z_95 = 1.959963984540054
 _MOST_UNITS = 200
 # With fewer, too many draws repeat one unit and so have no spread.
 _FEWEST_UNITS = 5
@@ -55,7 +56,7 @@ def corrected_variation(splits: int, test_to_train: float, units: int) -> Variat
 
 
 def wilson(share: float, trials: float) -> tuple[float, float]:
-    weight = _Z**2 / trials
+    weight = Z_95**2 / trials
     centre = (share + weight / 2) / (1 + weight)
     margin = np.sqrt(weight * max(share * (1 - share), 0) + weight**2 / 4) / (1 + weight)
     return max(float(centre - margin), 0.0), min(float(centre + margin), 1.0)
@@ -139,13 +140,12 @@ def inflation(values: Array, clusters: Array | None, weights: Array) -> float:
     if clusters is None:
         return effect
     degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
-    return effect * float(stdtrit(degrees_of_freedom, 0.975) / ndtri(0.975)) ** 2
+    return effect * float(stdtrit(degrees_of_freedom, 0.975) / Z_95) ** 2
 
 
 def independent_rows(values: Array, among: Array, clusters: Array | None, weights: Array) -> float:
     """How many independent rows of equal weight would give a mean that varies as much."""
-    inside = None if clusters is None else clusters[among]
-    return int(among.sum()) / inflation(values[among], inside, weights[among])
+    return int(among.sum()) / inflation(values[among], part_of(clusters, among), weights[among])
 
 
 def rate_of(successes: Array, among: Array, clusters: Array | None, weights: Array) -> Score | None:

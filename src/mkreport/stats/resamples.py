@@ -100,6 +100,10 @@ def bootstrap_counts(count: int, generator: np.random.Generator) -> Array:
     return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 
+def part_of(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]
+
+
 def ratio(top: Array, bottom: Array) -> Array:
     """Division that gives NaN, silently, where the divisor is zero."""
     quotient: Array = top / np.where(bottom == 0, np.nan, bottom)

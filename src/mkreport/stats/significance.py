@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import stdtr
 
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 from mkreport.stats.summaries import effective_rows, mean
 
 
@@ -34,7 +34,7 @@ def design_effect_among(
 ) -> float:
     if not weights[rows].any():
         return 1.0
-    return design_effect(values[rows], None if clusters is None else clusters[rows], weights[rows])
+    return design_effect(values[rows], part_of(clusters, rows), weights[rows])
 
 
 def intraclass_correlation(outcomes: Array, groups: Array) -> float:

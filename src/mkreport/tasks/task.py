@@ -7,7 +7,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from mkreport.stats.resamples import Array, Resamples
+from mkreport.stats.resamples import Array, Resamples, part_of
 from mkreport.stats.summaries import effective_rows, mean, percentiles_within
 from mkreport.tasks.decision_rule import DecisionRule
 
@@ -27,7 +27,7 @@ class Output:
         return self.probabilities is not None or self.scores is not None
 
     def take(self, rows: Array) -> "Output":
-        probabilities, scores = _taken(self.probabilities, rows), _taken(self.scores, rows)
+        probabilities, scores = part_of(self.probabilities, rows), part_of(self.scores, rows)
         return Output(self.values[rows], probabilities, scores, self.is_reversed)
 
     @classmethod
@@ -152,19 +152,15 @@ class Predictions:
             self,
             actual=self.actual[rows],
             predicted=self.predicted[rows],
-            probabilities=_taken(self.probabilities, rows),
-            scores=_taken(self.scores, rows),
+            probabilities=part_of(self.probabilities, rows),
+            scores=part_of(self.scores, rows),
             weights=self.weights[rows],
             exposure=self.exposure[rows],
-            clusters=_taken(self.clusters, rows),
-            periods=_taken(self.periods, rows),
+            clusters=part_of(self.clusters, rows),
+            periods=part_of(self.periods, rows),
             training_mean=np.broadcast_to(self.training_mean, self.actual.shape)[rows],
             predictors=None,
         )
-
-
-def _taken(values: Array | None, rows: Array) -> Array | None:
-    return None if values is None else values[rows]
 
 
 class TargetColumn(Protocol):

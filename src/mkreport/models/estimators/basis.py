@@ -21,9 +21,9 @@ from mkreport.models.forms import (
     natural_cubic_terms,
     stretched,
 )
-from mkreport.models.setup import Setup, part_of
+from mkreport.models.setup import Setup
 from mkreport.plan.validation import Validation
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 
 # How freely the curves bend, beside the straight terms.
 _FLEXIBILITIES = (0.15, 0.6)

@@ -16,9 +16,9 @@ from sklearn.ensemble import (
 
 from mkreport.models.encoder import exact_rescaling
 from mkreport.models.estimators.tree import smallest_leaf
-from mkreport.models.setup import Setup, fit_with, part_of
+from mkreport.models.setup import Setup, fit_with
 from mkreport.plan.validation import Validation
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 
 # These parameters are in the target's units, or choose a loss that is not scale-free.
 _IN_UNITS = {"ccp_alpha", "min_impurity_decrease", "tol", "loss", "criterion"}

@@ -18,9 +18,9 @@ from sklearn.linear_model import (
 )
 
 from mkreport.models.estimators.ridge import best_ridge, ridge_alpha
-from mkreport.models.setup import Setup, part_of
+from mkreport.models.setup import Setup
 from mkreport.plan.validation import Fold, TimeOrder, Validation
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 
 _PENALTIES: dict[str | None, dict[str, float]] = {
     "l2": {"l1_ratio": 0.0},

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mkreport.models.setup import part_of
 from mkreport.plan.validation import Fold, Validation
-from mkreport.stats.resamples import Array
+from mkreport.stats.resamples import Array, part_of
 
 # As shares of the columns' mean sum of squares, largest first. A basis is one of several that are
 # tried in each fit, so it gets fewer penalties and fewer folds.
