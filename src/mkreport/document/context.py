@@ -9,27 +9,17 @@ from jinja2 import pass_context
 from jinja2.runtime import Context, Macro
 from markupsafe import Markup
 
-from mkreport.record import Finding
 from mkreport.render.environment import environment
 from mkreport.render.layout import FULL, Layout
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections import SECTIONS
-from mkreport.sections.checks import all_checks
-from mkreport.sections.drivers.view_effects import effects_view
-from mkreport.sections.fit.view_classes import separation_view
-from mkreport.sections.outline import outline_of, placement_of, scored_rows_of
+from mkreport.sections.outline import Outline, Placement
+from mkreport.sections.summary.view import Summary
 from mkreport.tasks.task import Task
 
-# Views of parts that several templates share.
-_SHARED: dict[str, Callable[..., Any]] = {
-    "outline": outline_of,
-    "placement": placement_of,
-    "scored_rows": scored_rows_of,
-    "effects": effects_view,
-    "separation": separation_view,
-}
-_TAKE_THE_LAYOUT = ("outline", "placement", "summary")
+# The views that depend on the layout too.
+_OF_LAYOUT = {"outline": Outline, "placement": Placement, "summary": Summary}
 # A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
 _LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')
 
@@ -43,23 +33,16 @@ class Views:
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._made:
-            layout = [self._layout] if key in _TAKE_THE_LAYOUT else []
-            make = _SHARED.get(key) or _module_of(key).view
-            self._made[key] = make(self._results, self._words, *layout)
+            self._made[key] = self._make(key)
         return self._made[key]
 
-    def of(self, finding: Finding) -> Any:
-        """What the function `CODE(finding, results, words)` in its section's view returns."""
-        return getattr(_module_of(all_checks()[finding.code].section), finding.code)(
-            finding, self._results, self._words
-        )
-
-
-def _module_of(section: str) -> Any:
-    # Users' templates choose the name, so it must not lead out of the package.
-    if section not in SECTIONS:
-        raise KeyError(section)
-    return import_module(f"mkreport.sections.{section}.view")
+    def _make(self, key: str) -> Any:
+        if key in _OF_LAYOUT:
+            return _OF_LAYOUT[key](self._results, self._words, self._layout)
+        # Users' templates choose the name, so it must not lead out of the package.
+        if key not in SECTIONS:
+            raise KeyError(key)
+        return import_module(f"mkreport.sections.{key}.view").view(self._results, self._words)
 
 
 class TaskWords:

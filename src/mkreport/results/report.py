@@ -1,4 +1,4 @@
-"""Each finding: a stable code, a severity and the figures behind it."""
+"""The root record, which holds every section's own, and the style to render it in."""
 
 from collections.abc import Mapping
 from functools import reduce
@@ -176,3 +176,9 @@ class Results(Record):
         """A score at `stage` (default: the headline stage), or None if there is none."""
         score = self.scores.get(model, {}).get(stage or self.headline_stage, {}).get(metric)
         return score if isinstance(score, Score) else None
+
+    def compared_value(self, model: str, metric: str | None = None) -> float:
+        """A score that is known to be defined, at the comparison's stage (default: its metric)."""
+        score = self.score(model, metric or self.comparison.metric, self.comparison.stage)
+        assert score is not None
+        return score.value

@@ -1,6 +1,5 @@
 """Which sections a report has, in what order, and where each finding is written out."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -33,18 +32,6 @@ class Part:
     commentary: Markup | None
     # None where a brief keeps only the commentary.
     template: str | None
-
-
-@dataclass(frozen=True)
-class Outline:
-    parts: tuple[Part, ...]
-    # The sections whose details are shown: in the appendix or, where it has none, at their ends.
-    detailed: tuple[Section, ...]
-    has_contents: bool
-    opens_with_summary: bool
-    # A failed gate stays in the report even when the style leaves the summary out.
-    shows_gates_apart: bool
-    has_long_title: bool
 
 
 def sections_of(results: Results) -> list[Section]:
@@ -83,33 +70,33 @@ def _template(key: Section, results: Results, layout: Layout) -> str | None:
     return f"brief/{key}.html" if has_content else None
 
 
-def outline_of(results: Results, words: Vocabulary, layout: Layout) -> Outline:
-    keys, style = sections_of(results), results.style
-    is_short = style.brief or results.is_list_alone
-    numbered = [key for key in keys if key != "summary" and not is_short]
-    numbers = {key: n for n, key in enumerate(numbered, 1)}
-    appendix = list(takewhile(_TECHNICAL.__contains__, reversed(numbered)))
-    first_technical = appendix[-1] if 0 < len(appendix) < len(numbered) else None
-    parts = (
-        Part(
-            key,
-            SECTIONS[key].heading,
-            numbers.get(key),
-            is_technical=first_technical is not None and key in appendix,
-            opens_appendix=key == first_technical,
-            commentary=commentary_html(text) if (text := style.commentary.get(key)) else None,
-            template=_template(key, results, layout),
+class Outline:
+    def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
+        keys, style = sections_of(results), results.style
+        is_short = style.brief or results.is_list_alone
+        numbered = [key for key in keys if key != "summary" and not is_short]
+        numbers = {key: n for n, key in enumerate(numbered, 1)}
+        appendix = list(takewhile(_TECHNICAL.__contains__, reversed(numbered)))
+        first_technical = appendix[-1] if 0 < len(appendix) < len(numbered) else None
+        parts = (
+            Part(
+                key,
+                SECTIONS[key].heading,
+                numbers.get(key),
+                is_technical=first_technical is not None and key in appendix,
+                opens_appendix=key == first_technical,
+                commentary=commentary_html(text) if (text := style.commentary.get(key)) else None,
+                template=_template(key, results, layout),
+            )
+            for key in keys
         )
-        for key in keys
-    )
-    return Outline(
-        parts=tuple(part for part in parts if part.template or part.commentary),
-        detailed=tuple(key for key in numbered if key in _DETAILED),
-        has_contents=bool(numbers),
-        opens_with_summary=keys[:1] == ["summary"],
-        shows_gates_apart="summary" not in keys and not results.gates_hold,
-        has_long_title=len(words.title) > (36 if layout.is_dense else 52),
-    )
+        self.parts = [part for part in parts if part.template or part.commentary]
+        # The sections whose details are shown: in the appendix or, without one, at their ends.
+        self.detailed = [key for key in numbered if key in _DETAILED]
+        self.has_contents, self.opens_with_summary = bool(numbers), keys[:1] == ["summary"]
+        # A failed gate stays in the report even when the style leaves the summary out.
+        self.shows_gates_apart = "summary" not in keys and not results.gates_hold
+        self.has_long_title = len(words.title) > (36 if layout.is_dense else 52)
 
 
 @dataclass(frozen=True)
@@ -119,40 +106,30 @@ class Placed:
     is_link_target: bool = False
 
 
-@dataclass(frozen=True)
 class Placement:
-    on_page_one: tuple[Placed, ...]
-    elsewhere: tuple[Placed, ...]
-    by_section: Mapping[Section, tuple[Placed, ...]]
-    # A warning stays in the report even when the style leaves its section out.
-    without_section: tuple[Placed, ...]
-
-
-def placement_of(results: Results, words: Vocabulary, layout: Layout) -> Placement:
-    sections, pressing = sections_of(results), urgent(results)
-    first = pressing[: layout.findings] if "summary" in sections else []
-    # A brief's sections hold no findings: they are together, after page one.
-    homes = [] if results.style.brief else sections
-    rest = [finding for finding in results.findings if finding not in first]
-    targets = {finding.code: finding for finding in reversed(rest)}
-    elsewhere = tuple(Placed(finding, targets[finding.code] is finding) for finding in rest)
-    kept = [f for f in pressing if results.style.brief or f.severity == "warning"]
-    return Placement(
-        on_page_one=tuple(map(Placed, first)),
-        elsewhere=elsewhere,
-        by_section={
-            key: tuple(p for p in elsewhere if all_checks()[p.finding.code].section == key)
+    def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
+        sections, pressing, checks = sections_of(results), _urgent(results), all_checks()
+        first = pressing[: layout.findings] if "summary" in sections else []
+        # A brief's sections hold no findings: they are together, after page one.
+        homes = [] if results.style.brief else sections
+        rest = [finding for finding in results.findings if finding not in first]
+        targets = {finding.code: finding for finding in reversed(rest)}
+        kept = [f for f in pressing if results.style.brief or f.severity == "warning"]
+        self.on_page_one = list(map(Placed, first))
+        self.elsewhere = [Placed(finding, targets[finding.code] is finding) for finding in rest]
+        self.by_section = {
+            key: [p for p in self.elsewhere if checks[p.finding.code].section == key]
             for key in homes
-        },
-        without_section=tuple(
+        }
+        # A warning stays in the report even when the style leaves its section out.
+        self.without_section = [
             placed
-            for placed in elsewhere
-            if placed.finding in kept and all_checks()[placed.finding.code].section not in homes
-        ),
-    )
+            for placed in self.elsewhere
+            if placed.finding in kept and checks[placed.finding.code].section not in homes
+        ]
 
 
-def urgent(results: Results) -> list[Finding]:
+def _urgent(results: Results) -> list[Finding]:
     """What page one writes out if it has the space."""
     warnings = [finding for finding in results.findings if finding.severity == "warning"]
     notes = [finding for finding in results.findings if finding.severity == "note"]
@@ -162,12 +139,3 @@ def urgent(results: Results) -> list[Finding]:
     return first or [
         note for note in notes if all_checks()[note.code].as_note == "page_one_if_calm"
     ]
-
-
-def scored_rows_of(results: Results, words: Vocabulary) -> str:
-    """Which rows the sections about the examined model look at."""
-    if results.headline_stage != "cv":
-        return "holdout" if results.protocol.has_holdout else "all"
-    if results.models[results.examined].was_made_elsewhere:
-        return "compared"
-    return "first_round" if results.protocol.repeats > 1 else "held_out"

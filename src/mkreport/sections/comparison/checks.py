@@ -58,12 +58,6 @@ def _value(results: Results, model: str, metric: str, stage: Stage | None = None
     return None if score is None else score.value
 
 
-def _ranking_value(results: Results, model: str, stage: Stage | None = None) -> float:
-    value = _value(results, model, results.comparison.metric, stage)
-    assert value is not None
-    return value
-
-
 @check(20, as_note="page_one")
 def suspected_leakage(results: Results) -> list[SuspectedLeakage] | None:
     if columns := [name for leak in results.plan.suspected for name in leak.columns]:
@@ -139,8 +133,8 @@ def no_better_than_baseline(results: Results) -> list[NoBetterThanBaseline] | No
     return [
         NoBetterThanBaseline(
             model=results.examined,
-            score=_ranking_value(results, results.examined),
-            baseline_score=_ranking_value(results, BASELINE),
+            score=results.compared_value(results.examined),
+            baseline_score=results.compared_value(BASELINE),
             merit=merit,
         )
     ]
@@ -151,15 +145,15 @@ def no_better_than_last_value(results: Results) -> list[NoBetterThanLastValue] |
     lead, model = results.comparison.last_value, results.examined
     if lead is None:
         return None
-    metric, score = METRICS[results.comparison.metric], _ranking_value(results, LAST_VALUE)
+    metric, score = METRICS[results.comparison.metric], results.compared_value(LAST_VALUE)
     # Where the target does not drift, the last value is only a noisier guess than the mean.
-    drifts = metric.loss(score) < metric.loss(_ranking_value(results, BASELINE))
+    drifts = metric.loss(score) < metric.loss(results.compared_value(BASELINE))
     if not drifts or (lead.value > 0 and lead.p_value < LAST_VALUE_P_VALUE):
         return []
     return [
         NoBetterThanLastValue(
             model=model,
-            score=_ranking_value(results, model),
+            score=results.compared_value(model),
             last_value_score=score,
             is_behind=lead.value <= 0,
         )
@@ -208,14 +202,10 @@ def holdout_favours_rival(results: Results) -> list[HoldoutFavoursRival] | None:
     if not ahead:
         return []
     model = max(ahead, key=lambda key: ahead[key].value)
-    return [
-        HoldoutFavoursRival(
-            model=model,
-            score=_ranking_value(results, model, "test"),
-            recommended_score=_ranking_value(results, comparison.recommended, "test"),
-            p_value=ahead[model].p_value,
-        )
-    ]
+    own, other = (_value(results, m, comparison.metric, "test") for m in (model, comparison.in_use))
+    assert own is not None and other is not None
+    p_value = ahead[model].p_value
+    return [HoldoutFavoursRival(model=model, score=own, recommended_score=other, p_value=p_value)]
 
 
 @check(330)

@@ -12,7 +12,6 @@ from mkreport.render.numbers import Estimate
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.results.scores import Ranking
-from mkreport.sections.comparison.record import MetricsDisagree
 
 # The characters that fit beside the model's name on paper, and their share of the width.
 _LINE_CHARACTERS = 108
@@ -107,7 +106,7 @@ class ComparisonView:
     def __init__(self, results: Results, words: Vocabulary) -> None:
         self._results, comparison = results, results.comparison
         self.recommended = None if results.verdict.is_withheld else comparison.recommended
-        values = (_value(key, comparison.metric, results) for key in (comparison.best, BASELINE))
+        values = map(results.compared_value, (comparison.best, BASELINE))
         self.best_score, self.baseline_score = words.apart(comparison.metric, *values)
         self.made_elsewhere = [k for k in results.scores if results.models[k].was_made_elsewhere]
         self.preference = _preference(results)
@@ -126,12 +125,6 @@ class ComparisonView:
 view = ComparisonView
 
 
-def _value(model: str, metric: str, results: Results) -> float:
-    score = results.score(model, metric, results.comparison.stage)
-    assert score is not None
-    return score.value
-
-
 def _preference(results: Results) -> Preference | None:
     best, chosen = results.comparison.best, results.comparison.recommended
     if best == BASELINE:
@@ -148,14 +141,3 @@ def _preference(results: Results) -> Preference | None:
     if results.models[chosen].kind not in BUILT_INS:
         return "listed_earlier"
     return "simpler" if results.models[best].kind in BUILT_INS else "built_in"
-
-
-def metrics_disagree(
-    finding: MetricsDisagree, results: Results, words: Vocabulary
-) -> tuple[str, dict[str, str]]:
-    """On the metric that disagrees: the model's score, and those of the models ahead of it."""
-
-    def stated(model: str) -> str:
-        return words.stated(finding.metric, _value(model, finding.metric, results))
-
-    return stated(finding.model), {model: stated(model) for model in finding.preferred}

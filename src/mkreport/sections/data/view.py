@@ -5,11 +5,9 @@ from itertools import groupby
 from mkreport.notices import what_was_done
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.data.record import RareClasses
 from mkreport.text import match_key
 
 _MOST_NOTICES = 20
-_MOST_NAMED = 5
 
 
 class DataView:
@@ -52,11 +50,3 @@ class DataView:
 
 
 view = DataView
-
-
-def rare_classes(
-    finding: RareClasses, results: Results, words: Vocabulary
-) -> tuple[list[tuple[str, int]], int]:
-    """The classes that are named, each with its rows, and how many more there are."""
-    sizes = list(zip(finding.classes, finding.counts, strict=True))
-    return sizes[:_MOST_NAMED], len(sizes[_MOST_NAMED:])

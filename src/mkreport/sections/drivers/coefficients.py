@@ -13,7 +13,7 @@ from mkreport.models.scores import ScoreCoding
 from mkreport.models.table_model import TableModel
 from mkreport.plan.plan import Plan
 from mkreport.record import Level
-from mkreport.sections.drivers.record import Coefficients, Term
+from mkreport.sections.drivers.record import HIGHEST_INFLATION, Coefficients, Term
 from mkreport.stats.glm import (
     BINOMIAL,
     GAUSSIAN,
@@ -36,7 +36,6 @@ _FEWEST_CLUSTERS = 30
 _PLAIN_LOGISTIC = {"C", "alpha", "max_iter", "tol", "solver", "penalty", "random_state"}
 # Up to this strength, the penalty moves no coefficient visibly.
 _NO_PENALTY = 1e-6
-_HIGHEST = 1e6
 
 
 class _Name(NamedTuple):
@@ -202,5 +201,5 @@ def inflation_of(gram: Array, indexes: Mapping[str, list[int]]) -> dict[str, flo
             own = slice(start, start := start + len(found))
             parts = (correlations[own, own], scaled[own] @ scaled[own].T)
             logarithm = sum(np.linalg.slogdet(part)[1] for part in parts) / len(found)
-            factors[name] = min(float(np.exp(logarithm)), _HIGHEST)
+            factors[name] = min(float(np.exp(logarithm)), HIGHEST_INFLATION)
     return factors

@@ -1,9 +1,6 @@
 """The importance of each column, and the effects of the leading ones."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
-from itertools import accumulate
-from typing import TypeVar
 
 from mkreport.metrics import METRICS
 from mkreport.render import numbers
@@ -23,16 +20,14 @@ from mkreport.render.figures.canvas import (
     wrapped,
 )
 from mkreport.render.figures.plots import DotRow, dot_chart
-from mkreport.sections.drivers.record import Drivers, Effect, EffectPoint, Relativity
-from mkreport.sections.fit.record import Experience
+from mkreport.sections.drivers.record import Effect, EffectPoint
+from mkreport.sections.drivers.view import MOST_COLUMNS, relativities_drawn
 
-MOST_COLUMNS = 10
 _TITLE, _PLOT, _FOOT = 14.0, 72.0, 22.0
 _GUTTER = 16.0
 _LEVEL_STEP = 9.0
 _MOST_LEVELS = 8
-_MOST_RELATIVITIES, _FURTHEST_DRAWN = 30, 1.5
-_OfLevel = TypeVar("_OfLevel", Relativity, Experience)
+_FURTHEST_DRAWN = 1.5
 
 
 def importance(subject: Subject) -> Canvas:
@@ -164,19 +159,6 @@ def _levels(
         canvas.line([x(factor * point.effect)], [y], marker="o", ms=4.5, color=subject.accent)
         canvas.text(left, y, label, SMALL)
     draw_axis(canvas, scale, start, right, top + _PLOT)
-
-
-def leading_levels(levels: Sequence[_OfLevel], most: int) -> Sequence[_OfLevel]:
-    """Whole columns, from the first, for as long as they fit. The first always does."""
-    ends: list[int] = list(accumulate(Counter(level.column for level in levels).values()))
-    return levels[: max([*ends[:1], *(end for end in ends if end <= most)], default=0)]
-
-
-def relativities_drawn(drivers: Drivers) -> Sequence[Relativity]:
-    """Of a column with too many levels, those with the most exposure."""
-    levels = leading_levels(drivers.relativities, _MOST_RELATIVITIES)
-    largest = sorted(levels, key=lambda level: -level.exposure)[:_MOST_RELATIVITIES]
-    return [level for level in levels if level in largest]
 
 
 def relativities(subject: Subject) -> Canvas:

@@ -6,8 +6,8 @@ from typing import Literal
 from mkreport.record import Level, NoteFinding, Record, Score
 
 Trend = Literal["rises", "falls", "mixed"]
-
-
+# The cap on a variance inflation factor, which an exact dependence reaches.
+HIGHEST_INFLATION = 1e6
 # Of the most important column's importance: from here, a column is a leading one.
 _LEADING_SHARE = 0.25
 
@@ -194,3 +194,7 @@ class CollinearFeatures(NoteFinding):
     code: Literal["collinear_features"] = "collinear_features"
     columns: tuple[str, ...]
     highest_inflation: float
+
+    @property
+    def is_exact(self) -> bool:
+        return self.highest_inflation >= HIGHEST_INFLATION

@@ -1,29 +1,34 @@
 """What the predictions rest on: importance, coefficients, and what Lasso dropped."""
 
+from collections import Counter
+from collections.abc import Sequence
+from itertools import accumulate
 from math import expm1
+from typing import TypeVar
 
 from mkreport.record import Score
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.drivers.figures import MOST_COLUMNS, relativities_drawn
 from mkreport.sections.drivers.record import (
     Coefficients,
-    CollinearFeatures,
+    Drivers,
     Relativity,
     Term,
     leading,
 )
+from mkreport.sections.drivers.view_effects import effects_view
+from mkreport.sections.fit.record import Experience
 
-_MOST_TERMS = 12
+MOST_COLUMNS = 10
+_MOST_TERMS, _MOST_RELATIVITIES = 12, 30
 # A column of coefficients for each of more classes would not fit the page.
 _MOST_CLASSES = 6
 # Beside the target's spread, an effect this small is the computer's rounding.
 _ROUNDING_ERROR = 1e-9
 # Keeps an exponential within the range of a float.
 _LARGEST_LOG = 600.0
-# Stored inflation factors are capped here.
-_EXACT_FROM = 1e6
+_OfLevel = TypeVar("_OfLevel", Relativity, Experience)
 
 
 class CoefficientTable:
@@ -68,6 +73,19 @@ class CoefficientTable:
         return texts[:count], texts[count:]
 
 
+def leading_levels(levels: Sequence[_OfLevel], most: int) -> Sequence[_OfLevel]:
+    """Whole columns, from the first, for as long as they fit. The first always does."""
+    ends: list[int] = list(accumulate(Counter(level.column for level in levels).values()))
+    return levels[: max([*ends[:1], *(end for end in ends if end <= most)], default=0)]
+
+
+def relativities_drawn(drivers: Drivers) -> Sequence[Relativity]:
+    """Of a column with too many levels, those with the most exposure."""
+    levels = leading_levels(drivers.relativities, _MOST_RELATIVITIES)
+    largest = sorted(levels, key=lambda level: -level.exposure)[:_MOST_RELATIVITIES]
+    return [level for level in levels if level in largest]
+
+
 class RelativitiesView:
     def __init__(self, results: Results) -> None:
         drivers = results.drivers
@@ -103,6 +121,7 @@ class DriversView:
         self.groups_drawn = [entry.columns for entry in drawn if entry.columns[1:]]
         self.columns_drawn = [name for entry in drawn for name in entry.columns]
         self.relativities = RelativitiesView(results) if drivers.tariff else None
+        self.effects = effects_view(results, words)
         self.coefficients = None
         found = drivers.coefficients
         if found and found.terms and len(results.kind.output_names) <= _MOST_CLASSES:
@@ -114,8 +133,3 @@ class DriversView:
 
 
 view = DriversView
-
-
-def collinear_features(finding: CollinearFeatures, results: Results, words: Vocabulary) -> bool:
-    """Whether the worst column can be worked out almost exactly from the others."""
-    return finding.highest_inflation >= _EXACT_FROM

@@ -1,7 +1,6 @@
 """Each leading column's effect, reduced to the one thing that a sentence can say of it."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
@@ -35,68 +34,48 @@ Shape = Literal[
 ]
 
 
-@dataclass(frozen=True)
 class EffectView:
-    """`first` and `second` are the values or levels that the sentence sets against each other."""
-
-    effect: Effect
-    shape: Shape
-    rises: bool
-    size: str
-    first: str = ""
-    second: str = ""
-    # For a step: where most of the change lies.
-    stretch: tuple[str, str] | None = None
-    # How much higher or lower the prediction is where the value is missing.
-    missing_size: str | None = None
-    missing_rises: bool = False
-    # Each group's name, and its observed and predicted figures.
-    groups: tuple[tuple[str, str, str], ...] = ()
+    def __init__(self, effect: Effect, height: float, words: Vocabulary) -> None:
+        missing, column = effect.in_gap or 0.0, effect.column
+        shape: Shape
+        named: list[str] = []
+        if abs(missing) > _MISSING_LEADS * height:
+            shape, change = "missing", missing
+        elif effect.points[0].level is not None:
+            # A rare level is named only where its effect makes up for its few rows.
+            lowest, *_, highest = sorted(effect.points, key=lambda p: p.effect * p.rows**0.5)
+            named = [words.level(p.level, column) for p in (highest, lowest) if p.level]
+            shape = "unnamed" if re.fullmatch(rf"{UNNAMED} \d+", named[0]) else "levels"
+            change = highest.effect - lowest.effect
+        else:
+            values = [point.value or 0.0 for point in effect.points]
+            heights = [point.effect for point in effect.points]
+            shape, change, at = _shape(values, heights, effect.direction == "mixed")
+            named = _named_values(at, values, shape, column, words)
+        self.effect, self.shape = effect, shape
+        self.rises, self.size = change > 0, _size(change, effect, words)
+        # The values or levels that are set against each other, and where most of a step lies.
+        self.first, self.second, *self.stretch = named or ("", "")
+        # How much higher or lower the prediction is where the value is missing.
+        mentions_missing = shape != "missing" and abs(missing) >= _MISSING_MENTIONED * height
+        self.missing_size = _size(missing, effect, words) if mentions_missing else None
+        self.missing_rises = missing > 0
+        self.groups = _groups(effect, words)
 
 
 def effects_view(results: Results, words: Vocabulary) -> list[EffectView]:
-    effects = results.drivers.effects if results.drivers else ()
-    return list(filter(None, (_described(effect, words) for effect in effects)))
-
-
-def _described(effect: Effect, words: Vocabulary) -> EffectView | None:
-    heights = [point.effect for point in effect.points]
-    height, missing = max(heights, default=0) - min(heights, default=0), effect.in_gap or 0.0
-    # Older results can hold a curve of a probability that is too tall to be true.
-    if not (height or missing) or (effect.outcome is not None and height > 1):
-        return None
-    stretch, first, second = None, "", ""
-    shape: Shape
-    if abs(missing) > _MISSING_LEADS * height:
-        shape, change = "missing", missing
-    elif effect.points[0].level is not None:
-        # A rare level is named only where its effect makes up for its few rows.
-        lowest, *_, highest = sorted(effect.points, key=lambda p: p.effect * p.rows**0.5)
-        shape, change = "levels", highest.effect - lowest.effect
-        first, second = (words.level(p.level, effect.column) for p in (highest, lowest) if p.level)
-        if re.fullmatch(rf"{UNNAMED} \d+", first):
-            shape = "unnamed"
-    else:
-        values = [point.value or 0.0 for point in effect.points]
-        shape, change, named = _shape(values, heights, effect.direction == "mixed")
-        first, second, *rest = _named_values(named, values, shape, effect.column, words)
-        stretch = (rest[0], rest[1]) if rest else None
-    mentions_missing = shape != "missing" and abs(missing) >= _MISSING_MENTIONED * height
-    return EffectView(
-        effect=effect,
-        shape=shape,
-        rises=change > 0,
-        size=_size(change, effect, words),
-        first=first,
-        second=second,
-        stretch=stretch,
-        missing_size=_size(missing, effect, words) if mentions_missing else None,
-        missing_rises=missing > 0,
-        groups=_groups(effect, words),
-    )
+    views = []
+    for effect in results.drivers.effects if results.drivers else ():
+        heights = [point.effect for point in effect.points]
+        height = max(heights, default=0) - min(heights, default=0)
+        # Older results can hold a curve of a probability that is too tall to be true.
+        if (height or effect.in_gap) and (effect.outcome is None or height <= 1):
+            views.append(EffectView(effect, height, words))
+    return views
 
 
 def _groups(effect: Effect, words: Vocabulary) -> tuple[tuple[str, str, str], ...]:
+    """Each group's name, and its observed and predicted figures."""
     groups = words.in_order(effect.column, effect.groups, lambda group: group.level.label)
     values = [value for group in groups for value in (group.observed, group.predicted)]
     if not values:
@@ -115,12 +94,8 @@ def _shape(
     values: list[float], heights: list[float], mixed: bool
 ) -> tuple[Shape, float, list[float]]:
     """The curve's shape, the change to state, and the values to name."""
-    height, rise, width = (
-        max(heights) - min(heights),
-        heights[-1] - heights[0],
-        values[-1] - values[0],
-    )
-    ends = [values[0], values[-1]]
+    height, rise = max(heights) - min(heights), heights[-1] - heights[0]
+    width, ends = values[-1] - values[0], [values[0], values[-1]]
     if mixed:
         return _turning(values, heights)
     if len(values) == 2:

@@ -138,6 +138,10 @@ class FairnessView:
     def named(self, outcome: str) -> list[str]:
         return [column.fairness.column for column in self.columns if column.outcome == outcome]
 
+    def behind(self, finding: UnequalTreatment) -> DisparityView:
+        """The disparity that a warning quotes. A column lists its large ones first."""
+        return next(c for c in self.columns if c.fairness.column == finding.column).disparities[0]
+
 
 view = FairnessView
 
@@ -181,10 +185,3 @@ def _pool(last: ProtectedGroup) -> Literal["compared", "shown", "withheld"] | No
     if last.rows >= FEWEST_ROWS_TO_JUDGE:
         return "compared"
     return "shown" if last.base_rate or last.accuracy or last.mae else "withheld"
-
-
-def unequal_treatment(
-    finding: UnequalTreatment, results: Results, words: Vocabulary
-) -> DisparityView:
-    fairness = next(each for each in results.fairness if each.column == finding.column)
-    return DisparityView(finding.gaps[0], fairness, results, words)

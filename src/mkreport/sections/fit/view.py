@@ -4,23 +4,13 @@ from mkreport.record import Undefined
 from mkreport.render.numbers import Estimate, magnitude
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.sections.drivers.figures import leading_levels
-from mkreport.sections.fit.record import CountFit, RegressionFit, Segment, SegmentGroup, WeakSegment
-from mkreport.sections.fit.view_classes import ClassesView
+from mkreport.sections.drivers.view import leading_levels
+from mkreport.sections.fit.record import CountFit, Segment, SegmentGroup, WeakSegment
+from mkreport.sections.fit.view_classes import ClassesView, SeparationView
 
 _MOST_LEVELS = 45
 _LOOKS_SIGNIFICANT = 0.05
 _FEWEST_ROWS_FOR_INTERVAL = 5
-
-
-class ResidualsView:
-    worst_metrics = ("rmse", "mae", "r2")
-
-    def __init__(self, results: Results, words: Vocabulary) -> None:
-        fit = results.fit
-        assert isinstance(fit, RegressionFit)
-        self.mostly_exact = words.amount(fit.error_bound, unit=False) == "0"
-        self.worst = None if words.fits_exactly else fit.worst
 
 
 class CountsView:
@@ -67,12 +57,15 @@ class SegmentView:
         return found
 
 
-_ANALYSES = {"residuals": ResidualsView, "classes": ClassesView, "counts": CountsView}
+# The template of residuals reads the record itself.
+_ANALYSES = {"classes": ClassesView, "counts": CountsView}
 
 
 class FitView:
     def __init__(self, results: Results, words: Vocabulary) -> None:
-        self.analysis = _ANALYSES[results.kind.fit](results, words)
+        analysis = _ANALYSES.get(results.kind.fit)
+        self.analysis = analysis(results, words) if analysis else None
+        self.separation = SeparationView(results) if results.fit.bands else None
         self.segments = [SegmentView(segment, results, words) for segment in results.segments]
 
 

@@ -113,10 +113,6 @@ class SeparationView:
         ]
 
 
-def separation_view(results: Results, words: Vocabulary) -> SeparationView | None:
-    return SeparationView(results) if results.fit.bands else None
-
-
 def _band_name(band: Band) -> str:
     def shown(value: float) -> str:
         if band.predicted is None:

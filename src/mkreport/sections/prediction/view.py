@@ -19,9 +19,10 @@ class PredictionView:
         assert results.prediction is not None
         record = self.record = results.prediction
         hits, net, decision = record.expected_hits, record.expected_net, results.decision
-        self.hits = hits and numbers.estimate(hits, lambda value: numbers.count(round(value)))
+        unit = decision.settings.unit if decision else record.unit
+        self.hits: numbers.Estimate | None = numbers.estimate(hits, numbers.count) if hits else None
+        self.net: Amount | None = Amount(net, unit, words) if net else None
         self.advice = list_advice(results)
-        self.net = net and Amount(net, decision.settings.unit if decision else record.unit, words)
         self.is_much_in_doubt = record.doubtful >= _MUCH_DOUBT * record.rows
         self.moved_others = [c.name for c in record.moved if c.name not in record.moved_drivers]
         self.drawn = len(drawn_columns(results))

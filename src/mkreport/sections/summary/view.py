@@ -14,13 +14,9 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.changes.record import Changes
 from mkreport.sections.checks import all_checks
-from mkreport.sections.drivers.record import (
-    CollinearFeatures,
-    leading,
-)
+from mkreport.sections.drivers.record import CollinearFeatures, leading
 from mkreport.sections.drivers.view_effects import EffectView, effects_view
-from mkreport.sections.outline import Placement, placement_of
-from mkreport.sections.summary.record import GateResult
+from mkreport.sections.outline import Placement
 from mkreport.sections.summary.review import compared_for_stability
 from mkreport.sections.summary.view_key_figures import key_figures_of
 from mkreport.sections.summary.view_verdict import Statement
@@ -51,7 +47,7 @@ class Cautions:
         ]
 
 
-def dots_explained(results: Results) -> Literal["filled", "hollow"] | None:
+def _dots_explained(results: Results) -> Literal["filled", "hollow"] | None:
     """Which of the chart's dots its caption explains."""
     ranking = results.comparison.deciding
     standings = {ranking.place_of(model) for model in models_drawn(results)}
@@ -83,7 +79,7 @@ class Drivers:
     unsteady: Sequence[str] = ()
 
 
-def drivers_of(results: Results, words: Vocabulary) -> Drivers | None:
+def _drivers(results: Results, words: Vocabulary) -> Drivers | None:
     """None where naming them would mislead, or would name every column."""
     if not (results.drivers and results.verdict.is_endorsed) or results.examined in BASELINES:
         return None
@@ -100,7 +96,7 @@ def drivers_of(results: Results, words: Vocabulary) -> Drivers | None:
 
 
 @dataclass(frozen=True)
-class Gap:
+class ScorePair:
     """The two scores behind a failed gate, as text."""
 
     metric: str
@@ -111,41 +107,21 @@ class Gap:
     created: datetime | None = None
 
 
-@dataclass(frozen=True)
 class Gates:
-    failed: tuple[GateResult, ...]
-    passed: tuple[GateResult, ...]
-    warnings: int
-    # Of cross-validation, where a decision puts the first round's figures beside these averages.
-    rounds: int | None
-    against_baseline: Gap
-    decline: Gap | None
-    psi_limit: float | None
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        self.failed = [gate for gate in results.gates if not gate.passed]
+        self.passed = [gate for gate in results.gates if gate.passed]
+        self.warnings = sum(finding.severity == "warning" for finding in results.findings)
+        # Of cross-validation, where a decision puts the first round's figures beside the averages.
+        rounds = results.protocol.repeats if results.headline_stage == "cv" else 1
+        self.rounds = rounds if results.decision and rounds > 1 else None
+        metric = METRICS[results.comparison.metric]
+        scores = words.apart(metric.key, *map(results.compared_value, (results.examined, BASELINE)))
+        self.against_baseline = ScorePair(metric.label, *scores)
+        self.decline = _decline(results.changes, words) if results.changes else None
 
 
-def gates_of(results: Results, words: Vocabulary) -> Gates | None:
-    if not results.gates:
-        return None
-    rounds = results.protocol.repeats if results.headline_stage == "cv" else 1
-    return Gates(
-        failed=tuple(gate for gate in results.gates if not gate.passed),
-        passed=tuple(gate for gate in results.gates if gate.passed),
-        warnings=sum(finding.severity == "warning" for finding in results.findings),
-        rounds=rounds if results.decision and rounds > 1 else None,
-        against_baseline=_against_baseline(results, words),
-        decline=_decline(results.changes, words) if results.changes else None,
-        psi_limit=results.stability.limits[0] if results.stability else None,
-    )
-
-
-def _against_baseline(results: Results, words: Vocabulary) -> Gap:
-    metric, stage = results.comparison.metric, results.comparison.stage
-    own, other = (results.score(model, metric, stage) for model in (results.examined, BASELINE))
-    assert own is not None and other is not None
-    return Gap(METRICS[metric].label, *words.apart(metric, own.value, other.value))
-
-
-def _decline(changes: Changes, words: Vocabulary) -> Gap | None:
+def _decline(changes: Changes, words: Vocabulary) -> ScorePair | None:
     """From the accepted run if the score is worse than that, and else from the last that passed."""
     run: Literal["reference", "accepted", "passed"]
     accepted = changes.since_accepted
@@ -157,23 +133,7 @@ def _decline(changes: Changes, words: Vocabulary) -> Gap | None:
         return None
     scores = words.apart(change.metric, change.after.value, change.before.value)
     run = "reference" if changes.against_reference else run
-    return Gap(METRICS[change.metric].label, *scores, run, created)
-
-
-@dataclass(frozen=True)
-class SinceLast:
-    has_new_recommendation: bool
-    columns_shifted: int
-
-
-def since_last_of(results: Results) -> SinceLast | None:
-    changes = results.changes
-    if changes is None:
-        return None
-    return SinceLast(
-        has_new_recommendation=changes.recommended_before != results.comparison.recommended,
-        columns_shifted=len({shift.column for shift in changes.shifts}),
-    )
+    return ScorePair(METRICS[change.metric].label, *scores, run, created)
 
 
 class Review:
@@ -195,7 +155,7 @@ class Review:
         self.challenger = min(results.rivals, key=lambda key: behind.get(key, 0), default=None)
 
 
-def chart_of(
+def _chart(
     results: Results, layout: Layout
 ) -> Literal["review", "acting", "through_time", "chart"] | None:
     """The template of what page one shows for its job. "chart" has the models."""
@@ -213,16 +173,12 @@ class Summary:
     def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
         self.verdict = Statement(results, words)
         self.key_figures = key_figures_of(results, words)
-        self.dots_explained = dots_explained(results)
-        self.chart = chart_of(results, layout)
+        self.dots_explained = _dots_explained(results)
+        self.chart = _chart(results, layout)
         has_room = self.chart == "review" and layout.chart != "moved"
         self.has_acting = self.chart == "acting" or (has_room and bool(results.fit.gains))
         self.review = Review(results) if results.judgements.review else None
         self.omits_models = len(results.scores) > len(models_drawn(results))
-        self.drivers = drivers_of(results, words) if layout.has_drivers else None
-        self.cautions = Cautions(results, placement_of(results, words, layout))
-        self.since_last = since_last_of(results)
-        self.gates = gates_of(results, words)
-
-
-view = Summary
+        self.drivers = _drivers(results, words) if layout.has_drivers else None
+        self.cautions = Cautions(results, Placement(results, words, layout))
+        self.gates = Gates(results, words) if results.gates else None

@@ -1,6 +1,5 @@
 """The headline and its explanation: which model, how wrong it typically is, and its rivals."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from mkreport.catalog import BASELINE
@@ -9,13 +8,9 @@ from mkreport.record import Score
 from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
-from mkreport.results.scores import Place
+from mkreport.results.scores import Ranking
 from mkreport.sections.comparison.record import NoBetterThanBaseline
-from mkreport.sections.summary.ranking import (
-    sought_class,
-    top_decile,
-)
-from mkreport.sections.summary.record import Verdict
+from mkreport.sections.summary.ranking import sought_class, top_decile
 
 _USERS_KINDS = ("supplied", "estimator")
 _MOST_RIVALS_NAMED = 2
@@ -62,20 +57,19 @@ class Rivals:
         for models in (judged.close, judged.uncertain, self.unstable):
             if len(self.named) + len(models) <= _MOST_RIVALS_NAMED:
                 self.named += models
-        self.tie_break = _tie_break(results, results.verdict) if judged.close else None
+        self.tie_break = _tie_break(results, results.verdict.model) if judged.close else None
         self.is_alone = not (has_tie or worse or self.unstable)
         protocol = results.protocol
         self.compared_on_training_rows = bool(protocol.folds) and protocol.has_holdout
 
 
-@dataclass(frozen=True)
 class Overruled:
     """Where the user asked for another model than the comparison would have examined."""
 
-    standing: Place
-    best: str
-    # None where no model beats the baseline.
-    recommended: str | None
+    def __init__(self, ranking: Ranking, model: str) -> None:
+        self.standing, self.best = ranking.place_of(model), ranking.best
+        # None where no model beats the baseline.
+        self.recommended = None if ranking.recommended == BASELINE else ranking.recommended
 
 
 class Statement:
@@ -91,7 +85,8 @@ class Statement:
         )
         self.ranking = RankingView(results, words) if results.judgements.by_ranking else None
         self.rivals = Rivals(results)
-        self.overruled = _overruled(results)
+        ranking, in_use = results.comparison.deciding, results.comparison.in_use
+        self.overruled = None if in_use == ranking.recommended else Overruled(ranking, in_use)
         data, is_imbalanced = results.data, results.judgements.is_imbalanced
         sizes = zip(data.shares, data.classes, strict=True)
         self.headline_metric = results.kind.headline_metric(
@@ -134,14 +129,6 @@ class Statement:
         return "probabilities" if ranking.needs else "smaller_classes"
 
 
-def _overruled(results: Results) -> Overruled | None:
-    standing, model = results.comparison.deciding, results.comparison.in_use
-    if model == standing.recommended:
-        return None
-    recommended = None if standing.recommended == BASELINE else standing.recommended
-    return Overruled(standing.place_of(model), standing.best, recommended)
-
-
 def _score(results: Results, model: str, metric: str) -> Score:
     score = results.score(model, metric)
     assert score is not None
@@ -158,20 +145,17 @@ def _tested_on(results: Results, model: str) -> TestedOn:
     return "new_groups" if results.protocol.group else "unseen"
 
 
-def _tie_break(results: Results, verdict: Verdict) -> TieBreak:
+def _tie_break(results: Results, model: str) -> TieBreak:
     if results.comparison.kept_instead_of:
         return "kept"
-    best, close, order = (
-        results.comparison.deciding.best,
-        results.judgements.close,
-        [*results.scores],
-    )
-    is_simplest = all(order.index(verdict.model) < order.index(key) for key in close)
-    if not is_simplest and verdict.model == best:
+    best, close = results.comparison.deciding.best, results.judgements.close
+    order = list(results.scores)
+    is_simplest = all(order.index(model) < order.index(key) for key in close)
+    if not is_simplest and model == best:
         return "score"
     if not is_simplest:
         return "first_near" if results.models[best].kind in _USERS_KINDS else "simplest_near"
-    if results.models[verdict.model].kind in _USERS_KINDS:
+    if results.models[model].kind in _USERS_KINDS:
         return "listed_first"
     if results.models[close[0]].kind in _USERS_KINDS:
         return "built_in"
