@@ -28,6 +28,7 @@ SetAsideReason = Literal[
     "protected",
     "unreadable",
     "leak",
+    "unknown_future",
     "weight",
     "frequency",
     "exposure",

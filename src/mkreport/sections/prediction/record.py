@@ -6,8 +6,20 @@ from mkreport.record import Record, Score, WarningFinding
 from mkreport.sections.stability.record import ColumnStability
 
 
+class Forecast(Record):
+    """The coming periods of a series, whose rows mkreport made."""
+
+    first: str
+    last: str
+    # The units that are forecast, and those left out because they have no recent value.
+    units: int
+    ended: int
+
+
 class Prediction(Record):
     rows: int
+    # None for a table that the user gave.
+    forecast: Forecast | None = None
     # None without a decision.
     flagged: int | None = None
     # With the range that holds what this list brings, 95 times in 100. The gain needs prices.
