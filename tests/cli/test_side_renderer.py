@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from jinja2 import Environment
 
-from mkreport.cli.side_renderer import SideRenderer, _preparations
+from mkreport.cli.side_renderer import SideRenderer, _prepare
 from mkreport.progress import Progress
 from mkreport.render.environment import _shared_environment
 from mkreport.results.storage import to_json
@@ -26,7 +26,7 @@ def test_rendering_compiles_no_template_that_the_warm_up_has_compiled(monkeypatc
 
     monkeypatch.setattr(Environment, "compile", counted)
     _shared_environment.cache_clear()
-    list(_preparations())
+    _prepare()
     assert "report.html" in compiled
     compiled.clear()
     report.to_html()

@@ -63,18 +63,20 @@ def run_as_process(command: click.Command) -> None:
 
 def _run(command: click.Command) -> None:
     with ExitStack() as stack:
-        _ensure_cache_folder(stack)
+        with suppress(OSError):  # a build may need no temporary file
+            _keep_temporary_files_in(stack.enter_context(tempfile.TemporaryDirectory()))
         # On Windows, click would expand a quoted pattern, and a * in a query.
         command(prog_name="mkreport", windows_expand_args=False)
 
 
-def _ensure_cache_folder(stack: ExitStack) -> None:
-    """matplotlib and Fontconfig complain where they have nowhere to keep their font lists."""
+def _keep_temporary_files_in(folder: str) -> None:
+    """WeasyPrint removes its copies of the fonts only if its process ends in good order."""
+    os.environ["TMPDIR"] = tempfile.tempdir = folder
     home = Path(os.path.expanduser("~"))  # noqa: PTH111 (Path.home raises where there is none)
     if os.name == "posix" and not (os.environ.get("HOME") and os.access(home, os.W_OK)):
+        # matplotlib and Fontconfig complain where they have nowhere to keep their font lists.
         for variable in ("XDG_CACHE_HOME", "MPLCONFIGDIR"):
-            if variable not in os.environ:
-                os.environ[variable] = stack.enter_context(tempfile.TemporaryDirectory())
+            os.environ.setdefault(variable, folder)
 
 
 def echo(text: str, err: bool = False) -> None:

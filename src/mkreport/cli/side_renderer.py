@@ -1,7 +1,4 @@
-"""A renderer in a second process, which loads its libraries while the models are fitted.
-
-On a small table, that is a sixth of the work, and under half of it is in compiling templates.
-"""
+"""A renderer in a second process, which loads its libraries while the models are fitted."""
 
 import gc
 import multiprocessing
@@ -11,7 +8,7 @@ import threading
 from collections.abc import Collection, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from ctypes import c_bool
+from importlib import import_module
 from multiprocessing.process import BaseProcess
 
 from mkreport.progress import Progress, library_warnings_to
@@ -22,9 +19,6 @@ from mkreport.render.pdf import load_layout_engine, pdf_obstacle
 from mkreport.results.report import Results
 from mkreport.sections import modules_named
 
-# In the worker: set once results are waiting, so that it stops preparing for them.
-_results_waiting: c_bool
-
 
 class SideRenderer(Renderer):
     """Where the second process cannot start, or dies, this one renders instead."""
@@ -32,7 +26,6 @@ class SideRenderer(Renderer):
     def __init__(self) -> None:
         self._executor: ProcessPoolExecutor | None = None
         self._obstacle: Future[str | None] | None = None
-        self._results_waiting: c_bool | None = None
         self._workers: set[BaseProcess] = set()
 
     def warm_up(self, kinds: Collection[str]) -> None:
@@ -41,9 +34,7 @@ class SideRenderer(Renderer):
         context, others = multiprocessing.get_context("spawn"), multiprocessing.active_children()
         try:
             with _working_folder_off_the_path():
-                self._results_waiting = context.RawValue(c_bool)
-                arguments = (self._results_waiting,)
-                self._executor = ProcessPoolExecutor(1, context, _start_worker, arguments)
+                self._executor = ProcessPoolExecutor(1, context, _start_worker)
                 with _interrupts_held():
                     self._obstacle = self._executor.submit(pdf_obstacle)
                     self._executor.submit(_prepare)
@@ -53,8 +44,7 @@ class SideRenderer(Renderer):
 
     def close(self) -> None:
         executor, workers = self._executor, self._workers
-        self._executor, self._obstacle, self._results_waiting = None, None, None
-        self._workers = set()
+        self._executor, self._obstacle, self._workers = None, None, set()
         for worker in workers:
             worker.kill()  # it holds nothing, and an orderly exit takes tenths of a second
         if executor is not None:
@@ -69,12 +59,10 @@ class SideRenderer(Renderer):
     def render(
         self, results: Results, kinds: Collection[str], progress: Progress
     ) -> dict[str, bytes]:
-        if self._executor is not None and self._results_waiting is not None:
+        if self._executor is not None:
             with suppress(BrokenExecutor):
-                self._results_waiting.value = True
                 work = self._executor.submit(_render, results.model_dump_json(), kinds)
                 rendered, messages = work.result()
-                self._results_waiting.value = False
                 for kind, message in messages:
                     getattr(progress, kind)(message)
                 return rendered
@@ -101,9 +89,7 @@ def _interrupts_held() -> Iterator[None]:
         yield
 
 
-def _start_worker(results_waiting: c_bool) -> None:
-    global _results_waiting  # noqa: PLW0603 (an executor has no other place for a worker's state)
-    _results_waiting = results_waiting
+def _start_worker() -> None:
     if os.name == "posix":
         os.setsid()  # on a busy machine, Linux gives each session its own share of the cores
     # Layout leaves cycles behind: rarer collections cost memory, and more frequent ones time.
@@ -121,21 +107,14 @@ def _exit_with_parent() -> None:
 
 
 def _prepare() -> None:
-    for _ in _preparations():
-        if _results_waiting.value:
-            return
-
-
-def _preparations() -> Iterator[object]:
-    from mkreport.document import document
-
-    yield document
-    yield Results.model_rebuild()
-    yield from map(fonts.embedded, fonts.FACES)
-    for name in sorted(environment().list_templates(("html", "css")), reverse=True):
+    import_module("mkreport.document.document")
+    Results.model_rebuild()
+    for face in fonts.FACES:
+        fonts.embedded(face)
+    for name in environment().list_templates(("html", "css")):
         if not name.startswith("builtin/"):
-            yield environment().get_template(name)
-    yield from modules_named("view")
+            environment().get_template(name)
+    list(modules_named("view"))
     load_layout_engine()
     gc.collect()
     gc.freeze()  # what is loaded now stays, so no later collection need look at it

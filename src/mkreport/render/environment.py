@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sized
+from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import jinja2
 from jinja2 import (
     ChoiceLoader,
     DictLoader,
+    FileSystemBytecodeCache,
     FileSystemLoader,
     PrefixLoader,
     StrictUndefined,
     pass_context,
 )
+from jinja2.bccache import Bucket
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
@@ -35,6 +39,7 @@ TREE_FORMULAS = {
     "deviance": r"D = 2 \sum_m \sum_{i \in m} y_i \ln\frac{y_i}{e_i\,r_m}",
     "cost_complexity": r"R_\alpha(T) = R(T) + \alpha\,|T|",
 }
+_SETTINGS = Path(__file__).read_text("utf-8")
 _MODEL_METHODS = frozenset(dir(BaseModel))
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f]")
 _LONGEST_QUOTATION = 100
@@ -93,6 +98,19 @@ def _counted(number: float, noun: str, plural: str | None = None) -> str:
     return f"{numbers.weighted_count(number)}\u00a0{noun if number == 1 else plural or noun + 's'}"
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Kept beside the templates where that can be written, as Python keeps its own."""
+
+    def get_source_checksum(self, source: str) -> str:
+        # What a template compiles to also depends on Jinja, and on the settings here.
+        return super().get_source_checksum(source + jinja2.__version__ + _SETTINGS)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 def environment(overrides: Mapping[str, str] | None = None) -> ImmutableSandboxedEnvironment:
     """An override takes a built-in's place, and can extend it as "builtin/NAME"."""
     return _shared_environment(tuple((overrides or {}).items()))
@@ -108,7 +126,7 @@ def _shared_environment(overrides: tuple[tuple[str, str], ...]) -> ImmutableSand
         autoescape=True,
         undefined=StrictUndefined,
         auto_reload=False,
-        optimized=False,
+        bytecode_cache=None if overrides else _Compiled(str(Path(TEMPLATES, "__pycache__"))),
     )
     env.filters.update(
         agreeing=lambda things, singular, plural: singular if _is_single(things) else plural,

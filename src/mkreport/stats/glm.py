@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import coo_array, hstack, issparse
-from scipy.special import expit, logit, ndtri, stdtrit, xlogy
+import scipy
 
 from mkreport.stats.resamples import Array
 
@@ -26,7 +25,9 @@ def above_zero(predicted: Array | float, actual: Array) -> Array:
 def poisson_deviances(actual: Array, predicted: Array | float) -> Array:
     """Each row's deviance, per unit of its exposure."""
     rates = above_zero(predicted, actual)
-    deviances: Array = 2 * np.maximum(xlogy(actual, actual / rates) - actual + rates, 0)
+    deviances: Array = 2 * np.maximum(
+        scipy.special.xlogy(actual, actual / rates) - actual + rates, 0
+    )
     return deviances
 
 
@@ -44,8 +45,16 @@ def _exp(logs: Array) -> Array:
     return np.asarray(np.exp(np.minimum(logs, _LARGEST_LOG)))
 
 
+def _logit(chances: Any) -> Any:
+    return scipy.special.logit(chances)
+
+
+def _expit(linear: Array) -> Array:
+    return np.asarray(scipy.special.expit(linear))
+
+
 GAUSSIAN = Family(np.positive, np.positive, np.ones_like, lambda linear: linear**2 / 2)
-BINOMIAL = Family(logit, expit, lambda p: p * (1 - p), lambda linear: np.logaddexp(0, linear))
+BINOMIAL = Family(_logit, _expit, lambda p: p * (1 - p), lambda linear: np.logaddexp(0, linear))
 POISSON = Family(np.log, _exp, np.positive, _exp)
 
 
@@ -53,13 +62,16 @@ def _chunks(matrix: Any) -> Iterator[tuple[slice, Array]]:
     """Some rows at a time, dense, and with a first column of ones."""
     for start in range(0, matrix.shape[0], _CHUNK_ROWS):
         part = matrix[rows := slice(start, start + _CHUNK_ROWS)]
-        yield rows, np.insert(part.toarray() if issparse(part) else part, 0, 1.0, axis=1)
+        yield (
+            rows,
+            np.insert(part.toarray() if scipy.sparse.issparse(part) else part, 0, 1.0, axis=1),
+        )
 
 
 def gram_of(matrix: Any, weights: Array) -> Array:
     """XᵀWX, with a first column of ones in X."""
-    if issparse(matrix):
-        design = hstack([np.ones((len(weights), 1)), matrix], format="csr")
+    if scipy.sparse.issparse(matrix):
+        design = scipy.sparse.hstack([np.ones((len(weights), 1)), matrix], format="csr")
         return np.asarray((design.T @ design.multiply(weights[:, None])).toarray())
     roots = (part * np.sqrt(weights[rows, None]) for rows, part in _chunks(matrix))
     return np.asarray(sum(root.T @ root for root in roots))
@@ -99,7 +111,7 @@ class Glm:
         freedom = max(units - len(self.coefficients), 1)
         if self.family is BINOMIAL and clusters is None and np.ptp(self.weights) == 0:
             variances = np.diag(self.inverse_information) * self.weights[0]
-            return np.asarray(ndtri(0.975) * np.sqrt(variances))
+            return np.asarray(scipy.special.ndtri(0.975) * np.sqrt(variances))
         expected = self.family.variance(self.fitted) / exposure
         dispersion = self.dispersion(exposure)
         by_model, by_row = np.zeros((2, len(self.coefficients)))
@@ -117,12 +129,16 @@ class Glm:
             by_row += errors**2 @ pulls**2
             if clusters is not None:
                 cells = (clusters[rows], np.arange(len(errors)))
-                by_cluster += coo_array((errors, cells), (len(by_cluster), len(errors))) @ pulls
+                by_cluster += (
+                    scipy.sparse.coo_array((errors, cells), (len(by_cluster), len(errors))) @ pulls
+                )
         variances = np.maximum(by_row, by_model) if self.family is POISSON else by_row
-        margins = stdtrit(freedom, 0.975) * np.sqrt(variances)
+        margins = scipy.special.stdtrit(freedom, 0.975) * np.sqrt(variances)
         if (count := len(by_cluster)) > 1:
             between = (by_cluster**2).sum(axis=0) * count / (count - 1)
-            margins = np.maximum(margins, stdtrit(count - 1, 0.975) * np.sqrt(between))
+            margins = np.maximum(
+                margins, scipy.special.stdtrit(count - 1, 0.975) * np.sqrt(between)
+            )
         return np.asarray(margins)
 
     def dispersion(self, exposure: Array | float = 1.0) -> float:

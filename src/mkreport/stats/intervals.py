@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from mkreport.record import Score
 from mkreport.stats.resamples import Array, Resamples, bootstrap_counts, in_buckets, part_of
@@ -38,13 +38,15 @@ class Variation:
             return None
         size = float(np.abs(defined).max()) or 1.0  # keeps the squares within range
         error = float((defined / size).std(ddof=1) * size * np.sqrt(self.factor))
-        return float(stdtrit(min(self.degrees_of_freedom, len(defined) - 1), 0.975)) * error, error
+        return float(
+            scipy.special.stdtrit(min(self.degrees_of_freedom, len(defined) - 1), 0.975)
+        ) * error, error
 
     def p_value(self, difference: float, error: float) -> float:
         """Two-sided."""
         if error == 0:
             return float(difference == 0)
-        return float(2 * stdtr(self.degrees_of_freedom, -abs(difference) / error))
+        return float(2 * scipy.special.stdtr(self.degrees_of_freedom, -abs(difference) / error))
 
 
 def corrected_variation(splits: int, test_to_train: float, units: int) -> Variation:
@@ -131,7 +133,7 @@ def widening_for(weights: Array) -> float:
     """
     weights = weights[weights > 0]
     own, equal = np.maximum([effective_rows(weights**2), len(weights)], _FEWEST_DEGREES)
-    return float(stdtrit(own, 0.975) / stdtrit(equal, 0.975))
+    return float(scipy.special.stdtrit(own, 0.975) / scipy.special.stdtrit(equal, 0.975))
 
 
 def inflation(values: Array, clusters: Array | None, weights: Array) -> float:
@@ -140,7 +142,7 @@ def inflation(values: Array, clusters: Array | None, weights: Array) -> float:
     if clusters is None:
         return effect
     degrees_of_freedom = max(len(np.unique(clusters)) - 1, 1)
-    return effect * float(stdtrit(degrees_of_freedom, 0.975) / Z_95) ** 2
+    return effect * float(scipy.special.stdtrit(degrees_of_freedom, 0.975) / Z_95) ** 2
 
 
 def independent_rows(values: Array, among: Array, clusters: Array | None, weights: Array) -> float:

@@ -1,7 +1,7 @@
 """P-values, with allowance for clustered rows and for many tests."""
 
 import numpy as np
-from scipy.special import stdtr
+import scipy
 
 from mkreport.stats.resamples import Array, part_of
 from mkreport.stats.summaries import effective_rows, mean
@@ -58,7 +58,7 @@ def t_p_value(statistic: float, degrees_of_freedom: float, clusters: Array | Non
     """Two-sided. A spread that is measured between few clusters is itself uncertain."""
     if clusters is not None:
         degrees_of_freedom = min(degrees_of_freedom, len(np.unique(clusters)) - 1)
-    return float(2 * stdtr(max(degrees_of_freedom, 1), -abs(statistic)))
+    return float(2 * scipy.special.stdtr(max(degrees_of_freedom, 1), -abs(statistic)))
 
 
 def holm(p_values: list[float]) -> list[float]:
@@ -71,10 +71,12 @@ def holm(p_values: list[float]) -> list[float]:
 
 def fisher_p_value(rates: tuple[float, float], rows: tuple[float, float]) -> float:
     """Fisher's exact test with its tail doubled, which holds for rare events and small groups."""
-    from scipy.stats import hypergeom
-
     (low, first), (high, second) = sorted(zip(rates, (max(round(n), 1) for n in rows), strict=True))
     hits = round(low * first)
     return min(
-        2 * float(hypergeom.cdf(hits, first + second, hits + round(high * second), first)), 1.0
+        2
+        * float(
+            scipy.stats.hypergeom.cdf(hits, first + second, hits + round(high * second), first)
+        ),
+        1.0,
     )
