@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import expit
 
 from mkreport.reading.column import Column
-from mkreport.sections.fairness.checks import is_large
 from mkreport.sections.fairness.compute import fairness_of
 from mkreport.tasks.task import Predictions
 from tests.benchmarks import page
@@ -76,7 +75,7 @@ def is_raised(generator, task, shares, rows, is_faulty=False, is_clustered=False
     scored = task(generator, noise, (codes == 1) * float(is_faulty))
     clusters = np.arange(rows) // size if is_clustered else None
     (found,) = fairness_of([column], replace(scored, clusters=clusters))
-    return any(is_large(gap, found) for gap in found.gaps)
+    return any(found.is_large(gap) for gap in found.gaps)
 
 
 def times_raised(task, shares, rows, trials, **options):

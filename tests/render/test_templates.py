@@ -72,11 +72,6 @@ def test_a_pdf_is_the_same_at_any_time_and_leaves_the_environment_alone():
 
 
 SECTION = {
-    "__init__.py": """
-from mkreport.sections import SectionEntry
-
-SECTION = SectionEntry(65, "The widest column", needs=("widest",))
-""",
     "record.py": """
 from typing import Literal
 from mkreport.record import NoteFinding, Record
@@ -104,8 +99,9 @@ def many_columns(results):
     return [ManyColumns(columns=len(results.data.columns))]
 """,
     "view.py": """
-def view(results, words):
-    return {"name": words.column(results.widest.column).upper()}
+class WidthsView:
+    def __init__(self, results, words):
+        self.name = words.column(results.widest.column).upper()
 """,
 }
 SECTION_WORDS = """
@@ -138,6 +134,9 @@ def test_the_recipes_for_a_section_and_a_finding():
         (package / "sections/widths" / name).write_text(text, "utf-8")
     (package / "templates/sections/widths.html").write_text(SECTION_WORDS, "utf-8")
     (package / "templates/findings/many_columns.html").write_text(FINDING_WORDS, "utf-8")
+    listed = (package / "sections/__init__.py").read_text("utf-8")
+    entry = '"widths": SectionEntry("The widest column", needs=("widest",)), "data":'
+    (package / "sections/__init__.py").write_text(listed.replace('"data":', entry), "utf-8")
     root = (package / "results/report.py").read_text("utf-8")
     root = root.replace(
         "\nFORMAT =", "from mkreport.sections.widths.record import Widest\nFORMAT ="

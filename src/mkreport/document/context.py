@@ -15,17 +15,17 @@ from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections import SECTIONS
 from mkreport.sections.outline import Outline, Placement
-from mkreport.sections.summary.view import Summary
+from mkreport.sections.summary.view import SummaryView
 from mkreport.tasks.task import Task
 
 # The views that depend on the layout too.
-_OF_LAYOUT = {"outline": Outline, "placement": Placement, "summary": Summary}
+_OF_LAYOUT = {"outline": Outline, "placement": Placement, "summary": SummaryView}
 # A run of 26 characters in a JSON string; numbers and the format's own keys are shorter.
 _LONG_WORD = re.compile(r'[^\s",:\[\]{}]{26}')
 
 
 class Views:
-    """A template's `views.KEY` is what `view(results, words)` in `sections/KEY/view.py` returns."""
+    """A template's `views.KEY` is the `KeyView(results, words)` of `sections/KEY/view.py`."""
 
     def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
         self._results, self._words, self._layout = results, words, layout
@@ -42,7 +42,8 @@ class Views:
         # Users' templates choose the name, so it must not lead out of the package.
         if key not in SECTIONS:
             raise KeyError(key)
-        return import_module(f"mkreport.sections.{key}.view").view(self._results, self._words)
+        view = getattr(import_module(f"mkreport.sections.{key}.view"), f"{key.capitalize()}View")
+        return view(self._results, self._words)
 
 
 class TaskWords:

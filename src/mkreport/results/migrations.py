@@ -38,13 +38,9 @@ def _to_format_3(stored: Stored, written_in: int) -> None:
     judged = _FormerVerdict(stored, written_in)
     stored["verdict"], stored["judgements"] = judged.verdict(), judged.judgements()
     _fill_in(stored)
-    _showed_rows(stored)
-    _name_cases(stored["data"])
-
-
-def _showed_rows(stored: Stored) -> None:
-    """Earlier formats always held what `show_rows` now asks for."""
+    # They always held what `show_rows` now asks for.
     stored.setdefault("style", {})["show_rows"] = True
+    _name_cases(stored["data"])
 
 
 def _name_cases(data: Stored) -> None:

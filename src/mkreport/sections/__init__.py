@@ -1,22 +1,19 @@
-"""One folder for each section of the report, which is found here by its name.
+"""The report's sections. Each has a folder of its key's name, where its modules are found.
 
-A folder has `view.py` and, as it needs them, `record.py`, `compute.py`, `checks.py` and
-`figures.py`. Its `__init__.py` holds its `SECTION`.
+A folder has those that it needs of `record.py`, `compute.py`, `checks.py`, `view.py` and
+`figures.py`.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.util import find_spec
-from pkgutil import iter_modules
 from types import ModuleType
 from typing import TYPE_CHECKING, Literal
 
 
 @dataclass(frozen=True)
 class SectionEntry:
-    # By default, sections are shown in the order of these.
-    position: int
     heading: str
     # Paths in the results, such as "fit.gains". The section is left out when all are empty.
     needs: tuple[str, ...] = ()
@@ -31,12 +28,26 @@ def _found_at(path: str, found: object) -> object:
     return found
 
 
-_FOUND: dict[str, SectionEntry] = {
-    folder.name: import_module(f"{__name__}.{folder.name}").SECTION
-    for folder in iter_modules(__path__)
-    if folder.ispkg
+# In the default order.
+SECTIONS = {
+    "summary": SectionEntry("Summary"),
+    "saved": SectionEntry("The saved model", needs=("saved",)),
+    "changes": SectionEntry("What changed", needs=("changes",)),
+    "prediction": SectionEntry("The new list", needs=("prediction",)),
+    "series": SectionEntry("How the series was tested", needs=("series",)),
+    "decision": SectionEntry("Which rows to act on", needs=("fit.gains", "decision")),
+    "follow_up": SectionEntry("How the risk builds up", needs=("follow_up",)),
+    "drivers": SectionEntry("What the predictions rest on", needs=("drivers",)),
+    "fit": SectionEntry("Where the predictions go wrong"),
+    "fairness": SectionEntry("How protected groups are treated", needs=("fairness",)),
+    "stability": SectionEntry("Whether the data has moved", needs=("stability",)),
+    "data": SectionEntry("The data"),
+    "comparison": SectionEntry("How the models compare"),
+    "details": SectionEntry("Further detail"),
+    "tree": SectionEntry("The decision tree", needs=("pruning",)),
+    "metrics": SectionEntry("The metrics, step by step"),
+    "method": SectionEntry("Method and checks"),
 }
-SECTIONS = dict(sorted(_FOUND.items(), key=lambda item: item[1].position))
 if TYPE_CHECKING:
     Section = str
 else:
@@ -46,5 +57,5 @@ else:
 def modules_named(part: str) -> Iterator[tuple[str, ModuleType]]:
     """Each section that has a module of that name, such as "checks", with the module."""
     for key in SECTIONS:
-        if find_spec(name := f"{__name__}.{key}.{part}"):
-            yield key, import_module(name)
+        if find_spec(folder := f"{__name__}.{key}") and find_spec(f"{folder}.{part}"):
+            yield key, import_module(f"{folder}.{part}")

@@ -26,21 +26,23 @@ class CheckEntry:
     rule: Rule
     rank: int
     as_note: AsNote
-
-    @property
-    def section(self) -> Section:
-        """Where the finding is written out, unless page one takes it: the rule's own folder."""
-        return self.rule.__module__.split(".")[2]
+    # Where the finding is written out, unless page one takes it.
+    section: Section
 
 
 _ENTRIES: list[CheckEntry] = []
 
 
-def check(rank: int, as_note: AsNote = "pointer") -> Callable[[_Rule], _Rule]:
-    """Enter a rule as a check. The lower its rank, the more serious it is."""
+def check(
+    rank: int, as_note: AsNote = "pointer", section: Section = ""
+) -> Callable[[_Rule], _Rule]:
+    """Enter a rule as a check. The lower its rank, the more serious it is.
+
+    Its section is by default that of the folder that the rule lies in.
+    """
 
     def enter(rule: _Rule) -> _Rule:
-        _ENTRIES.append(CheckEntry(rule, rank, as_note))
+        _ENTRIES.append(CheckEntry(rule, rank, as_note, section or rule.__module__.split(".")[2]))
         return rule
 
     return enter

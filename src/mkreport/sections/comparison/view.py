@@ -122,9 +122,6 @@ class ComparisonView:
         return {key: score.value for key, score in scores.items() if score}
 
 
-view = ComparisonView
-
-
 def _preference(results: Results) -> Preference | None:
     best, chosen = results.comparison.best, results.comparison.recommended
     if best == BASELINE:

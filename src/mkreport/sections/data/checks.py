@@ -16,6 +16,8 @@ from mkreport.sections.data.record import (
     RowsInBothTables,
     TimeOrderIgnored,
 )
+from mkreport.sections.drivers.record import CollinearFeatures
+from mkreport.sections.follow_up.record import FewEvents, UnevenCensoring
 from mkreport.sections.summary.ranking import is_imbalanced
 
 FEWEST_ROWS = 100
@@ -30,6 +32,8 @@ NEGATIVE_CODE_DISTANCE = 0.1
 ZERO_DISTANCE = 0.4
 # Among few values, such as the steps of a scale, only a far larger distance marks a code.
 FEW_VALUES_DISTANCE = 3.0
+FEWEST_EVENTS_PER_PARAMETER = 10
+COLLINEAR_INFLATION = 10
 
 
 @check(220)
@@ -166,3 +170,34 @@ def missing_value_code(results: Results) -> list[MissingValueCode] | None:
             )
         )
     return findings
+
+
+@check(360, section="drivers")
+def collinear_features(results: Results) -> list[CollinearFeatures] | None:
+    coefficients = results.drivers.coefficients if results.drivers else None
+    if coefficients is None or len(coefficients.inflation) < 2:
+        return None
+    inflation = coefficients.inflation
+    # The lagged columns of a series overlap by design.
+    lagged = {f.name for f in results.data.features if f.derived_from == results.data.target}
+    columns = [n for n in inflation if inflation[n] >= COLLINEAR_INFLATION and n not in lagged]
+    if not columns:
+        return []
+    columns.sort(key=lambda name: -inflation[name])
+    return [CollinearFeatures(columns=tuple(columns), highest_inflation=inflation[columns[0]])]
+
+
+@check(65, section="follow_up")
+def uneven_censoring(results: Results) -> list[UnevenCensoring] | None:
+    curves = results.follow_up
+    if curves is None or not results.data.features:
+        return None
+    return [UnevenCensoring(column=curves.censored_by)] if curves.censored_by else []
+
+
+@check(225, section="follow_up")
+def few_events(results: Results) -> list[FewEvents] | None:
+    events = results.follow_up.events_per_parameter if results.follow_up else None
+    if events is None:
+        return None
+    return [FewEvents(events_per_parameter=events)] if events < FEWEST_EVENTS_PER_PARAMETER else []

@@ -45,10 +45,7 @@ _UNEXPLAINED_BY_ORDER = 0.4
 
 
 def compute(study: Study) -> dict[str, Any]:
-    return {"profile": profile_of(study.dataset)}
-
-
-def profile_of(dataset: Dataset) -> Profile:
+    dataset = study.dataset
     second, exact = dataset.summary.holdout_table, dataset.shows_rows
     first_rows = len(dataset.target) - (second.rows_used if second else 0)
     # Without features, or with frequencies, equal rows are no copies.
@@ -60,17 +57,18 @@ def profile_of(dataset: Dataset) -> Profile:
         if column.levels is None and not column.gaps.all()
         for extreme in _frequent_extremes(column)
     ]
-    return Profile(
+    profile = Profile(
         target=_shape(*as_counted(dataset), exact) if is_ordered else None,
         distributions={
             c.name: distribution_of(c, exact, dataset.weights) for c in columns_of(dataset)
         },
         duplicates=count_duplicates(dataset.used_values(compared)),
-        repeated_ids=() if dataset.summary.frequencies else repeated_ids(dataset),
+        repeated_ids=() if dataset.summary.frequencies else _repeated_ids(dataset),
         date_columns=dataset.date_columns,
         frequent_extremes=tuple(extremes),
         doubtful_counters=_doubtful_counters(dataset),
     )
+    return {"profile": profile}
 
 
 def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
@@ -127,7 +125,7 @@ def _frequent_extremes(column: Column) -> list[FrequentExtreme]:
     return found
 
 
-def repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
+def _repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
     """The identifiers that were set aside, and the features that act as identifiers."""
     rows = len(dataset.target)
     outcomes = dataset.task.bounded(dataset.target)

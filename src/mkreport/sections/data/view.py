@@ -47,6 +47,3 @@ class DataView:
         }
         self.notices = [(n, what_was_done(n)) for n in data.notices[:_MOST_NOTICES]]
         self.notices_not_shown = len(data.notices[_MOST_NOTICES:])
-
-
-view = DataView

@@ -127,9 +127,6 @@ class DecisionView:
         self.action = Action(results.decision, results, words) if results.decision else None
 
 
-view = DecisionView
-
-
 def _as_score(value: float) -> str:
     return numbers.exact(value, 6)
 

@@ -130,6 +130,3 @@ class DriversView:
             model: [f.name for f in results.data.features if f.name not in dropped]
             for model, dropped in drivers.dropped_by_lasso.items()
         }
-
-
-view = DriversView

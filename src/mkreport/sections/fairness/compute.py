@@ -12,7 +12,6 @@ from scipy.special import chdtrc, stdtr, stdtrit
 from mkreport.dataset.levels import groups_of
 from mkreport.reading.column import Column
 from mkreport.record import Level, Score
-from mkreport.sections.fairness.checks import LEAST_RATIO
 from mkreport.sections.fairness.record import (
     FEWEST_ROWS_TO_COMPARE,
     FEWEST_ROWS_TO_JUDGE,
@@ -30,6 +29,8 @@ from mkreport.tasks.task import GroupMeasure, Predictions
 
 # A weekly report runs these tests again and again, so chance must rarely trip them.
 SIGNIFICANCE = 0.02
+# The four-fifths rule of thumb.
+LEAST_RATIO = 0.8
 # Pearson's test needs every group to expect this many of each outcome.
 _FEWEST_EXPECTED = 5
 
@@ -154,43 +155,34 @@ def _mean(quantity: GroupMeasure, members: Array, scored: Predictions) -> Score:
 
 def _pairs(quantity: GroupMeasure, samples: dict[int, _Sample]) -> list[Disparity]:
     rising = sorted(samples, key=lambda index: samples[index].mean)
-    pairs = list(combinations(rising, 2))
-    if not pairs:
-        return []
-    test = _rates_differ if quantity.values.dtype == bool else _means_differ
-    p_values = test([(samples[lower], samples[higher]) for lower, higher in pairs])
+    test = _rates_p_value if quantity.values.dtype == bool else _means_p_value
     return [
         Disparity(
             measure=quantity.name,
             predicted=quantity.predicted,
             lower=lower,
             higher=higher,
-            p_value=p_value,
+            p_value=test(samples[lower], samples[higher]),
         )
-        for (lower, higher), p_value in zip(pairs, p_values, strict=True)
+        for lower, higher in combinations(rising, 2)
     ]
 
 
-def _rates_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
-    return [fisher_p_value((a.mean, b.mean), (a.independent, b.independent)) for a, b in pairs]
+def _rates_p_value(lower: _Sample, higher: _Sample) -> float:
+    return fisher_p_value((lower.mean, higher.mean), (lower.independent, higher.independent))
 
 
-def _means_differ(pairs: list[tuple[_Sample, _Sample]]) -> list[float]:
-    def p_value(lower: _Sample, higher: _Sample) -> float:
-        spreads = np.array([lower.spread, higher.spread])
-        rows = np.array([lower.independent, higher.independent])
-        if not (size := spreads.max()):
-            return float(lower.mean == higher.mean)
-        variances = (spreads / size) ** 2
-        # The larger of the groups' own variances and the one they would share: with heavy tails,
-        # a small group usually misses the large errors, and so looks both better and surer.
-        shared = np.average(variances, weights=rows) * (1 / rows).sum()
-        error = size * np.sqrt(max((variances / rows).sum(), shared))
-        return float(
-            2 * stdtr(min(lower.rows, higher.rows) - 1, (lower.mean - higher.mean) / error)
-        )
-
-    return [p_value(*pair) for pair in pairs]
+def _means_p_value(lower: _Sample, higher: _Sample) -> float:
+    spreads = np.array([lower.spread, higher.spread])
+    rows = np.array([lower.independent, higher.independent])
+    if not (size := spreads.max()):
+        return float(lower.mean == higher.mean)
+    variances = (spreads / size) ** 2
+    # The larger of the groups' own variances and the one they would share: with heavy tails,
+    # a small group usually misses the large errors, and so looks both better and surer.
+    shared = np.average(variances, weights=rows) * (1 / rows).sum()
+    error = size * np.sqrt(max((variances / rows).sum(), shared))
+    return float(2 * stdtr(min(lower.rows, higher.rows) - 1, (lower.mean - higher.mean) / error))
 
 
 def _as_a_whole(

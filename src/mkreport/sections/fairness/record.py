@@ -92,6 +92,14 @@ class Fairness(Record):
         assert low is not None and high is not None
         return low.value, high.value
 
+    def is_large(self, gap: Disparity) -> bool:
+        low, high = self.values_of(gap)
+        if gap.measure != "mean_error":
+            return low < self.least_ratio * high
+        # Signed errors have no ratio, so their difference is set against the size of an error.
+        sizes = [group.mae.value for i in gap.places if (group := self.groups[i]).mae]
+        return high - low > (1 - self.least_ratio) * sum(sizes) / len(sizes)
+
 
 class UnequalTreatment(WarningFinding):
     code: Literal["unequal_treatment"] = "unequal_treatment"

@@ -143,9 +143,6 @@ class FairnessView:
         return next(c for c in self.columns if c.fairness.column == finding.column).disparities[0]
 
 
-view = FairnessView
-
-
 def group_name(group: ProtectedGroup, column: str, words: Vocabulary) -> str:
     is_pool = group.level.kind == "other"
     return "small groups, pooled" if is_pool else words.level(group.level, column)

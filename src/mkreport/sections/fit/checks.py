@@ -1,4 +1,4 @@
-"""Checks on the examined model's errors and calibration."""
+"""Checks on the examined model's errors, its calibration, and how it serves groups."""
 
 from collections.abc import Sequence
 from math import sqrt
@@ -6,6 +6,7 @@ from math import sqrt
 from mkreport.record import Score
 from mkreport.results.report import Results
 from mkreport.sections.checks import check
+from mkreport.sections.fairness.record import UnequalTreatment
 from mkreport.sections.fit.record import (
     Calibration,
     CalibrationBin,
@@ -107,7 +108,7 @@ def related_neighbours(results: Results) -> list[RelatedNeighbours] | None:
         return None
     for order in results.fit.neighbours:
         least = max(NEIGHBOUR_CORRELATION, NEIGHBOUR_STANDARD_ERRORS / sqrt(order.pairs))
-        if order.correlation > least or (results.protocol.folds and _guide_better(order)):
+        if order.correlation > least or (results.protocol.folds and _neighbours_beat_model(order)):
             return [
                 RelatedNeighbours(
                     model=results.examined,
@@ -119,13 +120,10 @@ def related_neighbours(results: Results) -> list[RelatedNeighbours] | None:
     return []
 
 
-def _guide_better(order: Neighbours) -> bool:
-    ratio = order.error_ratio
-    return (
-        order.pairs >= FEWEST_PAIRS_FOR_RATIO
-        and ratio is not None
-        and (ratio < NEIGHBOUR_ERROR_RATIO)
-    )
+def _neighbours_beat_model(order: Neighbours) -> bool:
+    """Whether a row's neighbours predict its target better than the model does."""
+    ratio, has_pairs = order.error_ratio, order.pairs >= FEWEST_PAIRS_FOR_RATIO
+    return has_pairs and ratio is not None and ratio < NEIGHBOUR_ERROR_RATIO
 
 
 @check(190)
@@ -274,3 +272,14 @@ def _is_off(ratio: Score, factor: float, sure_factor: float) -> bool:
     if ratio.value > 1:
         return ratio.value >= factor and ratio.low > sure_factor
     return ratio.value <= 1 / factor and ratio.high < 1 / sure_factor
+
+
+@check(160, section="fairness")
+def unequal_treatment(results: Results) -> list[UnequalTreatment] | None:
+    if not any(fairness.comparisons for fairness in results.fairness):
+        return None
+    return [
+        UnequalTreatment(model=results.examined, column=fairness.column, gaps=large)
+        for fairness in results.fairness
+        if (large := tuple(filter(fairness.is_large, fairness.gaps)))
+    ]

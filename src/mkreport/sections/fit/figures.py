@@ -1,4 +1,4 @@
-"""Plots of the errors, of the ranking and of the calibration."""
+"""Plots of the target, of the errors, of the ranking and of the calibration."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -57,6 +57,15 @@ def _cloud(plot: Plot, subject: Subject, points: Grid) -> None:
         dot = {"marker": "o", "ms": max(size * rows**0.5, _SMALLEST_DOT), "mew": 0, "alpha": alpha}
         # Thousands of vector dots would cost the PDF renderer seconds.
         plot.curve(xs, ys, ls="", color=subject.accent, rasterized=True, **dot)
+
+
+def target(subject: Subject) -> Canvas:
+    shape = subject.results.profile.target
+    assert shape is not None
+    plot = histogram_plot(subject, shape.histogram, subject.words.target)
+    if plot.x.low <= shape.mean <= plot.x.high:
+        mark_value(plot, shape.mean, INK)
+    return plot
 
 
 def residual_histogram(subject: Subject) -> Canvas:
@@ -199,6 +208,7 @@ def rates_by_tenth(subject: Subject) -> Canvas:
 
 
 CHARTS = {
+    "target": target,
     "rates_by_tenth": rates_by_tenth,
     "residual_histogram": residual_histogram,
     "calibration": calibration,

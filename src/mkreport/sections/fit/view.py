@@ -67,6 +67,3 @@ class FitView:
         self.analysis = analysis(results, words) if analysis else None
         self.separation = SeparationView(results) if results.fit.bands else None
         self.segments = [SegmentView(segment, results, words) for segment in results.segments]
-
-
-view = FitView

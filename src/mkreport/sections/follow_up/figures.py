@@ -4,7 +4,6 @@ from typing import Any
 
 from mkreport.render.figures.canvas import GREY, Canvas, Plot, Subject, scale_for
 from mkreport.render.figures.plots import line_key
-from mkreport.sections.follow_up.view import view
 
 _HEIGHT, _KEY = 160.0, 18.0
 
@@ -13,7 +12,7 @@ def risk_curves(subject: Subject) -> Canvas:
     curves, follow_up = subject.results.follow_up, subject.results.data.follow_up
     assert curves is not None
     assert follow_up is not None
-    groups = dict(reversed(view(subject.results, subject.words).items()))
+    groups = dict(reversed(curves.by_name.items()))
     styles: list[dict[str, Any]] = [
         {"color": subject.accent, "lw": 1.6},
         {"color": GREY},

@@ -4,6 +4,8 @@ from typing import Literal
 
 from mkreport.record import NoteFinding, Record, WarningFinding
 
+_NAMES = {1: ("All",), 2: ("Lower", "Higher"), 3: ("Low", "Middle", "High")}
+
 
 class RiskGroup(Record):
     rows: int
@@ -23,6 +25,10 @@ class RiskCurves(Record):
     events_per_parameter: float | None
     # The column that says most about who is censored before the horizon, if one clearly does.
     censored_by: str | None
+
+    @property
+    def by_name(self) -> dict[str, RiskGroup]:
+        return dict(zip(_NAMES[len(self.groups)], self.groups, strict=True))
 
 
 class FewEvents(NoteFinding):

@@ -33,9 +33,6 @@ class MethodView:
         return _SYMBOLS.get(key, key), text
 
 
-view = MethodView
-
-
 def _holdout(results: Results) -> HoldoutKind | None:
     protocol = results.protocol
     if results.data.holdout_table:

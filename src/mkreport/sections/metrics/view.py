@@ -54,9 +54,6 @@ class MetricsView:
         return "classes" if len(terms) <= _MOST_TERMS_WRITTEN else "many_classes"
 
 
-view = MetricsView
-
-
 def _class_parts(results: Results) -> Parts | None:
     worked, totals = results.worked, results.worked.totals
     if "right" not in totals:

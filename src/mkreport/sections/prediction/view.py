@@ -6,7 +6,6 @@ from mkreport.render import numbers
 from mkreport.render.vocabulary import Vocabulary
 from mkreport.results.report import Results
 from mkreport.sections.decision.view import Amount, advice_on
-from mkreport.sections.stability.record import ColumnStability
 
 _MOST_DRAWN = 4
 # From this share of rows with a caution, page one says so.
@@ -25,10 +24,9 @@ class PredictionView:
         self.advice = list_advice(results)
         self.is_much_in_doubt = record.doubtful >= _MUCH_DOUBT * record.rows
         self.moved_others = [c.name for c in record.moved if c.name not in record.moved_drivers]
-        self.drawn = len(drawn_columns(results))
-
-
-view = PredictionView
+        # First those that the predictions rest on.
+        ordered = sorted(record.moved, key=lambda column: column.name in self.moved_others)
+        self.drawn = [column for column in ordered if column.bins][:_MOST_DRAWN]
 
 
 def list_advice(results: Results) -> Advice | None:
@@ -43,10 +41,3 @@ def list_advice(results: Results) -> Advice | None:
     if record.flagged == record.rows:
         return "everyone"
     return "act" if advice_on(decision) == "act" else None
-
-
-def drawn_columns(results: Results) -> list[ColumnStability]:
-    """Of the columns that moved, first those that the predictions rest on."""
-    assert results.prediction is not None
-    moved, drivers = results.prediction.moved, results.prediction.moved_drivers
-    return sorted((c for c in moved if c.bins), key=lambda c: c.name not in drivers)[:_MOST_DRAWN]

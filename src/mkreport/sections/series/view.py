@@ -24,6 +24,3 @@ class SeriesView:
         self.has_other_columns = not self.examines_yardstick and any(
             f.derived_from is None and f.name != results.protocol.series for f in features
         )
-
-
-view = SeriesView

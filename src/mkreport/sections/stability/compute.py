@@ -1,6 +1,6 @@
 """Compare every column and the score: with an earlier run, and the holdout with training."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -30,16 +30,20 @@ _STEPWISE = ("tree",)
 
 
 def compute(study: Study) -> dict[str, Any]:
-    dataset, evaluation, examined = study.dataset, study.evaluation, study.examined
-    score = _held_out_score(dataset, evaluation, examined)
-    stability: Stability | None
-    if study.approved:
-        stability = _of_saved(study.approved, dataset, score, study.earlier)
-    else:
-        stability = _stability_of(dataset, evaluation, score, study.earlier)
+    dataset, earlier, approved = study.dataset, study.earlier, study.approved
+    protocol, model = study.plan.protocol, study.evaluation.candidates[study.examined].model
+    column = score_column(study.examined, study.predictions, dataset.summary.classes)
+    score = _Score(column, study.rows, study.predictions.weights, model is None or model.is_frozen)
+    stability = None
+    if approved:
+        stability = _of_saved(approved, dataset, score)
+    elif protocol.has_holdout and not (earlier and protocol.holdout_is_random):
+        stability = _of_holdout(dataset, study.evaluation, score)
+    if earlier:
+        stability = _since(earlier, study, score).model_copy(update={"holdout": stability})
     return {
         "stability": stability,
-        "score_distribution": distribution_of(score.column, dataset.shows_rows, score.weights),
+        "score_distribution": distribution_of(column, dataset.shows_rows, score.weights),
     }
 
 
@@ -53,44 +57,12 @@ class _Score:
     is_fixed: bool
 
 
-def _stability_of(
-    dataset: Dataset, evaluation: Evaluation, score: _Score, earlier: Results | None
-) -> Stability | None:
-    protocol = evaluation.plan.protocol
-    if earlier is None and not protocol.has_holdout:
-        return None
-    if earlier is None:
-        return _of_holdout(dataset, evaluation, score)
-    recoded = {*earlier.plan.categories} ^ {*evaluation.plan.record.categories}
-    between_runs = _since(earlier, dataset, score, recoded)
-    if not protocol.has_holdout or protocol.holdout_is_random:
-        return between_runs
-    return between_runs.model_copy(update={"holdout": _of_holdout(dataset, evaluation, score)})
-
-
-def _of_saved(
-    approved: Results, dataset: Dataset, score: _Score, earlier: Results | None
-) -> Stability:
+def _of_saved(approved: Results, dataset: Dataset, score: _Score) -> Stability:
     """The whole table is the holdout. The scores that were saved came from the folds' models."""
     is_stepwise = approved.models[approved.examined].kind in _STEPWISE
     reference = None if is_stepwise else approved.score_distribution
     pairs, rows = _pairs(approved, dataset), np.arange(len(dataset.target))
-    found = _stability("holdout", dataset, pairs, approved.data.rows_used, rows, reference, score)
-    if earlier is None:
-        return found
-    is_same = bool(
-        earlier.saved and approved.saved and earlier.saved.sha256 == approved.saved.sha256
-    )
-    between_runs = _since(earlier, dataset, replace(score, is_fixed=is_same))
-    return between_runs.model_copy(update={"holdout": found})
-
-
-def _held_out_score(dataset: Dataset, evaluation: Evaluation, examined: str) -> _Score:
-    held_out = evaluation.held_out(examined)
-    column = score_column(examined, held_out.scored[0], dataset.summary.classes)
-    candidate = evaluation.candidates[examined]
-    is_fixed = candidate.model is None or candidate.model.is_frozen
-    return _Score(column, held_out.sample.rows[0], held_out.scored[0].weights, is_fixed)
+    return _stability("holdout", dataset, pairs, approved.data.rows_used, rows, reference, score)
 
 
 def _of_holdout(dataset: Dataset, evaluation: Evaluation, score: _Score) -> Stability:
@@ -123,10 +95,14 @@ def _pairs(earlier: Results, dataset: Dataset) -> list[tuple[Distribution, Colum
     return [(stored[key], c) for c in columns_of(dataset) if (key := match_key(c.name)) in stored]
 
 
-def _since(
-    earlier: Results, dataset: Dataset, score: _Score, recoded: Collection[str] = ()
-) -> Stability:
-    """Only one of the two plans read the `recoded` numbers as codes, and that is no drift."""
+def _since(earlier: Results, study: Study, score: _Score) -> Stability:
+    dataset, recoded = study.dataset, set[str]()
+    if study.approved:
+        then, now = earlier.saved, study.approved.saved
+        score = replace(score, is_fixed=bool(then and now and then.sha256 == now.sha256))
+    else:
+        # Numbers that only one of the two plans read as codes have not drifted.
+        recoded = {*earlier.plan.categories} ^ {*study.plan.record.categories}
     is_same_score = (
         earlier.examined == score.column.name
         and earlier.models[earlier.examined].kind not in _STEPWISE

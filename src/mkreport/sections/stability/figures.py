@@ -1,33 +1,31 @@
 """The two distributions of each column that moved, as paired bars in the bins of its PSI."""
 
 from collections.abc import Sequence
-from typing import Literal
+from functools import partial
 
 from mkreport.render import numbers
 from mkreport.render.figures.canvas import GREY, PALE, SMALL, Canvas, Subject, shortened, text_width
+from mkreport.sections.prediction.view import PredictionView
 from mkreport.sections.stability.record import Bin, ColumnStability
-from mkreport.sections.stability.view import drawn_columns
+from mkreport.sections.stability.view import Compared
 
 _MOST_BINS = 11
 _ROW, _BAR, _TITLE, _KEY, _GUTTER = 13.0, 5.0, 16.0, 20.0, 24.0
 _SIDES = {"runs": ("Before", "Now"), "holdout": ("Training rows", "Holdout")}
 
 
-def between_runs(subject: Subject) -> Canvas:
-    return _chart(subject, "runs")
-
-
-def of_holdout(subject: Subject) -> Canvas:
-    return _chart(subject, "holdout")
-
-
-def _chart(subject: Subject, between: Literal["runs", "holdout"]) -> Canvas:
+def compared(subject: Subject, between: str) -> Canvas:
     assert subject.results.stability is not None
     stability = next(s for s in subject.results.stability.comparisons if s.between == between)
-    return paired_bars(subject, drawn_columns(stability), _SIDES[between], stability.score)
+    return _paired_bars(subject, Compared(stability).drawn, _SIDES[between], stability.score)
 
 
-def paired_bars(
+def of_new_list(subject: Subject) -> Canvas:
+    columns = PredictionView(subject.results, subject.words).drawn
+    return _paired_bars(subject, columns, ("Training rows", "New list"))
+
+
+def _paired_bars(
     subject: Subject,
     columns: Sequence[ColumnStability],
     sides: tuple[str, str],
@@ -103,4 +101,8 @@ def _labels(bins: Sequence[Bin]) -> list[str]:
     return labels
 
 
-CHARTS = {"moved_runs": between_runs, "moved_holdout": of_holdout}
+CHARTS = {
+    "moved_runs": partial(compared, between="runs"),
+    "moved_holdout": partial(compared, between="holdout"),
+    "moved_new": of_new_list,
+}

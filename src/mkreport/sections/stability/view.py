@@ -24,7 +24,7 @@ class Compared:
         self.unlisted = len(stability.columns) - len(listed)
         self.columns_moved = [c.name for c in stability.moved if c is not stability.score]
         self.score_reading = self.reading(stability.score) if stability.score else None
-        self.drawn = len(drawn_columns(stability))
+        self.drawn = [column for column in stability.moved if column.bins][:_MOST_DRAWN]
 
     def reading(self, column: ColumnStability) -> Reading:
         notable, large = self.record.limits
@@ -45,9 +45,6 @@ class StabilityView:
         self.comparisons = list(map(Compared, results.stability.comparisons))
 
 
-view = StabilityView
-
-
 def may_have_moved(results: Results) -> bool:
     """A holdout drawn at random differs by chance alone, so only a gate calls for showing it."""
     return results.stability is not None and (
@@ -55,7 +52,3 @@ def may_have_moved(results: Results) -> bool:
         or not results.protocol.holdout_is_random
         or any(gate.rule in ("no_drift", "psi") for gate in results.gates)
     )
-
-
-def drawn_columns(stability: Stability) -> list[ColumnStability]:
-    return [column for column in stability.moved if column.bins][:_MOST_DRAWN]

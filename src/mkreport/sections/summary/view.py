@@ -169,7 +169,7 @@ def _chart(
     return "acting" if acts else "chart"
 
 
-class Summary:
+class SummaryView:
     def __init__(self, results: Results, words: Vocabulary, layout: Layout) -> None:
         self.verdict = Statement(results, words)
         self.key_figures = key_figures_of(results, words)

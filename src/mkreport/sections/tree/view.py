@@ -36,9 +36,6 @@ class TreeView:
         self.error_place = numbers.common_place((step.cv_error for step in self.steps), 4)
 
 
-view = TreeView
-
-
 def _labelled_by(results: Results) -> Literal["commonest", "threshold", "capacity"]:
     """What sets a leaf's class."""
     if results.decision is None or results.pruning is None:
