@@ -109,6 +109,8 @@ class Vocabulary:
 
     def model(self, key: str) -> str:
         """The model's name in a table or figure."""
+        if key not in self._results.models:  # a default one that was left out
+            return BUILT_INS[key].label
         model = self._results.models[key]
         return model.label or (_NAMED[key].label if key == model.kind in _NAMED else displayed(key))
 

@@ -1,6 +1,6 @@
-"""The report's sections. Each has a folder of its key's name, where its modules are found.
+"""The report's sections. The modules of each are found in the folder of its key's name.
 
-A folder has those that it needs of `record.py`, `compute.py`, `checks.py`, `view.py` and
+A section has those that it needs of `record.py`, `compute.py`, `checks.py`, `view.py` and
 `figures.py`.
 """
 

@@ -20,7 +20,6 @@ from mkreport.sections.drivers.dependence import Dependence
 from mkreport.sections.drivers.effects import EffectFinder
 from mkreport.sections.drivers.importance import Unseen, importance_of
 from mkreport.sections.drivers.record import (
-    Coefficients,
     Drivers,
     Effect,
     Importance,
@@ -101,7 +100,10 @@ def drivers_of(dataset: Dataset, evaluation: Evaluation, examined: str) -> Drive
         and (entry := BUILT_INS.get(evaluation.candidates[key].kind))
         and entry.linear
     }
-    coefficients = _coefficients(evaluation, linear, examined)
+    coefficients = None
+    if linear:
+        key = examined if examined in linear else simplest_sound([*linear], evaluation.comparison)
+        coefficients = coefficients_of(evaluation.candidates[key], linear[key], evaluation.plan)
     if not (importance or failure or coefficients):
         return None
     return Drivers(
@@ -163,12 +165,3 @@ def _leading(importance: Importance) -> list[Sequence[str]]:
     steady = [entry for entry in ranked if entry.steady][:_MOST_EFFECTS]
     least = _LEAST_IMPORTANCE * ranked[0].mean
     return [entry.columns for entry in steady if entry.mean >= least]
-
-
-def _coefficients(
-    evaluation: Evaluation, linear: dict[str, TableModel], examined: str
-) -> Coefficients | None:
-    if not linear:
-        return None
-    key = examined if examined in linear else simplest_sound(list(linear), evaluation.comparison)
-    return coefficients_of(evaluation.candidates[key], linear[key], evaluation.plan)

@@ -8,6 +8,7 @@ from mkreport.results.report import Results
 from mkreport.sections.checks import check
 from mkreport.sections.fairness.record import UnequalTreatment
 from mkreport.sections.fit.record import (
+    Band,
     Calibration,
     CalibrationBin,
     CalibrationFault,
@@ -237,11 +238,13 @@ def fault_of(calibration: Calibration) -> CalibrationFault | None:
     return None
 
 
-def trust_in(calibration: Calibration) -> Trust:
+def trust_in(calibration: Calibration, bands: Sequence[Band]) -> Trust:
+    """One band that is off is a sign of a fault."""
     if fault_of(calibration):
         return "faulty"
     ratios = [ratio for ratio in (_rarer_outcome_ratio(calibration), calibration.slope) if ratio]
-    if calibration.p_value < GAP_P_VALUE or any(_is_off(ratio, 1, 1) for ratio in ratios):
+    is_off = any(band.is_off for band in bands) or any(_is_off(ratio, 1, 1) for ratio in ratios)
+    if is_off or calibration.p_value < GAP_P_VALUE:
         return "slightly_off"
     narrow = all(
         (ratio.low or 0) >= 1 / VOUCHED_FACTOR and (ratio.high or 0) <= VOUCHED_FACTOR

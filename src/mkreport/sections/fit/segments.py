@@ -73,7 +73,7 @@ def worse_p_values(
     def p_value(members: Array) -> float | None:
         plain = _higher_p_value(scored, losses, members, clusters) if scored.has_labels else None
         if plain is None:
-            return plain
+            return None
         # The model must also gain less over guessing there.
         beyond_guessing = losses - scored.task.guessing_losses(scored, members)
         return max(plain, _higher_p_value(scored, beyond_guessing, members, clusters) or 0.0)

@@ -31,10 +31,10 @@ def compute(study: Study) -> dict[str, Any]:
         shown = scored.take(scored.task.worked_rows(scored, _ROWS_SHOWN))
     else:
         shown = _rounded(scored, _unplaced_rows(scored, study.plan.protocol.seed))
-    return {"worked": worked_example(scored, shown, stage, defined)}
+    return {"worked": _worked(scored, shown, stage, defined)}
 
 
-def worked_example(
+def _worked(
     scored: Predictions, shown: Predictions, stage: Stage, defined: Collection[str]
 ) -> Worked:
     task = scored.task

@@ -21,10 +21,8 @@ def compute(study: Study) -> dict[str, Series]:
     ranked = {key: stages[comparison.stage] for key, stages in study.evaluation.assessed.items()}
     model, yardstick = study.examined, best_of(YARDSTICKS, comparison)
     if model in BASELINES:
-        yardstick, model = (
-            model,
-            best_of([key for key in ranked if key not in BASELINES], comparison),
-        )
+        others = [key for key in ranked if key not in BASELINES]
+        yardstick, model = model, best_of(others, comparison)
     periods = dataset.time.values[study.rows]
     first, span = int(periods.min()), int(np.ptp(periods)) + 1
     fewest = 1 if dataset.shows_rows else FEWEST_ROWS_TO_NAME

@@ -1,15 +1,15 @@
 """A validation: how a two-class model that was made elsewhere fares in each area of a review."""
 
 from mkreport.results.report import Results
-from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.stability.record import LARGE_PSI, ColumnStability
 from mkreport.sections.summary.record import Area, Outcome, Trust
 
 # Under this ROC AUC, a Gini of 0.4, separation is weak.
 WEAK_ROC_AUC = 0.7
+_OF_TRUST: dict[Trust | None, Outcome] = {None: "untested", "faulty": "failed", "sound": "passed"}
 
 
-def review_of(results: Results) -> dict[Area, Outcome]:
+def review_of(results: Results, trust: Trust | None) -> dict[Area, Outcome]:
     """Empty for any other job: a choice among the user's own models, or a priced decision."""
     # A saved model brings its prices to a test, but nobody can act on rows whose outcome is known.
     if results.decision and results.decision.net and (results.prediction or not results.saved):
@@ -20,7 +20,7 @@ def review_of(results: Results) -> dict[Area, Outcome]:
         return {}
     return {
         "separation": _separation(results),
-        "calibration": _calibration(results),
+        "calibration": _OF_TRUST.get(trust, "doubtful"),
         "stability": _stability(results),
         "groups": _groups(results),
         "challenger": _challenger(results),
@@ -36,21 +36,6 @@ def _separation(results: Results) -> Outcome:
     if results.saved and results.saved.fall_in("roc_auc"):
         return "doubtful"
     return "doubtful" if area.value < WEAK_ROC_AUC else "passed"
-
-
-def trust_of(results: Results) -> Trust | None:
-    """In the probabilities, if there are any. One band that is off is a sign of a fault."""
-    if results.fit.calibration is None:
-        return None
-    trust = trust_in(results.fit.calibration)
-    is_off = any(band.is_off for band in results.fit.bands)
-    return "slightly_off" if is_off and trust != "faulty" else trust
-
-
-def _calibration(results: Results) -> Outcome:
-    if (trust := trust_of(results)) is None:
-        return "untested"
-    return "failed" if trust == "faulty" else "passed" if trust == "sound" else "doubtful"
 
 
 def compared_for_stability(results: Results) -> list[ColumnStability]:

@@ -6,10 +6,11 @@ from mkreport.results.report import Results
 from mkreport.sections.comparison.model_checks import misread_models
 from mkreport.sections.comparison.record import HoldoutDisagrees, OutscoresItsClone
 from mkreport.sections.data.record import MissingValueCode
+from mkreport.sections.fit.checks import trust_in
 from mkreport.sections.fit.record import CountFit
 from mkreport.sections.summary.ranking import is_imbalanced, is_judged_by_ranking, top_decile
 from mkreport.sections.summary.record import Judgements, Reason, Verdict
-from mkreport.sections.summary.review import review_of, trust_of
+from mkreport.sections.summary.review import review_of
 
 # The share of the baseline's error that a model must remove not to be called poor.
 POOR_BELOW = {"r2": 0.25, "brier": 0.15, "balanced_accuracy": 0.25}
@@ -60,6 +61,8 @@ def _judgements(results: Results) -> Judgements:
     ranking, r2 = results.comparison.deciding, results.score(results.examined, "r2")
     contending = [key for key in results.rivals if key in (ranking.best, *ranking.tied)]
     close = _close(results, contending)
+    calibration = results.fit.calibration
+    trust = trust_in(calibration, results.fit.bands) if calibration else None
     return Judgements(
         explained=_explained(results),
         explained_is_vague=r2 is not None and (r2.high or 0) - (r2.low or 0) > VAGUE_R2,
@@ -69,8 +72,8 @@ def _judgements(results: Results) -> Judgements:
         misread=tuple(misread_models(results)),
         is_imbalanced=is_imbalanced(results),
         by_ranking=is_judged_by_ranking(results),
-        calibration=trust_of(results),
-        review=review_of(results),
+        calibration=trust,
+        review=review_of(results, trust),
     )
 
 

@@ -110,14 +110,6 @@ def pruned_as_drawn(subject: Subject) -> Branch:
     return branches(pruning, pruning.pruned, subject.words, _MOST_ENDS_DRAWN)
 
 
-def grown(subject: Subject) -> Canvas:
-    return draw_tree(grown_as_drawn(subject), subject, PALE)
-
-
-def pruned(subject: Subject) -> Canvas:
-    return draw_tree(pruned_as_drawn(subject), subject, subject.accent)
-
-
 def draw_tree(root: Branch, subject: Subject, colour: str) -> Canvas:
     leaves = _Leaves(root, subject, colour)
     canvas = (_fan if fits_as_fan(root, subject) else _outline)(root, subject, leaves)
@@ -222,4 +214,8 @@ def pruning(subject: Subject) -> Canvas:
     return plot
 
 
-CHARTS = {"grown": grown, "pruned": pruned, "pruning": pruning}
+CHARTS = {
+    "grown": lambda subject: draw_tree(grown_as_drawn(subject), subject, PALE),
+    "pruned": lambda subject: draw_tree(pruned_as_drawn(subject), subject, subject.accent),
+    "pruning": pruning,
+}

@@ -1,1 +1,0 @@
-"""What ran, the checks, the versions and the credit."""
