@@ -99,7 +99,7 @@ def listed(
     """The saving report's results, with this list's record and this build's identity."""
     from mkreport.predict.exports import Exports
     from mkreport.predict.listing import Listing
-    from mkreport.sections.prediction.checks import new_rows_differ
+    from mkreport.sections.changes.checks import new_rows_differ
 
     progress.stage("Predicting")
     listing = Listing.of(spec.saved_model.fitted, new, progress, jobs)

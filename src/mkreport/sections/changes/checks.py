@@ -3,6 +3,7 @@
 from mkreport.results.report import Results
 from mkreport.sections.changes.record import ChangedSinceLast, DataChanged
 from mkreport.sections.checks import check
+from mkreport.sections.prediction.record import NewRowsDiffer
 from mkreport.sections.saved.record import WorseThanSaved
 from mkreport.sections.stability.record import LARGE_PSI, HoldoutDiffers
 
@@ -81,3 +82,12 @@ def holdout_differs(results: Results) -> list[HoldoutDiffers] | None:
             score_psi=score_psi,
         )
     ]
+
+
+@check(265, section="prediction")
+def new_rows_differ(results: Results) -> list[NewRowsDiffer] | None:
+    """A column that the predictions hardly rest on is only listed in the section."""
+    if results.prediction is None:
+        return None
+    columns = results.prediction.moved_drivers
+    return [NewRowsDiffer(columns=columns)] if columns else []

@@ -55,7 +55,8 @@ class EffectView:
         self.effect, self.shape = effect, shape
         self.rises, self.size = change > 0, _size(change, effect, words)
         # The values or levels that are set against each other, and where most of a step lies.
-        self.first, self.second, *self.stretch = named or ("", "")
+        self.first, self.second = named[:2] or ("", "")
+        self.stretch = named[2:]
         # How much higher or lower the prediction is where the value is missing.
         mentions_missing = shape != "missing" and abs(missing) >= _MISSING_MENTIONED * height
         self.missing_size = _size(missing, effect, words) if mentions_missing else None
