@@ -4,6 +4,7 @@ import pytest
 from mkreport import MkreportError
 from mkreport.models.encoder import Encoder
 from mkreport.models.features import FeatureRows
+from tests.reading.test_odd_cells import said
 from tests.support import classes, numbers, read
 
 ROWS = np.arange(200)
@@ -170,3 +171,24 @@ def test_an_id_with_few_values_is_a_category():
     frame = numbers(60).assign(store_id=np.arange(60) % 12, paid=np.arange(60) % 12)
     kinds = {feature.name: feature.kind for feature in read(frame).summary.features}
     assert (kinds["store_id"], kinds["paid"]) == ("category", "number")
+
+
+@pytest.mark.parametrize("column", ["region", "y", "floor"])
+def test_a_slip_in_an_order_is_named_and_a_level_that_is_merely_absent_is_not(column):
+    frame = classes(120, labels=("north", "south", "west"), cuts=(19.5, 21.5))
+    frame["floor"] = frame["region"]
+
+    def told(*order):
+        return said(frame, columns={column: {"order": order}}, exclude=["floor"])
+
+    assert told("West", "Suoth", "north") == [
+        f"the order of {column!r} names 'Suoth', which no usable row holds. Did you mean 'south'?"
+    ]
+    assert told("West", "east", "south", "north") == told("west") == []
+
+
+def test_an_order_names_numbers_by_their_value():
+    frame = numbers(120).assign(stars=np.resize([1.0, 2.0, 3.0], 120))
+    assert said(frame, columns={"stars": {"order": [3, 2.0]}}) == []
+    (message,) = said(frame, columns={"stars": {"order": [3, 2, 7]}})
+    assert message.endswith("names '7', which no usable row holds. Choose from '1'.")

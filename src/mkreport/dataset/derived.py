@@ -81,7 +81,7 @@ def cycles_of(
     if len(found) != 1:
         return [], [about_ambiguous_dates(typed.table, cells, *found)] if any(columns) else []
     notices = list(about_swapped_dates(typed.table, cells, found[0]))
-    if columns[0] and (odd := found[0].gaps & cells.filled).any():
+    if columns[0] and (odd := found[0].missing & cells.filled).any():
         notices.append(about_cells("odd_dates", typed.table, cells, odd))
     return columns[0], notices
 
@@ -95,7 +95,7 @@ def date_orders(
         found = readings(typed.table.find(name, "a date column"), date_format)
         if len(found) == 1:
             ranks = np.unique(found[0].values, return_inverse=True)[1]
-            orders[name] = np.where(found[0].gaps, GAP, ranks)
+            orders[name] = np.where(found[0].missing, GAP, ranks)
     return orders
 
 

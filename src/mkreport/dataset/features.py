@@ -1,9 +1,11 @@
 """Choose the columns that models see, and say why each other one is set aside."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mkreport.dataset.derived import BOUND, bound_of, cycle_name, cycles_of, derived_name
 from mkreport.dataset.set_aside import is_constant, is_free_text, reason_to_set_aside
@@ -12,7 +14,7 @@ from mkreport.reading.cells.cycles import CYCLES
 from mkreport.reading.cells.dates import holds_date_numbers, holds_dates
 from mkreport.reading.cells.names import is_unit
 from mkreport.reading.notices import message, refusal
-from mkreport.reading.table import Cells, Table
+from mkreport.reading.table import Cells, Table, is_among
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Notice, SetAside, SetAsideReason
 from mkreport.spec.schema import Spec
@@ -125,7 +127,7 @@ def _reason_for(
         if spec.data.features is not None:
             return "not_listed"
     reason = reason_to_set_aside(cells, typed.numbers[cells.name])
-    is_kept = match_key(cells.name) in map(match_key, spec.data.keep)
+    is_kept = is_among(cells.name, spec.data.keep)
     insisted = cells.name in listed or cells.name in typed.kinds or is_kept
     return None if insisted and reason not in ("empty", "constant") else reason
 
@@ -240,3 +242,30 @@ def identifier_columns(typed: TypedTable, set_aside: tuple[SetAside, ...]) -> se
 
     reasons = {column.name: column.reason for column in set_aside}
     return {c.name for c in typed.table.columns if names_rows(c, reasons.get(c.name))}
+
+
+def own_frame_of(typed: TypedTable, columns: Sequence[TypedColumn]) -> Any:
+    """Typed as pandas would read them: a model fitted elsewhere knows a code as a number."""
+
+    def dtype(name: str, levels: tuple[str, ...] | None) -> Any:
+        if levels and set(map(match_key, levels)) <= {"true", "false"}:
+            return np.dtype(bool)
+        return np.dtype(object if levels and typed.numbers[name].unread.any() else np.int64)
+
+    found = (each.column for each in columns)
+    return pd.DataFrame(
+        {c.name: column_in_dtype(typed, c.name, dtype(c.name, c.levels)) for c in found}
+    )
+
+
+def column_in_dtype(typed: TypedTable, name: str, dtype: Any) -> Any:
+    """A file's column, as near as may be to the way that the caller's frame holds it."""
+    kind = getattr(dtype, "categories", dtype)
+    kind = getattr(kind, "dtype", kind).kind
+    if kind in "iuf":
+        values = typed.numbers[name].values
+        return values.astype(np.int64) if kind != "f" and np.all(values % 1 == 0) else values
+    texts = pd.Series([text or np.nan for text in typed.table.find(name, "a feature").as_typed()])
+    if kind == "b":
+        return texts.map(lambda text: match_key(text) in ("true", "1"), na_action="ignore")
+    return pd.to_datetime(texts, format="ISO8601", errors="coerce") if kind == "M" else texts

@@ -8,15 +8,13 @@ import numpy as np
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.features import Features, Roles
-from mkreport.dataset.target import Target, class_index
-from mkreport.errors import MkreportError, listing
-from mkreport.reading.notices import about_cells
+from mkreport.errors import MkreportError
+from mkreport.reading.notices import about_unreadable
 from mkreport.reading.schema import Schema, require_columns
 from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
-from mkreport.results.data import Data, NoticeCode, SetAside
+from mkreport.results.data import Data, SetAside
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Task
 from mkreport.text import match_key
 
 # This leaves half of the bits set.
@@ -73,7 +71,7 @@ def as_in_training(schema: Schema, table: Table, target: str) -> Table:
             f"the table lacks {target!r}, which the model predicts. For rows that have no target, "
             "use --predict."
         )
-    require_columns(schema.columns, [cells.name for cells in table.columns])
+    require_columns(schema.columns, table.names)
     return schema.usage.applied(table)
 
 
@@ -101,41 +99,19 @@ def words_with_meaning(schema: Schema, table: Table) -> dict[str, frozenset[str]
 def features_of(schema: Schema, typed: TypedTable, roles: Roles) -> Features:
     """The model's own, whatever this table alone would make of their columns."""
     table = typed.table
-    new, every = schema.read(table, alike=table), np.arange(len(table))
-    used = [
-        TypedColumn(c.take(every), f) for c, f in zip(new.features, schema.features, strict=True)
-    ]
-    notices = {}
-    for field in schema.features:
-        if field.name in new.unreadable:
-            code: NoticeCode = "odd_dates" if field.derived_from else "odd_cells"
-            cells = table.find(field.source, "a feature")
-            notices[field.source] = about_cells(code, table, cells, new.unreadable[field.name])
+    new = schema.read(table, alike=table)
+    pairs = zip(new.features, schema.features, strict=True)
+    used = [TypedColumn(column.without_unused_levels(), field) for column, field in pairs]
     own = {match_key(field.name) for field in schema.own_features}
     dates = {match_key(field.source) for field in schema.features}
     reasons = {
         name: roles.get(name, "date" if match_key(name) in dates else "not_needed")
-        for name in (cells.name for cells in table.columns)
+        for name in table.names
         if match_key(name) not in own
     }
     return Features(
         used=tuple(used),
         own=tuple(found for found in used if match_key(found.field.name) in own),
         set_aside=tuple(SetAside(name=n, reason=reason) for n, reason in reasons.items() if reason),
-        notices=tuple(notices.values()),
+        notices=about_unreadable(table, schema.features, new.unreadable),
     )
-
-
-def in_classes_of(task: Task, target: Target, table: Table) -> Target:
-    """The model's classes, in its order. This table may lack some of them, but has no other."""
-    if task.is_ordered:
-        return target
-    indexes = [class_index(label, task.classes) for label in target.classes]
-    if None in indexes:
-        row = int(np.argmax(target.values == indexes.index(None)))
-        cells = table.find(target.name, "the target")
-        raise MkreportError(
-            f"{table.cell(cells, row)}, but the model's classes are {listing(task.classes)}. "
-            f"Correct it, or leave such rows out with --na {cells.shown(row)!r}."
-        )
-    return replace(target, task=task, values=np.array(indexes)[target.values])

@@ -1,84 +1,121 @@
 """A second table as the holdout: read as the first was, and put after its rows."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from mkreport.dataset.features import Features
-from mkreport.dataset.target import Target, class_index
-from mkreport.errors import MkreportError, listing
+from mkreport.dataset.features import Features, Roles, column_in_dtype
+from mkreport.dataset.first_table import (
+    Fetched,
+    UsableRows,
+    target_of,
+    time_column,
+    usable_rows,
+    without_stray_rows,
+)
+from mkreport.dataset.rows import weights
+from mkreport.dataset.rows.duplicates import rows_in_both
+from mkreport.dataset.supplied import supplied_names
+from mkreport.errors import MkreportError, Problems
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, CycleField
-from mkreport.reading.notices import about_cells
-from mkreport.reading.schema import Schema, require_columns
-from mkreport.reading.table import Table
+from mkreport.reading.notices import about_unreadable
+from mkreport.reading.schema import Schema, frame_columns, require_columns
 from mkreport.reading.typed import TypedColumn, TypedTable
-from mkreport.reading.usage import Usage
-from mkreport.results.data import Notice, NoticeCode
+from mkreport.results.data import Dropped, HoldoutTable
+from mkreport.spec.schema import Spec
+
+_FEWEST_HOLDOUT_ROWS = 5
 
 
-@dataclass(frozen=True, eq=False)
-class SecondTable:
-    table: Table
-    name: str | None = None
-    # The caller's own, if it came as a DataFrame.
-    frame: Any = None
+def with_second_table(
+    first: UsableRows, second: Fetched, spec: Spec, planned: Roles, problems: Problems
+) -> UsableRows:
+    schema, supplied, data = first.schema, first.supplied, spec.data
+    later = without_stray_rows(_typed_like(first, second, spec), data.target, problems)
+    kept, dropped = usable_rows(later, data, supplied, planned, _FEWEST_HOLDOUT_ROWS, "test table")
+    frequencies = weights.frequencies_of(later, data, kept, first.frequencies)
+    later, count = later.take(kept), len(first.typed.table)
+    earlier = replace(first.typed, table=first.typed.table.named(first.source or "table"))
+    typed, time = earlier.followed_by(later), None
+    if first.time is not None:
+        time = time_column(typed, first.time.name, data.date_format)
+        order = np.argsort(time.values[count:], kind="stable")
+        later, time = later.take(order), time.take(np.append(np.arange(count), count + order))
+        typed = earlier.followed_by(later)
+    if first.target is None:
+        return first
+    settled = data.model_copy(update={"task": first.target.task.name, "positive": None})
+    target = target_of(typed, settled, supplied)
+    if first.target.task.ranks_rows:  # the first table settles which class is the positive one
+        target = target.in_classes_of(first.target.task, typed.table, "the first table's")
+    features = _with_later_rows(first.features, schema, later)
+    shared, expected = rows_in_both(typed, count, target, features)
+    own = first.own_frame
+    if own is not None:
+        own = _own_frame_with(own, [f.name for f in schema.own_features], second.frame, later)
+    return replace(
+        first,
+        typed=typed,
+        dropped=Dropped(**{why: rows + getattr(dropped, why) for why, rows in first.dropped}),
+        time=time,
+        target=target,
+        features=features,
+        own_frame=own,
+        frequencies=frequencies,
+        holdout=Column("--test", np.repeat([False, True], [count, len(kept)])),
+        in_both=shared,
+        second=HoldoutTable(
+            source=second.name,
+            rows_read=len(kept) + sum(rows for _, rows in dropped),
+            rows_used=len(kept),
+            rows_in_both=int(shared.sum()),
+            expected_in_both=expected,
+        ),
+    )
 
 
-def typed_like(
-    first: TypedTable, second: SecondTable, target: str, needed: Iterable[str]
-) -> TypedTable:
+def _typed_like(first: UsableRows, second: Fetched, spec: Spec) -> TypedTable:
     """With the first table's columns, and places that name the second."""
+    data, evaluation, earlier = spec.data, spec.evaluation, first.typed.table
+    named = (evaluation.group, evaluation.time, evaluation.series, *data.segments, *data.protected)
+    roles = [*map(earlier.get, filter(None, named)), *weights.named_columns(earlier, data).values()]
+    needed = [data.target, *first.schema.columns, *supplied_names(first.supplied)]
+    needed += [cells.name for cells in roles if cells]
     table, called = second.table, second.name or "test"
     try:
-        require_columns(dict.fromkeys([target, *needed]), [cells.name for cells in table.columns])
+        require_columns(dict.fromkeys(needed), table.names)
     except MkreportError as error:
         hint = " For rows that have no target, use --predict."
-        if table.get(target):
+        if table.get(data.target):
             hint = " A column that will not be known in advance is left out with --exclude."
         raise MkreportError(f"--test {called}: {error}{hint}") from error
-    return first.read_later(Usage.of(first).applied(table).named(called))
+    return first.typed.read_later(first.schema.usage.applied(table).named(called))
 
 
-def with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Features:
+def _with_later_rows(features: Features, schema: Schema, later: TypedTable) -> Features:
     new = schema.read(later.table, alike=later.table)
     joined = {}
-    notices: dict[str, Notice] = {}
     for first, column in zip(features.used, new.features, strict=True):
         field = first.field
         if isinstance(field, CategoryField | CycleField) and column.levels:
             field = replace(field, levels=column.levels)
         values = np.concatenate([first.column.values, column.values])
         joined[field.name] = TypedColumn(replace(column, values=values), field)
-        if field.name in new.unreadable:
-            cells, odd = later.table.find(field.source, "a feature"), new.unreadable[field.name]
-            code: NoticeCode = "odd_dates" if field.derived_from else "odd_cells"
-            notices[field.source] = about_cells(code, later.table, cells, odd)
-    return replace(
-        features,
-        used=tuple(joined.values()),
-        own=tuple(joined[found.field.name] for found in features.own),
-        notices=(*features.notices, *notices.values()),
-    )
+    own = tuple(joined[found.field.name] for found in features.own)
+    notices = features.notices + about_unreadable(later.table, schema.features, new.unreadable)
+    return Features(tuple(joined.values()), own, features.set_aside, notices)
 
 
-def as_in_first(target: Target, first: Target, table: Table) -> Target:
-    """The first table settles which of two classes is the positive one."""
-    if not first.task.ranks_rows:
-        return target
-    known = [class_index(label, target.classes) or 0 for label in first.classes]
-    strange = ~np.isin(target.values, known)
-    if strange.any():
-        cells, row = table.find(target.name, "the target"), int(strange.argmax())
-        raise MkreportError(
-            f"{table.cell(cells, row)}, but the first table's classes are "
-            f"{listing(first.classes)}. Correct it, or read it as a gap with "
-            f"--na {cells.shown(row)!r}."
-        )
-    return replace(target, task=first.task, values=np.argsort(known)[target.values])
-
-
-def holdout_mark(first_rows: int, later_rows: int) -> Column:
-    return Column("--test", np.repeat([False, True], [first_rows, later_rows]))
+def _own_frame_with(own: Any, names: Sequence[str], second: Any, later: TypedTable) -> Any:
+    """A caller's own columns, followed by the second table's under the same labels."""
+    if second is not None:
+        rows = frame_columns(second, names).iloc[later.table.lines - 1]
+    else:
+        pairs = zip(names, own.dtypes, strict=True)
+        rows = pd.DataFrame({name: column_in_dtype(later, name, dtype) for name, dtype in pairs})
+    both = pd.concat([own, rows.set_axis(own.columns, axis=1)], ignore_index=True)
+    return both.astype(dict.fromkeys(own.select_dtypes("category"), "category"))

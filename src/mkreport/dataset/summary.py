@@ -8,6 +8,8 @@ import numpy as np
 
 from mkreport.dataset.derived import cycle_name
 from mkreport.dataset.target import Target
+from mkreport.errors import suggestion
+from mkreport.progress import Progress
 from mkreport.reading.column import Column
 from mkreport.reading.fields import AgeField, CycleField
 from mkreport.reading.typed import TypedColumn, TypedTable
@@ -15,6 +17,7 @@ from mkreport.results.data import Feature, Label
 from mkreport.spec.schema import ColumnSpec
 from mkreport.stats.resamples import Array
 from mkreport.stats.rounding import FEWEST_ROWS_TO_NAME
+from mkreport.text import match_key
 
 
 def describe(feature: TypedColumn) -> Feature:
@@ -69,6 +72,32 @@ def labels_of(
                 label=label and cycle_name(label, "age"), unit=field.scale.unit
             )
     return labels
+
+
+def check_orders(
+    typed: TypedTable,
+    given: Mapping[str, ColumnSpec],
+    target: Target,
+    shown: Sequence[TypedColumn],
+    progress: Progress,
+) -> None:
+    """Name what an `order` lists and no row holds, as that may be a slip for a level it lacks.
+
+    Where it lists every level, the others are merely absent from this table.
+    """
+    known = {found.column.name: found.column.levels for found in shown}
+    known[target.name] = target.classes
+    for name, order in ((name, column.order) for name, column in given.items() if column.order):
+        cells = typed.table.find(name, "under [columns]")
+        levels = known.get(cells.name) or typed.category_column(cells).column.levels or ()
+        held, listed = set(map(match_key, levels)), set(map(match_key, order))
+        unlisted = [level for level in levels if match_key(level) not in listed]
+        for level in order:
+            if unlisted and match_key(level) not in held:
+                progress.notice(
+                    f"the order of {cells.name!r} names {level!r}, which no usable row holds. "
+                    + suggestion(level, unlisted)
+                )
 
 
 def fingerprint(target: Target, features: tuple[Column, ...], predictions: Iterable[Array]) -> str:

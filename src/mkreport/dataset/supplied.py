@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from mkreport.dataset.target import Target, class_index
-from mkreport.errors import MkreportError, listing
-from mkreport.reading.table import Cells, Table
+from mkreport.dataset.target import Target, class_index, class_indexes
+from mkreport.errors import MkreportError, Problems, listing
+from mkreport.reading.table import Cells, Table, is_among
 from mkreport.reading.typed import TypedTable, type_table
 from mkreport.results.scores import Supplied
 from mkreport.spec.schema import DataSpec
@@ -21,11 +21,19 @@ from mkreport.text import match_key
 _JOINERS = "_:. "
 # Probabilities are often rounded to two decimals.
 _ROUNDING_PER_CLASS = 0.005
-# More strangers than this are another coding of the classes, or the wrong column.
+# More unknown labels than this are another coding of the classes, or the wrong column.
 _LARGEST_SHARE = 0.2
+# Each supplied model's columns: one under "", or one for each class.
+SuppliedColumns = Mapping[str, Mapping[str, Cells]]
 
 
-def prediction_columns(
+def supplied_columns(table: Table, spec: DataSpec, problems: Problems) -> SuppliedColumns:
+    target = table.find(spec.target, "the target")
+    found = (problems.attempt(_columns_of, table, name, target, spec) for name in spec.predictions)
+    return dict(filter(None, found))
+
+
+def _columns_of(
     table: Table, name: str, target: Cells, spec: DataSpec
 ) -> tuple[str, dict[str, Cells]]:
     """A model's name and its one column (keyed "") or its columns NAME_CLASS (keyed by class)."""
@@ -71,14 +79,11 @@ def _with_other_classes(
     return possible if not adds_up(known) and adds_up(possible) else known
 
 
-def read_predictions(
-    typed: TypedTable,
-    name: str,
-    columns: Mapping[str, Cells],
-    target: Target,
-    is_reversed: bool,
-    is_kept: bool,
+def _read_predictions(
+    typed: TypedTable, name: str, columns: Mapping[str, Cells], target: Target, spec: DataSpec
 ) -> tuple[Output, Supplied]:
+    columns = {key: typed.table.find(cells.name, "predictions") for key, cells in columns.items()}
+    is_reversed, is_kept = is_among(name, spec.reverse), is_among(name, spec.keep)
     cells, forms = columns.get(""), target.task.supplied
     if cells is not None and "scores" in forms and _ranks_rows(typed, cells, target):
         return _ranking(typed, cells, target, is_reversed, not (is_reversed or is_kept))
@@ -123,7 +128,7 @@ def _ranking(
     (positive,) = target.task.reported_classes
     values = _numbers(typed, cells)
     outside = (values < 0) | (values > 1)
-    # One odd value among probabilities is a slip, or a code for a gap.
+    # One odd value among probabilities is a slip, or a code for missing.
     is_score = outside.any() and (np.ptp(values[outside]) > 0 or len(np.unique(values)) <= 3)
     in_percent = bool(is_score and may_be_percent and _are_percentages(values))
     if in_percent:
@@ -181,8 +186,7 @@ def _check_same_unit(typed: TypedTable, cells: Cells, values: Array, target: Tar
 
 def _labels(typed: TypedTable, cells: Cells, target: Target) -> Output:
     column = typed.category_column(cells).column
-    indexes = [class_index(level, target.classes) for level in column.levels or ()]
-    values = np.array([-1 if index is None else index for index in indexes])[column.values]
+    values = class_indexes(column.levels or (), target.classes)[column.values]
     if np.any(values < 0):
         raise MkreportError(
             f"{typed.table.cell(cells, int(values.argmin()))}, which matches no class of "
@@ -246,29 +250,43 @@ def with_absent_classes(
     if "labels" not in forms or (target.task.ranks_rows and needs_two):
         return target
     for columns in supplied:
-        if "scores" in forms and "" in columns and _are_numbers(typed, columns[""]):
+        cells = typed.table.get(columns[""].name) if "" in columns else None
+        if cells and "scores" in forms and typed.is_numeric(cells):
             return target
-        named = _predicted_classes(typed, columns[""], target) if "" in columns else list(columns)
-        for label in named:
+        for label in _predicted_classes(typed, cells, target) if cells else columns:
             classes += (label,) if class_index(label, classes) is None else ()
-    if not len(target.classes) < len(classes) <= MOST_CLASSES:
+            if len(classes) > MOST_CLASSES:
+                return target
+    if classes == target.classes:
         return target
     return replace(target, task=task_for(target.task.name, classes))
 
 
-def _are_numbers(typed: TypedTable, cells: Cells) -> bool:
-    return typed.is_numeric(typed.table.find(cells.name, "predictions"))
-
-
 def _predicted_classes(typed: TypedTable, cells: Cells, target: Target) -> list[str]:
-    """The column's labels, if it is one of predicted classes with a few strangers."""
-    cells = typed.table.find(cells.name, "predictions")
-    if _are_numbers(typed, cells) and np.any(typed.numbers[cells.name].values % 1):
+    """The column's labels, if it is one of predicted classes with a few unknown ones."""
+    if typed.is_numeric(cells) and np.any(typed.numbers[cells.name].values % 1):
         return []
     column = typed.category_column(cells).column
     levels = column.levels or ()
-    is_known = np.array([class_index(level, target.classes) is not None for level in levels])
+    is_known = class_indexes(levels, target.classes) >= 0
     # Of two classes, one that is never predicted is more likely spelt another way.
     if is_known.sum() < 2 or 1 - is_known[column.values].mean() > _LARGEST_SHARE:
         return []
     return list(levels)
+
+
+def supplied_names(supplied: SuppliedColumns) -> list[str]:
+    return [cells.name for columns in supplied.values() for cells in columns.values()]
+
+
+def read_supplied(
+    typed: TypedTable, supplied: SuppliedColumns, spec: DataSpec, target: Target, problems: Problems
+) -> dict[str, tuple[Output, Supplied]]:
+    for name in spec.reverse:
+        if not is_among(name, supplied):
+            problems.add(f"--reverse names {name!r}, which is not among the --predictions.")
+    found = {
+        name: problems.attempt(_read_predictions, typed, name, columns, target, spec)
+        for name, columns in supplied.items()
+    }
+    return {name: read for name, read in found.items() if read}

@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +18,7 @@ from mkreport.reading.cells.labels import numbers_as_labels, spelling_keys
 from mkreport.reading.cells.notation import matches
 from mkreport.reading.column import Column
 from mkreport.reading.notices import about_numbers
-from mkreport.reading.table import NA, Cells, Table
+from mkreport.reading.table import NA, Cells, Table, is_among
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Notice
 from mkreport.spec.schema import DataSpec, Spec
@@ -25,7 +26,7 @@ from mkreport.stats.resamples import Array
 from mkreport.tasks import TASKS
 from mkreport.tasks.count import Count
 from mkreport.tasks.task import Task
-from mkreport.text import label_of, match_key
+from mkreport.text import label_of
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 # People write these. Programs write NA, NaN or NULL, which leave no doubt.
@@ -45,9 +46,20 @@ class Target:
     def classes(self) -> tuple[str, ...]:
         return self.task.classes
 
-    @property
+    @cached_property
     def counts(self) -> tuple[int, ...]:
         return tuple(int((self.values == index).sum()) for index in range(len(self.classes)))
+
+    def in_classes_of(self, task: Task, table: Table, whose: str) -> "Target":
+        """Coded by an earlier task's classes. This table may lack some, but has no other."""
+        values = class_indexes(self.classes, task.classes)[self.values]
+        if values.min() < 0:
+            cells, row = table.find(self.name, "the target"), int(values.argmin())
+            raise MkreportError(
+                f"{table.cell(cells, row)}, but {whose} classes are {listing(task.classes)}. "
+                f"Correct it, or leave such rows out with --na {cells.shown(row)!r}."
+            )
+        return replace(self, task=task, values=values)
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,7 +148,7 @@ def read_target(
 
 
 def _holds_labels(typed: TypedTable, cells: Cells) -> bool:
-    """Beside 0, 1 and 2, "3+" is a class. A word such as "unknown" may be a gap, so we ask."""
+    """Beside 0, 1 and 2, "3+" is a class. A word such as "unknown" may mean missing, so we ask."""
     if typed.kind(cells, codes_are_labels=False) != "category":
         return False
     if cells.declared or cells.name in typed.kinds or not typed.is_numeric(cells):
@@ -154,6 +166,12 @@ def class_index(label: str, classes: tuple[str, ...]) -> int | None:
     return keys.index(key) if key in keys else None
 
 
+def class_indexes(labels: Iterable[str], classes: tuple[str, ...]) -> Array:
+    """The class that each label names, or -1."""
+    indexes = (class_index(label, classes) for label in labels)
+    return np.array([-1 if index is None else index for index in indexes])
+
+
 def written_for_missing(table: Table, typed: TypedTable, spec: Spec) -> list[str]:
     """Words such as "-" that many targets hold, which `--keep` says are not missing values.
 
@@ -164,7 +182,7 @@ def written_for_missing(table: Table, typed: TypedTable, spec: Spec) -> list[str
     counts = Counter(cells.text.filter(missing).drop_null().to_pylist())
     stated = typed.conventions.na_in(cells.name)
     words = [word for word in counts if word.casefold() in _DOUBTFUL_WORDS and word not in stated]
-    if match_key(cells.name) in map(match_key, spec.data.keep):
+    if is_among(cells.name, spec.data.keep):
         return words
     if (rows := sum(counts[word] for word in words)) <= _MANY_ROWS * len(table):
         return []

@@ -12,7 +12,7 @@ GAP = -1
 
 @dataclass(frozen=True)
 class Column:
-    """Floats with NaN for gaps or, where there are `levels`, indexes into them with GAP."""
+    """Floats or, where there are `levels`, indexes into them. A missing value is NaN or GAP."""
 
     name: str
     values: Array
@@ -31,10 +31,11 @@ class Column:
         return Level(kind="value", label=self.levels[code])
 
     def take(self, rows: Array) -> "Column":
-        """Those rows, without the levels that no longer occur."""
-        values = self.values[rows]
+        return replace(self, values=self.values[rows]).without_unused_levels()
+
+    def without_unused_levels(self) -> "Column":
         if self.levels is None:
-            return replace(self, values=values)
-        kept = np.unique(values[values != GAP])
-        values = np.where(values == GAP, GAP, np.searchsorted(kept, values))
+            return self
+        kept = np.unique(self.values[~self.gaps])
+        values = np.where(self.gaps, GAP, np.searchsorted(kept, self.values))
         return replace(self, values=values, levels=tuple(self.levels[index] for index in kept))

@@ -1,9 +1,10 @@
 """What was learnt about one column, and how that reads the same column of another table."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from mkreport.reading.cells.cycles import AgeScale, Cycle, read_as_before
 from mkreport.reading.cells.labels import spelling_keys
@@ -11,16 +12,16 @@ from mkreport.reading.cells.numbers import NumberFormat, NumberReader
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
 from mkreport.stats.resamples import Array
-from mkreport.text import label_of, tidy
 
 
 @dataclass(frozen=True, eq=False)
 class ReadColumn:
-    """`unreadable` cells became gaps. `unseen` ones hold a level that comes after the known."""
+    """`unreadable` cells are missing. `unseen` ones hold a level that comes after the known."""
 
     column: Column
-    unreadable: Array
-    unseen: Array
+    # Each is empty for a kind of field that has no such cells.
+    unreadable: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
+    unseen: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Field:
         return None if self.source == self.name else self.source
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
-        """`cells` have had the gap words taken out."""
+        """`cells` have had the words for a missing value taken out."""
         raise NotImplementedError
 
 
@@ -46,8 +47,7 @@ class NumberField(Field):
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         found = numbers.read(cells, self.format)
         unreadable = found.unread | found.ambiguous
-        column = Column(self.name, np.where(unreadable, np.nan, found.values))
-        return ReadColumn(column, unreadable, np.zeros_like(unreadable))
+        return ReadColumn(Column(self.name, np.where(unreadable, np.nan, found.values)), unreadable)
 
 
 @dataclass(frozen=True)
@@ -60,25 +60,18 @@ class CategoryField(Field):
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         labels = cells.labels if self.format is None else self._number_labels(cells, numbers)
-        return _with_levels(labels, self.levels, self._known(labels.levels or ()))
+        return _with_levels(replace(labels, levels=self._known(labels.levels or ())), self.levels)
 
     def _number_labels(self, cells: Cells, reader: NumberReader) -> Column:
+        """Numbers are labelled by their value, and any other cell by its text."""
         numbers = reader.read(cells, self.format)
-        text = cells.text.filter(numbers.unread).to_pylist()
-        labels = np.full(len(numbers.values), "", dtype=object)
-        labels[numbers.unread] = [tidy(cell or "") for cell in text]
-        found = np.isfinite(numbers.values)
-        distinct, codes = np.unique(numbers.values[found], return_inverse=True)
-        labels[found] = np.array([label_of(float(n)) for n in distinct], dtype=object)[codes]
-        levels, codes = np.unique(labels, return_inverse=True)
-        column = Column(self.name, np.where(labels == "", GAP, codes), tuple(levels))
-        return column.take(np.arange(len(labels)))
+        return Cells(self.name, pc.if_else(numbers.unread, cells.text, None), numbers.values).labels
 
-    def _known(self, labels: tuple[str, ...]) -> list[str]:
+    def _known(self, labels: tuple[str, ...]) -> tuple[str, ...]:
         """Each label in the spelling that the first table had for it, if it had one."""
         levels = set(self.levels)
         if levels.issuperset(labels):
-            return list(labels)
+            return labels
         # A spreadsheet drops the zero of the postcode 01234, and pandas may add ".0" to it.
         codes = [level for level in self.levels if level.isascii() and level.isdigit()]
         uses = Counter(code.lstrip("0") for code in codes)
@@ -95,7 +88,7 @@ class CategoryField(Field):
                 return by_digits[digits.lstrip("0")]
             return by_key.setdefault(keys[label], label) if self.merges_spellings else label
 
-        return [known(label) for label in labels]
+        return tuple(map(known, labels))
 
 
 @dataclass(frozen=True)
@@ -103,9 +96,7 @@ class TextField(CategoryField):
     """Its `levels` only keep the codes of two tables in step, and no text counts as unseen."""
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
-        labels = cells.labels
-        read = _with_levels(labels, self.levels, list(labels.levels or ()))
-        return ReadColumn(replace(read.column, is_text=True), read.unreadable, read.unreadable)
+        return ReadColumn(replace(_with_levels(cells.labels, self.levels).column, is_text=True))
 
 
 @dataclass(frozen=True)
@@ -116,11 +107,9 @@ class CycleField(Field):
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         moments = read_as_before(cells, self.date_format)
-        column, unreadable = moments.column(self.name, self.cycle), moments.gaps & cells.filled
-        if self.levels is None:
-            return ReadColumn(column, unreadable, np.zeros_like(unreadable))
-        read = _with_levels(column, self.levels, list(column.levels or ()))
-        return replace(read, unreadable=unreadable)
+        column = moments.column(self.name, self.cycle)
+        read = ReadColumn(column) if self.levels is None else _with_levels(column, self.levels)
+        return replace(read, unreadable=moments.missing & cells.filled)
 
 
 @dataclass(frozen=True)
@@ -130,15 +119,12 @@ class AgeField(Field):
 
     def read(self, cells: Cells, numbers: NumberReader) -> ReadColumn:
         moments = read_as_before(cells, self.date_format)
-        unreadable = moments.gaps & cells.filled
-        return ReadColumn(moments.ages(self.name, self.scale), unreadable, unreadable & False)
+        return ReadColumn(moments.ages(self.name, self.scale), moments.missing & cells.filled)
 
 
-def _with_levels(labels: Column, known: tuple[str, ...], spelt: list[str]) -> ReadColumn:
-    """`labels`, whose levels are `spelt` so, coded by the `known` levels and then any others."""
-    levels = tuple(dict.fromkeys([*known, *spelt]))
+def _with_levels(labels: Column, known: tuple[str, ...]) -> ReadColumn:
+    """The labels, coded by the `known` levels and then by any others."""
+    levels = tuple(dict.fromkeys([*known, *(labels.levels or ())]))
     places = {level: place for place, level in enumerate(levels)}
-    codes = np.array([*(places[label] for label in spelt), GAP])[labels.values]
-    return ReadColumn(
-        Column(labels.name, codes, levels), np.zeros(len(codes), bool), codes >= len(known)
-    )
+    codes = np.array([*(places[label] for label in labels.levels or ()), GAP])[labels.values]
+    return ReadColumn(Column(labels.name, codes, levels), unseen=codes >= len(known))

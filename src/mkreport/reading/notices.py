@@ -1,7 +1,7 @@
 """Record what reading did with a column's odd cells, and advise what to do about them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from mkreport.reading.cells.labels import Merger
 from mkreport.reading.cells.notation import in_plain_signs
 from mkreport.reading.cells.numbers import Numbers
 from mkreport.reading.cells.qualifiers import marks_of
+from mkreport.reading.fields import Field
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice, NoticeCode, QuotedCell
@@ -41,6 +42,19 @@ def about_cells(code: NoticeCode, table: Table, cells: Cells, odd: Array) -> Not
     firsts = np.sort(rows[np.unique(codes, return_index=True)[1]])
     shown = tuple(quoted(table, row, cells.shown(row)) for row in firsts[:_MOST_QUOTED])
     return Notice(code=code, column=cells.name, rows=len(rows), distinct=len(firsts), cells=shown)
+
+
+def about_unreadable(
+    table: Table, fields: Iterable[Field], unreadable: Mapping[str, Array]
+) -> tuple[Notice, ...]:
+    """One for each column of a later table that has cells which its features cannot read."""
+    notices = {}
+    for field in fields:
+        if field.name in unreadable:
+            code: NoticeCode = "odd_dates" if field.derived_from else "odd_cells"
+            cells = table.find(field.source, "a feature")
+            notices[field.source] = about_cells(code, table, cells, unreadable[field.name])
+    return tuple(notices.values())
 
 
 def about_numbers(table: Table, cells: Cells, numbers: Numbers) -> tuple[Notice, ...]:
@@ -91,7 +105,7 @@ def about_mergers(table: Table, name: str, mergers: Sequence[Merger]) -> tuple[N
 
 def about_ambiguous_dates(table: Table, cells: Cells, one: Moments, other: Moments) -> Notice:
     """Quotes one cell twice, with the two formats that could read it."""
-    differ = (one.values != other.values) & ~one.gaps
+    differ = (one.values != other.values) & ~one.missing
     row = int(differ.argmax())
     both = tuple(quoted(table, row, cells.shown(row), moments.format) for moments in (one, other))
     return Notice(code="ambiguous_dates", column=cells.name, rows=int(differ.sum()), cells=both)

@@ -13,7 +13,7 @@ from mkreport.reading.fields import Field
 from mkreport.reading.formats.columns import column_name
 from mkreport.reading.formats.values import table_of
 from mkreport.reading.lags import Lags
-from mkreport.reading.table import Cells, Table
+from mkreport.reading.table import Table
 from mkreport.reading.usage import Usage
 from mkreport.results.data import Reading
 from mkreport.stats.resamples import Array
@@ -27,7 +27,7 @@ class NewRows:
     features: tuple[Column, ...]
     # The table's own columns, for users' Pipelines.
     own_features: tuple[Column, ...]
-    # Cells that could not be read, and are gaps.
+    # Cells that could not be read, and are missing.
     unreadable: Mapping[str, Array]
     # Cells that hold a level that the first table lacks.
     unseen: Mapping[str, Array]
@@ -61,7 +61,7 @@ class Schema:
 
     def read(self, table: Table, alike: Table | None = None) -> NewRows:
         """`alike` is the table in the first one's usage, if that has been applied already."""
-        require_columns(self.columns, [cells.name for cells in table.columns])
+        require_columns(self.columns, table.names)
         fields = {field.name: field for field in (*self.own_features, *self.features)}
         alike = self.usage.applied(table) if alike is None else alike
         typed, meant = (
@@ -104,10 +104,7 @@ class Schema:
         given = {match_key(str(name)) for name in frame.columns}
         optional = filter(None, (self.lags.target.name if self.lags else None, self.exposure))
         names = [*self.columns, *(name for name in optional if match_key(name) in given)]
-        table = table_of(frame_columns(frame, names), Reading(format="frame"))
-        if len(table) < len(frame):
-            table = _with_empty_rows(table, len(frame))
-        return self.read(table)
+        return self.read(table_of(frame_columns(frame, names), Reading(format="frame")))
 
 
 def frame_columns(frame: Any, names: Iterable[str]) -> Any:
@@ -141,10 +138,3 @@ def require_columns(needed: Iterable[str], present: list[str]) -> None:
         "not known in advance, fit the model without it, by --exclude."
         + (f" {hint}" if hint.startswith("Did") else "")
     )
-
-
-def _with_empty_rows(table: Table, count: int) -> Table:
-    rows = np.full(count, len(table))
-    rows[table.lines - 1] = np.arange(len(table))
-    columns = tuple(c.followed_by(Cells.empty(c.name, 1)).take(rows) for c in table.columns)
-    return replace(table, columns=columns, lines=np.arange(1, count + 1))

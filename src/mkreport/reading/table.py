@@ -1,7 +1,7 @@
 """A table as it was stored: named columns of cells that have no kind yet."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
@@ -17,18 +17,23 @@ from mkreport.results.data import Reading
 from mkreport.stats.resamples import Array
 from mkreport.text import label_of, match_key, tidy
 
-_SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
-_LOCAL_SPREADSHEET_ERRORS = ("#NV", "#WERT!", "#VALEUR!", "#SPILL!", "#CALC!")
+Declared = Literal["number", "duration", "date", "category"]
+
 NA = "NA"
 _CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "OK", "ON", "PASS", "FAIL"}
 _MOST_CODES = 300
 _MOST_PLACES = 12
-_GAP_WORDS = (
+_MISSING_WORDS = (
     *("", "?", NA, "N/A", "n/a", "n.a.", "NaN", "nan", "NULL", "null", "<NA>", "\\N"),
-    *_SPREADSHEET_ERRORS,
-    *_LOCAL_SPREADSHEET_ERRORS,
+    *("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"),
+    *("#NV", "#WERT!", "#VALEUR!"),
 )
+
+
+def is_among(name: str, names: Iterable[str]) -> bool:
+    """Whether a column's name is one of those, in any spelling."""
+    return match_key(name) in map(match_key, names)
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,36 +43,30 @@ class Cells:
     `native` holds what the source stored as a number, and NaN elsewhere. It needs no parsing, and
     takes precedence over `text`: a sheet's percent cell has 0.35 and "35%". `declared` is a kind
     that the source's own types settle: the text of a "number" or a "duration" (in seconds) is not
-    parsed, and a "category" stays one. `label` and `unit` are the source's own words for the
+    parsed, and a "category" stays one. `label` is the source's own words for the
     column, and `value_labels` those for its codes. A "category" holds them in place of the codes.
     """
 
     name: str
     text: Any
     native: Array | None = None
-    declared: Literal["number", "duration", "date", "category"] | None = None
+    declared: Declared | None = None
     named: bool = True
     label: str | None = None
-    unit: str | None = None
     value_labels: Mapping[str, str] | None = None
 
     @classmethod
-    def of_numbers(cls, name: str, values: Array, **details: Any) -> "Cells":
-        no_text = pa.nulls(len(values), pa.large_string())
-        return cls(name, no_text, values, **{"declared": "number", **details})
+    def of_numbers(cls, name: str, values: Array, declared: Declared = "number") -> "Cells":
+        return cls(name, pa.nulls(len(values), pa.large_string()), values, declared)
 
-    @classmethod
-    def empty(cls, name: str, rows: int) -> "Cells":
-        return cls(name, pa.nulls(rows, pa.large_string()))
+    @property
+    def native_or_nan(self) -> Array:
+        return np.full(len(self.text), np.nan) if self.native is None else self.native
 
     def followed_by(self, later: "Cells") -> "Cells":
         native = None
         if self.native is not None or later.native is not None:
-            parts = (
-                np.full(len(c.text), np.nan) if c.native is None else c.native
-                for c in (self, later)
-            )
-            native = np.concatenate(list(parts))
+            native = np.concatenate([self.native_or_nan, later.native_or_nan])
         text = pa.concat_arrays([self.text, later.text.cast(self.text.type)])
         return replace(self, text=text, native=native)
 
@@ -81,7 +80,7 @@ class Cells:
         return tidy(self.text[int(row)].as_py() or "")
 
     def as_typed(self) -> list[str]:
-        """Every cell as the source has it, leading zeros and all; "" for a gap."""
+        """Every cell as the source has it, leading zeros and all; "" where it is empty."""
         return list(self.as_text.text.fill_null("").to_pylist())
 
     @cached_property
@@ -114,8 +113,8 @@ class Cells:
         return replace(self.respelt(codes), declared="category", value_labels=labels)
 
     def gap_words(self, also: Sequence[str]) -> frozenset[str]:
-        """The usual words for a gap, and `also`."""
-        words = frozenset((*_GAP_WORDS, *also))
+        """The usual words for a missing value, and `also`."""
+        words = frozenset((*_MISSING_WORDS, *also))
         return words - {NA} if NA not in also and self.na_may_be_a_code else words
 
     def without(self, gap_words: frozenset[str]) -> "Cells":
@@ -129,10 +128,10 @@ class Cells:
 
     @property
     def na_may_be_a_code(self) -> bool:
-        """Among codes such as EU and APAC, it is as likely North America as a gap."""
+        """Among codes such as EU and APAC, it is as likely North America as missing."""
         if not pc.any(pc.equal(self.text, NA)).as_py():
             return False
-        others = set(self.text.unique()[:_MOST_CODES].to_pylist()) - {None, *_GAP_WORDS}
+        others = set(self.text.unique()[:_MOST_CODES].to_pylist()) - {None, *_MISSING_WORDS}
         return bool(others) and all(map(_CODE.fullmatch, others)) and not others & _ANSWERS
 
     @cached_property
@@ -158,8 +157,7 @@ class Cells:
         levels = sorted(set(spellings) - {""})
         places = {level: index for index, level in enumerate(levels)}
         lookup = np.array([*(places.get(spelling, GAP) for spelling in spellings), GAP])
-        column = Column(self.name, lookup[codes], tuple(levels))
-        return column.take(np.arange(len(codes)))
+        return Column(self.name, lookup[codes], tuple(levels)).without_unused_levels()
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,6 +172,10 @@ class Table:
 
     def __len__(self) -> int:
         return len(self.lines)
+
+    @property
+    def names(self) -> list[str]:
+        return [cells.name for cells in self.columns]
 
     def place(self, row: int) -> str:
         word = "line" if self.reading.format == "text" else "row"
@@ -203,6 +205,23 @@ class Table:
             flags = " ".join(f"--skip-line {self.lines[row]}" for row in rows)
             return f"ignore {those} with {flags}"
         return f"remove {those}"
+
+    def refuse_missing(self, cells: Cells, role: str, missing: Array) -> None:
+        """For a column that every row must fill, such as that of the groups."""
+        if rows := np.flatnonzero(missing).tolist():
+            gap, it = ("a gap", "it") if len(rows) == 1 else ("gaps", "them")
+            raise MkreportError(
+                f"the {role} column {cells.name!r} has {gap} at {self.places(rows)}. "
+                f"Fill {it} in, or {self.skip_advice(*rows)}."
+            )
+
+    def without_empty_rows(self) -> "Table":
+        filled = np.zeros(len(self), dtype=bool)
+        for cells in self.columns:
+            filled |= cells.filled
+            if filled.all():
+                break
+        return self.take(np.flatnonzero(filled))
 
     def take(self, rows: Array) -> "Table":
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
@@ -243,15 +262,6 @@ class Table:
     def find(self, name: str, role: str) -> Cells:
         cells = self.get(name)
         if cells is None:
-            known = (column.name for column in self.columns)
-            raise MkreportError(f"there is no column {name!r} ({role}). {suggestion(name, known)}")
+            hint = suggestion(name, self.names)
+            raise MkreportError(f"there is no column {name!r} ({role}). {hint}")
         return cells
-
-
-def gap_message(table: Table, cells: Cells, role: str, gaps: Array) -> str:
-    rows = np.flatnonzero(gaps).tolist()
-    gap, it = ("a gap", "it") if len(rows) == 1 else ("gaps", "them")
-    return (
-        f"the {role} column {cells.name!r} has {gap} at {table.places(rows)}. "
-        f"Fill {it} in, or {table.skip_advice(*rows)}."
-    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from mkreport.errors import MkreportError
 from mkreport.reading import notices
@@ -24,7 +25,7 @@ from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, Field, NumberField, TextField
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Notice
-from mkreport.spec.schema import DataSpec
+from mkreport.spec.schema import ColumnSpec, DataSpec
 from mkreport.stats.resamples import Array
 from mkreport.text import match_key
 
@@ -40,25 +41,23 @@ def type_table(
     table: Table,
     spec: DataSpec,
     kinds: Mapping[str, str],
-    units: Mapping[str, str] | None = None,
-    na: Mapping[str, tuple[str, ...]] | None = None,
+    columns: Mapping[str, ColumnSpec] | None = None,
     kept: Mapping[str, Collection[str]] | None = None,
 ) -> "TypedTable":
-    """`kinds`, `units` and `na` are the user's, by column. `kept` words do not mean missing."""
-    column_na = {match_key(name): words for name, words in (na or {}).items()}
+    """`kinds` and `columns` are the user's, by name. `kept` words do not mean missing."""
+    columns, kept = columns or {}, kept or {}
+    column_na = {match_key(name): column.na for name, column in columns.items()}
     conventions = replace(Conventions.of(spec), column_na=column_na)
     gap_words = {
-        cells.name: cells.gap_words(conventions.na_in(cells.name)).difference(
-            (kept or {}).get(cells.name, ())
-        )
-        for cells in table.columns
+        c.name: c.gap_words(conventions.na_in(c.name)).difference(kept.get(c.name, ()))
+        for c in table.columns
     }
     table = replace(table, columns=tuple(c.without(gap_words[c.name]) for c in table.columns))
     reader = NumberReader(table, conventions)
     numbers = {c.name: reader.read(c, insist=kinds.get(c.name) == "number") for c in table.columns}
-    for name, unit in (units or {}).items():
-        if (cells := table.get(name)) and (time := numbers[cells.name].format.time):
-            time = time.in_unit(unit)
+    for name, column in columns.items():
+        if column.unit and (cells := table.get(name)) and (time := numbers[cells.name].format.time):
+            time = time.in_unit(column.unit)
             format = replace(numbers[cells.name].format, unit=time.unit, time=time)
             numbers[cells.name] = reader.read(cells, format)
     if any(found.format.decimal == "," and not found.unread.any() for found in numbers.values()):
@@ -86,8 +85,9 @@ class TypedTable:
 
     def read_later(self, table: Table) -> "TypedTable":
         """Another table under this one's names and formats. A column that it lacks is empty."""
+        empty = Cells("", pa.nulls(len(table), pa.large_string()))
         columns = tuple(
-            replace(table.get(name) or Cells.empty(name, len(table)), name=name).without(gap_words)
+            replace(table.get(name) or empty, name=name).without(gap_words)
             for name, gap_words in self.gap_words.items()
         )
         table = replace(table, columns=columns)
@@ -113,7 +113,7 @@ class TypedTable:
 
     def unit(self, cells: Cells) -> str | None:
         written = self.numbers[cells.name].unit
-        return cells.unit or (written if written and self.kind(cells) == "number" else None)
+        return written if written and self.kind(cells) == "number" else None
 
     def kind(self, cells: Cells, codes_are_labels: bool = True) -> Kind:
         numbers = self.numbers[cells.name]
@@ -131,9 +131,11 @@ class TypedTable:
             return self.category_column(cells, as_written=holds_short_codes(cells))
         if fault := self.fault(cells):
             raise MkreportError(notices.refusal(fault))
-        field = NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
         found = notices.about_numbers(self.table, cells, numbers)
-        return TypedColumn(Column(cells.name, numbers.values), field, found)
+        return TypedColumn(Column(cells.name, numbers.values), self.number_field(cells), found)
+
+    def number_field(self, cells: Cells) -> NumberField:
+        return NumberField(cells.name, cells.name, self.gap_words[cells.name], self.format(cells))
 
     def fault(self, cells: Cells) -> Notice | None:
         """Why the column can be read neither as numbers nor as categories, if so."""
@@ -175,6 +177,13 @@ class TypedTable:
             column, mergers = labels.in_one_spelling(column)
         field = CategoryField(name, name, self.gap_words[name], column.levels or (), merges, format)
         return TypedColumn(column, field, notices.about_mergers(self.table, name, mergers))
+
+    def id_column(self, name: str, role: str) -> TypedColumn:
+        """The labels that say whose row each one is. None may be missing."""
+        cells = self.table.find(name, f"the {role} column")
+        found = self.category_column(cells)
+        self.table.refuse_missing(cells, role, found.column.gaps)
+        return found
 
     def text_column(self, cells: Cells) -> TypedColumn:
         name, column = cells.name, replace(cells.labels, is_text=True)

@@ -12,15 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from mkreport.reading.cells.notation import Marks, matches
-from mkreport.reading.cells.numbers import Conventions, NumberFormat, NumberReader
+from mkreport.reading.cells.numbers import PROOF_OF_MARK, Conventions, NumberFormat, NumberReader
 from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedTable
 from mkreport.reading.zones import Clock, clock_of, on_clock, on_one_clock
 from mkreport.stats.resamples import Array
 
 _SAMPLE = 2_000
-# This many cells that need one decimal mark settle any number of cells that could have either.
-_PROOF_OF_MARK = 5
 _PERCENT = "[%％]"
 _FEWEST_SMALL_PERCENTS = 3
 
@@ -101,7 +99,7 @@ class Usage:
             doubtful = np.flatnonzero(own == "?")
             shown = [mark for mark in ".," if mark in own]
             # In a table that was saved like the first, a cell with the other mark may be a slip.
-            proof = min(len(doubtful), _PROOF_OF_MARK) if shown and not is_saved_otherwise else 1
+            proof = min(len(doubtful), PROOF_OF_MARK) if shown and not is_saved_otherwise else 1
             shown = shown or [mark for mark in ".," if had_one and totals[mark]]
             mark = None
             if len(shown) == 1 and totals[shown[0]] >= proof:
@@ -235,7 +233,7 @@ def _with_numbers(cells: Cells, rows: Array, values: Array) -> Cells:
     """Those cells hold the values, and no text that could be read again."""
     if not rows.any():
         return cells
-    native = np.where(rows, values, np.nan if cells.native is None else cells.native)
+    native = np.where(rows, values, cells.native_or_nan)
     return replace(cells, text=pc.if_else(rows, None, cells.text), native=native)
 
 

@@ -1,6 +1,7 @@
 """Every key of a spec. A field's description is its comment in `--print-spec`."""
 
 import re
+from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -40,6 +41,10 @@ def _as_list(value: object) -> object:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def _as_path(value: object) -> object:
+    return str(value) if isinstance(value, PathLike) else value
+
+
 def checked_name(name: str) -> str:
     """A report's name becomes a file name, so it must not lead anywhere else."""
     if (
@@ -56,6 +61,7 @@ def checked_name(name: str) -> str:
 
 Text = Annotated[str, BeforeValidator(_as_label), AfterValidator(tidy)]
 Number = Annotated[float, Field(strict=True)]
+FilePath = Annotated[str, BeforeValidator(_as_path)]
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_as_list)]
 
 
@@ -303,32 +309,22 @@ class GatesSpec(_Table):
 
 class HistorySpec(_Table):
     keep: StrictInt | None = _key("How many runs to keep; default: all", ge=1)
-    reference: str | None = _key("Saved results to hold every run to")
-
-    @field_validator("reference", mode="before")
-    @classmethod
-    def _path_as_text(cls, path: object) -> object:
-        return str(path) if hasattr(path, "__fspath__") else path
+    reference: FilePath | None = _key("Saved results to hold every run to")
 
 
 class StyleSpec(_Table):
     paper: Literal["A4", "Letter"] = _key('"A4" or "Letter"', "A4")
-    logo: str | None = _key("An SVG, PNG or JPEG file")
+    logo: FilePath | None = _key("An SVG, PNG or JPEG file")
     accent: str = _key("The accent colour", "#1f5c8b")
     footer: Text | None = _key("Text at the foot of each page")
-    css: str | None = _key("A stylesheet applied after the built-in one")
-    templates: str | None = _key("A folder of templates that replace or extend the built-ins")
+    css: FilePath | None = _key("A stylesheet applied after the built-in one")
+    templates: FilePath | None = _key("A folder of templates that replace or extend the built-ins")
     sections: tuple[Section, ...] | None = _key("The sections to show, in order", min_length=1)
     brief: StrictBool = _key("At most two pages, for stakeholders", False)
     show_rows: StrictBool = _key("Let the report show single rows' values and rare levels", False)
     sign_off: Annotated[
         tuple[Annotated[Text, Field(min_length=1, max_length=80)], ...], BeforeValidator(_as_list)
     ] = _key('Roles that sign the report, such as "Approved by"', (), max_length=6)
-
-    @field_validator("logo", "css", "templates", mode="before")
-    @classmethod
-    def _path_as_text(cls, path: object) -> object:
-        return str(path) if hasattr(path, "__fspath__") else path
 
     @field_validator("accent")
     @classmethod
@@ -346,10 +342,8 @@ class CommentaryFile(_Table):
 def _text_or_file(note: object) -> object:
     if isinstance(note, str | CommentaryFile):
         return note
-    if hasattr(note, "__fspath__"):
-        return CommentaryFile(path=str(note))
-    path = note.get("path") if isinstance(note, dict) and len(note) == 1 else None
-    if isinstance(path, str) or hasattr(path, "__fspath__"):
+    path = note.get("path") if isinstance(note, dict) and len(note) == 1 else note
+    if isinstance(path, str | PathLike):
         return CommentaryFile(path=str(path))
     raise ValueError('must be Markdown text, or a file of it, as { path = "notes.md" }')
 

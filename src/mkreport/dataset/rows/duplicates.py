@@ -74,20 +74,17 @@ def rows_in_both(
     used = (target.values, *(found.column.values for found in features.used))
     columns = [pd.factorize(values)[0] + 1 for values in used]
     if pairs * _chance_alike_in_detail(columns) > RARE_BY_CHANCE:
-        # Coarse features cannot tell a copy from a likeness, but a name or a date can.
+        # Coarse features cannot tell a copy from a similar row, but a name or a date can.
         telling = [c.name for c in features.set_aside if c.reason in _TELLING]
         others = (cells for cells in typed.table.columns if cells.name in telling)
         columns += [_codes(typed, c) for c in others if c.filled[first_rows:].any()]
-    groups = np.zeros(rows, dtype=np.int64)
-    for codes in columns:
-        groups = pd.factorize(groups * (rows + 1) + codes)[0]
-    counts = np.bincount(groups[:first_rows], minlength=rows)
+    first = first_copies(columns)
     expected = pairs * _chance_alike_in_detail(columns)
     if expected > RARE_BY_CHANCE:
-        # A new row is as likely to have a twin in the first table as one of its own rows is.
-        twinned = np.mean(counts[groups[:first_rows]] > 1)
-        expected = max(RARE_BY_CHANCE, float(twinned) * (rows - first_rows))
-    return (counts[groups] > 0) & (np.arange(rows) >= first_rows), expected
+        # A new row is as likely to have a copy in the first table as one of its own rows is.
+        copied = pd.Index(first[:first_rows]).duplicated(keep=False).mean()
+        expected = max(RARE_BY_CHANCE, float(copied) * (rows - first_rows))
+    return (first < first_rows) & (np.arange(rows) >= first_rows), expected
 
 
 def _chance_equal(codes: Array) -> float:

@@ -30,11 +30,8 @@ def with_horizon(dataset: Dataset, typed: TypedTable, whole: Spec) -> Dataset:
     if spec.duration is None:
         return dataset
     _check_event(dataset, spec)
-    cells, task, summary = (
-        typed.table.find(spec.duration, "--duration"),
-        dataset.task,
-        dataset.summary,
-    )
+    cells = typed.table.find(spec.duration, "--duration")
+    task, summary = dataset.task, dataset.summary
     assert task.positive is not None
     durations, events = typed.numbers[cells.name].values, dataset.target == task.positive
     given = summary.labels.get(cells.name)

@@ -12,7 +12,7 @@ from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, NumberField
 from mkreport.reading.lags import Lags
 from mkreport.reading.periods import Calendar
-from mkreport.reading.table import Table, gap_message
+from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Label
 from mkreport.spec.schema import Spec
@@ -36,13 +36,17 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
     time, target = (table.find(name, "a column") for name in (dataset.time.name, summary.target))
     calendar = Calendar.of(table, time, typed.numbers[time.name], spec.data.date_format)
     periods = calendar.periods(table, time, typed.numbers[time.name])
-    unit, units = _units(typed, spec.evaluation.series)
+    unit, units = None, np.zeros(len(table), dtype=np.int64)
+    if spec.evaluation.series is not None:
+        found = typed.id_column(spec.evaluation.series, "series")
+        assert isinstance(found.field, CategoryField)
+        unit, units = found.field, found.column.values.astype(np.int64)
     order = np.lexsort((periods, units))
     _check_one_row_each(table, time.name, unit, order, units, periods)
     # The latest season whose value is known that far ahead.
     season = calendar.season and -(-ahead // calendar.season) * calendar.season
     lags = Lags(
-        NumberField(target.name, target.name, typed.gap_words[target.name], typed.format(target)),
+        typed.number_field(target),
         unit,
         time.name,
         calendar,
@@ -64,19 +68,18 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
             f"no row has a value from {ahead:,} or more {calendar.period}s before it, so nothing "
             "can be learnt about predicting that far. Lower --ahead, or use more data."
         )
-    described = map(describe, added)
     labels = dict(summary.labels)
     if own := labels.get(target.name):
         for name in lags.names:
             label = own.label and own.label + name.removeprefix(target.name)
             labels[name] = Label(label=label, unit=own.unit)
-    named = {*lags.sources, *(cells.name for cells in dataset.origin.table.columns)}
+    named = {*lags.sources, *dataset.origin.table.names}
     origin = replace(table, columns=tuple(c for c in table.columns if c.name in named))
     fields = (*dataset.schema.features, *(found.field for found in added))
     dataset = replace(
         dataset,
         summary=summary.model_copy(
-            update={"features": (*summary.features, *described), "labels": labels}
+            update={"features": (*summary.features, *map(describe, added)), "labels": labels}
         ),
         features=(*dataset.features, *(found.column for found in added)),
         schema=replace(dataset.schema, features=fields, lags=lags),
@@ -92,17 +95,6 @@ def _in_periods(dataset: Dataset, lags: Lags, periods: Array) -> Dataset:
     )
     summary = dataset.summary.model_copy(update={"features": features})
     return replace(dataset, summary=summary, time=Column(lags.time, periods))
-
-
-def _units(typed: TypedTable, name: str | None) -> tuple[CategoryField | None, Array]:
-    if name is None:
-        return None, np.zeros(len(typed.table), dtype=np.int64)
-    cells = typed.table.find(name, "the series column")
-    found = typed.category_column(cells)
-    if found.column.gaps.any():
-        raise MkreportError(gap_message(typed.table, cells, "series", found.column.gaps))
-    assert isinstance(found.field, CategoryField)
-    return found.field, found.column.values.astype(np.int64)
 
 
 def _check_one_row_each(

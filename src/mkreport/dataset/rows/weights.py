@@ -12,7 +12,7 @@ from mkreport.reading.cells.kinds import MANY_VALUES
 from mkreport.reading.cells.names import is_counter
 from mkreport.reading.column import Column
 from mkreport.reading.limits import MOST_OBSERVATIONS
-from mkreport.reading.table import Cells, Table, gap_message
+from mkreport.reading.table import Cells, Table
 from mkreport.reading.typed import TypedTable
 from mkreport.results.data import Feature, Frequencies, SetAsideReason
 from mkreport.results.scores import Supplied
@@ -64,8 +64,7 @@ def checked_amounts(typed: TypedTable, cells: Cells, role: str, usable: Array) -
             raise MkreportError(
                 f"{table.cell(cells, rows[0])}, which {fault}{more}, so it is no {role}. {advice}"
             )
-    if (missing := np.isnan(values) & usable).any():
-        raise MkreportError(gap_message(table, cells, role, missing))
+    table.refuse_missing(cells, role, np.isnan(values) & usable)
     if usable.any() and not values[usable].any():
         raise MkreportError(
             f"{table.cell(cells, int(usable.argmax()))}, and so does every other usable row, so "

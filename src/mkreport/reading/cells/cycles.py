@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from mkreport.reading.cells.dates import respelt
 from mkreport.reading.cells.days import FORMATS, UNIX, day_format, parse_dates, read_days
-from mkreport.reading.cells.notation import as_floats, matches
+from mkreport.reading.cells.notation import as_floats, matches, on_24_hour_clock
 from mkreport.reading.column import GAP, Column
 from mkreport.reading.table import Cells
 from mkreport.stats.resamples import Array
@@ -16,6 +16,8 @@ from mkreport.stats.resamples import Array
 Cycle = Literal["weekday", "hour", "month", "age"]
 CYCLES: tuple[Cycle, ...] = ("weekday", "hour", "month", "age")
 
+# Each cycle's unit, where in it NumPy's first moment (a Thursday) lies, and its length.
+_STEPS = {"weekday": ("D", 3, 7), "hour": ("h", 0, 24), "month": ("M", 0, 12)}
 _LEVELS = {
     "weekday": ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
     "month": (
@@ -53,13 +55,12 @@ class Moments:
     swapped: Array | None = None
 
     @property
-    def gaps(self) -> Array:
-        gaps: Array = np.isnat(self.values)
-        return gaps
+    def missing(self) -> Array:
+        return np.asarray(np.isnat(self.values))
 
     def recurring(self) -> list[Cycle]:
         """The cycles that come round at least twice, and so do not merely name the date."""
-        hours = np.unique(self.values[~self.gaps])
+        hours = np.unique(self.values[~self.missing])
         days = np.unique(hours.astype("M8[D]"))
         months = days.astype("M8[M]")
         is_monthly = len(np.unique(days - months)) <= _DAYS_OF_MONTHLY_ROWS
@@ -73,7 +74,7 @@ class Moments:
     @property
     def age_scale(self) -> AgeScale | None:
         """None for too few days to have a trend."""
-        days = np.unique(self.values[~self.gaps].astype("M8[D]")).astype(np.int64)
+        days = np.unique(self.values[~self.missing].astype("M8[D]")).astype(np.int64)
         if len(days) < _FEWEST_DAYS:
             return None
         return AgeScale(int(days[-1]), "years" if np.ptp(days) > 3 * _YEAR else "days")
@@ -81,22 +82,20 @@ class Moments:
     def ages(self, name: str, scale: AgeScale) -> Column:
         """A later date than any before counts as the latest, so that no trend is carried on."""
         days = np.maximum(scale.latest - self.values.astype("M8[D]").astype(float), 0)
-        days[self.gaps] = np.nan
+        days[self.missing] = np.nan
         return Column(name, days if scale.unit == "days" else (days / _YEAR).round(3))
 
     def column(self, name: str, cycle: Cycle) -> Column:
         places = _places(self.values, cycle)
         if cycle == "hour":
-            return Column(name, np.where(self.gaps, np.nan, places))
-        column = Column(name, np.where(self.gaps, GAP, places), _LEVELS[cycle])
-        return column.take(np.arange(len(places)))
+            return Column(name, np.where(self.missing, np.nan, places))
+        levels = _LEVELS[cycle]
+        return Column(name, np.where(self.missing, GAP, places), levels).without_unused_levels()
 
 
 def _places(moments: Array, cycle: Cycle) -> Array:
-    """From Monday, midnight or January. NumPy counts from a Thursday."""
-    unit, shift, length = {"weekday": ("D", 3, 7), "hour": ("h", 0, 24), "month": ("M", 0, 12)}[
-        cycle
-    ]
+    """Counted from Monday, midnight or January."""
+    unit, shift, length = _STEPS[cycle]
     return np.asarray((moments.astype(f"M8[{unit}]").astype(np.int64) + shift) % length)
 
 
@@ -114,7 +113,7 @@ def readings(cells: Cells, given: str | None = None, is_proven: bool = False) ->
     for each in read_days(encoded.dictionary.to_pandas(), given, is_proven):
         moments = np.append(each.values.astype("M8[h]")[places] + hours, _NO_MOMENT)[codes]
         found.append(Moments(each.format, moments, np.append(each.swapped[places], False)[codes]))
-    return [moments for moments in found if not moments.gaps.all()]
+    return [moments for moments in found if not moments.missing.all()]
 
 
 def read_as_before(cells: Cells, form: str) -> Moments:
@@ -132,8 +131,7 @@ def _split(cells: Cells, form: str | None) -> tuple[Array, Any, Array]:
     if not (form and _fits_as_written(texts, form)):
         texts = respelt(texts)
     hour, half = pc.extract_regex(texts, _CLOCK).flatten()
-    hours = np.nan_to_num(as_floats(hour))
-    hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
+    hours = on_24_hour_clock(np.nan_to_num(as_floats(hour)), half)
     return codes, pc.replace_substring_regex(texts, _CLOCK, ""), hours.astype("m8[h]")
 
 

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from mkreport.errors import MkreportError
 from mkreport.reading.cells import names
 from mkreport.reading.cells.days import SERIALS, UNIX_SECONDS, day_format, parse_dates, read_days
-from mkreport.reading.cells.notation import as_floats, matches
+from mkreport.reading.cells.notation import group_as_floats, matches, on_24_hour_clock
 from mkreport.reading.cells.numbers import Numbers
-from mkreport.reading.table import Cells, Table, gap_message
+from mkreport.reading.table import Cells, Table
 from mkreport.stats.resamples import Array
 
 _DAY = r"(?:0?[1-9]|[12]\d|3[01])"
@@ -132,7 +132,8 @@ def holds_date_numbers(name: str, values: Array) -> bool:
 def time_order(table: Table, cells: Cells, numbers: Numbers, date_format: str | None) -> Array:
     """Each row's rank in time; rows of the same moment share a rank."""
     found = moments_of(table, cells, numbers, date_format)
-    (form, ranks), *others = ((form, _ranks(moments)) for form, moments in found.items())
+    ranked = ((form, np.unique(moments, return_inverse=True)[1]) for form, moments in found.items())
+    (form, ranks), *others = ranked
     for other_form, other_ranks in others:
         if not np.array_equal(ranks, other_ranks):
             raise MkreportError(
@@ -148,9 +149,8 @@ def moments_of(
 ) -> dict[str | None, Array]:
     """Each row's number or moment, under each format that can read them all."""
     all_numbers = not numbers.unread.any() and date_format is None
-    gaps = np.isnan(numbers.values) if all_numbers else cells.labels.gaps
-    if gaps.any():
-        raise MkreportError(gap_message(table, cells, "time", gaps))
+    missing = np.isnan(numbers.values) if all_numbers else cells.labels.gaps
+    table.refuse_missing(cells, "time", missing)
     if all_numbers:
         _refuse_packed_dates(table, cells, numbers.values)
         return {None: numbers.values}
@@ -235,10 +235,6 @@ def _with_lost_zeros(texts: Any, date_format: str) -> Any:
     return texts.str.zfill(len(date_format) + 2 * date_format.count("Y")) if is_packed else texts
 
 
-def _ranks(values: Array) -> Array:
-    return np.unique(values, return_inverse=True)[1]
-
-
 def _readings(texts: Any, date_format: str | None) -> dict[str, Array]:
     """The moments in UTC, under one format or under each of two that disagree."""
     if date_format and (moments := parse_dates(texts, date_format)).notna().all():
@@ -260,11 +256,9 @@ def _times_in_utc(texts: Any) -> Array:
     *clock, fraction, half, sign, zone, zone_minute = pc.extract_regex(texts, _CLOCK).flatten()
     fraction = pc.utf8_replace_slice(fraction, 0, 0, "0.")
     hour, minute, second, fraction, zone, zone_minute = (
-        np.nan_to_num(as_floats(pc.if_else(matches(part, "."), part, None)))
-        for part in (*clock, fraction, zone, zone_minute)
+        np.nan_to_num(group_as_floats(part)) for part in (*clock, fraction, zone, zone_minute)
     )
-    hour = np.where(matches(half, "."), hour % 12 + 12 * matches(half, "[pP]"), hour)
     offset = np.where(matches(sign, "-"), -1, 1) * (60 * zone + zone_minute)
-    seconds = 60 * (60 * hour + minute - offset) + second + fraction
+    seconds = 60 * (60 * on_24_hour_clock(hour, half) + minute - offset) + second + fraction
     times = np.round(seconds * 1e6).astype(np.int64).astype("m8[us]")
     return np.where(matches(texts, _CLOCK), times, np.timedelta64("NaT", "us"))

@@ -7,9 +7,8 @@ import pyarrow.compute as pc
 
 from mkreport.reading.cells import names
 from mkreport.reading.cells.dates import holds_dates
-from mkreport.reading.cells.notation import matches
+from mkreport.reading.cells.notation import FEW_VALUES, matches
 from mkreport.reading.cells.numbers import Numbers
-from mkreport.reading.cells.qualifiers import FEW_VALUES
 from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells
 

@@ -52,8 +52,7 @@ def in_one_spelling(column: Column) -> tuple[Column, tuple[Merger, ...]]:
         for index, level in enumerate(levels)
         if merged[index] != index
     )
-    joined = Column(column.name, merged[column.values], levels)
-    return joined.take(np.arange(len(column.values))), mergers
+    return Column(column.name, merged[column.values], levels).without_unused_levels(), mergers
 
 
 def differ_only_by_case(column: Column) -> bool:

@@ -9,10 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.reading.cells.notation import Marks, as_floats, in_plain_signs, matches, other_mark
+from mkreport.reading.cells.notation import (
+    Marks,
+    Quantities,
+    as_floats,
+    in_plain_signs,
+    matches,
+    other_mark,
+    takes_decimal_point,
+)
 from mkreport.reading.cells.qualifiers import scaled, without_qualifiers
 from mkreport.reading.cells.times import STORED_DURATION, TimeFormat, time_format_of
-from mkreport.reading.cells.units import Quantities, takes_decimal_point
 from mkreport.reading.column import GAP
 from mkreport.reading.limits import LARGEST_NUMBER
 from mkreport.reading.table import Cells, Table
@@ -22,7 +29,7 @@ from mkreport.text import match_key
 
 _SAMPLE = 2_000
 # This many cells that need the other decimal mark show that a later table has changed to it.
-_PROOF_OF_MARK = 5
+PROOF_OF_MARK = 5
 _CHOICES = r"^[1-9]\d?(?:,[1-9]\d?)*$"
 _MOST_CHOICES = 30
 _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
@@ -30,7 +37,7 @@ _OCTET = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
 
 @dataclass(frozen=True)
 class Conventions:
-    """What the user said about a table's numbers and gaps."""
+    """What the user said about a table's numbers and missing values."""
 
     decimal: str | None = None
     thousands: str | None = None
@@ -59,7 +66,7 @@ class NumberFormat:
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` is NaN at gaps and at `unread` rows, which hold something other than a number."""
+    """`values` is NaN at missing and at `unread` rows, which hold something other than a number."""
 
     values: Array
     unread: Array
@@ -125,16 +132,16 @@ class NumberReader:
             if cells.declared == "duration":
                 native = (format.time or STORED_DURATION).from_seconds(native)
             values = np.where(np.isnan(native) | numbers.unread, values, native)
-        is_gap = ~np.isfinite(values) | np.isin(values, self._gap_numbers(cells.name))
-        too_large = ~is_gap & (np.abs(values) > LARGEST_NUMBER)
-        values = np.where(is_gap | too_large, np.nan, values) + 0.0  # -0.0 becomes 0.0
+        is_missing = ~np.isfinite(values) | np.isin(values, self._missing_codes(cells.name))
+        too_large = ~is_missing & (np.abs(values) > LARGEST_NUMBER)
+        values = np.where(is_missing | too_large, np.nan, values) + 0.0  # -0.0 becomes 0.0
         numbers = replace(numbers, values=values, format=format)
         if too_large.any():
             unread, measured = numbers.unread | too_large, numbers.measured | too_large
             return replace(numbers, unread=unread, measured=measured)
         return numbers
 
-    def _gap_numbers(self, name: str) -> Sequence[float]:
+    def _missing_codes(self, name: str) -> Sequence[float]:
         words = [word.replace(",", ".") for word in self._conventions.na_in(name)]
         if not words:
             return []
@@ -191,8 +198,8 @@ class NumberReader:
                 distinct = self._quantities(texts, counts, known)
             format = replace(distinct.format, qualifiers=qualifiers)
             distinct = replace(distinct, values=scaled(distinct.values, factors), format=format)
-        gap = Numbers.clean(np.array([np.nan]), distinct.format)
-        return distinct.followed_by(gap).take(np.where(codes == GAP, len(texts), codes))
+        missing = Numbers.clean(np.array([np.nan]), distinct.format)
+        return distinct.followed_by(missing).take(np.where(codes == GAP, len(texts), codes))
 
     def _quantities(self, texts: Any, counts: Array, known: NumberFormat | None) -> Numbers:
         unit = known.unit if known else None
@@ -223,7 +230,7 @@ class NumberReader:
         if earlier:
             other = other_mark(earlier)
             if votes[other] > votes[earlier]:
-                return other, either if votes[other] < _PROOF_OF_MARK else nowhere
+                return other, either if votes[other] < PROOF_OF_MARK else nowhere
             contested = not votes[earlier] and either.any() and self._table_decimal == other
             return earlier, either if contested else nowhere
         if any(votes.values()):

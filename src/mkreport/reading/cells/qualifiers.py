@@ -13,11 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.reading.cells.notation import CURRENCY, SPACES, Marks, matches
+from mkreport.reading.cells.notation import CURRENCY, FEW_VALUES, SPACES, Marks, matches
 from mkreport.stats.resamples import Array
 
-# With this many different values or fewer, "3+" and "14K" are labels.
-FEW_VALUES = 12
 _SPACE = f"[{SPACES}]?"
 _AMOUNT = rf"[-+]?(?:{CURRENCY})?{_SPACE}[-+]?[\d.,'{SPACES}]*\d"
 _MONEY_SIGN = rf"(?:{_SPACE}{CURRENCY})?"

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow.compute as pc
 
-from mkreport.reading.cells.notation import as_floats, matches
+from mkreport.reading.cells.notation import group_as_floats, matches, on_24_hour_clock
 from mkreport.stats.resamples import Array
 
 _SECONDS = {"s": 1, "min": 60, "h": 3_600, "days": 86_400}
@@ -100,12 +100,14 @@ def time_format_of(name: str, texts: Any, counts: Array) -> TimeFormat | None:
 
 
 def _format_with_colons(name: str, texts: Any) -> TimeFormat:
-    days, minus, first, _, third, fraction, half, day = _parts(texts, _WITH_COLONS)
+    days, minus, first, _, third, fraction, half, day = pc.extract_regex(
+        texts, _WITH_COLONS
+    ).flatten()
     if matches(half, ".").any() or matches(day, ".").any():
         return TimeFormat("time_of_day", "h")
-    least, most = np.nanmin(_numbers(first)), np.nanmax(_numbers(first))
+    hours = group_as_floats(first)
+    least, most, is_timed = np.nanmin(hours), np.nanmax(hours), ~np.isnan(hours)
     fits_a_clock = most <= 24 and (most >= _NOON or least >= _DAWN)
-    is_timed = ~np.isnan(_numbers(first))
     has_seconds = matches(third, ".")[is_timed]
     split_seconds = (matches(fraction, ".")[is_timed] & ~has_seconds).any()
     signs = matches(days, ".").any() or matches(minus, ".").any() or split_seconds
@@ -123,27 +125,20 @@ def _fitting_unit(seconds: Array) -> str:
     return next((u for u in ("days", "h", "min") if typical >= 3 * _SECONDS[u]), "s")
 
 
-def _parts(texts: Any, pattern: str) -> list[Any]:
-    return list(pc.extract_regex(texts, pattern).flatten())
-
-
-def _numbers(part: Any) -> Array:
-    return as_floats(pc.if_else(matches(part, "."), pc.replace_substring(part, ",", "."), None))
-
-
 def _seconds_with_colons(texts: Any, leading: str) -> Array:
-    days, minus, first, second, third, fraction, half, _ = _parts(texts, _WITH_COLONS)
-    hours, seconds = _numbers(first), _numbers(third)
-    hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "[pP]"), hours)
-    tenths = np.nan_to_num(_numbers(pc.utf8_replace_slice(fraction, 0, 0, "0.")))
+    days, minus, first, second, third, fraction, half, _ = pc.extract_regex(
+        texts, _WITH_COLONS
+    ).flatten()
+    hours, seconds = on_24_hour_clock(group_as_floats(first), half), group_as_floats(third)
+    tenths = np.nan_to_num(group_as_floats(pc.utf8_replace_slice(fraction, 0, 0, "0.")))
     scale = np.where(np.isnan(seconds), _SECONDS[leading], _SECONDS["h"])
-    total = hours * scale + _numbers(second) * scale / 60 + np.nan_to_num(seconds) + tenths
+    total = hours * scale + group_as_floats(second) * scale / 60 + np.nan_to_num(seconds) + tenths
     total = np.where(matches(minus, "."), -total, total)
-    return np.asarray(total + np.nan_to_num(_numbers(days)) * _SECONDS["days"])
+    return np.asarray(total + np.nan_to_num(group_as_floats(days)) * _SECONDS["days"])
 
 
 def _seconds_with_words(texts: Any) -> Array:
     texts = pc.replace_substring_regex(texts, _BARE_MINUTES, r"\0m")
-    amounts = np.array([_numbers(part) for part in _parts(texts, _WITH_WORDS)])
+    amounts = np.array(list(map(group_as_floats, pc.extract_regex(texts, _WITH_WORDS).flatten())))
     seconds = np.array(sorted(_SECONDS.values(), reverse=True)) @ np.nan_to_num(amounts)
     return np.where(np.isnan(amounts).all(axis=0), np.nan, seconds)

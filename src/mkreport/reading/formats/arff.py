@@ -38,8 +38,9 @@ Lines = Iterator[tuple[int, str]]
 class _Attribute:
     name: str
     kind: str
-    levels: tuple[str, ...] = ()
-    date_format: str | None = None
+    # In their declared order, and quick to look up.
+    levels: dict[str, None]
+    date_format: str | None
 
     def value(self, field: str | None, line: int) -> str | float | None:
         """`field` is None where a sparse row leaves it out."""
@@ -85,10 +86,9 @@ def read_arff(content: bytes, request: Request) -> Table:
 
 def _without_comments(lines: Iterator[str]) -> Lines:
     for line, text in enumerate(lines, 1):
-        if "%" in text and (kept := _BEFORE_COMMENT.match(text)):
-            yield from [(line, kept[0].strip())] * bool(kept[0].strip())
-        elif text.strip():
-            yield line, text.strip()
+        code = _BEFORE_COMMENT.match(text) if "%" in text else None
+        if kept := (code[0] if code else text).strip():
+            yield line, kept
 
 
 def _attributes(lines: Lines) -> Iterator[_Attribute]:
@@ -106,7 +106,7 @@ def _attributes(lines: Lines) -> Iterator[_Attribute]:
         levels = _fields(found[2].strip("{}"), fewest=2) if kind[0] == "{" else ()
         pattern = _unquoted(found[2][len(kind) :].strip()) if kind == "date" else ""
         name = column_name(_unquoted(found[1]), place)
-        yield _Attribute(name, kind, tuple(map(_unquoted, levels)), _date_format(pattern))
+        yield _Attribute(name, kind, dict.fromkeys(map(_unquoted, levels)), _date_format(pattern))
 
 
 def _date_format(pattern: str) -> str | None:

@@ -29,14 +29,7 @@ def column_name(name: object, place: int) -> str:
 
 
 def table_from(columns: Iterable[Cells], lines: Array, reading: Reading) -> Table:
-    """The table, without its empty rows."""
-    table = Table(_with_useful_labels(_without_twins(columns)), lines, reading)
-    filled = np.zeros(len(lines), dtype=bool)
-    for cells in table.columns:
-        filled |= cells.filled
-        if filled.all():
-            break
-    return table.take(np.flatnonzero(filled))
+    return Table(with_distinct_names(columns), lines, reading).without_empty_rows()
 
 
 def with_text_codes(columns: Sequence[Cells], target: str) -> list[Cells]:
@@ -54,30 +47,23 @@ def with_text_codes(columns: Sequence[Cells], target: str) -> list[Cells]:
     ]
 
 
-def _without_twins(columns: Iterable[Cells]) -> list[Cells]:
+def with_distinct_names(columns: Iterable[Cells]) -> tuple[Cells, ...]:
     """A join repeats its key. Two columns with one name and the same values are one."""
     firsts: dict[str, tuple[int, Cells]] = {}
     clashes = []
     for place, cells in enumerate(columns, 1):
         first_place, first = firsts.setdefault(match_key(cells.name), (place, cells))
-        if first_place != place and not _same_values(first, cells):
+        if first_place != place and not (
+            first.text.equals(cells.text)
+            and np.array_equal(first.native_or_nan, cells.native_or_nan, equal_nan=True)
+        ):
             clashes.append(f"columns {first_place} and {place} are both named {cells.name!r}")
     if clashes:
         which = "one of them" if len(clashes) == 1 else f"one of each of the {len(clashes):,} pairs"
         raise MkreportError(
             f"{'; '.join(clashes[:_MOST_CLASHES])}, and their values differ. Rename {which}."
         )
-    return [cells for _, cells in firsts.values()]
-
-
-def _same_values(one: Cells, other: Cells) -> bool:
-    return bool(one.text.equals(other.text)) and np.array_equal(
-        _numbers(one), _numbers(other), equal_nan=True
-    )
-
-
-def _numbers(cells: Cells) -> Array:
-    return np.full(len(cells.text), np.nan) if cells.native is None else cells.native
+    return _with_useful_labels([cells for _, cells in firsts.values()])
 
 
 def _with_useful_labels(columns: Sequence[Cells]) -> tuple[Cells, ...]:
@@ -111,7 +97,7 @@ class Stack(Generic[Key]):
         self._parts: dict[Key, list[tuple[int, Cells]]] = {}
 
     def add(self, columns: Mapping[Key, Cells], rows: int) -> None:
-        """A column that a part lacks has gaps there."""
+        """A column that a part lacks is empty there."""
         for key, cells in columns.items():
             self._parts.setdefault(key, []).append((self.rows, cells))
             self._text_bytes += max(cells.text.nbytes - rows * BYTES_PER_CELL, 0)

@@ -22,7 +22,7 @@ _STEADY_SHARE = 0.6
 _LONGEST_VALUE = 10_000_000
 _LONGEST_LINE = 2 * _LONGEST_VALUE
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(?:[eE][-+]?\d+)?")
-_GAP = re.compile(r"|[-?.]|N/?A|NaN|NULL", re.IGNORECASE)
+_MISSING = re.compile(r"|[-?.]|N/?A|NaN|NULL", re.IGNORECASE)
 _QUOTED = re.compile(r'"[^"]*"')
 _QUOTE_IN_A_VALUE = re.compile(r'""\w[\w ]*""')
 # Among values that do span lines, this share may look like two rows by chance.
@@ -104,7 +104,7 @@ def _separator_of(head: list[str], request: Request) -> str:
 
 def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     to_parse, as_written = tee(lines)
-    reader, watch = _fields(to_parse, separator), QuoteWatch(separator)
+    reader, watch = _fields(to_parse, separator), _QuoteWatch(separator)
     line, width = 1, 0
     try:
         for fields in reader:
@@ -124,7 +124,7 @@ def _rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
     watch.finish()
 
 
-class QuoteWatch:
+class _QuoteWatch:
     """Is shown each record that spans lines, and refuses the file if rows may have been lost."""
 
     def __init__(self, separator: str) -> None:
@@ -145,7 +145,7 @@ class QuoteWatch:
         rows = sum(self._is_row(text, width or len(fields), numbers) for text in lines)
         misshapen = width not in (0, len(fields))
         if not self._is_closed_rightly(lines) or (rows and misshapen) or (numbers and rows > 2):
-            raise stray_quote(line)
+            raise _stray_quote(line)
         if rows > 1:
             self._doubtful.append(line)
         if self._seen <= _FEW and any(self._could_hold_a_row(f, len(fields)) for f in fields):
@@ -155,7 +155,7 @@ class QuoteWatch:
         doubtful = {*self._doubtful, *(self._row_sized if self._seen <= _FEW else ())}
         if len(doubtful) > _BY_CHANCE * self._seen:
             raise MkreportError(
-                f"{stray_quote(min(doubtful))} If the value does span lines, save the table "
+                f"{_stray_quote(min(doubtful))} If the value does span lines, save the table "
                 "as xlsx or Parquet."
             )
 
@@ -166,8 +166,8 @@ class QuoteWatch:
         text = text.replace('"', "")
         cells = [part.strip() for part in self._split(text)]
         found = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        gaps = sum(bool(_GAP.fullmatch(cell)) for cell in cells)
-        return any(cells) and len(cells) >= max(width, 2) and found + gaps >= numbers
+        missing = sum(bool(_MISSING.fullmatch(cell)) for cell in cells)
+        return any(cells) and len(cells) >= max(width, 2) and found + missing >= numbers
 
     def _could_hold_a_row(self, field: str, width: int) -> bool:
         if len(field.splitlines()) < 2 or '"' in field or self._separator == " ":
@@ -192,7 +192,7 @@ class QuoteWatch:
         return True
 
 
-def stray_quote(line: int) -> MkreportError:
+def _stray_quote(line: int) -> MkreportError:
     return MkreportError(
         f"line {line} opens a quote that is not closed on that line, and so takes in the rows "
         "below. Close or remove that quote; if it is a ditto mark, write the value out."

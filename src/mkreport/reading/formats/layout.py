@@ -27,7 +27,7 @@ _CELLS_PER_CHUNK = 40_000
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+(?:[eE][-+]?\d+)?")
 
 
-def filled_count(fields: Sequence[str]) -> int:
+def _filled_count(fields: Sequence[str]) -> int:
     return sum(1 for field in fields if field.strip())
 
 
@@ -91,7 +91,7 @@ def _two_tiers(head: list[Row], start: int, request: Request) -> tuple[list[str]
     """The names and the first row of a header of two rows, if the one at `start` is not enough."""
     fields = head[start][1]
     named = zip_longest(*(row for _, row in head[start:]), fillvalue="")
-    # A join repeats its key, and such twins are one column.
+    # A join repeats its key, and such copies are one column.
     columns = {(match_key(name), *cells) for name, *cells in named if name.strip()}
     if len(columns) == len({name for name, *_ in columns}) and request.is_header(fields):
         return None
@@ -113,7 +113,7 @@ def _two_tiers(head: list[Row], start: int, request: Request) -> tuple[list[str]
             for name, both in zip(plain, joined, strict=True)
         ]
         keys = [match_key(name) for name in names if name]
-        is_table_wide = filled_count(upper) > 1
+        is_table_wide = _filled_count(upper) > 1
         if is_table_wide and len(set(keys)) == len(keys) and names != plain:
             return names, top
     return None
@@ -165,7 +165,7 @@ def _first_row(head: list[Row], request: Request) -> int:
     spec = request.spec
     if spec.skip_rows is not None:
         return 0
-    counts = [filled_count(fields) for _, fields in head]
+    counts = [_filled_count(fields) for _, fields in head]
     if spec.header:
         naming = [index for index, (_, fields) in enumerate(head) if request.is_header(fields)]
         if naming:
@@ -191,7 +191,7 @@ def _check_is_header(row: Row, body: list[Row], request: Request) -> None:
         for place, field in enumerate(fields)
         if field.strip()
     )
-    if 2 * max(len(numbers), recur) > filled_count(fields) > 1:
+    if 2 * max(len(numbers), recur) > _filled_count(fields) > 1:
         if request.is_header(fields) and all(number.isdigit() for number in numbers) and not recur:
             return
         raise MkreportError(

@@ -1,14 +1,16 @@
-"""The formats that a table can be stored in. The content says which, whatever the suffix."""
+"""The formats of tables, and which files may hold one. The content says which, not the suffix."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import PurePath, PurePosixPath
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
+from mkreport.errors import MkreportError
 from mkreport.model_file import is_model
 from mkreport.progress import Progress
 from mkreport.spec.schema import DataSpec
@@ -17,8 +19,25 @@ from mkreport.text import match_key
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
 
+P = TypeVar("P", bound=PurePath)
+
 # These keys describe one file, and say nothing of another.
 _FIRST_TABLE_ONLY = {"skip_rows": None, "skip_lines": (), "sheet": None, "query": None}
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_HERE = "mkreport.reading.formats."
+_MARK = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
+_ARCHIVES = (".gz", ".zip")
+_NOTES = re.compile(r"(?:read_?me|licen[cs]e)\b", re.IGNORECASE)
+# Such a table keeps its old and unfinished files, and only its log says which files count.
+_LOGS = {
+    "_delta_log/*": "a Delta Lake table",
+    "metadata/*.metadata.json*": "an Iceberg table",
+    ".hoodie/*": "a Hudi table",
+    "snapshot/snapshot-*": "a Paimon table",
+    "_spark_metadata/*": "a Spark stream",
+    "delta_*_*/_orc_acid_version": "a transactional Hive table",
+}
+_LOGGED_FILES = (".parquet", ".orc", ".avro")
 
 
 @dataclass(frozen=True)
@@ -64,10 +83,6 @@ class Format:
     suffixes: tuple[str, ...]
 
 
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_HERE = "mkreport.reading.formats."
-_MARK = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"
-
 # The first that matches is used, and anything may be delimited text.
 FORMATS = [
     Format(_HERE + "parquet:read_parquet", rb"PAR1[\x00-\x08\x0e-\x1f]", (".parquet", ".pq")),
@@ -99,3 +114,30 @@ def read_format(content: bytes, request: Request) -> Table:
     found = next(entry for entry in FORMATS if re.match(entry.signature, content, re.DOTALL))
     table: Table = resolve_name(found.reader)(content, request)
     return table
+
+
+def refuse_logged_table(files: Iterable[P], holds: Callable[[P, str], bool]) -> None:
+    """`holds` says whether a folder has something that matches a pattern."""
+    folders = {folder for file in files if file.suffix in _LOGGED_FILES for folder in file.parents}
+    for folder in sorted(folders):
+        for pattern, table in _LOGS.items():
+            if holds(folder, pattern):
+                raise MkreportError(
+                    f"its files belong to {table}, and can hold rows that have since been changed "
+                    "or deleted. mkreport does not read the log that says which. Export the "
+                    "current rows to one Parquet or CSV file, or pass them as a DataFrame."
+                )
+
+
+def is_hidden(name: str) -> bool:
+    """Dot files, Excel's lock files, and the working folders of Spark and of macOS's archiver."""
+    *folders, file = PurePosixPath(name).parts or ("",)
+    return file.startswith((".", "~$")) or any(
+        folder.startswith((".", "_")) and "=" not in folder for folder in folders
+    )
+
+
+def looks_like_table(name: str) -> bool:
+    path = PurePosixPath(name)
+    suffixes = {*_ARCHIVES, *(suffix for entry in FORMATS for suffix in entry.suffixes)}
+    return path.suffix.lower() in suffixes and not _NOTES.match(path.name)

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mkreport.reading.formats.columns import column_name, table_from
+from mkreport.reading.formats.columns import column_name, with_distinct_names
 from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
@@ -22,7 +22,7 @@ _NOT_NUMBERS = (bool, np.timedelta64)
 
 
 def cells_of(name: str, values: Sequence[Any]) -> Cells:
-    """Python values of any mix of types, with None for a gap."""
+    """Python values of any mix of types, with None where one is missing."""
     types = set(map(type, values)) - {type(None)}
 
     def all_are(*wanted: type) -> bool:
@@ -49,11 +49,12 @@ def cells_of(name: str, values: Sequence[Any]) -> Cells:
 
 
 def table_of(frame: Any, reading: Reading) -> Table:
+    """Row for row, so with any empty ones."""
     columns = (
         series_cells(column_name(name, place), frame.iloc[:, place])
         for place, name in enumerate(frame.columns)
     )
-    return table_from(columns, np.arange(1, len(frame) + 1), reading)
+    return Table(with_distinct_names(columns), np.arange(1, len(frame) + 1), reading)
 
 
 def series_cells(name: str, series: Any) -> Cells:
@@ -83,9 +84,9 @@ def series_cells(name: str, series: Any) -> Cells:
     return cells.take(np.where(codes < 0, len(distinct), codes))
 
 
-def category_cells(name: str, labels: Sequence[Any], **details: Any) -> Cells:
+def category_cells(name: str, labels: Sequence[Any]) -> Cells:
     texts = [None if label is None else label_of(label) for label in labels]
-    return Cells(name, _as_text(texts), declared="category", **details)
+    return Cells(name, _as_text(texts), declared="category")
 
 
 def clock_text(seconds: float) -> str:

@@ -10,15 +10,21 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
-from mkreport.reading.formats.registry import WORKBOOK_SUFFIXES, Request, read_format
+from mkreport.reading.formats.registry import (
+    WORKBOOK_SUFFIXES,
+    Request,
+    is_hidden,
+    looks_like_table,
+    read_format,
+    refuse_logged_table,
+)
 from mkreport.reading.limits import check_bytes
-from mkreport.reading.sources.members import is_hidden, looks_like_table, refuse_logged_table
 from mkreport.reading.sources.source import SQLITE_SIGNATURE
 from mkreport.reading.sources.stacking import is_asked_for, read_each, stacked
 from mkreport.reading.table import Table
 from mkreport.text import match_key, tidy
 
-_GZIP, _ZIP = b"\x1f\x8b", b"PK"
+_GZIP, _ZIP = b"\x1f\x8b", (b"PK\x03\x04", b"PK\x05\x06")
 _IN_A_WORKBOOK = {"[Content_Types].xml", "xl/workbook.xml", "META-INF/manifest.xml", "mimetype"}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
@@ -59,7 +65,7 @@ def _damaged(what: str, error: Exception) -> MkreportError:
 
 def _archive(content: bytes) -> zipfile.ZipFile | None:
     """The zip archive that the content is, unless it is a workbook."""
-    if not content.startswith((_ZIP + b"\x03\x04", _ZIP + b"\x05\x06")):
+    if not content.startswith(_ZIP):
         return None
     try:
         archive = zipfile.ZipFile(io.BytesIO(content))

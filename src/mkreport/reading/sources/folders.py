@@ -12,11 +12,14 @@ from typing import TYPE_CHECKING
 
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.progress import Progress
-from mkreport.reading.formats.registry import Request
+from mkreport.reading.formats.registry import (
+    Request,
+    is_hidden,
+    looks_like_table,
+    refuse_logged_table,
+)
 from mkreport.reading.limits import check_bytes
-from mkreport.reading.sources.files import file_digest, read_bytes
-from mkreport.reading.sources.members import is_hidden, looks_like_table, refuse_logged_table
-from mkreport.reading.sources.source import Source, with_remarks
+from mkreport.reading.sources.source import Source, file_digest, read_bytes
 from mkreport.spec.locations import is_results
 from mkreport.spec.schema import Spec
 from mkreport.text import tidy
@@ -54,7 +57,7 @@ class FolderSource(Source):
         whole = hashlib.sha256(ascii(digests).encode()).hexdigest()
         return whole if digests and all(digests.values()) else ""
 
-    def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
+    def _fetch(self, request: Request) -> Table:
         from mkreport.reading.sources.archives import read_content
         from mkreport.reading.sources.stacking import read_each, stacked
 
@@ -76,15 +79,13 @@ class FolderSource(Source):
                 "quoted pattern such as 'exports/*.out'."
             )
         if passed_over:
-            progress.notice(
+            request.progress.notice(
                 f"these files were not taken for tables of this folder: {listing(passed_over)}. "
                 "To choose the files yourself, give a quoted pattern such as 'exports/**/*.csv'."
             )
         self._check_size()
-        request = Request.of(spec.data, progress, known)
         advice = "To leave files out, move them, or give a quoted pattern such as 'exports/*.csv'."
-        table = stacked(read_each(self._tables, read_file, request), request, advice)
-        return with_remarks(table, request)
+        return stacked(read_each(self._tables, read_file, request), request, advice)
 
     def _check_size(self) -> None:
         check_bytes(sum(path.stat().st_size for path in self.files if path.exists()))

@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from mkreport.errors import MkreportError
-from mkreport.reading.sources.databases import DatabaseSource, is_sqlite
-from mkreport.reading.sources.files import FileSource
 from mkreport.reading.sources.folders import FolderSource
-from mkreport.reading.sources.source import FrameSource, Source
+from mkreport.reading.sources.source import (
+    DatabaseSource,
+    FileSource,
+    FrameSource,
+    Source,
+    is_sqlite,
+)
 from mkreport.spec.locations import is_database, shown, split_pattern
 from mkreport.spec.schema import SECOND_TABLES
 from mkreport.spec.sources import Job

@@ -4,7 +4,6 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 from urllib.parse import unquote
 
 import numpy as np
@@ -30,7 +29,7 @@ Attempt = tuple[str, Table | MkreportError]
 _FIRST_ROWS = 200
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 # What the report says of the reading only where it holds for every file.
-_DETAILS = ("encoding", "separator", "sheet", "skipped_lines")
+_DETAILS = ("format", "encoding", "separator", "sheet", "skipped_lines")
 
 
 def read_each(
@@ -165,7 +164,7 @@ def _without_notes(tables: Iterable[Attempt], request: Request) -> Iterable[Atte
 
 
 def is_asked_for(table: Table | MkreportError, request: Request) -> bool:
-    return isinstance(table, Table) and request.is_met_by(cells.name for cells in table.columns)
+    return isinstance(table, Table) and request.is_met_by(table.names)
 
 
 def _without_copies(stack: Table, sizes: list[int], progress: Progress) -> Table:
@@ -240,10 +239,7 @@ def _partial_columns(
 
 
 def _common(readings: list[Reading]) -> Reading:
-    def shared(key: str) -> bool:
-        return len({getattr(reading, key) for reading in readings}) == 1
-
-    details: dict[str, Any] = {key: getattr(readings[0], key) for key in _DETAILS if shared(key)}
-    words = [reading.sample_word for reading in readings if reading.sample_word]
-    format = readings[0].format if shared("format") else "mixed"
-    return Reading(format=format, sample_word=next(iter(words), None), **details)
+    found = {key: {getattr(reading, key) for reading in readings} for key in _DETAILS}
+    shared = {key: values.pop() for key, values in found.items() if len(values) == 1}
+    word = next((reading.sample_word for reading in readings if reading.sample_word), None)
+    return Reading(**{"format": "mixed", **shared}, sample_word=word)
