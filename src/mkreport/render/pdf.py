@@ -7,7 +7,7 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from functools import cache, partial
 from typing import Any
@@ -19,6 +19,7 @@ from mkreport.results.report import Results
 from mkreport.version import VERSION
 
 _TALL_FIGURE = re.compile('<figure class="drawing tall".*?</figure>', re.S)
+_IMAGE = re.compile(r'(?<= src=")(data:image/svg\+xml;base64,[\w+/=]+)(?=" alt=")')
 _INSTALL_COMMANDS = {
     "apt-get": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0",
     "dnf": "sudo dnf install pango",
@@ -68,12 +69,15 @@ class Sheets:
         from weasyprint import HTML
 
         self._refused: list[str] = []
+        parts = _IMAGE.split(html)  # WeasyPrint's parser is slow over such long addresses
+        addresses = {f"image:{index}": parts[index] for index in range(1, len(parts), 2)}
+        parts[1::2] = addresses
         with self._faults_raised():
             self._document = HTML(
-                string=_spaces_leading(html),
+                string=_spaces_leading("".join(parts)),
                 # With no base, a relative address would be dropped in silence rather than refused.
                 base_url="report:",
-                url_fetcher=_own_assets(self._refused),
+                url_fetcher=_own_assets(addresses, self._refused),
             ).render()
 
     def __len__(self) -> int:
@@ -111,7 +115,7 @@ class Sheets:
             )
 
 
-def _own_assets(refused: list[str]) -> Any:
+def _own_assets(images: Mapping[str, str], refused: list[str]) -> Any:
     """A fetcher of the typeface and of data addresses, which adds any other to `refused`."""
     from weasyprint.urls import FatalURLFetchingError, URLFetcher, URLFetcherResponse
 
@@ -120,7 +124,7 @@ def _own_assets(refused: list[str]) -> Any:
             face = url.removeprefix(fonts.ASSET_PREFIX)
             if face in fonts.FACES:
                 return URLFetcherResponse(url, fonts.face_file(face).read_bytes())
-            if url.startswith("data:"):
+            if (url := images.get(url, url)).startswith("data:"):
                 return super().fetch(url, headers)
             # Noted as well as raised, since WeasyPrint swallows whatever an SVG image raises.
             refused.append(url)

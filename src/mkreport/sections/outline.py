@@ -91,6 +91,10 @@ class Outline:
             for key in keys
         )
         self.parts = [part for part in parts if part.template or part.commentary]
+        # The lines of the contents, where None is the appendix's own.
+        self.contents = [
+            line for p in self.parts for line in ((None, p) if p.opens_appendix else (p,))
+        ]
         # The sections whose details are shown: in the appendix or, without one, at their ends.
         self.detailed = [key for key in numbered if key in _DETAILED]
         self.has_contents, self.opens_with_summary = bool(numbers), keys[:1] == ["summary"]

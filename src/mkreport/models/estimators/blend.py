@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.tree import ExtraTreeRegressor
 
 from mkreport.catalog import BUILT_INS
@@ -89,7 +90,7 @@ class Blend(BaseEstimator):
             for name in names
         }
         for name, part in self.parts_.items():
-            if isinstance(part, Fitted):
+            if isinstance(part, FrozenEstimator):  # it was fitted as a model of its own
                 self.parts_[name] = part.estimator
         if isinstance(self, ClassifierMixin):
             self.classes_ = np.unique(y)
@@ -101,19 +102,6 @@ class Blend(BaseEstimator):
     @property
     def tuned_(self) -> dict[str, str]:
         return {"members": " + ".join(self.parts_)}
-
-
-class Fitted(BaseEstimator):
-    """A member that was fitted to the same matrix as a model of its own."""
-
-    def __init__(self, estimator: Any) -> None:
-        self.estimator = estimator
-
-    def __sklearn_clone__(self) -> Self:
-        return self
-
-    def fit(self, X: Array, y: Array, sample_weight: Array | None = None) -> Self:
-        return self
 
 
 class BlendRegressor(RegressorMixin, Blend):
