@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 from hypothesis import HealthCheck, settings
 from threadpoolctl import threadpool_limits
@@ -14,6 +17,24 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_configure():
+    # As in the command: builds make millions of objects and few cycles.
+    gc.set_threshold(100_000, 20, 100)
+    # Each process that a test starts would otherwise compile the whole package again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the libraries stay loaded, so no collection need look at them
+
+
+@pytest.fixture(autouse=True, scope="session")
+def one_thread():
+    """On small tables, the threads of BLAS and OpenMP only spin beside the other tests."""
+    with threadpool_limits(1):
+        yield
+
+
 @pytest.fixture(autouse=True)
 def empty_working_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -24,10 +45,3 @@ def empty_working_folder(tmp_path, monkeypatch):
 def sales(tmp_path):
     numbers().to_csv(tmp_path / "sales.csv", index=False)
     return "sales.csv"
-
-
-@pytest.fixture
-def one_thread():
-    """For a test that fits boosting by itself: its threads would spin beside the other tests."""
-    with threadpool_limits(1):
-        yield

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -110,6 +111,12 @@ def _model(evaluation: Evaluation, key: str) -> Model:
     return model.model_copy(update=context)
 
 
+@cache
+def _versions() -> dict[str, str]:
+    libraries = {library: version(library) for library in _REPORTED_LIBRARIES}
+    return {"mkreport": VERSION, "Python": python_version(), **libraries}
+
+
 def _results(study: Study, identity: Mapping[str, Any]) -> Results:
     evaluation, dataset = study.evaluation, study.dataset
     sections: dict[str, Any] = {}
@@ -117,11 +124,7 @@ def _results(study: Study, identity: Mapping[str, Any]) -> Results:
         sections |= section.compute(study)
     return Results(
         **identity,
-        versions={
-            "mkreport": VERSION,
-            "Python": python_version(),
-            **{library: version(library) for library in _REPORTED_LIBRARIES},
-        },
+        versions=_versions(),
         task=dataset.task.name,
         data=dataset.summary,
         plan=study.plan.record,

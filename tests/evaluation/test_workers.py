@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import socket
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
+from threadpoolctl import threadpool_limits
 
 from mkreport.catalog import BASELINES
 from mkreport.evaluation import workers
@@ -81,6 +83,13 @@ def fitted_by():
 @pytest.fixture(autouse=True)
 def fixed_time(monkeypatch):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+
+
+@pytest.fixture(autouse=True, scope="module")
+def as_users_run_it():
+    with threadpool_limits(2):
+        yield
+    gc.collect()  # while the warnings about Dask's sockets are still ignored
 
 
 @pytest.fixture(scope="module")

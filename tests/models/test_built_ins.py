@@ -135,9 +135,7 @@ class Watched(HistGradientBoostingRegressor):
 
 
 @pytest.mark.parametrize("structure", ["groups", "times"])
-def test_boosting_stops_on_rows_that_respect_the_structure_then_refits_on_all(
-    structure, one_thread
-):
+def test_boosting_stops_on_rows_that_respect_the_structure_then_refits_on_all(structure):
     marks = np.repeat(np.arange(30.0), 5)
     x = np.column_stack([marks, normal(150, 1)])
     Watched.seen = ()

@@ -29,7 +29,7 @@ def test_the_default_splits_are_scikit_learns(frame, splitter):
 
 
 @pytest.mark.parametrize("frame", [numbers(120), classes(120, labels="pqr", cuts=(19, 21))])
-def test_held_out_targets_do_not_change_their_predictions(frame, one_thread):
+def test_held_out_targets_do_not_change_their_predictions(frame):
     frame = frame.assign(a=frame.a.mask(frame.c > 1))
     task = read(frame).task
     models = {key: key for key in task.estimators if key not in YARDSTICKS}

@@ -5,6 +5,7 @@ import os
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from mkreport.errors import MkreportError
@@ -30,12 +31,17 @@ def stamp_for(name: str, spec: Spec, folder: Path, style: Style, *file_digests: 
         for key, model in spec.models.items()
     }
     described = (VERSION, name, file_digests, settings, models, style.model_dump())
-    digest = hashlib.sha256(ascii(described).encode())
-    built_in = (p for p in sorted(Path(TEMPLATES).rglob("*")) if p.suffix in (".html", ".css"))
-    for path in (*built_in, *_own_modules(spec, folder)):
+    digest = hashlib.sha256(ascii(described).encode() + _built_in_templates())
+    for path in _own_modules(spec, folder):
         with suppress(OSError):
             digest.update(path.read_bytes())
     return f"mkreport-{digest.hexdigest()[:32]}-pass"
+
+
+@cache
+def _built_in_templates() -> bytes:
+    paths = sorted(Path(TEMPLATES).rglob("*"))
+    return b"".join(path.read_bytes() for path in paths if path.suffix in (".html", ".css"))
 
 
 def same_inputs(stamp: str, other: str) -> bool:
