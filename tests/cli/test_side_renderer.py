@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from jinja2 import Environment
+from jinja2 import FileSystemLoader
 
 from mkreport.cli.side_renderer import SideRenderer, _prepare
 from mkreport.progress import Progress
@@ -16,21 +16,30 @@ from tests.support import numbers, quick
 pytestmark = pytest.mark.slow
 
 
-def test_rendering_compiles_no_template_that_the_warm_up_has_compiled(monkeypatch):
+def test_rendering_loads_no_template_that_the_warm_up_has_loaded(monkeypatch):
     report = quick(numbers(60))
-    compiled, compile_source = [], Environment.compile
+    loaded, get_source = [], FileSystemLoader.get_source
 
-    def counted(self, source, name=None, *arguments):
-        compiled.append(name)
-        return compile_source(self, source, name, *arguments)
+    def counted(self, environment, name):
+        loaded.append(name)
+        return get_source(self, environment, name)
 
-    monkeypatch.setattr(Environment, "compile", counted)
+    monkeypatch.setattr(FileSystemLoader, "get_source", counted)
     _shared_environment.cache_clear()
     _prepare()
-    assert "report.html" in compiled
-    compiled.clear()
+    assert "report.html" in loaded
+    loaded.clear()
     report.to_html()
-    assert compiled == []
+    assert loaded == []
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_a_build_leaves_no_temporary_file(sales, tmp_path, jobs):
+    (temporary := tmp_path / "temporary").mkdir()
+    command = [sys.executable, "-m", "mkreport", sales, "-t", "y", "-m", "ols", "--brief"]
+    environment = {**os.environ, "TMPDIR": str(temporary)}
+    subprocess.run([*command, "-f", "pdf", "-q", "-j", jobs], check=True, env=environment)
+    assert Path("reports/sales.pdf").exists() and not list(temporary.iterdir())
 
 
 def test_the_first_process_renders_if_the_second_dies():

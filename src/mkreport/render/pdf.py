@@ -57,7 +57,7 @@ def pdf_obstacle() -> str | None:
 def load_layout_engine() -> None:
     """WeasyPrint's first page is its slowest, whatever is on it."""
     if weasyprint := _weasyprint():
-        weasyprint.HTML(string="<table><td>1").write_pdf(pdf_tags=True)
+        weasyprint.HTML(string="<html lang=en><table><td>1").write_pdf(pdf_tags=True)
 
 
 class Sheets:
