@@ -56,6 +56,29 @@ def kept():
     return [int(path.name[:6]) for path in sorted(HISTORY.iterdir())]
 
 
+@pytest.mark.parametrize(
+    ("column", "rows", "said"),
+    [
+        ("y", 80, "but y has changed most"),
+        ("a", 80, "but a has changed most"),
+        ("a", 600, "a has shifted"),
+    ],
+)
+def test_a_failed_gate_names_the_column_that_broke_even_in_the_newest_rows(
+    week, column, rows, said
+):
+    table, gates = numbers(1_200), ["r2 >= 0.7"]
+    assert week(table[:1_100], gates=gates) == 0
+    table.loc[len(table) - rows :, column] *= 100
+    assert week(table, gates=gates) == 3
+    assert said in failures()[0] and said in page()
+
+
+def test_a_gate_that_fails_on_the_same_table_blames_no_column(week):
+    assert [week(numbers(), gates=[gate]) for gate in ("r2 >= 0.7", "r2 >= 0.99")] == [0, 3]
+    assert "changed most" not in failures()[0] + page()
+
+
 @pytest.mark.parametrize("gate", ["same_columns", "no_drift", "psi < 1", "no_warnings"])
 def test_a_lost_column_stays_red_until_it_is_mended_or_accepted(week, gate):
     whole, broken = numbers(), numbers().assign(b=None)

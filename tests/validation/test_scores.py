@@ -9,6 +9,7 @@ from scipy.stats import ks_2samp
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from mkreport import MkreportError
+from mkreport.document.context import plain_summary
 from mkreport.sections.fit.bands import bands_of
 from mkreport.tasks.task import Predictions
 from tests.prose import assert_well_formed, without_drawings
@@ -39,6 +40,21 @@ def text_of(report):
     text = visible_text(without_drawings(report))
     assert_well_formed(text)
     return text
+
+
+def test_a_challenger_that_takes_over_the_report_says_how_to_validate_the_column():
+    frame = LOANS[["x", "y"]].assign(old=LOANS["risk"].sample(frac=1, random_state=0).to_numpy())
+    options = {"predictions": ["old"], "models": ["logistic"], "repeats": 1}
+    assert "as its challengers, add --use old" in text_of(quick(frame, **options))
+    report = quick(frame, use="old", **options)
+    assert report.results.judgements.review["challenger"] == "failed"
+    assert "add --use" not in text_of(report)
+
+
+def test_the_terminal_gives_a_validations_gini():
+    report = quick(LOANS, predictions=["risk"])
+    gini = 2 * roc_auc_score(BAD, LOANS["risk"]) - 1
+    assert f"Its Gini is {gini:.2f} (" in plain_summary(report.results)["explanation"][0]
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,8 @@ from mkreport.record import NoteFinding, Record
 
 # The population stability index from which a move matters, and from which it is large.
 NOTABLE_PSI, LARGE_PSI = 0.1, 0.25
+# Under this, a column has hardly changed at all.
+_LEAST_PSI = 0.01
 
 
 class Bin(Record):
@@ -60,6 +62,12 @@ class Stability(Record):
     @property
     def moved(self) -> tuple[ColumnStability, ...]:
         return tuple(part for part in self.compared if part.moved)
+
+    @property
+    def most_changed(self) -> ColumnStability | None:
+        """Where to look first. A fault in only the newest rows is too small to count as a move."""
+        suspects = (c for c in (self.target, *self.columns) if c and (c.psi or 0) >= _LEAST_PSI)
+        return max(suspects, key=lambda column: column.psi or 0, default=None)
 
 
 class HoldoutDiffers(NoteFinding):
