@@ -5,7 +5,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from mkreport.errors import MkreportError
+from mkreport.errors import MkreportError, listing
 from mkreport.progress import Progress
 from mkreport.publish.history import Past, read_reference
 from mkreport.publish.stamps import build_time, stamp_for
@@ -79,6 +79,24 @@ class Analysis:
             saved, is_same = job.spec.saved_model, self.to_predict is self._source
             layout = Layout.of(plan.dataset) if plan and not saved else saved.fitted.layout
             self._new = read_new(self.to_predict, layout, job.spec, self._progress, is_same)
+        elif job.forecasts:
+            self._new = self._future()
+
+    def _future(self) -> "NewTable | None":
+        """None if a model must have a column whose future is unknown. It is then only tested."""
+        from mkreport.predict.forecast import future_rows
+
+        schema = (self._plan.dataset if self._plan else self._job.spec.saved_model.fitted).schema
+        if not (unknown := schema.unknown_in_future):
+            return future_rows(schema)
+        obstacle = (
+            f"there is no forecast, as the future values of {listing(unknown)} are needed. List "
+            "the coming rows with them, for --predict."
+        )
+        if self._plan is None:
+            raise MkreportError(obstacle)
+        self._progress.notice(obstacle)
+        return None
 
     def _planned(self, past: Past) -> "Plan":
         spec, progress = self._job.spec, self._progress

@@ -141,7 +141,7 @@ def analyze(
         group: Rows that share a value of this column stay on one side of each split.
         time: Train on the past and score the future, by this column.
         series: The column of the units that the rows follow through `time`.
-        ahead: How many periods ahead a series is predicted. Default: 1, or as `predict` needs.
+        ahead: How many periods ahead a series is tested and, without `predict`, forecast.
         name: The name of the files that `Report.save` writes. Default: the source's, or "report".
         title: The report's title.
         description: Plain text, shown under the title.

@@ -81,6 +81,7 @@ def _build(job: Job, run: Run) -> Built:
     analysis = Analysis(job, run.progress)
     inputs = analysis.inputs
     lists = ["predictions", *["flagged"] * job.spec.decision.is_set] if analysis.to_predict else []
+    lists += ["predictions", "totals"] * job.forecasts
     kinds = [*run.formats, *lists, *["rows"] * run.rows, *["model"] * job.spec.data.save_model]
     destination = Destination(run.output, job.name, kinds, inputs, job.is_list_alone)
     keeps_history = job.spec.history is not None
@@ -109,8 +110,8 @@ def _build(job: Job, run: Run) -> Built:
             lock.enter_context(locked(run.output, job.name, run.progress))
         exports = analysis.run(past, run.jobs, run.scheduler)
         results, files = exports.results, _unrendered(exports, run)
-        if job.spec.data.save_model and "model" not in files:
-            destination = replace(destination, kinds={*destination.kinds} - {"model"})
+        unmade = {*lists, "model"} - files.keys()  # the terminal has been told why
+        destination = replace(destination, kinds={*destination.kinds} - unmade)
         del analysis, exports  # their memory is free for rendering, unless a file needs them
         give_back_memory()
         written = _write(results, files, destination, history, run)

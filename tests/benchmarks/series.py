@@ -46,7 +46,7 @@ def seasonal(generator, units=10, periods=60):
 
 def recommends_a_model(frame, ahead, models):
     options = {"series": "unit"} if frame.unit.nunique() > 1 else {}
-    found = contest(frame, time="date", ahead=ahead, models=models, **options)
+    found = contest(frame, time="date", ahead=ahead, keep=["x"], models=models, **options)
     return found.comparison.recommended not in BASELINES
 
 
@@ -55,7 +55,8 @@ def later_on(generator, models, ahead=3):
     frame = seasonal(generator, 20, 60 + ahead)
     is_past = frame.groupby("unit").cumcount() < 60
     new = frame[~is_past]
-    report = mkreport.analyze(frame[is_past], target="y", ahead=ahead, models=models, jobs=1)
+    options = {"ahead": ahead, "keep": ["x"], "models": models, "jobs": 1}
+    report = mkreport.analyze(frame[is_past], target="y", **options)
     found, results = report.predict(new.drop(columns="y")), report.results
     claimed = results.score(results.examined, "mae").value
     return (

@@ -135,7 +135,8 @@ def test_reasons_speak_of_the_positive_class(positive):
     report = quick(classes(), positive=positive)
     reason = report.predict(NEW.head(1).assign(a=2.0, b=0.0)).reason_1.iloc[0]
     direction = "raises" if positive == "yes" else "lowers"
-    assert re.fullmatch(rf"a is 2 .* {direction} the probability that y is {positive}", reason)
+    said = rf"a is 2 .* {direction} the probability that y is {positive}, from .*% to .*%"
+    assert re.fullmatch(said, reason)
 
 
 def test_a_prediction_at_the_log_linear_models_cap_says_so():

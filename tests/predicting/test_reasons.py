@@ -13,7 +13,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 from mkreport.analysis import compute
 from tests.predicting.test_python import NEW, QUICK, pipeline
-from tests.support import job_of, numbers, quick
+from tests.support import classes, job_of, numbers, quick
 
 
 def reasons_in(found):
@@ -50,6 +50,21 @@ def test_a_reason_is_the_move_against_the_columns_average(model):
             assert float(said[3]) == pytest.approx(amount, rel=0.05, abs=0.1)
             checked += 1
     assert checked > 2 * len(NEW)
+
+
+@pytest.mark.parametrize("cuts", [(20.5,), (19.5, 21.5)])
+@pytest.mark.parametrize("model", ["logistic", "boosting", "tree"])
+def test_a_class_reason_gives_the_probability_at_the_columns_average_and_as_it_is(model, cuts):
+    frame = classes(labels="pqr", cuts=cuts).drop(columns="region")
+    report, new = quick(frame, models=[model], **QUICK), numbers(30, seed=1)
+    said = report.predict(new).reason_1.str.extract(
+        r"^(\w) is .* that y is (\w), from \D*([\d.]+)% to \D*([\d.]+)%$"
+    )
+    assert len(said.dropna()) >= 10  # a tree gives many rows no reason
+    for row, (name, label, before, after) in said.dropna().iterrows():
+        both = pd.concat([new.loc[[row]].assign(**{name: frame[name].mean()}), new.loc[[row]]])
+        percents = 100 * report.model.predict_proba(both)[:, "pqr".index(label)]
+        assert [float(before), float(after)] == pytest.approx(percents, abs=0.51)
 
 
 def customers(rows, seed):

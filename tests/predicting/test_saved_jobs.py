@@ -36,18 +36,27 @@ def results_in(path):
 def test_its_list_is_the_fitted_models_and_its_report_names_it(model, tmp_path):
     folder = model.parent
     done = cli(model, "--predict", folder / "new.csv", "-o", tmp_path, "-f", "json", "-f", "html")
-    for name in ("shop-predictions.csv", "shop-flagged.csv"):
-        assert (tmp_path / name).read_bytes() == (folder / name).read_bytes()
+    for end in ("predictions.csv", "flagged.csv"):
+        assert (tmp_path / f"shop-new-{end}").read_bytes() == (folder / f"shop-{end}").read_bytes()
     assert not (tmp_path / "shop.json").exists()  # that is the name of the approved report
     listed, approved = (
-        results_in(tmp_path / "shop-predictions.json"),
+        results_in(tmp_path / "shop-new-predictions.json"),
         results_in(folder / "shop.json"),
     )
     assert listed.prediction.expected_net.value == approx(approved.prediction.expected_net.value)
-    for text in (done.stdout, visible_text((tmp_path / "shop-predictions.html").read_text())):
+    for text in (done.stdout, visible_text((tmp_path / "shop-new-predictions.html").read_text())):
         assert "with 20 flagged" in text
         assert "shop.model is logistic regression, which the report “shop” saved" in text
         assert "Brier" not in text
+
+
+def test_next_months_list_leaves_this_months_alone(model, tmp_path):
+    for seed, name in enumerate(("january.csv", "shop-february.csv")):
+        classes(seed=seed).drop(columns="y").to_csv(tmp_path / name, index=False)
+        cli(model, "--predict", tmp_path / name, "-o", tmp_path, "-f", "json")
+    cli(model, "--predict", tmp_path / name, "-o", tmp_path, "-f", "json", "--name", "calls")
+    written = {path.name.removesuffix("-flagged.csv") for path in tmp_path.glob("*-flagged.csv")}
+    assert written == {"shop-january", "shop-february", "calls"}
 
 
 def test_its_test_gives_the_score_then_and_now_and_no_advice_to_act(model):
@@ -81,7 +90,7 @@ def test_a_list_may_have_its_own_decision_and_query(model, tmp_path):
         classes(seed=1).to_sql("customers", database, index=False)
     options = ("--query", "select * from customers limit 90", "--capacity", 7, "-f", "json")
     assert cli(model, "--predict", tmp_path / "crm.db", *options, "-o", tmp_path).exit_code == 0
-    found = results_in(tmp_path / "shop-predictions.json").prediction
+    found = results_in(tmp_path / "shop-crm-predictions.json").prediction
     assert (found.rows, found.flagged) == (90, 7)
     assert found.expected_net.value == approx(4 * found.expected_hits.value - 7)
 
@@ -195,9 +204,9 @@ def test_a_printed_spec_makes_the_same_list(model, tmp_path):
     printed = cli(model, "--predict", model.with_name("new.csv"), "--print-spec").stdout
     (spec := tmp_path / "monthly.toml").write_text(printed)
     assert cli(spec, "-o", tmp_path, "-f", "figures").exit_code == 0
-    written = (tmp_path / "monthly-predictions.csv").read_bytes()
+    written = (tmp_path / "monthly-new-predictions.csv").read_bytes()
     assert written == model.with_name("shop-predictions.csv").read_bytes()
-    assert [p.name for p in (tmp_path / "monthly-predictions-figures").iterdir()] == [
+    assert [p.name for p in (tmp_path / "monthly-new-predictions-figures").iterdir()] == [
         "new-list.csv"
     ]
 

@@ -34,6 +34,7 @@ def test_the_reports_own_outputs_are_no_input_and_a_new_file_is_a_change():
     folder_of(MONTHS)
     assert build().exit_code == 0
     folder_of({"exports-predictions.csv": MONTHS["01.csv"], "exports-rows.csv": "line,actual"})
+    folder_of({"exports-flagged.csv": MONTHS["01.csv"], "exports-totals.csv": "first,last,total"})
     assert "Unchanged" in build().stdout
     folder_of({"03-rows.csv": csv_of(numbers(20, seed=1))})
     assert "Wrote" in build().stdout

@@ -58,7 +58,7 @@ GROUPS = {
         _column("--time", help="Train on the past and score the future."),
         _column("--series", help="Rows follow these units through time."),
         _option("--ahead", type=click.IntRange(1, 10**6), metavar="N",
-                help="Periods ahead. Default: 1, or as --predict needs."),
+                help="Forecast a series this many periods ahead."),
         _option("--holdout", type=click.FloatRange(0, 1, min_open=True, max_open=True),
                 metavar="FRACTION", help="Keep this share of rows back, and score it once."),
         _option("--test", metavar="TABLE", help="Score this second table once, as the holdout."),

@@ -34,6 +34,8 @@ class Draft:
     accepted: PlanRecord | None = None
     # One column of the rows to predict, if there are any and they have it.
     new_column: NewColumn = lambda dataset, name: None
+    # Whether a series is to be forecast with no such rows given.
+    forecasts: bool = False
     roles: Mapping[str, SetAsideReason] = field(default_factory=dict)
     refinements: tuple[Refinement, ...] = ()
     # Rows of the holdout that are not to be scored.

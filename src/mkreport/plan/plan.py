@@ -67,7 +67,7 @@ def plan_for(
     new_column: NewColumn = lambda dataset, name: None,
 ) -> Plan:
     """Let each detector act. `accepted` is the plan that a history keeps."""
-    naive = draft = Draft(spec, dataset, assemble, accepted, new_column)
+    naive = draft = Draft(spec, dataset, assemble, accepted, new_column, spec.forecasts)
     # A saved model's plan was settled when it was fitted, and is in its spec.
     for detector in () if spec.saved_model else detectors():
         before, draft = draft, detector.act(draft)

@@ -1,7 +1,7 @@
 """Writes columns as CSV that a spreadsheet opens correctly, with formulas escaped."""
 
 import codecs
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,12 +25,13 @@ _CELLS_PER_SPAN = 500_000
 _FEWEST_DIGITS, _MOST_DECIMALS = 3, 300
 
 
-def header_line(names: Sequence[str]) -> bytes:
-    """The first line, after the byte-order mark by which Excel recognises UTF-8."""
-    return codecs.BOM_UTF8 + lines([pa.array([name]) for name in names])
+def csv_parts(names: Sequence[str], parts: Iterable[Iterable[Any]]) -> Iterator[bytes]:
+    """The header, after the mark by which Excel recognises UTF-8, and each part's columns."""
+    yield codecs.BOM_UTF8 + _lines([pa.array([name]) for name in names])
+    yield from map(_lines, parts)
 
 
-def lines(columns: Sequence[Any]) -> bytes:
+def _lines(columns: Iterable[Any]) -> bytes:
     """The CSV lines of NumPy or Arrow arrays of one length."""
     fields = [
         _fields(pa.array(c, from_pandas=True) if isinstance(c, np.ndarray) else c) for c in columns

@@ -8,7 +8,7 @@ from typing import Any
 
 from mkreport.catalog import BUILT_INS
 from mkreport.errors import MkreportError
-from mkreport.predict.csv_file import frame_of, header_line, lines, spans
+from mkreport.predict.csv_file import csv_parts, frame_of, spans
 from mkreport.predict.examined import Examined
 from mkreport.predict.listing import Listing, added_frame
 from mkreport.predict.model import FittedModel
@@ -78,6 +78,5 @@ class Exports:
     def _rows_csv(self) -> Iterator[bytes]:
         held_out = self._scored.held_out
         columns = held_out.columns(self._scored.dataset.task.classes, held_out.decimals)
-        yield header_line(list(columns))
-        for span in spans(len(held_out.positions), len(columns)):
-            yield lines([column[span] for column in columns.values()])
+        parts = spans(len(held_out.positions), len(columns))
+        yield from csv_parts([*columns], ([c[span] for c in columns.values()] for span in parts))

@@ -1,28 +1,22 @@
-"""A predicted list as it is handed over: its two CSV files, and its record in the results."""
+"""A predicted list as it is handed over: its CSV files, and its record in the results."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from mkreport.errors import MkreportError
-from mkreport.predict.csv_file import (
-    frame_of,
-    free_names,
-    header_line,
-    lines,
-    rounded_columns,
-    spans,
-    typed,
-)
+from mkreport.predict.csv_file import csv_parts, frame_of, free_names, rounded_columns, spans, typed
 from mkreport.predict.estimator import as_pandas
+from mkreport.predict.forecast import forecast_of, totals_csv
 from mkreport.predict.model import FittedModel, Predicted
 from mkreport.predict.new_table import NewTable
 from mkreport.predict.reasons import NOTABLE
 from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
 from mkreport.progress import Progress
+from mkreport.reading.lags import Lags
 from mkreport.reading.table import Table
 from mkreport.record import Score
 from mkreport.sections.prediction.record import Prediction
@@ -39,22 +33,31 @@ class Listing:
 
     table: Table
     predicted: Predicted
+    # The series whose coming periods the rows are, if they are its own forecast.
+    series: Lags | None = None
 
     @classmethod
     def of(cls, model: FittedModel, new: NewTable, progress: Progress, jobs: int | None) -> Self:
-        return cls(
-            new.table, model.predict(model.schema.read(new.table), new.frame, progress, jobs)
-        )
+        if new.is_forecast:  # the units that are left may well all be alike
+            model = replace(model, kept=model.schema.columns)
+        predicted = model.predict(model.schema.read(new.table), new.frame, progress, jobs)
+        return cls(new.table, predicted, model.schema.lags if new.is_forecast else None)
 
     def record(self) -> Prediction:
         drift, doubtful = self._drift(), self.predicted.doubtful_rows
         gain = self._gain(is_steady=not drift["moved_drivers"])
-        return Prediction(rows=len(self.table), doubtful=doubtful, **gain, **drift)
+        forecast = forecast_of(self.series) if self.series else None
+        return Prediction(
+            rows=len(self.table), forecast=forecast, doubtful=doubtful, **gain, **drift
+        )
 
     def files(self, verdict: Verdict, progress: Progress) -> dict[str, Iterator[bytes]]:
         """The parts of each file, by its kind of output. The terminal is told what they hold."""
         predicted, doubt, rows = self.predicted, doubt_of(verdict), len(self.table)
-        files = {"predictions": self._csv(None, doubt)}
+        files = {"predictions": self._csv(np.arange(rows), doubt)}
+        if self.series:
+            values, decimals = predicted.found.values, predicted.model.decimals
+            files["totals"] = totals_csv(self.series, values, decimals)
         if doubt:
             progress.notice(f"warning: about the predictions: {doubt}")
         if predicted.flags is not None:
@@ -70,18 +73,19 @@ class Listing:
             )
         return files
 
-    def _csv(self, chosen: Array | None, doubt: str) -> Iterator[bytes]:
-        """Those rows in that order, or else all."""
-        model, table = self.predicted.model, self.table
+    def _csv(self, rows: Array, doubt: str) -> Iterator[bytes]:
+        """Those rows, in that order."""
+        model, table = self.predicted.model, self.table.take(rows)
         names = [cells.name if cells.named else "" for cells in table.columns]
         added = self.predicted.columns(np.arange(1), doubt, model.task.classes)
-        yield header_line([*names, *free_names(added, names)])
-        rows = np.arange(len(table)) if chosen is None else chosen
-        table = table if chosen is None else table.take(chosen)
-        for span in spans(len(rows), len(names) + len(added)):
+
+        def part(span: slice) -> list[Any]:
             added = self.predicted.columns(rows[span], doubt, model.task.classes)
             own = [typed(cells, span) for cells in table.columns]
-            yield lines([*own, *rounded_columns(added, model.decimals).values()])
+            return [*own, *rounded_columns(added, model.decimals).values()]
+
+        header = [*names, *free_names(added, names)]
+        yield from csv_parts(header, map(part, spans(len(rows), len(header))))
 
     def _gain(self, is_steady: bool) -> dict[str, Any]:
         model, flags = self.predicted.model, self.predicted.flags
@@ -141,5 +145,7 @@ def added_frame(model: FittedModel, new: Any, verdict: Verdict, jobs: int | None
             raise MkreportError("the frame has no rows to predict.")
         predicted = model.predict(model.schema.read_frame(frame), frame, Progress(), jobs)
         index, taken = frame.index, list(map(str, frame.columns))
-    added = frame_of(predicted.parts(doubt_of(verdict), model.class_values), index)
+    rows, doubt = np.arange(len(predicted.new)), doubt_of(verdict)
+    parts = (rows[span] for span in spans(len(rows), len(model.task.output_names)))
+    added = frame_of((predicted.columns(part, doubt, model.class_values) for part in parts), index)
     return added.set_axis(free_names(added, taken), axis=1)

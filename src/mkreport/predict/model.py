@@ -10,7 +10,6 @@ import numpy as np
 from mkreport.errors import cause_of
 from mkreport.evaluation.workers import each, local_workers
 from mkreport.models.features import FeatureRows
-from mkreport.models.scores import ScoreCoding
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
 from mkreport.predict.count_ranges import CountRanges
@@ -23,7 +22,6 @@ from mkreport.predict.reasons import LEADING, REASONS, Explainer, Reasons, quick
 from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
-from mkreport.render.vocabulary import within
 from mkreport.results.data import Label
 from mkreport.stats.resamples import Array
 from mkreport.tasks.decision_rule import DecisionRule
@@ -62,29 +60,17 @@ class FittedModel:
     def _quickest(self) -> TableModel:
         return quickest(self.estimator.model_)
 
-    @property
-    def wording(self) -> Wording:
-        target, model = self.layout.target, self.estimator.model_
-        codings, came_fitted = model.encoder_.codings_ if model.encoder_ else (), model.is_frozen
-        texts = {c.name: c for c in codings if isinstance(c, ScoreCoding)}
-        return Wording(
-            self.task,
-            target,
-            self.labels,
-            self.schema,
-            self.usual,
-            came_fitted,
-            texts,
-            within(self.layout.follow_up),
-        )
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """The table's column behind each feature."""
+        return {f.name: f.source for f in (*self.schema.features, *self.schema.own_features)}
 
     def predict(
         self, new: NewRows, frame: Any, progress: Progress, jobs: int | None = None
     ) -> "Predicted":
         """`frame` is the caller's own, if the rows came from one."""
         leading = self.explainer.stronger_than(LEADING)
-        sources = {f.name: f.source for f in (*self.schema.features, *self.schema.own_features)}
-        refuse_broken(new, {d.name: sources[d.name] for d in leading}, self.usual, self.kept)
+        refuse_broken(new, {d.name: self.sources[d.name] for d in leading}, self.usual, self.kept)
         model, features = self.estimator.model_, self.estimator.features_of(new, frame)
         width = 0 if model.encoder_ is None else model.encoder_.width_
         parts = spans(len(new), max(width, len(new.table.columns), len(self.task.output_names)))
@@ -96,15 +82,9 @@ class FittedModel:
         # A new unit of a series has no past, even for a model that is not told the unit.
         units = self.usual.keys() & (self.schema.lags.sources[:-1] if self.schema.lags else ())
         given = dict.fromkeys([*model.columns_given(features), *units])
-        odd = [
-            *odd_cells(new, given, self.usual, flat),
-            *self._odd_predictions(found.values),
-        ]
-        if new.exposure is not None:
-            rows = np.flatnonzero(np.isnan(new.exposure))
-            odd.append(OddRows(self.schema.exposure or "", "no_exposure", rows))
+        odd = [*odd_cells(new, given, self.usual, flat), *self._odd_predictions(new, found.values)]
         limits = self._limits(new, features, unknown, found.values)
-        return Predicted(self, new, features, parts, found, limits, reasons, odd)
+        return Predicted(self, new, features, found, limits, reasons, odd)
 
     def _unknown(self, new: NewRows, features: FeatureRows) -> Array:
         """For each row and driver: whether training had too few such cells to learn from."""
@@ -180,13 +160,13 @@ class FittedModel:
         claimed: Array = found.values == self.task.explained_outputs(found.values)
         return claimed
 
-    def _odd_predictions(self, predicted: Array) -> list[OddRows]:
+    def _odd_predictions(self, new: NewRows, predicted: Array) -> Iterator[OddRows]:
         negative = (predicted < 0) & self.target_is_never_negative
-        capped = predicted >= self.explainer.cap
-        return [
-            OddRows(self.layout.target, "negative", np.flatnonzero(negative)),
-            OddRows(self.layout.target, "capped", np.flatnonzero(capped)),
-        ]
+        yield OddRows(self.layout.target, "negative", np.flatnonzero(negative))
+        yield OddRows(self.layout.target, "capped", np.flatnonzero(predicted >= self.explainer.cap))
+        if self.schema.exposure and new.exposure is not None:
+            rows = np.flatnonzero(np.isnan(new.exposure))
+            yield OddRows(self.schema.exposure, "no_exposure", rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -196,7 +176,6 @@ class Predicted:
     model: FittedModel
     new: NewRows
     features: FeatureRows
-    spans: Sequence[slice]
     found: Output
     limits: tuple[Array, Array] | None
     reasons: Reasons
@@ -219,16 +198,12 @@ class Predicted:
     def doubtful_rows(self) -> int:
         return len(np.unique(np.concatenate([odd.rows for odd in self.odd])))
 
-    def parts(self, doubt: str, classes: Sequence[object]) -> Iterator[dict[str, Any]]:
-        """The added columns of each span."""
-        return (self.columns(np.arange(s.start, s.stop), doubt, classes) for s in self.spans)
-
     def columns(self, rows: Array, doubt: str, classes: Sequence[object]) -> dict[str, Any]:
         """The added columns of those rows, as NumPy or Arrow arrays.
 
         `doubt` is a caution for every row, and `classes` has what to show for each class.
         """
-        model, wording, found = self.model, self.model.wording, self.found.take(rows)
+        model, wording, found = self.model, Wording(self.model), self.found.take(rows)
         limits = self.limits and (self.limits[0][rows], self.limits[1][rows])
         exposure = None if self.new.exposure is None else self.new.exposure[rows]
         columns = prediction_columns(model.task, classes, found, limits, exposure)
@@ -236,6 +211,6 @@ class Predicted:
             if values is not None:
                 columns[name] = values[rows]
         reasons = Reasons(self.reasons.columns[rows], self.reasons.moves[rows])
-        texts = wording.reasons(reasons, model.explainer, self.features.take(rows), found)
+        texts = wording.reasons(reasons, self.features.take(rows), found)
         columns |= {f"reason_{rank}": text for rank, text in enumerate(texts, 1)}
         return columns | {"caution": wording.cautions(self.odd, self.new, rows, doubt)}

@@ -24,6 +24,8 @@ class NewTable:
     table: Table
     # The caller's own rows, one for one, if they came as a frame.
     frame: Any = None
+    # Whether these are a series' coming periods, which no user gave.
+    is_forecast: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,29 @@
 """Every sentence that a prediction can carry."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from string import Formatter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.special import expit, logit
 
 from mkreport.models.features import FeatureRows
 from mkreport.models.scores import ScoreCoding
-from mkreport.predict.cautions import OddRows, Usual
+from mkreport.predict.cautions import OddRows
 from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.reading.column import Column
 from mkreport.reading.fields import NumberField
-from mkreport.reading.schema import NewRows, Schema
-from mkreport.render.vocabulary import joined
-from mkreport.results.data import Label
+from mkreport.reading.schema import NewRows
+from mkreport.render.vocabulary import joined, within
 from mkreport.stats.resamples import Array
-from mkreport.tasks.task import Output, Task
+from mkreport.tasks.task import Output
+
+if TYPE_CHECKING:
+    from mkreport.predict.model import FittedModel
 
 # A reason is a fact about the row, and what that does to its prediction.
 HOLDS = "{column} is {value}"
@@ -28,7 +31,9 @@ HOLDS_NUMBER = "{column} is {value} (average: {average})"
 HAS_WORDS, HAS_WORDING = "{column} mentions {words}", "The wording of {column}"
 IS_MISSING = "{column} is missing"
 MOVES_NUMBER = "{fact}, which {direction} the prediction by {amount}"
-MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}"
+MOVES_CLASS = "{fact}, which {direction} the probability that {target} is {label}{size}"
+# From what it would be with the column at its average.
+FROM_TO = ", from {before} to {after}"
 UP, DOWN = "raises", "lowers"
 # The rows that are known. Those on which a model was fitted elsewhere are not.
 TRAINING, VALIDATION = "training", "validation"
@@ -69,45 +74,33 @@ _YEARS = (1800, 2200)
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    task: Task
-    target: str
-    labels: Mapping[str, Label]
-    schema: Schema
-    usual: Mapping[str, Usual]
-    came_fitted: bool
-    # The codings that can tell which of a text's words matter.
-    texts: Mapping[str, ScoreCoding]
-    # With follow-up, such as "within five years".
-    within: str
+    model: "FittedModel"
 
-    def reasons(
-        self, found: Reasons, explainer: Explainer, features: FeatureRows, predicted: Output
-    ) -> list[Any]:
+    def reasons(self, found: Reasons, features: FeatureRows, predicted: Output) -> list[Any]:
         """One array of text for each rank."""
+        task, explainer, layout = self.model.task, self.model.explainer, self.model.layout
         texts, order, count = [pa.array([""])], np.zeros(found.columns.shape, dtype=int), 1
-        outputs = self.task.explained_outputs(predicted.values)
+        outputs = task.explained_outputs(predicted.values)
         for index in np.unique(found.columns[found.columns >= 0]).tolist():
             rows, ranks = np.nonzero(found.columns == index)
-            column, moves = (
-                features.take(rows)[explainer.drivers[index].name],
-                found.moves[rows, ranks],
-            )
+            column = features.take(rows)[explainer.drivers[index].name]
+            moves = found.moves[rows, ranks]
             parts = {
                 "fact": self._facts(column, outputs[rows], moves),
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
-            if self.task.reasons_state == "amount":
+            if task.reasons_state == "amount":
                 amounts = self._shares(moves) if explainer.in_logs else self._amounts(moves)
                 texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
             else:
-                parts |= {"target": self.target}
-                names = [f"{name} {self.within}".rstrip() for name in self.task.output_names]
-                labels = pa.array(names).take(outputs[rows])
-                texts.append(_filled(MOVES_CLASS, label=labels, **parts))
+                size = _from_to(explainer, predicted.take(rows), outputs[rows], moves)
+                names = [f"{n} {within(layout.follow_up)}".rstrip() for n in task.output_names]
+                parts |= {"target": layout.target, "label": pa.array(names).take(outputs[rows])}
+                texts.append(_filled(MOVES_CLASS, size=size, **parts))
             order[rows, ranks] = count + np.arange(len(rows))
             count += len(rows)
-        joined = pa.concat_arrays(texts)
-        return [joined.take(order[:, rank]) for rank in range(REASONS)]
+        every = pa.concat_arrays(texts)
+        return [every.take(order[:, rank]) for rank in range(REASONS)]
 
     def cautions(self, odd: Sequence[OddRows], new: NewRows, rows: Array, doubt: str) -> Any:
         """The caution of each of those rows. `doubt` stands first in every one."""
@@ -129,10 +122,10 @@ class Wording:
 
     def _about(self, cells: OddRows, rows: Array, new: NewRows) -> list[str]:
         name, sentence = cells.column, CAUTIONS[cells.cause]
-        parts = {"known": VALIDATION if self.came_fitted else TRAINING}
+        parts = {"known": VALIDATION if self.model.estimator.model_.is_frozen else TRAINING}
         if cells.cause in ("negative", "capped", "no_exposure"):
             return [sentence.format(column=name, **parts)] * len(rows)
-        usual = self.usual[name]
+        usual = self.model.usual[name]
         column = next(c for c in (*new.features, *new.own_features) if c.name == name)
         if cells.cause in ("far", "beyond"):
             ends = self._values(name, np.array([usual.lowest, usual.highest])).to_pylist()
@@ -141,8 +134,7 @@ class Wording:
         elif cells.cause == "unseen":
             values = [(column.levels or ())[code] for code in column.values[rows]]
         else:
-            fields = (*self.schema.features, *self.schema.own_features)
-            name = next(field.source for field in fields if field.name == name)
+            name = self.model.sources[name]
             values = new.table.find(name, "a feature").take(rows).as_typed()
         parts["column"] = self._column(name)
         return [sentence.format(value=v[:_LONGEST_QUOTE], **parts) for v in values]
@@ -150,15 +142,17 @@ class Wording:
     def _facts(self, column: Column, outputs: Array, moves: Array) -> Any:
         name = self._column(column.name)
         if column.levels is None:
-            numbers = np.append(np.nan_to_num(column.values), self.usual[column.name].mean)
+            numbers = np.append(np.nan_to_num(column.values), self.model.usual[column.name].mean)
             values = self._values(column.name, numbers)
             holds = _filled(
                 HOLDS_NUMBER, column=name, value=values[:-1], average=values[-1].as_py()
             )
         elif column.is_text:
             words: list[list[str]] = [[]] * len(moves)
-            if coding := self.texts.get(column.name):
-                words = coding.telling_words(column, outputs, self.task.sign * np.sign(moves))
+            encoder = self.model.estimator.model_.encoder_
+            coding = encoder and next(c for c in encoder.codings_ if c.name == column.name)
+            if isinstance(coding, ScoreCoding):
+                words = coding.telling_words(column, outputs, self.model.task.sign * np.sign(moves))
             quoted = (joined([f"“{word}”" for word in each], "and") for each in words)
             holds = pa.array(
                 (HAS_WORDS if each else HAS_WORDING).format(column=name, words=each)
@@ -172,12 +166,15 @@ class Wording:
 
     def _column(self, name: str) -> str:
         """Its label, if it has one, and its name in the file where the label does not give that."""
-        label = (given.label if (given := self.labels.get(name)) else None) or name
+        label = (given.label if (given := self.model.labels.get(name)) else None) or name
         return label if label.casefold() == name.casefold() else f"{label} [{name}]"
 
     def _values(self, name: str, values: Array) -> Any:
         """Values as text, rounded to three digits of the column's spread but not beyond units."""
-        usual, field = self.usual[name], next(f for f in self.schema.features if f.name == name)
+        usual, field = (
+            self.model.usual[name],
+            next(f for f in self.model.schema.features if f.name == name),
+        )
         time = field.format.time if isinstance(field, NumberField) else None
         if time and time.kind == "time_of_day":
             minutes = (values / time.from_seconds(np.array(60.0))).round().astype(int)
@@ -193,7 +190,7 @@ class Wording:
         return self._numbers(rounded, name, "" if are_years else ",")
 
     def _amounts(self, moves: Array) -> Any:
-        return self._numbers(_two_digits(np.abs(moves)), self.target, ",")
+        return self._numbers(_two_digits(np.abs(moves)), self.model.layout.target, ",")
 
     def _shares(self, logs: Array) -> Any:
         distinct, indexes = np.unique(
@@ -202,7 +199,7 @@ class Wording:
         return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(indexes)
 
     def _numbers(self, values: Array, name: str, thousands: str) -> Any:
-        given = self.labels.get(name)
+        given = self.model.labels.get(name)
         unit = (given and given.unit) or ""
         before = unit if unit in _LEADING_UNITS else ""
         after = "" if before or not unit else unit if unit == "%" else f" {unit}"
@@ -214,6 +211,26 @@ class Wording:
         if before:  # money has two decimals, or none
             texts = [text + "0" * (text[-2] == ".") for text in texts]
         return pa.array(texts, pa.string()).take(indexes)
+
+
+def _from_to(explainer: Explainer, predicted: Output, outputs: Array, moves: Array) -> Any:
+    """Empty for a model that gives no probabilities, and where both would read the same."""
+    if predicted.probabilities is None:
+        return ""
+    now = predicted.probabilities[np.arange(len(outputs)), outputs]
+    in_log_odds = explainer.in_log_odds or explainer.weights is not None
+    without = expit(logit(now) - moves) if in_log_odds else now - moves
+    before, after = _percentages(without), _percentages(now)
+    return pc.if_else(pc.equal(before, after), "", _filled(FROM_TO, before=before, after=after))
+
+
+def _percentages(probabilities: Array) -> Any:
+    """Whole, but to a tenth near either end. None reads as a certainty."""
+    percents = 100 * probabilities
+    rounded = np.where(np.abs(percents - 50) <= 40, percents.round(), percents.round(1))
+    distinct, indexes = np.unique(rounded.clip(0, 100), return_inverse=True)
+    ends = {0: "under 0.1%", 100: "over 99.9%"}
+    return pa.array([ends.get(each, f"{each:g}%") for each in distinct.tolist()]).take(indexes)
 
 
 def _two_digits(sizes: Array) -> Array:

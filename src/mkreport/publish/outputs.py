@@ -85,6 +85,7 @@ OUTPUTS = {
     ),
     "predictions": Output("-predictions.csv"),
     "flagged": Output("-flagged.csv"),
+    "totals": Output("-totals.csv"),
     "rows": Output("-rows.csv"),
     "model": Output(".model", stamp_in=marks.in_zip_comment),
 }

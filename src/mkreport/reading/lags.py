@@ -40,6 +40,8 @@ class Lags:
     counts: Array
     # Once older values are gone, the first period that can still be predicted.
     first: int | None = None
+    # The columns that never change within a unit, each with its cell for every unit.
+    constants: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
     def name(self, part: str) -> str:
         return f"{self.target.name} ({part})"

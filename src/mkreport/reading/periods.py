@@ -95,6 +95,15 @@ class Calendar:
         moment = np.datetime64(round(at), "s")
         return str(moment.astype("M8[m]" if self.step < _DAY else "M8[D]")).replace("T", " ")
 
+    def cell(self, period: int, is_zoned: bool) -> str:
+        """The period's start, as text that a table on this calendar could hold."""
+        at = round(self.origin + period * self.step)
+        if self.scale == "months":
+            return str(np.datetime64(at, "M"))
+        if self.scale == "seconds" and (is_zoned or at % _DAY or self.step < _DAY):
+            return str(np.datetime64(at, "s")).replace("T", " ") + "Z" * is_zoned
+        return self.label(period)
+
 
 def _scale(distinct: Array) -> Scale:
     if distinct.dtype.kind != "M":

@@ -59,6 +59,12 @@ class Schema:
         sources = (f.source for f in (*self.own_features, *self.features) if f.name not in lagged)
         return tuple(dict.fromkeys([*sources, *placing]))
 
+    @property
+    def unknown_in_future(self) -> tuple[str, ...]:
+        """Those of the columns that a series' own past cannot fill in for its coming periods."""
+        known = (*self.lags.sources, *dict(self.lags.constants)) if self.lags else ()
+        return tuple(name for name in self.columns if name not in known)
+
     def read(self, table: Table, alike: Table | None = None) -> NewRows:
         """`alike` is the table in the first one's usage, if that has been applied already."""
         require_columns(self.columns, table.names)

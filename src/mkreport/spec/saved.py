@@ -62,7 +62,7 @@ def check_use_of_model(spec: Spec, stored: Mapping[str, Any]) -> None:
             f"a saved model is used as it was fitted, so {refused[0]} cannot be set, in a spec or "
             "by its flag. Leave it out, or fit again on the table."
         )
-    if spec.data.test is None and spec.data.predict is None:
+    if spec.data.test is None and spec.data.predict is None and not spec.forecasts:
         raise MkreportError(
             "it is a saved model. Name new rows to predict with --predict, or rows whose "
             f"{spec.data.target!r} is known with --test."

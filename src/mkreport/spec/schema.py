@@ -189,7 +189,7 @@ class EvaluationSpec(_Table):
     time: Text | None = _key("Train on the past and score the future, by this column")
     series: Text | None = _key("Rows follow these units through time")
     ahead: StrictInt | None = _key(
-        "Periods ahead to predict; default: 1, or as far as predict reaches", ge=1, le=10**6
+        "Periods to forecast; default: test 1, or as far as predict reaches", ge=1, le=10**6
     )
 
     @model_validator(mode="after")
@@ -366,6 +366,11 @@ class Spec(_Table):
     commentary: dict[Section, Annotated[str | CommentaryFile, BeforeValidator(_text_or_file)]] = (
         Field(default_factory=dict)
     )
+
+    @property
+    def forecasts(self) -> bool:
+        """Whether a series is to be predicted ahead, with no list of its coming rows."""
+        return self.evaluation.ahead is not None and self.data.predict is None
 
     @property
     def fits_models(self) -> bool:

@@ -48,6 +48,11 @@ class Job:
         """Whether a saved model predicts new rows, and nothing is scored."""
         return is_model(self.spec.data.path) and self.spec.data.test is None
 
+    @property
+    def forecasts(self) -> bool:
+        """A saved model that is being tested does not."""
+        return self.spec.forecasts and (self.model_file is None or self.is_list_alone)
+
     def second_table(self, key: str) -> Any:
         """A frame, or the text that names the table; None if there is none."""
         return self.second_frames.get(key, getattr(self.spec.data, key))
@@ -108,6 +113,9 @@ def job_for(source: str, overrides: Mapping[str, Any]) -> Job:
         spec, model = _with_saved_settings(raw, folder, table, is_spec), folder / table
         if spec.data.test is not None and match_key(name) == match_key(default_name(table)):
             name += "-validation"  # the model's own name is that of the report which approved it
+        elif spec.data.test is None and spec.data.predict is not None:
+            # Named for the list too, so that next month's does not replace this month's.
+            name += "-" + default_name(shown(spec.data.predict)).removeprefix(f"{name}-")
     else:
         spec = validate(raw)
     if spec.data.path is None and spec.data.database is None:

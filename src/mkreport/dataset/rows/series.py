@@ -56,6 +56,7 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
         periods=periods[order],
         values=dataset.target[order],
         counts=np.ones(len(order), dtype=np.int64),
+        constants=_constants(dataset, table, unit, units),
     )
     if taken := next(filter(table.get, lags.names), None):
         raise MkreportError(f"the name {taken!r} is kept for a lagged column. Rename that column.")
@@ -95,6 +96,22 @@ def _in_periods(dataset: Dataset, lags: Lags, periods: Array) -> Dataset:
     )
     summary = dataset.summary.model_copy(update={"features": features})
     return replace(dataset, summary=summary, time=Column(lags.time, periods))
+
+
+def _constants(
+    dataset: Dataset, table: Table, unit: CategoryField | None, units: Array
+) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    """The other columns whose features never change within a unit, with each unit's cell."""
+    if unit is None:
+        return ()
+    firsts, fields = np.unique(units, return_index=True)[1], dataset.schema.features
+    changing = {
+        field.source
+        for field, column in zip(fields, dataset.features, strict=True)
+        if not np.array_equal(column.values, column.values[firsts][units], equal_nan=True)
+    }
+    names = (name for name in dataset.schema.columns if name not in {*changing, unit.name})
+    return tuple((n, tuple(table.find(n, "a feature").take(firsts).as_typed())) for n in names)
 
 
 def _check_one_row_each(

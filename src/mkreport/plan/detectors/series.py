@@ -138,7 +138,17 @@ def _stated(draft: Draft) -> Draft:
     ahead = max(_reach(draft), (draft.accepted and draft.accepted.ahead) or 1)
     if spec.evaluation.ahead is None and ahead > 1:
         draft = replace(draft, spec=draft.spec_with("evaluation", ahead=ahead)).assembled()
-    return draft
+    return _without_unknown_future(draft) if draft.forecasts else draft
+
+
+def _without_unknown_future(draft: Draft) -> Draft:
+    """The models are tested with no more than the forecast will have."""
+    unknown = [*filter(draft.may_leave_out, draft.dataset.schema.unknown_in_future)]
+    if not unknown:
+        return draft
+    return replace(
+        draft, roles={**draft.roles, **dict.fromkeys(unknown, "unknown_future")}
+    ).assembled()
 
 
 def _reach(draft: Draft) -> int:

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 _REPORTS = (".html", ".pdf", ".docx")
 # Files that lie beside tables as a matter of course, and are passed over without a word.
 _NO_DATA = re.compile(r"(?i)_.*|read_?me\b.*|licen[cs]e\b.*|thumbs\.db|.*\.(toml|md|py|sh|ini|log)")
-_EXPORT = re.compile(r"(.+)-(?:predictions|rows)\.csv")
+_EXPORT = re.compile(r"(.+)-(?:predictions|flagged|totals|rows)\.csv")
 
 
 @dataclass(frozen=True)
