@@ -38,7 +38,7 @@ from mkreport.record import Level
 from mkreport.results.data import Distribution, FollowUp, Label
 from mkreport.results.report import Results, Style
 from mkreport.results.storage import results_of
-from mkreport.sections.saved.record import Saved
+from mkreport.sections.changes.record import Saved
 from mkreport.spec.saved import settings_to_save
 from mkreport.spec.schema import Spec
 from mkreport.tasks import TASKS

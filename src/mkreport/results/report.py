@@ -13,7 +13,7 @@ from mkreport.record import Check, Finding, NoteFinding, Record, Score, Undefine
 from mkreport.results.data import Data, Distribution
 from mkreport.results.scores import Comparison, Model, Protocol
 from mkreport.sections import Section, modules_named
-from mkreport.sections.changes.record import Changes, Settings
+from mkreport.sections.changes.record import Changes, Saved, Settings
 from mkreport.sections.data.record import Profile
 from mkreport.sections.decision.record import Decision
 from mkreport.sections.drivers.record import Drivers
@@ -22,7 +22,6 @@ from mkreport.sections.fit.record import ClassificationFit, CountFit, Regression
 from mkreport.sections.follow_up.record import RiskCurves
 from mkreport.sections.metrics.record import Worked
 from mkreport.sections.prediction.record import Prediction
-from mkreport.sections.saved.record import Saved
 from mkreport.sections.series.record import Series
 from mkreport.sections.stability.record import Stability
 from mkreport.sections.summary.record import GateResult, Judgements, Verdict

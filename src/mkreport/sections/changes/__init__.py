@@ -1,1 +1,1 @@
-"""What changed since the earlier run."""
+"""What changed since the earlier run, or since the model was saved."""

@@ -1,10 +1,9 @@
 """Checks on what has moved: since an earlier run or a saved model, or beyond the training rows."""
 
 from mkreport.results.report import Results
-from mkreport.sections.changes.record import ChangedSinceLast, DataChanged
+from mkreport.sections.changes.record import ChangedSinceLast, DataChanged, WorseThanSaved
 from mkreport.sections.checks import check
 from mkreport.sections.prediction.record import NewRowsDiffer
-from mkreport.sections.saved.record import WorseThanSaved
 from mkreport.sections.stability.record import LARGE_PSI, HoldoutDiffers
 
 

@@ -1,11 +1,14 @@
-"""What moved since the runs that this one is held to."""
+"""What moved since the runs that this one is held to, or since its model was saved."""
 
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from mkreport.metrics.metric import Direction
 from mkreport.record import Record, Score, WarningFinding
+from mkreport.sections.summary.record import Verdict
 
 Obstacle = Literal["target", "positive", "protocol", "weights", "metric", "decision"]
 # Why a run is the one that later runs are held to.
@@ -91,6 +94,36 @@ class Changes(Record):
         if self.previous is None:
             return "unreadable" if self.last_run_unreadable else "first_run"
         return "not_comparable" if self.not_comparable else self.scores[0].direction
+
+
+class Saved(Record):
+    """The model's file, and the report that saved it."""
+
+    file: str
+    sha256: str
+    report: str
+    created: AwareDatetime
+    source: str | None
+    rows: int
+    # The built-in's key.
+    kind: str
+    verdict: Verdict
+    # False for a list alone. The scores and the data in the results are then the saving report's.
+    is_tested: bool = False
+    # From the saving report's held-out scores to the test's, the ranking metric first.
+    scores: tuple[ScoreChange, ...] = ()
+
+    @property
+    def has_fallen(self) -> bool:
+        return any(change.direction == "worse" for change in self.scores)
+
+    def fall_in(self, metric: str) -> ScoreChange | None:
+        return next((c for c in self.scores if (c.metric, c.direction) == (metric, "worse")), None)
+
+
+class WorseThanSaved(WarningFinding):
+    code: Literal["worse_than_saved"] = "worse_than_saved"
+    change: ScoreChange
 
 
 class ChangedSinceLast(WarningFinding):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from mkreport.catalog import BASELINE
+from mkreport.catalog import BASELINE, YARDSTICKS
 from mkreport.metrics import METRICS
 from mkreport.record import Score
 from mkreport.render import numbers
@@ -63,6 +63,27 @@ class Rivals:
         self.compared_on_training_rows = bool(protocol.folds) and protocol.has_holdout
 
 
+class SeriesView:
+    """The examined model against its yardstick or, if it is one, against the best model."""
+
+    def __init__(self, results: Results, words: Vocabulary) -> None:
+        series, examined = results.series, results.examined
+        assert series is not None
+        self.examines_yardstick = examined in YARDSTICKS
+        self.rival = series.model if self.examines_yardstick else series.yardstick
+        own, other = (_score(results, key, "mae") for key in (examined, self.rival))
+        self.error, self.rival_error = (
+            words.amount(score.value, words.digits(own)) for score in (own, other)
+        )
+        self.rival_leads = other.value < own.value
+        self.covers_season = series.periods >= (series.season or 0)
+        features = results.data.features
+        # The table's own columns, but for the unit.
+        self.has_other_columns = not self.examines_yardstick and any(
+            f.derived_from is None and f.name != results.protocol.series for f in features
+        )
+
+
 class Overruled:
     """Where the user asked for another model than the comparison would have examined."""
 
@@ -84,6 +105,7 @@ class Statement:
             isinstance(f, NoBetterThanBaseline) and f.merit == "ordering" for f in results.findings
         )
         self.ranking = RankingView(results, words) if results.judgements.by_ranking else None
+        self.series = SeriesView(results, words) if results.series else None
         self.rivals = Rivals(results)
         ranking, in_use = results.comparison.deciding, results.comparison.in_use
         self.overruled = None if in_use == ranking.recommended else Overruled(ranking, in_use)

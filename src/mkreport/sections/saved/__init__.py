@@ -1,1 +1,0 @@
-"""The saved model that a report tests, or that made its list."""
