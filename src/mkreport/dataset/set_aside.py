@@ -108,9 +108,8 @@ def is_free_text(cells: Cells) -> bool:
     if not is_spaced or (length := len(words) / len(sample)) < _WORDS_IN_FREE_TEXT:
         return False
     lower_case = np.mean([not word[0].isupper() for word in words])
-    return bool(lower_case >= _LOWER_CASE_SHARE or length > _LONGEST_NAME) and not holds_dates(
-        cells
-    )
+    is_prose = bool(lower_case >= _LOWER_CASE_SHARE or length > _LONGEST_NAME)
+    return is_prose and not holds_dates(cells)
 
 
 def _reason_for_whole_numbers(

@@ -12,6 +12,7 @@ LARGEST_NUMBER = 1e60
 # From here on, two whole numbers can be the same float.
 LARGEST_EXACT = 2**53
 BYTES_PER_CELL = 8
+EMPTY_TABLE = "the table is empty. Check that the export worked."
 
 
 def check_bytes(size: int) -> None:

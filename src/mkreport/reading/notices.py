@@ -34,11 +34,7 @@ def quoted(table: Table, row: int, text: str, read_as: str | None = None) -> Quo
 def about_cells(code: NoticeCode, table: Table, cells: Cells, odd: Array) -> Notice:
     """Quotes the first row of each of the first few odd values."""
     rows = np.flatnonzero(odd)
-    codes = cells.codes[0][rows]
-    if cells.native is not None:
-        codes = np.where(
-            codes < 0, -1 - np.unique(cells.native[rows], return_inverse=True)[1], codes
-        )
+    codes = cells.take(rows).as_text.codes[0]
     firsts = np.sort(rows[np.unique(codes, return_index=True)[1]])
     shown = tuple(quoted(table, row, cells.shown(row)) for row in firsts[:_MOST_QUOTED])
     return Notice(code=code, column=cells.name, rows=len(rows), distinct=len(firsts), cells=shown)
@@ -112,7 +108,7 @@ def about_ambiguous_dates(table: Table, cells: Cells, one: Moments, other: Momen
 
 
 def about_swapped_dates(table: Table, cells: Cells, moments: Moments) -> Iterator[Notice]:
-    if moments.swapped is not None and moments.swapped.any():
+    if moments.swapped.any():
         row, rows = int(moments.swapped.argmax()), int(moments.swapped.sum())
         day = str(moments.values[row].astype("M8[D]"))
         cell = quoted(table, row, cells.shown(row), day)

@@ -27,7 +27,7 @@ _STEPS: dict[tuple[Scale, float], tuple[str, int | None]] = {
     ("months", 12): ("year", None),
 }
 # A holiday or a change of the clocks may move a time by this share of a step.
-_SLACK = 0.3
+_TOLERANCE = 0.3
 _FEWEST_WEEKDAYS = 10
 _YEARS = (1700, 2200)
 
@@ -135,6 +135,6 @@ def _step(counted: Array, scale: Scale) -> float | None:
         if rough % 1:  # a rounded twelfth would drift over the years
             step = np.ptp(counted) / np.rint(np.diff(counted) / rough).sum()
         places = (counted - counted[0]) / step
-        if np.abs(places - np.rint(places)).max() <= _SLACK and np.diff(np.rint(places)).all():
+        if np.abs(places - np.rint(places)).max() <= _TOLERANCE and np.diff(np.rint(places)).all():
             return float(step)
     return None

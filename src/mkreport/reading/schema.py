@@ -11,7 +11,7 @@ from mkreport.reading.cells.numbers import NumberReader
 from mkreport.reading.column import Column
 from mkreport.reading.fields import Field
 from mkreport.reading.formats.columns import column_name
-from mkreport.reading.formats.values import table_of
+from mkreport.reading.formats.values import table_of, with_index_levels
 from mkreport.reading.lags import Lags
 from mkreport.reading.table import Table
 from mkreport.reading.usage import Usage
@@ -116,10 +116,7 @@ class Schema:
 def frame_columns(frame: Any, names: Iterable[str]) -> Any:
     """Those columns of a frame, or levels of its index, in that order and with a plain index."""
     names = list(names)
-    keys = {match_key(column_name(name, place)) for place, name in enumerate(frame.columns)}
-    lacking = set(map(match_key, names)) - keys
-    levels = [name for name in frame.index.names if name and match_key(str(name)) in lacking]
-    frame = frame.reset_index(level=levels) if levels else frame
+    frame = with_index_levels(frame, names)
     found = [column_name(name, place) for place, name in enumerate(frame.columns)]
     require_columns(names, found)
     places: dict[str, list[int]] = {}

@@ -1,6 +1,6 @@
 """What a date gives a model: its weekday, its hour, its month, and how long ago it was."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -52,7 +52,7 @@ class Moments:
     format: str
     values: Array
     # The rows whose day and month a spreadsheet had swapped.
-    swapped: Array | None = None
+    swapped: Array = field(default_factory=lambda: np.empty(0, dtype=bool))
 
     @property
     def missing(self) -> Array:
@@ -69,7 +69,7 @@ class Moments:
             "hour": len(days) >= 2,
             "month": np.ptp(months.astype(int)) + 1 >= _FEWEST_MONTHS,
         }
-        return [c for c in CYCLES if recurs.get(c) and np.ptp(_places(hours, c)) > 0]
+        return [c for c in CYCLES if recurs.get(c) and np.ptp(_positions(hours, c)) > 0]
 
     @property
     def age_scale(self) -> AgeScale | None:
@@ -86,14 +86,14 @@ class Moments:
         return Column(name, days if scale.unit == "days" else (days / _YEAR).round(3))
 
     def column(self, name: str, cycle: Cycle) -> Column:
-        places = _places(self.values, cycle)
+        positions = _positions(self.values, cycle)
         if cycle == "hour":
-            return Column(name, np.where(self.missing, np.nan, places))
+            return Column(name, np.where(self.missing, np.nan, positions))
         levels = _LEVELS[cycle]
-        return Column(name, np.where(self.missing, GAP, places), levels).without_unused_levels()
+        return Column(name, np.where(self.missing, GAP, positions), levels).without_unused_levels()
 
 
-def _places(moments: Array, cycle: Cycle) -> Array:
+def _positions(moments: Array, cycle: Cycle) -> Array:
     """Counted from Monday, midnight or January."""
     unit, shift, length = _STEPS[cycle]
     return np.asarray((moments.astype(f"M8[{unit}]").astype(np.int64) + shift) % length)
@@ -109,10 +109,12 @@ def readings(cells: Cells, given: str | None = None, is_proven: bool = False) ->
         given = day_format(given)
     codes, days, hours = _split(cells, given)
     encoded = days.dictionary_encode()
-    places, found = encoded.indices.to_numpy(), []
+    positions, found = encoded.indices.to_numpy(), []
     for each in read_days(encoded.dictionary.to_pandas(), given, is_proven):
-        moments = np.append(each.values.astype("M8[h]")[places] + hours, _NO_MOMENT)[codes]
-        found.append(Moments(each.format, moments, np.append(each.swapped[places], False)[codes]))
+        moments = np.append(each.values.astype("M8[h]")[positions] + hours, _NO_MOMENT)[codes]
+        found.append(
+            Moments(each.format, moments, np.append(each.swapped[positions], False)[codes])
+        )
     return [moments for moments in found if not moments.missing.all()]
 
 

@@ -32,6 +32,7 @@ _DATE = (
     rf"|{_MONTH_NAME} {_DAY},? {_YEAR}){_TIME}?$"
 )
 # The other forms of ISO 8601, each with the extended form that it stands for.
+_OTHER_ISO = r"^\+|^\d{7,8}\D|^\d{4}[- ]?W|^[-\d]+(?:Z|\+|-\d\d:|[T ]\d\d(?:[^:]|$))"
 _ISO_RESPELLINGS = (
     (rf"^\+0*({_YEAR})-", r"\1-"),
     (rf"^{_PACKED}([T ]\d|Z$)", r"\1-\2-\3\4"),
@@ -51,6 +52,7 @@ _CLOCK = (
     r" ?(?:Z|UTC|GMT)?(?:(?P<sign>[-+])(?P<zone>\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
 # Rarer ways to write a date, each with a form that the formats below can read.
+_RARER = rf"(?i)\d[/ -]?{_MONTH_NAME}|{_MONTH_NAME}[ -]+\d|\d[年년]|\d\. \d|^\pL+\.?,? \d+[-/.]"
 _RESPELLINGS = (
     (r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", ""),
     (rf"^({_MONTH_NAME}) +({_DAY}) (\d\d:[\d:]+)(?: [a-z]+)? ({_YEAR})$", r"\2 \1 \4 \3"),
@@ -74,18 +76,12 @@ def respelt(texts: Any) -> Any:
     """20230128T0930, 28JAN2023, 2023年1月28日 and "January 28th, 2023" in commoner forms."""
     if matches(texts, _PACKED_MOMENT).all():
         texts = pc.replace_substring_regex(texts, _PACKED_MOMENT, r"\1-\2-\3T\4\5")
-    if matches(
-        texts, r"^\+|^\d{7,8}\D|^\d{4}[- ]?W|^[-\d]+(?:Z|\+|-\d\d:|[T ]\d\d(?:[^:]|$))"
-    ).any():
+    if matches(texts, _OTHER_ISO).any():
         for pattern, plain in _ISO_RESPELLINGS:
             texts = pc.replace_substring_regex(texts, pattern, plain)
-    if not matches(
-        texts,
-        rf"(?i)\d[/ -]?{_MONTH_NAME}|{_MONTH_NAME}[ -]+\d|\d[年년]|\d\. \d|^\pL+\.?,? \d+[-/.]",
-    ).any():
-        return texts
-    for pattern, plain in _RESPELLINGS:
-        texts = pc.replace_substring_regex(texts, f"(?i){pattern}", plain)
+    if matches(texts, _RARER).any():
+        for pattern, plain in _RESPELLINGS:
+            texts = pc.replace_substring_regex(texts, f"(?i){pattern}", plain)
     return texts
 
 

@@ -38,7 +38,7 @@ def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> lis
     if len(table) < _FEWEST_ROWS:
         return []
     complaints = list(_repeated_headers(table))
-    rows = _Rows(table, numbers, table.find(target, "the target"))
+    rows = _Rows(table, numbers, target, np.arange(len(table)))
     for looks_like, find in (
         ("a row of units or names", _headings),
         ("a note", _notes),
@@ -46,7 +46,7 @@ def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> lis
     ):
         rows = rows.without([row for found, _ in complaints for row in found])
         if len(rows) >= _FEWEST_ROWS and (found := dict(find(rows))):
-            stray = rows.places[sorted(found)].tolist()
+            stray = rows.indexes[sorted(found)].tolist()
             is_last = table.can_skip_lines and stray == [len(table) - 1]
             last = " (or --skip-line=-1, the last row)" if is_last else ""
             complaint = (
@@ -59,64 +59,59 @@ def stray_rows(table: Table, numbers: Mapping[str, Numbers], target: str) -> lis
 
 
 class _Rows:
-    """The rows that are still taken for data, and their `places` in the whole table."""
+    """The rows that are still taken for data, and their `indexes` in the whole table."""
 
     def __init__(
-        self,
-        table: Table,
-        numbers: Mapping[str, Numbers],
-        target: Cells,
-        places: Array | None = None,
+        self, table: Table, numbers: Mapping[str, Numbers], target: str, indexes: Array
     ) -> None:
-        self.table, self.numbers, self.target = table, numbers, target
-        self.places = np.arange(len(table)) if places is None else places
-        ordered = sorted(table.columns, key=lambda cells: cells is not target)
+        self.table, self.numbers, self.indexes = table, numbers, indexes
+        self.target = table.find(target, "the target")
+        ordered = sorted(table.columns, key=lambda cells: cells is not self.target)
         self.numeric = [c for c in ordered if numbers[c.name].count > numbers[c.name].unread.sum()]
         self.worded = [cells for cells in table.columns if numbers[cells.name].unread.any()]
         self.texts = [cells for cells in self.worded if cells not in self.numeric]
         self.values = [numbers[cells.name].values for cells in self.numeric]
 
     def __len__(self) -> int:
-        return len(self.places)
+        return len(self.indexes)
 
-    def without(self, places: Sequence[int]) -> "_Rows":
-        kept = np.flatnonzero(~np.isin(self.places, places)) if places else self.places
+    def without(self, stray: Sequence[int]) -> "_Rows":
+        kept = np.flatnonzero(~np.isin(self.indexes, stray)) if stray else self.indexes
         if len(kept) == len(self):
             return self
-        table = self.table.take(kept)
         numbers = {name: found.take(kept) for name, found in self.numbers.items()}
-        return _Rows(table, numbers, table.find(self.target.name, "the target"), self.places[kept])
+        return _Rows(self.table.take(kept), numbers, self.target.name, self.indexes[kept])
 
-    def fit(self, cells: Cells, row: int) -> Literal["usual", "foreign"] | None:
+    def fit(self, cells: Cells, row: int) -> Literal["usual", "odd"] | None:
         """Whether a cell is of its column's kind; None if it is empty, or the column has none."""
         if not cells.filled[row]:
             return None
-        codes, texts = cells.codes if self.numbers[cells.name].unread[row] else (None, ())
-        if codes is None:
+        if not self.numbers[cells.name].unread[row]:
             return "usual" if np.isfinite(self.numbers[cells.name].values[row]) else None
+        codes, texts = cells.codes
         if cells in self.numeric:
             edge = min(_MOST_FOOTERS, len(self) // _FEWEST_ROWS)
-            return "usual" if np.any(codes[edge:-edge] == codes[row]) else "foreign"
+            return "usual" if np.any(codes[edge:-edge] == codes[row]) else "odd"
         if not _occurs_once(cells, row):
             return "usual"
         if holds_dates(cells):
-            return "usual" if holds_dates(cells.take(np.array([row]))) else "foreign"
+            return "usual" if holds_dates(cells.take(np.array([row]))) else "odd"
         has_few = len(texts) <= min(_FEW_ANSWERS, len(self) // _FEWEST_ROWS)
-        return "foreign" if self.table.from_text and (has_few or cells is self.target) else None
+        return "odd" if self.table.from_text and (has_few or cells is self.target) else None
 
-    def foreign(self, row: int) -> list[Cells]:
-        return [cells for cells in self.worded if self.fit(cells, row) == "foreign"]
+    def odd_cells(self, row: int) -> list[Cells]:
+        return [cells for cells in self.worded if self.fit(cells, row) == "odd"]
 
     def is_all_words(self, row: int) -> bool:
-        """Whether the row has no number, and more words that are foreign than usual ones."""
-        foreign = self.foreign(row)
-        if not foreign or any(np.isfinite(values[row]) for values in self.values):
+        """Whether the row has no number, and more words that are odd than usual ones."""
+        odd = self.odd_cells(row)
+        if not odd or any(np.isfinite(values[row]) for values in self.values):
             return False
         usual = [cells for cells in self.worded if self.fit(cells, row) == "usual"]
-        if self.target not in usual and sum(c in self.numeric for c in foreign) > len(usual):
+        if self.target not in usual and sum(c in self.numeric for c in odd) > len(usual):
             return True
         is_alone = sum(bool(cells.filled[row]) for cells in self.table.columns) == 1
-        return not usual and (len(foreign) > 1 or (is_alone and len(self.table.columns) > 2))
+        return not usual and (len(odd) > 1 or (is_alone and len(self.table.columns) > 2))
 
 
 def _likewise(table: Table, rows: list[int]) -> str:
@@ -164,7 +159,7 @@ def _headings(rows: _Rows) -> Iterator[tuple[int, Cells]]:
     """Units, types or questions under the header, each with a column that shows it."""
     first = range(min(_MOST_HEADINGS, len(rows) // _FEWEST_ROWS))
     found = _block_of_words(rows, first)
-    yield from ((row, rows.foreign(row)[0]) for row in found)
+    yield from ((row, rows.odd_cells(row)[0]) for row in found)
     if rows.texts and _numbers_the_columns(rows.table, len(found)):
         yield len(found), rows.texts[0]
 
@@ -181,24 +176,24 @@ def _notes(rows: _Rows) -> Iterator[tuple[int, Cells]]:
     last = range(len(rows))[::-1][:_MOST_FOOTERS]
     for row in _block_of_words(rows, last):
         if rows.target.filled[row]:
-            foreign = rows.foreign(row)
-            yield row, rows.target if rows.target in foreign else foreign[0]
+            odd = rows.odd_cells(row)
+            yield row, rows.target if rows.target in odd else odd[0]
 
 
 def _block_of_words(rows: _Rows, inwards: Sequence[int]) -> list[int]:
-    """The rows at one end of the table that hold foreign cells, if one holds nothing else.
+    """The rows at one end of the table that hold odd cells, if one holds nothing else.
 
     A row such as "units, 1, 1, 100" is known by its neighbours, and by its first cell.
     """
 
     def is_outside(row: int) -> bool:
-        return bool(rows.foreign(row)) or not rows.target.filled[row]
+        return bool(rows.odd_cells(row)) or not rows.target.filled[row]
 
-    run = [row for row in takewhile(is_outside, inwards) if rows.foreign(row)]
+    run = [row for row in takewhile(is_outside, inwards) if rows.odd_cells(row)]
     end = max((place + 1 for place, row in enumerate(run) if rows.is_all_words(row)), default=0)
     first = rows.table.columns[0]
     if end and (first in rows.numeric or holds_dates(first)):
-        end += len(list(takewhile(lambda row: first in rows.foreign(row), run[end:])))
+        end += len(list(takewhile(lambda row: first in rows.odd_cells(row), run[end:])))
     return run[:end]
 
 
@@ -257,7 +252,7 @@ def _has_new_label(rows: _Rows, row: int, end_of_data: int) -> bool:
 
 def _could_be_data(rows: _Rows, row: int, end_of_data: int) -> bool:
     """Rows may have been added under a total."""
-    if rows.foreign(row) or not all(cells.filled[row] for cells in rows.texts):
+    if rows.odd_cells(row) or not all(cells.filled[row] for cells in rows.texts):
         return False
     return not any(_is_far_out(values[row], values[:end_of_data]) for values in rows.values)
 

@@ -14,7 +14,7 @@ from mkreport.reading.formats.columns import Stack, column_name, table_from
 from mkreport.reading.formats.decoding import text_lines
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import category_cells, cells_of
-from mkreport.reading.limits import check_columns
+from mkreport.reading.limits import EMPTY_TABLE, check_columns
 from mkreport.reading.table import Cells, Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -80,7 +80,7 @@ def read_arff(content: bytes, request: Request) -> Table:
             columns = zip(*(_row(line, text, attributes) for line, text in batch), strict=True)
             stack.add(dict(enumerate(map(_Attribute.cells, attributes, columns))), len(batch))
     if not stack.rows:
-        raise MkreportError("the table is empty. Check that the export worked.")
+        raise MkreportError(EMPTY_TABLE)
     return table_from(stack.columns(), np.array(numbers), reading)
 
 

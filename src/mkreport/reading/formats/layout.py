@@ -13,7 +13,7 @@ from mkreport.errors import MkreportError
 from mkreport.reading.formats.columns import table_from
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import trimmed
-from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
+from mkreport.reading.limits import BYTES_PER_CELL, EMPTY_TABLE, check_bytes, check_columns
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.spec.schema import DataSpec
@@ -48,7 +48,7 @@ def assemble(
     kept = _wanted(rows, spec, skipped)
     first = list(islice(kept, 1))
     if not first:
-        raise MkreportError("the table is empty. Check that the export worked.")
+        raise MkreportError(EMPTY_TABLE)
     check_columns(_span(first[0][1]))
     head = first + list(islice(kept, HEAD_ROWS))
     start = _first_row(head, request)

@@ -14,7 +14,7 @@ from mkreport.reading.formats.columns import Stack, column_name, table_from
 from mkreport.reading.formats.decoding import text_lines
 from mkreport.reading.formats.registry import Request
 from mkreport.reading.formats.values import cells_of
-from mkreport.reading.limits import check_columns
+from mkreport.reading.limits import EMPTY_TABLE, check_columns
 from mkreport.reading.table import Table
 
 _BATCH_ROWS = 2_000
@@ -35,7 +35,7 @@ def read_json(content: bytes, request: Request) -> Table:
             }
             stack.add(columns, len(batch))
     if not stack.rows:
-        raise MkreportError("the table is empty. Check that the export worked.")
+        raise MkreportError(EMPTY_TABLE)
     return table_from(stack.columns(), np.arange(1, stack.rows + 1), reading)
 
 

@@ -1,7 +1,7 @@
 """Python values and pandas frames to cells. What was stored as a number is never parsed as text."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -15,7 +15,7 @@ from mkreport.reading.limits import LARGEST_EXACT
 from mkreport.reading.table import Cells, Table
 from mkreport.results.data import Reading
 from mkreport.stats.resamples import Array
-from mkreport.text import label_of
+from mkreport.text import label_of, match_key
 
 _NUMBERS = (int, float, Decimal, np.integer, np.floating)
 _NOT_NUMBERS = (bool, np.timedelta64)
@@ -55,6 +55,14 @@ def table_of(frame: Any, reading: Reading) -> Table:
         for place, name in enumerate(frame.columns)
     )
     return Table(with_distinct_names(columns), np.arange(1, len(frame) + 1), reading)
+
+
+def with_index_levels(frame: Any, wanted: Iterable[str]) -> Any:
+    """The frame, with any wanted level of its index as a column."""
+    present = (column_name(name, place) for place, name in enumerate(frame.columns))
+    lacking = set(map(match_key, wanted)) - set(map(match_key, present))
+    levels = [name for name in frame.index.names if name and match_key(str(name)) in lacking]
+    return frame.reset_index(level=levels) if levels else frame
 
 
 def series_cells(name: str, series: Any) -> Cells:

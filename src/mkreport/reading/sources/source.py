@@ -18,7 +18,7 @@ from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.results.data import Reading
 from mkreport.spec.locations import database_name, expanded, sqlite_path
 from mkreport.spec.schema import Spec
-from mkreport.text import match_key, tidy
+from mkreport.text import tidy
 
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
@@ -89,20 +89,16 @@ class FrameSource(Source):
     def read(self, spec: Spec, progress: Progress, known: Collection[str] = ()) -> Table:
         from mkreport.reading.formats.values import table_of
 
-        table = table_of(self._with_levels(spec, known), Reading(format="frame"))
-        return table.without_empty_rows()
+        return table_of(self.frame(spec, known), Reading(format="frame")).without_empty_rows()
 
-    def frame(self, spec: Spec) -> Any:
-        return self._with_levels(spec, ())
-
-    def _with_levels(self, spec: Spec, known: Collection[str]) -> Any:
+    def frame(self, spec: Spec, known: Collection[str] = ()) -> Any:
         """A new frame with a plain index, and any index level that is asked for as a column."""
-        frame, data, evaluation = self._frame, spec.data, spec.evaluation
+        from mkreport.reading.formats.values import with_index_levels
+
+        data, evaluation = spec.data, spec.evaluation
         roles = (data.target, evaluation.time, evaluation.group, *data.segments, *data.protected)
-        wanted = {match_key(name) for name in (*roles, *(data.features or ()), *known) if name}
-        wanted -= {match_key(str(name)) for name in frame}
-        levels = [name for name in frame.index.names if name and match_key(str(name)) in wanted]
-        return (frame.reset_index(level=levels) if levels else frame).reset_index(drop=True)
+        wanted = filter(None, (*roles, *(data.features or ()), *known))
+        return with_index_levels(self._frame, wanted).reset_index(drop=True)
 
 
 @dataclass(frozen=True)
