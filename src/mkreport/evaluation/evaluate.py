@@ -19,7 +19,7 @@ from mkreport.evaluation.comparison import (
 )
 from mkreport.evaluation.fitting import Fits, fit_all
 from mkreport.evaluation.scoring import Assessment, Scorer
-from mkreport.evaluation.workers import cluster
+from mkreport.evaluation.workers import cluster, each
 from mkreport.evaluation.yardsticks import decided_by, in_place_of_baseline, yardstick_to_beat
 from mkreport.metrics import METRICS
 from mkreport.metrics.metric import Metric
@@ -116,11 +116,12 @@ def compare_models(
     if use is not None and (failure := fits[use].failure):
         raise MkreportError(f"the model {use!r} that --use names failed ({failure}).")
     scorer = Scorer(plan, metrics)
-    assessed = {
-        c.key: scorer.assess(fits[c.key], _made_elsewhere(c, fits[c.key], dataset, plan))
+    scorable = {
+        c.key: (fits[c.key], _made_elsewhere(c, fits[c.key], dataset, plan))
         for c in candidates
         if fits[c.key].failure is None
     }
+    assessed = dict(zip(scorable, each(scorer.assess, [*scorable.values()]), strict=True))
     if all(c.kind in BASELINES for c in candidates if c.key in assessed):
         failures = "; ".join(f"{key!r} ({fit.failure})" for key, fit in fits.items() if fit.failure)
         raise MkreportError(f"every model failed: {failures}.")

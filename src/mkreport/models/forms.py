@@ -116,10 +116,11 @@ class Trees:
 
 
 def natural_cubic_terms(knots: Array, values: Array) -> Array:
-    beyond = np.maximum(values[:, None] - knots, 0)
+    # With a line for each knot, NumPy's inner loops are long, and several times as fast.
+    beyond = np.maximum(values - knots[:, None], 0)
     cubes = beyond * beyond * beyond
-    slopes = (cubes[:, :-1] - cubes[:, -1:]) / (knots[-1] - knots[:-1])
-    return np.column_stack([values, slopes[:, :-1] - slopes[:, -1:]])
+    slopes = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+    return np.vstack([values, slopes[:-1] - slopes[-1]]).T
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,13 +51,19 @@ class _Grown:
     task: Task
     # What each node of the grown tree gives.
     output: Output
-    # Which nodes each training row passes.
-    paths: Any
+    # The leaf of the grown tree that each training row reaches.
+    reached: Array
     shows_rows: bool
 
+    def last_below(self, node: int) -> int:
+        """A subtree's nodes are numbered in one run, from its root to this one."""
+        right = self.estimator.tree_.nodes.children_right
+        while right[node] >= 0:
+            node = int(right[node])
+        return node
+
     def rows_in(self, node: int) -> Array:
-        rows: Array = self.paths[:, [node]].nonzero()[0]
-        return rows
+        return np.flatnonzero((node <= self.reached) & (self.reached <= self.last_below(node)))
 
 
 def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) -> Pruning:
@@ -73,9 +79,9 @@ def summarise_tree(key: str, model: TableModel, dataset: Dataset, split: Split) 
         flags_from = rule.cut(probabilities, with_mean_one(dataset.weights[split.train]))
         cut = DecisionRule(np.inf if flags_from is None else flags_from)
         predictions = task.decide(tree.values, cut)
-    paths = tree.estimator.decision_path(encoder.transform(training))
+    reached = tree.estimator.apply(encoder.transform(training))
     output = estimator.node_output(predictions)
-    fitted = _Grown(estimator, encoder, training, task, output, paths, dataset.shows_rows)
+    fitted = _Grown(estimator, encoder, training, task, output, reached, dataset.shows_rows)
     curve, chosen, unit = estimator.curve_, estimator.step_, estimator.unit_
     spaced = np.geomspace(1, len(leaves), _FURTHER_TREES_KEPT).round().astype(int)
     smallest = np.arange(1, min(_SMALLEST_TREES_KEPT, len(leaves)) + 1)
@@ -150,18 +156,11 @@ def _top(fitted: _Grown, alpha: float, most_leaves: int) -> tuple[Node, ...]:
 
     weights = tree.nodes.weighted_n_node_samples
     is_weighted = not np.allclose(weights, tree.nodes.n_node_samples)
-
-    def leaves_below(node: int) -> int:
-        last = node
-        while right[last] >= 0:
-            last = right[last]
-        return int(is_leaf[node : last + 1].sum())
-
     return tuple(
         Node(
             rows=int(tree.nodes.n_node_samples[node]),
             share=weights[node] / weights[0] if is_weighted else None,
-            leaves=leaves_below(node),
+            leaves=int(is_leaf[node : fitted.last_below(node) + 1].sum()),
             prediction=fitted.task.value_of(predictions[node]),
             purity=None if shares is None else shares[node, predictions[node]],
             question=questions.get(node),
@@ -187,12 +186,12 @@ def _question(fitted: _Grown, node: int, first_child: int) -> Question:
     if offset:
         return Question(column=name, level=Level(kind="gap"), left=left, right=right)
     cut = fitted.estimator.tree_.nodes.threshold[node]
-    threshold = _shortest_equivalent(coding, cut, fitted.training[name])
-    side: Literal["left", "right"] = "left" if coding.fill <= threshold else "right"
+    # The threshold need suit only its own node's rows, unless single rows' values may be shown.
+    rows = fitted.training if fitted.shows_rows else fitted.training.take(fitted.rows_in(node))
+    threshold = _shortest_equivalent(coding, cut, rows[name])
+    is_left = coding.encode(Column(name, np.array([np.nan])))[0, 0].astype(np.float32) <= cut
+    side: Literal["left", "right"] = "left" if is_left else "right"
     gaps = side if fitted.training.columns[name].gaps.any() else None
-    if not fitted.shows_rows:  # the threshold need then suit only its own node's rows
-        inside = fitted.training[name].take(fitted.rows_in(node))
-        threshold = _shortest_equivalent(coding, cut, inside)
     return Question(column=name, threshold=threshold, gaps=gaps, left=left, right=right)
 
 
