@@ -19,8 +19,7 @@ from mkreport.dataset.loading import assembler
 from mkreport.evaluation.evaluate import compare_models
 from mkreport.plan.plan import plan_for
 from mkreport.progress import Progress
-from mkreport.spec.overrides import nested
-from mkreport.spec.sources import job_for, job_for_frame
+from mkreport.spec.sources import job_for, job_for_frame, nested
 from mkreport.tasks import task_for
 
 ROOT = Path(__file__).parents[1]

@@ -177,9 +177,8 @@ def analyze(
     with library_warnings_to(Progress()):
         from mkreport.analysis import compute
         from mkreport.spec.locations import is_results
-        from mkreport.spec.overrides import nested
         from mkreport.spec.schema import SECOND_TABLES
-        from mkreport.spec.sources import job_for, job_for_frame
+        from mkreport.spec.sources import job_for, job_for_frame, nested
         from mkreport.spec.validation import check_gates_without_past
 
         source = database if source is None else source

@@ -128,7 +128,7 @@ def test_each_row_keeps_its_line_and_its_identifiers_as_typed():
     kept = [n for n in range(39, -1, -1) if n != 5]
     origin = read("t.csv", time="week", exclude=["customer"]).origin
     assert list(origin.lines) == [n + 3 for n in kept]
-    assert {cells.name: cells.as_typed() for cells in origin.table.columns} == {
+    assert {cells.name: cells.as_typed() for cells in origin.columns} == {
         "customer": list(frame.customer[kept])
     }
-    assert list(read(frame, time="week").origin.positions) == kept
+    assert list(read(frame, time="week").origin.lines - 1) == kept

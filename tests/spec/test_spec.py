@@ -4,9 +4,8 @@ from pathlib import Path
 import pytest
 
 from mkreport import MkreportError
-from mkreport.spec.overrides import nested
 from mkreport.spec.printing import spec_text
-from mkreport.spec.sources import examples, job_for
+from mkreport.spec.sources import examples, job_for, nested
 from mkreport.spec.validation import validate
 
 DATA = '[data]\npath = "t.csv"\ntarget = "y"\n'

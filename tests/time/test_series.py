@@ -38,7 +38,7 @@ def by_hand(frame, unit, month, ahead):
 def test_the_lagged_columns_are_those_found_by_hand(ahead):
     frame = with_holes(seasonal(generator(), 3)).sample(frac=1, random_state=0)
     dataset = read(frame, ahead=ahead, **STATED)
-    rows = frame.iloc[dataset.origin.positions]
+    rows = frame.iloc[dataset.origin.lines - 1]
     expected = [by_hand(frame, r.unit, pd.Period(r.date, "M"), ahead) for r in rows.itertuples()]
     assert np.column_stack([c.values for c in dataset.features[-5:]]) == pytest.approx(
         np.array(expected), nan_ok=True
@@ -53,7 +53,7 @@ def test_no_prediction_uses_a_target_from_under_ahead_periods_before_it(holdout)
     def predictions(table):
         models = ["ridge", "boosting"]
         found = contest(table, ahead=ahead, holdout=holdout, models=models, folds=3, **STATED)
-        rows = found.plan.dataset.origin.positions[found.held_out("ridge").sample.rows[0]]
+        rows = found.plan.dataset.origin.lines[found.held_out("ridge").sample.rows[0]] - 1
         keys = [*models, "last_value", "last_season"]
         return pd.DataFrame(
             {k: found.held_out(k).scored[0].predicted for k in keys}, table.date[rows]

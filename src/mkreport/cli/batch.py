@@ -26,9 +26,8 @@ from mkreport.publish.stamps import restyled
 from mkreport.results.storage import read_results
 from mkreport.spec.gates import parse_gate
 from mkreport.spec.locations import default_name, in_command, is_results, shown
-from mkreport.spec.overrides import nested
 from mkreport.spec.schema import SECOND_TABLES
-from mkreport.spec.sources import job_for, report_name
+from mkreport.spec.sources import job_for, nested, report_name
 from mkreport.text import match_key, tidy
 
 FAILED, GATE_FAILED = 1, 3

@@ -22,27 +22,6 @@ MOST_LEVELS = 30
 
 
 @dataclass(frozen=True, eq=False)
-class Origin:
-    """Where each row of a dataset came from. `table` holds the identifier columns alone."""
-
-    table: Table
-
-    @property
-    def lines(self) -> Array:
-        return self.table.lines
-
-    @property
-    def positions(self) -> Array:
-        """In a caller's frame, from 0."""
-        return self.table.lines - 1
-
-    def files(self) -> list[str] | None:
-        """Each row's file, where several were read."""
-        indexes = self.table.file_of_row
-        return None if indexes is None else [self.table.files[index] for index in indexes]
-
-
-@dataclass(frozen=True, eq=False)
 class Dataset:
     """The usable rows; in time order, if there is a time column."""
 
@@ -55,7 +34,8 @@ class Dataset:
     # With a second table: whether each row is one of its own that the first has too.
     in_both: Array
     schema: Schema
-    origin: Origin
+    # Where each row came from, with the identifier columns alone.
+    origin: Table
     supplied: Mapping[str, Output] = field(default_factory=dict)
     about_supplied: Mapping[str, Supplied] = field(default_factory=dict)
     segments: tuple[Column, ...] = ()
@@ -88,7 +68,7 @@ class Dataset:
     @property
     def repeats(self) -> Array:
         """Whether each row is a further observation of the row before it, by its frequency."""
-        repeats, table = np.zeros(len(self.target), dtype=bool), self.origin.table
+        repeats, table = np.zeros(len(self.target), dtype=bool), self.origin
         if self.summary.frequencies:
             files = table.lines if table.file_of_row is None else table.file_of_row
             repeats[1:] = (np.diff(table.lines) == 0) & (np.diff(files) == 0)

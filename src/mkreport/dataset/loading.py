@@ -5,16 +5,19 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, repeat
 
-from mkreport.dataset.dataset import Assemble, Dataset, Origin
+from mkreport.dataset.dataset import Assemble, Dataset
 from mkreport.dataset.decision import rule_for
 from mkreport.dataset.derived import date_orders
 from mkreport.dataset.features import date_columns, identifier_columns
 from mkreport.dataset.first_table import Fetched, UsableRows, first_rows, holdout_column
-from mkreport.dataset.rows import weights
-from mkreport.dataset.rows.exposure import as_rates
 from mkreport.dataset.rows.follow_up import with_horizon
 from mkreport.dataset.rows.series import with_lags
-from mkreport.dataset.rows.weights import with_weighted_summary
+from mkreport.dataset.rows.weights import (
+    as_rates,
+    named_columns,
+    sampling_weights,
+    with_weighted_summary,
+)
 from mkreport.dataset.saved import as_in_training, check_unseen, with_labels_of
 from mkreport.dataset.second_table import with_second_table
 from mkreport.dataset.summary import check_orders, class_values, describe, fingerprint, labels_of
@@ -119,7 +122,7 @@ def _dataset(
 
     amounts = {
         role: Column(cells.name, typed.numbers[cells.name].values)
-        for role, cells in weights.named_columns(typed.table, spec.data).items()
+        for role, cells in named_columns(typed.table, spec.data).items()
     }
     weight, exposure = amounts.get("weight"), amounts.get("exposure")
     shown = [*chosen.used, *segments, *protected]
@@ -166,7 +169,7 @@ def _dataset(
         summary=summary,
         task=target.task,
         target=target.values,
-        weights=weights.sampling_weights(weight, len(target.values)),
+        weights=sampling_weights(weight, len(target.values)),
         exposure=exposure.values if exposure else None,
         features=tuple(found.column for found in chosen.used),
         in_both=rows.in_both,
@@ -183,7 +186,7 @@ def _dataset(
         own_features=tuple(found.column for found in chosen.own),
         own_frame=rows.own_frame,
         schema=spec.saved_model.fitted.schema if spec.saved_model else rows.schema,
-        origin=Origin(replace(typed.table, columns=named)),
+        origin=replace(typed.table, columns=named),
         shows_rows=spec.style.show_rows,
     )
     return with_lags(with_horizon(dataset, typed, spec), typed, spec)

@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 from mkreport.catalog import BASELINES
 from mkreport.dataset.dataset import Dataset
-from mkreport.dataset.rows.exposure import as_counted
+from mkreport.dataset.rows.weights import as_counted
 from mkreport.errors import MkreportError, cause_of, listing
 from mkreport.evaluation.candidates import Candidate
 from mkreport.evaluation.evaluate import Evaluation
@@ -104,7 +104,7 @@ class HeldOut:
     @property
     def positions(self) -> Array:
         """Each row's index in the table that was read, from 0."""
-        positions: Array = self.dataset.origin.positions[self.shown.sample.rows[0][self._order]]
+        positions: Array = self.dataset.origin.lines[self.shown.sample.rows[0][self._order]] - 1
         return positions
 
     def columns(self, classes: Sequence[object], decimals: int | None = None) -> dict[str, Any]:
@@ -114,7 +114,7 @@ class HeldOut:
         """
         dataset, scored, order = self.dataset, self.shown.scored[0], self._order
         rows = self.shown.sample.rows[0][order]
-        table = dataset.origin.table.take(rows)
+        table = dataset.origin.take(rows)
         origin = {"line": pa.array(table.lines)}
         if table.file_of_row is not None and np.ptp(table.file_of_row) > 0:
             origin = {"file": pa.array(table.files).take(table.file_of_row), **origin}
@@ -138,7 +138,7 @@ class HeldOut:
 
     @property
     def _order(self) -> Array:
-        table, rows = self.dataset.origin.table, self.shown.sample.rows[0]
+        table, rows = self.dataset.origin, self.shown.sample.rows[0]
         files = np.zeros(len(rows)) if table.file_of_row is None else table.file_of_row[rows]
         return np.lexsort((table.lines[rows], files))
 

@@ -30,8 +30,7 @@ from mkreport.reading import fields as readers
 from mkreport.reading.cells.cycles import AgeScale
 from mkreport.reading.cells.numbers import Conventions, NumberFormat
 from mkreport.reading.cells.times import TimeFormat
-from mkreport.reading.lags import Lags
-from mkreport.reading.periods import Calendar
+from mkreport.reading.lags import Calendar, Lags
 from mkreport.reading.schema import Schema
 from mkreport.reading.usage import NumberUsage, Usage
 from mkreport.record import Level

@@ -10,8 +10,7 @@ from mkreport.errors import MkreportError
 from mkreport.reading.cells.numbers import NumberFormat
 from mkreport.reading.column import Column
 from mkreport.reading.fields import CategoryField, NumberField
-from mkreport.reading.lags import Lags
-from mkreport.reading.periods import Calendar
+from mkreport.reading.lags import Calendar, Lags
 from mkreport.reading.table import Table
 from mkreport.reading.typed import TypedColumn, TypedTable
 from mkreport.results.data import Label
@@ -74,7 +73,7 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
         for name in lags.names:
             label = own.label and own.label + name.removeprefix(target.name)
             labels[name] = Label(label=label, unit=own.unit)
-    named = {*lags.sources, *dataset.origin.table.names}
+    named = {*lags.sources, *dataset.origin.names}
     origin = replace(table, columns=tuple(c for c in table.columns if c.name in named))
     fields = (*dataset.schema.features, *(found.field for found in added))
     dataset = replace(
@@ -84,7 +83,7 @@ def with_lags(dataset: Dataset, typed: TypedTable, spec: Spec) -> Dataset:
         ),
         features=(*dataset.features, *(found.column for found in added)),
         schema=replace(dataset.schema, features=fields, lags=lags),
-        origin=replace(dataset.origin, table=origin),
+        origin=origin,
     )
     return _in_periods(dataset, lags, periods)
 

@@ -55,7 +55,7 @@ def act(draft: Draft) -> Draft:
 
 
 def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
-    cells = dataset.origin.table.get(name)
+    cells = dataset.origin.get(name)
     ids = cells.labels if cells else next(c for c in dataset.features if c.name == name)
     return Groups(
         units=Column(name, _numbered(ids)), most_balanced=_MOST_BALANCED, **validation.settings
@@ -65,7 +65,7 @@ def _grouped(name: str, dataset: Dataset, validation: Validation) -> Validation:
 def _identifiers(draft: Draft) -> Iterator[Column]:
     """Those set aside as one, the features named as one, and texts whose rows are alike."""
     dataset = draft.dataset
-    yield from (cells.labels for cells in dataset.origin.table.columns)
+    yield from (cells.labels for cells in dataset.origin.columns)
     yield from (c for c in dataset.features if is_unit(c.name) and not _measures(c, dataset))
     yield from (c for c in dataset.features if c.is_text and _names_units(c, dataset))
 

@@ -73,7 +73,7 @@ def _units(draft: Draft, time: str, ranks: Array) -> Iterator[str]:
         return
     if dated.mean() < _FILLED_SHARE or np.any(test <= training.max()):
         return
-    labels = [cells.labels for cells in dataset.origin.table.columns]
+    labels = [cells.labels for cells in dataset.origin.columns]
     most = np.bincount(ranks[dated]).max()
     columns = sorted((*labels, *dataset.own_features), key=lambda column: column.levels is None)
     for column in columns if most > 1 else ():

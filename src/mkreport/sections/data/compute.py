@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 
 from mkreport.dataset.dataset import Dataset
 from mkreport.dataset.rows.duplicates import count_duplicates
-from mkreport.dataset.rows.exposure import as_counted
+from mkreport.dataset.rows.weights import as_counted
 from mkreport.reading.cells.names import is_counter, is_id
 from mkreport.reading.column import Column
 from mkreport.sections.data.record import (
@@ -76,7 +76,7 @@ def _doubtful_counters(dataset: Dataset) -> tuple[str, ...]:
     counters = {c.name for c in dataset.summary.set_aside if c.reason == "row_counter"}
     return tuple(
         cells.name
-        for cells in dataset.origin.table.columns
+        for cells in dataset.origin.columns
         if cells.name in counters
         and cells.named
         and not (is_id(cells.name) or is_counter(cells.name))
@@ -132,7 +132,7 @@ def _repeated_ids(dataset: Dataset) -> tuple[RepeatedId, ...]:
     reasons = {column.name: column.reason for column in dataset.summary.set_aside}
     identifiers = [
         cells.labels
-        for cells in dataset.origin.table.columns
+        for cells in dataset.origin.columns
         if reasons.get(cells.name) in ("identifier", "not_listed", "excluded")
     ]
     derived = {feature.name for feature in dataset.summary.features if feature.derived_from}

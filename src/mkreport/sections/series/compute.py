@@ -4,7 +4,7 @@ import numpy as np
 
 from mkreport.catalog import BASELINES, YARDSTICKS
 from mkreport.evaluation.yardsticks import beats, best_of
-from mkreport.reading.periods import Calendar
+from mkreport.reading.lags import Calendar
 from mkreport.sections.series.record import Series, TimePoint
 from mkreport.sections.study import Study
 from mkreport.stats.resamples import Array
