@@ -29,17 +29,11 @@ bench: .venv-test/installed .venv-skore/installed libraries
 accuracy: .venv-test/installed
 	.venv-test/bin/python -m tests.benchmarks.accuracy $(if $(TABLES),"$(TABLES)")
 
-# Each writes its part of docs/simulation.md.
-# The main simulation is last, since it fails on a missed target and make would stop there.
+# Each writes its part of docs/simulation.md. A missed target fails, once the rest have run.
+SIMULATIONS = plans simulation supplied fairness drift weeks net_gain ranges weights counts series follow_up
 simulate: .venv-test/installed
-	.venv-test/bin/python -m tests.benchmarks.drift
-	.venv-test/bin/python -m tests.benchmarks.weeks
-	.venv-test/bin/python -m tests.benchmarks.fairness
-	.venv-test/bin/python -m tests.benchmarks.supplied
-	.venv-test/bin/python -m tests.benchmarks.net_gain
-	.venv-test/bin/python -m tests.benchmarks.ranges
-	.venv-test/bin/python -m tests.benchmarks.plans
-	.venv-test/bin/python -m tests.benchmarks.simulation
+	missed=0; for part in $(SIMULATIONS); do \
+		.venv-test/bin/python -m tests.benchmarks.$$part || missed=1; done; exit $$missed
 
 sample: .venv-test/installed libraries
 	.venv-test/bin/python scripts/sample.py

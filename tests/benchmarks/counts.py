@@ -22,6 +22,8 @@ KINDS = {
     "amounts": (4_000, 0.4, 0.0),
     "weighted": (2_000, 2, 1.0),
 }
+LEAST_COVERAGE, MOST_FALSE = 0.91, 0.05
+NOT_INTERVALS = {"90% ranges", "false alarms", "gain found", "false gain"}
 NEW_ROWS = 50_000
 
 
@@ -114,6 +116,9 @@ def main():
         for name, found in outcomes.items():
             rates[name].append(np.mean(found))
     page.write("Counts", [(name, page.span(each)) for name, each in rates.items()])
+    covers = min(min(rates[name]) for name in rates.keys() - NOT_INTERVALS) >= LEAST_COVERAGE
+    is_cautious = max(*rates["false alarms"], *rates["false gain"]) <= MOST_FALSE
+    raise SystemExit(not (covers and is_cautious))
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ import socket
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from distributed import LocalCluster
 from threadpoolctl import threadpool_limits
@@ -107,6 +109,56 @@ def test_every_model_gives_the_same_results_on_threads_and_on_a_lone_worker(task
     assert {"own", *models} <= threaded["scores"].keys()
     assert built("--scheduler", lone_worker.scheduler_address) == threaded
     assert fitted_by() == {lone_worker.workers[0].pid}
+
+
+def of_kind(kind):
+    frame, draw = numbers(180), np.random.default_rng(1)
+    years, wait = draw.uniform(0.5, 3, 180).round(2), draw.exponential(np.exp(-frame.a))
+    return {
+        "weights, text and levels": frame.assign(
+            sampling_weight=years,
+            code=[f"k{n}" for n in draw.integers(90, size=180)],
+            note=[
+                f"order {n} came {'late' if y > 21 else 'in time'} again"
+                for n, y in frame.y.items()
+            ],
+        ),
+        "counts": frame.assign(exposure=years, y=draw.poisson(years * np.exp(frame.a / 2))),
+        "follow-up": frame.assign(days=np.minimum(wait, years), y=(wait < years) * 1),
+        "series": frame.assign(
+            shop=np.repeat([*"abc"], 60),
+            week=np.tile(pd.date_range("2024-01-01", periods=60, freq="7D"), 3),
+            y=frame.y + np.repeat([0, 9, 20], 60),
+        ),
+        "copies": pd.concat([frame[:60]] * 3).sample(frac=1, random_state=0),
+    }[kind]
+
+
+@pytest.mark.parametrize(
+    ("kind", "options", "action"),
+    [
+        ("weights, text and levels", [], "weighted"),
+        ("counts", [], "exposure_used"),
+        ("follow-up", ["--duration", "days"], None),
+        ("series", [], "series"),
+        ("copies", [], "copies_kept_together"),
+    ],
+)
+def test_every_kind_of_table_gives_the_same_results_on_a_worker(kind, options, action, lone_worker):
+    of_kind(kind).to_csv("t.csv", index=False)
+    command = ["t.csv", "-t", "y", "-f", "json", "--folds", 2, "--repeats", 1, "--rows", *options]
+
+    def written(*where):
+        outcome = cli(*command, *where)
+        assert outcome.exit_code == 0, outcome.stderr
+        return json.loads(Path("reports/t.json").read_bytes()), Path(
+            "reports/t-rows.csv"
+        ).read_text()
+
+    here, rows = written()
+    assert action in [*(each["code"] for each in here["plan"]["actions"]), None]
+    assert "boosting" in here["scores"] and here["scores"].keys() == here["models"].keys()
+    assert written("--scheduler", lone_worker.scheduler_address) == (here, rows)
 
 
 def test_a_worker_killed_mid_build_costs_only_time(lone_worker):
