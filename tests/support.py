@@ -4,12 +4,14 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import closing
 from functools import cache
 from html import unescape
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pypdfium2
 from click.testing import CliRunner
 from sklearn.linear_model import LogisticRegression
 
@@ -119,6 +121,12 @@ def visible_text(html):
     html = re.sub(r"<(style|svg|title)\b.*?</\1>", " ", html, flags=re.S)
     html = re.sub(r"</?(?:a|b|i|code|sub|span)\b[^>]*>", "", html)
     return " ".join(unescape(re.sub(r"<[^>]+>", " ", html)).split())
+
+
+def printed_text(pdf):
+    """That of each page. PDFium marks a hyphen at the end of a line with U+FFFE."""
+    with closing(pypdfium2.PdfDocument(pdf)) as pages:
+        return [page.get_textpage().get_text_range().replace("\ufffe", "-") for page in pages]
 
 
 def restyled(report, **changes):

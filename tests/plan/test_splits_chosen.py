@@ -145,7 +145,8 @@ def test_split_blocks_needs_no_evidence_and_no_other_structure():
 def test_page_one_says_what_was_done_what_it_changed_and_how_to_undo_it():
     distinct = classes(150, noise=1.5)
     frame = pd.concat([distinct] * 4).sample(frac=1, random_state=0)
-    options = {"models": ["logistic", "boosting"], "repeats": 1}
+    boosting = {"params": {"max_iter": 30, "learning_rate": 0.5, "max_leaf_nodes": 16}}
+    options = {"models": {"logistic": {}, "boosting": boosting}, "repeats": 1}
     report, naive = quick(frame, **options), quick(frame, split="random", **options).results
     without = report.results.plan.without
     assert (without.model, without.metric) == ("boosting", "accuracy")

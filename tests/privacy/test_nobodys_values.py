@@ -1,6 +1,5 @@
 """Values are planted in generated tables, and then looked for in everything that is written."""
 
-import io
 import json
 import os
 import re
@@ -11,14 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from pypdf import PdfReader
 from sklearn.base import BaseEstimator, RegressorMixin
 
 import mkreport
 from mkreport.dataset.identities import StandIns
 from mkreport.reading.sources.statements import masked
 from tests.reading.savers import sqlite_of
-from tests.support import classes, cli, finding, numbers, quick, read, visible_text
+from tests.support import classes, cli, finding, numbers, printed_text, quick, read, visible_text
 
 ROWS = 144
 TASKS = ("regression", "binary", "multiclass")
@@ -62,7 +60,7 @@ def planted(task, seed):
 def text_of(path):
     content = path.read_bytes()
     if path.suffix == ".pdf":
-        return " ".join(page.extract_text() for page in PdfReader(io.BytesIO(content)).pages)
+        return " ".join(printed_text(content))
     if path.suffix == ".docx":
         with zipfile.ZipFile(path) as package:
             parts = [name for name in package.namelist() if name.endswith((".xml", ".svg"))]

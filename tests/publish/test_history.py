@@ -13,7 +13,8 @@ HISTORY = Path("reports/history/sales")
 def week(frame, *options, source="sales.csv"):
     frame.to_csv("sales.csv", index=False)
     model = "ols" if frame.y.dtype.kind == "f" else "logistic"
-    outcome = cli(source, "-t", "y", "-m", model, "--history", "-f", "json", *options)
+    flags = ("-t", "y", "-m", model, "--repeats", 1, "--history", "-f", "json")
+    outcome = cli(source, *flags, *options)
     return outcome, json.loads(Path("reports/sales.json").read_bytes())
 
 

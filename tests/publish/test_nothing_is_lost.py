@@ -1,34 +1,59 @@
 import errno
+import multiprocessing
 import os
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import mkreport
-from tests.support import COMMAND, cli, numbers
+from tests.support import cli, numbers
 
-BUILD = ("sales.csv", "-t", "y", "-m", "ols", "-f", "json", "-f", "html", "--history", "-j", "1")
+QUICK = ("sales.csv", "-t", "y", "-m", "ols", "--repeats", "1", "-f", "json")
+BUILD = (*QUICK, "-f", "html", "--history", "-j", "1")
 
-# The command, sending itself a signal in a function of `os` once a certain file is there.
-SIGNALLED = """
-import glob, os, sys
+# Real processes, but forked from one that has the libraries loaded already.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(
+    ["mkreport.cli.batch", "mkreport.pipeline", "mkreport.document.document"]
+)
+COMMAND = """
+import os, sys
 from mkreport.cli import run
-name, pattern, number = sys.argv[1], sys.argv[2], int(sys.argv[3])
-original, sent = getattr(os, name), []
+os.dup2(os.open("stderr.txt", os.O_WRONLY | os.O_CREAT | os.O_APPEND), 2)
+sys.argv[1:] = arguments
+run()
+"""
+# It sends itself a signal in a function of `os`, once a certain file is there.
+SIGNALLING = """
+import glob, os
+original, sent = getattr(os, function), []
 def signalling(*arguments, **options):
     if not sent and glob.glob(pattern):
         sent.append(number)
         os.kill(os.getpid(), number)
     return original(*arguments, **options)
-setattr(os, name, signalling)
-del sys.argv[1:4]
-run()
+setattr(os, function, signalling)
 """
 # While the page is being written, and once the first file of the set is in place.
 WHEN = {"fsync": "reports/.sales.html*", "replace": "reports/history/sales/000002*"}
+
+
+def started(script, **names):
+    build = FORKS.Process(target=exec, args=(script, {"arguments": [*BUILD, "-q"], **names}))
+    build.start()
+    return build
+
+
+def exit_code(build):
+    build.join()
+    assert "Traceback" not in Path("stderr.txt").read_text("utf-8")
+    return build.exitcode
+
+
+def signalled(function, number):
+    names = {"function": function, "pattern": WHEN[function], "number": number}
+    return exit_code(started(SIGNALLING + COMMAND, **names))
 
 
 def outputs():
@@ -60,10 +85,7 @@ def last_week(sales):
     [("fsync", signal.SIGKILL), ("replace", signal.SIGKILL), ("fsync", signal.SIGTERM)],
 )
 def test_a_build_killed_while_it_writes(last_week, function, number):
-    command = [sys.executable, "-c", SIGNALLED, function, WHEN[function], str(int(number)), *BUILD]
-    killed = subprocess.run(command, capture_output=True, text=True, check=False)
-    assert killed.returncode in (-number, 128 + number)
-    assert "Traceback" not in killed.stderr
+    assert signalled(function, number) in (-number, 128 + number)
     assert outputs().items() >= without_index(last_week).items()
     shown = "Not finished" if number == signal.SIGKILL else "Build failed"
     assert shown in Path("reports/index.html").read_text("utf-8")
@@ -75,17 +97,7 @@ def test_a_build_killed_while_it_writes(last_week, function, number):
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_between_two_moves_waits_for_the_whole_set(last_week, number):
-    command = [
-        sys.executable,
-        "-c",
-        SIGNALLED,
-        "replace",
-        WHEN["replace"],
-        str(int(number)),
-        *BUILD,
-    ]
-    stopped = subprocess.run(command, capture_output=True, check=False)
-    assert stopped.returncode in (-number, 128 + number)
+    assert signalled("replace", number) in (-number, 128 + number)
     first, second = sorted(Path("reports/history/sales").iterdir())
     assert Path("reports/sales.json").read_bytes() == second.read_bytes() != first.read_bytes()
     assert mkreport.load(second).results.stamp in Path("reports/sales.html").read_text("utf-8")
@@ -109,8 +121,8 @@ def test_a_failed_write_changes_nothing(last_week, monkeypatch, fault):
 
 @pytest.mark.slow
 def test_two_builds_at_once_take_turns(sales):
-    builds = [subprocess.Popen([*COMMAND, *BUILD, "-q"]) for _ in range(2)]
-    assert [build.wait() for build in builds] == [0, 0]
+    builds = [started(COMMAND) for _ in range(2)]
+    assert [exit_code(build) for build in builds] == [0, 0]
     assert_whole()
     runs = [mkreport.load(path).results for path in sorted(Path("reports/history/sales").iterdir())]
     assert [run.changes.previous for run in runs] == [None, runs[0].created]
@@ -140,7 +152,7 @@ def test_a_name_cannot_lead_outside_the_folder(sales, name):
 
 def test_if_changed(sales):
     def skipped(*options, exit_code=0):
-        outcome = cli(*BUILD[:7], "--history", "--if-changed", *options)
+        outcome = cli(*QUICK, "--history", "--if-changed", *options)
         assert outcome.exit_code == exit_code
         return "skipped" in outcome.stdout
 

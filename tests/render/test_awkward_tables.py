@@ -1,6 +1,5 @@
 """Users' text stays text, and no table gets past with anything but a report or a message."""
 
-import io
 import json
 import re
 from html import escape
@@ -11,13 +10,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pypdf import PdfReader
 
 import mkreport
 from mkreport.results.report import FORMAT
 from mkreport.results.storage import to_json
 from tests.prose import without_drawings
-from tests.support import classes, cli, quick, visible_text
+from tests.support import classes, cli, printed_text, quick, visible_text
 
 NAMES = [
     "cost $5 to $10",
@@ -101,9 +99,7 @@ def test_users_text_is_printed_as_typed():
     report = quick(frame, models=["logistic", "tree"], repeats=1, **options)
     html = report.to_html()
     drawings = "".join(re.findall(r"<svg.*?</svg>", html, flags=re.S))
-    printed = "".join(
-        "".join(p.extract_text().split()) for p in PdfReader(io.BytesIO(report.to_pdf())).pages
-    )
+    printed = "".join("".join(printed_text(report.to_pdf())).split())
     assert "<script>" not in html
     for text in ("cost $5 to $10", "_x", "R&D", "<=50K", "$$"):
         assert f">{escape(text)}<" in drawings

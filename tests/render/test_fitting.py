@@ -13,7 +13,7 @@ from mkreport.document.document import Document
 from mkreport.render.pdf import Sheets
 from mkreport.version import VERSION
 from tests.prose import without_drawings
-from tests.support import numbers, quick, restyled, visible_text
+from tests.support import numbers, printed_text, quick, restyled, visible_text
 
 pytestmark = pytest.mark.slow
 
@@ -49,9 +49,7 @@ def calm():
 
 
 def pages_of(content):
-    with pdfplumber.open(io.BytesIO(content)) as pdf:
-        texts = ["".join(c["text"] for c in page.chars) for page in pdf.pages]
-    return [squeezed(text) for text in texts]
+    return [squeezed(text) for text in printed_text(content)]
 
 
 def squeezed(text):

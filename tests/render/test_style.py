@@ -1,14 +1,12 @@
-import io
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
-from pypdf import PdfReader
 
 import mkreport
 from mkreport import MkreportError
-from tests.support import numbers, quick, visible_text
+from tests.support import numbers, printed_text, quick, visible_text
 
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="40" height="20">{}</svg>'
 
@@ -40,9 +38,7 @@ def test_the_teams_look_is_applied_and_travels_with_the_results():
     for name in files:
         Path(name).unlink()
     assert mkreport.load(saved).to_html() == html
-    assert all(
-        "Internal" in page.extract_text() for page in PdfReader(io.BytesIO(report.to_pdf())).pages
-    )
+    assert all("Internal" in page for page in printed_text(report.to_pdf()))
 
 
 def test_a_warning_survives_when_its_section_is_left_out():
