@@ -118,8 +118,8 @@ class Analysis:
             return None
         from mkreport.predict.new_table import Layout, read_new
 
-        layout, is_same = Layout.of(dataset), self.to_predict is self._source
-        new = read_new(self.to_predict, layout, self._job.spec, Progress(), is_same, False)
+        layout, is_same = replace(Layout.of(dataset), needed=()), self.to_predict is self._source
+        new = read_new(self.to_predict, layout, self._job.spec, Progress(), is_same)
         return cells.labels if (cells := new.table.get(name)) else None
 
     def run(self, past: Past, jobs: int | None, scheduler: str | None = None) -> "Exports":

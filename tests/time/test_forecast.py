@@ -63,7 +63,7 @@ def test_the_report_says_what_is_forecast_and_what_is_left_out(built):
     for text in (terminal, visible_text(mkreport.load(folder / "past.json").to_html())):
         assert "No model was given x, whose future values are not in the table" in text
         assert "from 2019-01 to 2019-03, for 7 values of unit. It leaves out 1 with no" in text
-        assert "known in advance." not in text
+        assert "known in advance." not in text and "since training" not in text
 
 
 def test_a_saved_model_gives_the_same_forecast(built, tmp_path):

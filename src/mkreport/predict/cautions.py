@@ -46,7 +46,7 @@ class Usual:
     spread: float = 0.0
 
     @classmethod
-    def of(cls, column: Column, follows_time: bool = False, weights: Array | None = None) -> Self:
+    def of(cls, column: Column, follows_time: bool, weights: Array) -> Self:
         present, rows = column.values[~column.gaps], len(column.values)
         counts = np.unique(present, return_counts=True)[1]
         shares = float(counts.max(initial=0) / rows), float((counts == 1).sum() / rows)
@@ -55,12 +55,8 @@ class Usual:
             return cls(distribution, *shares, follows_time)
         lowest, low, median, high, highest = quantiles(present, [0, 0.05, 0.5, 0.95, 1]).tolist()
         spread = (high - low) or (highest - lowest)
-        mean = float(
-            np.average(
-                present.clip(low - _WILD * spread, high + _WILD * spread),
-                weights=None if weights is None else weights[~column.gaps],
-            )
-        )
+        clipped = present.clip(low - _WILD * spread, high + _WILD * spread)
+        mean = float(np.average(clipped, weights=weights[~column.gaps]))
         ends = -_rounded_up(-lowest, median - lowest), _rounded_up(highest, highest - median)
         return cls(distribution, *shares, follows_time, mean, *ends, spread)
 

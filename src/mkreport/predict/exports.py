@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from mkreport.catalog import BUILT_INS
 from mkreport.errors import MkreportError
-from mkreport.predict.csv_file import csv_parts, frame_of, spans
+from mkreport.predict.csv_file import csv_parts, frame_of, free_names, spans
+from mkreport.predict.estimator import as_pandas
 from mkreport.predict.examined import Examined
-from mkreport.predict.listing import Listing, added_frame
+from mkreport.predict.listing import Listing, doubt_of
 from mkreport.predict.model import FittedModel
 from mkreport.predict.new_table import read_new
 from mkreport.predict.saving import to_bytes
@@ -63,11 +66,21 @@ class Exports:
         return to_bytes(self.fitted, self.results, self._scored.spec, self._scored.dataset)
 
     def predictions(self, new: Any) -> Any:
-        """The added columns for a path's table, or for a frame."""
-        model = self.fitted
+        """The added columns for a path's table, or for every row of a frame, even an empty one."""
+        model, frame = self.fitted, None
         if isinstance(new, str | os.PathLike):
-            new = read_new(open_source(new), model.layout, self.spec, Progress())
-        return added_frame(model, new, self.results.verdict, self.jobs)
+            table = read_new(open_source(new), model.layout, self.spec, Progress()).table
+            rows, taken = model.schema.read(table), [cells.name for cells in table.columns]
+        elif len(frame := as_pandas(new)):
+            rows, taken = model.schema.read_frame(frame), [*map(str, frame.columns)]
+        else:
+            raise MkreportError("the frame has no rows to predict.")
+        predicted = model.predict(rows, frame, Progress(), self.jobs)
+        every, doubt = np.arange(len(rows)), doubt_of(self.results.verdict)
+        parts = (every[span] for span in spans(len(rows), len(model.task.output_names)))
+        columns = (predicted.columns(part, doubt, model.class_values) for part in parts)
+        added = frame_of(columns, None if frame is None else frame.index)
+        return added.set_axis(free_names(added, taken), axis=1)
 
     def rows(self, index: Any) -> Any:
         """`index` is that of the caller's frame, if the scored rows came from one."""

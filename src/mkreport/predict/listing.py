@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 
-from mkreport.errors import MkreportError
-from mkreport.predict.csv_file import csv_parts, frame_of, free_names, rounded_columns, spans, typed
-from mkreport.predict.estimator import as_pandas
+from mkreport.predict.csv_file import csv_parts, free_names, rounded_columns, spans, typed
 from mkreport.predict.forecast import forecast_of, totals_csv
 from mkreport.predict.model import FittedModel, Predicted
 from mkreport.predict.new_table import NewTable
@@ -118,7 +115,7 @@ class Listing:
         compared = [
             compare_column(model.usual[name].distribution, features[name], None, groups, weights)
             for name in model.estimator.model_.columns_used(features)
-            if not model.usual[name].follows_time
+            if not (model.usual[name].follows_time or self.series)
         ]
         moved = sorted((c for c in judged(compared) if c.moved), key=lambda c: -(c.psi or np.inf))
         drivers = {driver.name for driver in model.explainer.stronger_than(NOTABLE)}
@@ -132,20 +129,3 @@ class Listing:
 def doubt_of(verdict: Verdict) -> str:
     """The caution that stands on every row, if any."""
     return "" if verdict.is_endorsed else DOUBTS.get(verdict.case, OTHER_DOUBT)
-
-
-def added_frame(model: FittedModel, new: Any, verdict: Verdict, jobs: int | None) -> pd.DataFrame:
-    """The added columns for a `NewTable`, or for every row of a frame, even an empty one."""
-    if isinstance(new, NewTable):
-        predicted, index = Listing.of(model, new, Progress(), jobs).predicted, None
-        taken = [cells.name for cells in new.table.columns]
-    else:
-        frame = as_pandas(new)
-        if not len(frame):
-            raise MkreportError("the frame has no rows to predict.")
-        predicted = model.predict(model.schema.read_frame(frame), frame, Progress(), jobs)
-        index, taken = frame.index, list(map(str, frame.columns))
-    rows, doubt = np.arange(len(predicted.new)), doubt_of(verdict)
-    parts = (rows[span] for span in spans(len(rows), len(model.task.output_names)))
-    added = frame_of((predicted.columns(part, doubt, model.class_values) for part in parts), index)
-    return added.set_axis(free_names(added, taken), axis=1)

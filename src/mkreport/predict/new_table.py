@@ -57,12 +57,7 @@ class Layout:
 
 
 def read_new(
-    source: Source,
-    layout: Layout,
-    spec: Spec,
-    progress: Progress,
-    is_own: bool = False,
-    needs_features: bool = True,
+    source: Source, layout: Layout, spec: Spec, progress: Progress, is_own: bool = False
 ) -> NewTable:
     """Of the report's own table, only the rows that have no target are taken."""
     try:
@@ -72,8 +67,7 @@ def read_new(
             table = source.read(spec, progress, layout.columns)
             if not spec.data.header and table.from_text:
                 _check_places(table, layout)
-        needed = layout.needed if needs_features else ()
-        require_columns(needed, [cells.name for cells in table.columns])
+        require_columns(layout.needed, [cells.name for cells in table.columns])
         if not len(table):
             raise MkreportError("it has no rows. Check that the export worked.")
     except MkreportError as error:

@@ -1,7 +1,7 @@
 """Every sentence that a prediction can carry."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import Formatter
 from typing import TYPE_CHECKING, Any
@@ -90,7 +90,11 @@ class Wording:
                 "direction": pa.array([DOWN, UP]).take(1 * (moves > 0)),
             }
             if task.reasons_state == "amount":
-                amounts = self._shares(moves) if explainer.in_logs else self._amounts(moves)
+                if explainer.in_logs:
+                    shares = _two_digits(100 * np.expm1(moves))
+                    amounts = _formatted(shares, "{:,.14g}%".format)
+                else:
+                    amounts = self._numbers(_two_digits(moves), layout.target, ",")
                 texts.append(_filled(MOVES_NUMBER, amount=amounts, **parts))
             else:
                 size = _from_to(explainer, predicted.take(rows), outputs[rows], moves)
@@ -159,8 +163,7 @@ class Wording:
                 for each in quoted
             )
         else:
-            distinct, indexes = np.unique(column.values, return_inverse=True)
-            values = pa.array([column.levels[code] for code in distinct]).take(indexes)
+            values = _formatted(column.values, column.levels.__getitem__)
             holds = _filled(HOLDS, column=name, value=values)
         return pc.if_else(pa.array(column.gaps), IS_MISSING.format(column=name), holds)
 
@@ -178,8 +181,7 @@ class Wording:
         time = field.format.time if isinstance(field, NumberField) else None
         if time and time.kind == "time_of_day":
             minutes = (values / time.from_seconds(np.array(60.0))).round().astype(int)
-            distinct, indexes = np.unique(minutes, return_inverse=True)
-            return pa.array([f"{m // 60:02}:{m % 60:02}" for m in distinct.tolist()]).take(indexes)
+            return _formatted(minutes, lambda m: f"{m // 60:02}:{m % 60:02}")
         decimals = int(np.clip(2 - math.floor(math.log10(usual.spread or 1.0)), 0, 300))
         are_years = _YEARS[0] <= usual.lowest and usual.highest <= _YEARS[1]
         decimals = 0 if are_years else decimals
@@ -189,28 +191,24 @@ class Wording:
         rounded = np.where(is_exact, values, values.round(decimals))
         return self._numbers(rounded, name, "" if are_years else ",")
 
-    def _amounts(self, moves: Array) -> Any:
-        return self._numbers(_two_digits(np.abs(moves)), self.model.layout.target, ",")
-
-    def _shares(self, logs: Array) -> Any:
-        distinct, indexes = np.unique(
-            _two_digits(100 * np.abs(np.expm1(logs))), return_inverse=True
-        )
-        return pa.array([f"{share:,.14g}%" for share in distinct.tolist()]).take(indexes)
-
     def _numbers(self, values: Array, name: str, thousands: str) -> Any:
         given = self.model.labels.get(name)
         unit = (given and given.unit) or ""
         before = unit if unit in _LEADING_UNITS else ""
         after = "" if before or not unit else unit if unit == "%" else f" {unit}"
-        distinct, indexes = np.unique(values, return_inverse=True)
-        texts = [
-            f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
-            for value in distinct.tolist()
-        ]
-        if before:  # money has two decimals, or none
-            texts = [text + "0" * (text[-2] == ".") for text in texts]
-        return pa.array(texts, pa.string()).take(indexes)
+
+        def text(value: float) -> str:
+            written = f"{'-' * (value < 0)}{before}{abs(value):{thousands}.14g}{after}"
+            # Money has two decimals, or none.
+            return f"{written}0" if before and written[-2] == "." else written
+
+        return _formatted(values, text)
+
+
+def _formatted(values: Array, text: Callable[[Any], str]) -> Any:
+    """Each distinct value is formatted once."""
+    distinct, indexes = np.unique(values, return_inverse=True)
+    return pa.array(map(text, distinct.tolist()), pa.string()).take(indexes)
 
 
 def _from_to(explainer: Explainer, predicted: Output, outputs: Array, moves: Array) -> Any:
@@ -228,13 +226,13 @@ def _percentages(probabilities: Array) -> Any:
     """Whole, but to a tenth near either end. None reads as a certainty."""
     percents = 100 * probabilities
     rounded = np.where(np.abs(percents - 50) <= 40, percents.round(), percents.round(1))
-    distinct, indexes = np.unique(rounded.clip(0, 100), return_inverse=True)
     ends = {0: "under 0.1%", 100: "over 99.9%"}
-    return pa.array([ends.get(each, f"{each:g}%") for each in distinct.tolist()]).take(indexes)
+    return _formatted(rounded.clip(0, 100), lambda each: ends.get(each, f"{each:g}%"))
 
 
-def _two_digits(sizes: Array) -> Array:
-    """Round to two significant digits."""
+def _two_digits(moves: Array) -> Array:
+    """Their sizes, to two significant digits."""
+    sizes = np.abs(moves)
     steps = 10.0 ** (np.floor(np.log10(sizes)) - 1)
     rounded: Array = np.round(sizes / steps) * steps
     return rounded
