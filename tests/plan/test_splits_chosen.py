@@ -258,7 +258,7 @@ def test_a_stop_that_the_plan_causes_says_how_to_overrule_it():
         planned(patients(200, 10), holdout=0.1)
 
 
-@pytest.mark.parametrize("seed", [7, 27, 80])
+@pytest.mark.parametrize("seed", [7, 13, 27, 33, 80])
 def test_a_drift_too_slow_to_show_between_next_rows_is_found(seed):
     (action,) = planned(plans.drift(world(seed, None))[0]).record.actions
     assert action.code == "time_ordered" and action.correlation < 0.15

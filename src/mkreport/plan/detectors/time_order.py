@@ -15,8 +15,8 @@ from mkreport.stats.resamples import Array
 RANK, CODE = 20, "time_ordered"
 # Time order costs rows, so the evidence must be strong.
 _SIGNIFICANCE = 0.01
-# A slow drift is faint from one row to the next, but lasts over this many.
-_REACH = 5
+# A slow drift is faint from one row to the next, but lasts over more.
+_REACHES = (1, 5, 15)
 # Rows with no date are dropped. Where there are more, the date marks an event that not all have.
 _DATED_SHARE = 0.95
 
@@ -73,8 +73,9 @@ def _tested(draft: Draft, name: str, ranks: Array) -> Action | None:
     if pilot is None:
         return None
     whole = np.zeros(len(pilot.rows))
-    if correlation := pilot.correlation(whole) or pilot.correlation(whole, _REACH):
-        return Action.of(CODE, RANDOM, (name,), correlation=correlation, loss_ratio=None)
+    for reach in _REACHES:
+        if correlation := pilot.correlation(whole, reach):
+            return Action.of(CODE, RANDOM, (name,), correlation=correlation, loss_ratio=None)
     forward = TimeOrder(rows=len(pilot.rows), units=Column(name, ranks[pilot.rows]))
     if loss_ratio := pilot.loss_ratio(forward, _SIGNIFICANCE):
         return Action.of(CODE, RANDOM, (name,), correlation=None, loss_ratio=loss_ratio)
