@@ -16,7 +16,7 @@ from mkreport import Report
 from mkreport.document.page import formula_drawings
 from mkreport.metrics import METRICS
 from mkreport.metrics.counts import COUNT_METRICS
-from mkreport.metrics.metric import Metric, Step
+from mkreport.metrics.metric import Metric
 from mkreport.render.environment import environment
 from mkreport.results.report import Style
 from mkreport.stats.resamples import Resamples
@@ -160,7 +160,7 @@ def test_a_metric_has_its_direction_formula_and_words(metric):
     )
     words = environment().get_template(f"metrics/{metric.key}.html").module
     assert words.name and words.meaning.strip().endswith(".") and words.misleads.strip()
-    assert hasattr(words, "working") == (metric.worked.from_totals is not None)
+    assert hasattr(words, "working") == (metric.from_totals is not None)
 
 
 WORDS = """
@@ -179,7 +179,8 @@ def test_a_new_metric_takes_one_entry_and_one_template(monkeypatch):
         higher_is_better=False,
         formula=r"U = \frac{1}{N}\sum_i [y_i > \hat{y}_i]",
         measure=lambda scored, over: over.mean(scored.errors > 0),
-        worked=Step(lambda t: t["under"] / t["rows"], lambda s: {"under": (s.errors > 0).sum()}),
+        from_totals=lambda t: t["under"] / t["rows"],
+        totals=lambda s: {"under": (s.errors > 0).sum()},
         unit="percent",
         bounds=(0, 1),
         on_request=True,

@@ -8,7 +8,7 @@ import numpy as np
 
 from mkreport.metrics import measures, validation
 from mkreport.metrics.measures import class_counts, ranked_classes, ranking
-from mkreport.metrics.metric import Metric, Step, Totals, by_scikit_learn
+from mkreport.metrics.metric import Metric, Totals, by_scikit_learn
 from mkreport.stats.resamples import Array, ratio
 from mkreport.tasks.task import Predictions
 
@@ -69,9 +69,8 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{Accuracy} = \frac{1}{N}\sum_k \mathrm{TP}_k",
         measure=measures.accuracy,
-        worked=Step(
-            lambda t: t["right"] / t["rows"], scikit_learn=by_scikit_learn("accuracy_score")
-        ),
+        from_totals=lambda t: t["right"] / t["rows"],
+        scikit_learn=by_scikit_learn("accuracy_score"),
         unit="percent",
         bounds=(0, 1),
         trials=Predictions.effective_rows,
@@ -84,10 +83,8 @@ CLASSIFICATION_METRICS = (
             r"\mathrm{BA} = \frac{1}{K}\sum_k \frac{\mathrm{TP}_k}{\mathrm{TP}_k + \mathrm{FN}_k}"
         ),
         measure=measures.balanced_accuracy,
-        worked=Step(
-            per_class=lambda s: _by_class(s, "recall"),
-            scikit_learn=by_scikit_learn("balanced_accuracy_score"),
-        ),
+        per_class=lambda s: _by_class(s, "recall"),
+        scikit_learn=by_scikit_learn("balanced_accuracy_score"),
         unit="percent",
         bounds=(0, 1),
         trials=measures.balanced_rows,
@@ -98,11 +95,9 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{Precision} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FP}}",
         measure=measures.precision,
-        worked=Step(
-            lambda t: t["tp"] / (t["tp"] + t["fp"]),
-            per_class=lambda s: _by_class(s, "precision"),
-            scikit_learn=lambda sk, s: _macro(sk.precision_score, s),
-        ),
+        from_totals=lambda t: t["tp"] / (t["tp"] + t["fp"]),
+        per_class=lambda s: _by_class(s, "precision"),
+        scikit_learn=lambda sk, s: _macro(sk.precision_score, s),
         unit="percent",
         bounds=(0, 1),
         undefined="class_never_predicted",
@@ -114,11 +109,9 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{Recall} = \frac{\mathrm{TP}}{\mathrm{TP} + \mathrm{FN}}",
         measure=measures.recall,
-        worked=Step(
-            lambda t: t["tp"] / (t["tp"] + t["fn"]),
-            per_class=lambda s: _by_class(s, "recall"),
-            scikit_learn=lambda sk, s: _macro(sk.recall_score, s, s.actual),
-        ),
+        from_totals=lambda t: t["tp"] / (t["tp"] + t["fn"]),
+        per_class=lambda s: _by_class(s, "recall"),
+        scikit_learn=lambda sk, s: _macro(sk.recall_score, s, s.actual),
         unit="percent",
         bounds=(0, 1),
         undefined="class_absent",
@@ -130,11 +123,9 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"F_1 = \frac{2\,\mathrm{TP}}{2\,\mathrm{TP} + \mathrm{FP} + \mathrm{FN}}",
         measure=measures.f1,
-        worked=Step(
-            lambda t: 2 * t["tp"] / (2 * t["tp"] + t["fp"] + t["fn"]),
-            per_class=lambda s: _by_class(s, "f1"),
-            scikit_learn=lambda sk, s: _macro(sk.f1_score, s),
-        ),
+        from_totals=lambda t: 2 * t["tp"] / (2 * t["tp"] + t["fp"] + t["fn"]),
+        per_class=lambda s: _by_class(s, "f1"),
+        scikit_learn=lambda sk, s: _macro(sk.f1_score, s),
         bounds=(0, 1),
         undefined="class_absent",
         trials=measures.actual_and_predicted_rows,
@@ -145,12 +136,10 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{AUC} = \frac{\text{pairs in the right order}}{\text{all pairs}}",
         measure=measures.roc_auc,
-        worked=Step(
-            lambda t: t["in_order"] / t["pairs"],
-            totals=_pairs,
-            per_class=lambda s: _areas(s, measures.area_under_roc),
-            scikit_learn=lambda sk, s: _each_against_the_rest(sk.roc_auc_score, s),
-        ),
+        from_totals=lambda t: t["in_order"] / t["pairs"],
+        totals=_pairs,
+        per_class=lambda s: _areas(s, measures.area_under_roc),
+        scikit_learn=lambda sk, s: _each_against_the_rest(sk.roc_auc_score, s),
         bounds=(0, 1),
         undefined="class_absent",
         needs="ranking",
@@ -163,11 +152,9 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{Gini} = 2\,\mathrm{AUC} - 1",
         measure=validation.gini,
-        worked=Step(
-            lambda t: 2 * t["in_order"] / t["pairs"] - 1,
-            totals=_pairs,
-            scikit_learn=lambda sk, s: 2 * _each_against_the_rest(sk.roc_auc_score, s) - 1,
-        ),
+        from_totals=lambda t: 2 * t["in_order"] / t["pairs"] - 1,
+        totals=_pairs,
+        scikit_learn=lambda sk, s: 2 * _each_against_the_rest(sk.roc_auc_score, s) - 1,
         bounds=(-1, 1),
         undefined="class_absent",
         needs="ranking",
@@ -182,11 +169,9 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{KS} = \max_t\,|A(t) - B(t)|",
         measure=validation.ks,
-        worked=Step(
-            lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
-            totals=validation.widest_distance,
-            scikit_learn=_ks_on_roc_curve,
-        ),
+        from_totals=lambda t: abs(t["cases_above"] / t["cases"] - t["others_above"] / t["others"]),
+        totals=validation.widest_distance,
+        scikit_learn=_ks_on_roc_curve,
         bounds=(0, 1),
         undefined="class_absent",
         needs="ranking",
@@ -201,12 +186,10 @@ CLASSIFICATION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{AP} = \sum_t (R_t - R_{t-1})\,P_t",
         measure=measures.average_precision,
-        worked=Step(
-            lambda t: t["precision_at_positives"] / t["cases"],
-            totals=_summed_precisions,
-            per_class=lambda s: _areas(s, measures.area_under_precision),
-            scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
-        ),
+        from_totals=lambda t: t["precision_at_positives"] / t["cases"],
+        totals=_summed_precisions,
+        per_class=lambda s: _areas(s, measures.area_under_precision),
+        scikit_learn=lambda sk, s: _each_against_the_rest(sk.average_precision_score, s),
         bounds=(0, 1),
         undefined="class_absent",
         needs="ranking",
@@ -219,10 +202,8 @@ CLASSIFICATION_METRICS = (
         higher_is_better=False,
         formula=r"\text{Log loss} = -\frac{1}{N}\sum_i \ln q_{i,\,y_i}",
         measure=measures.log_loss,
-        worked=Step(
-            lambda t: t["log"] / t["rows"],
-            scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
-        ),
+        from_totals=lambda t: t["log"] / t["rows"],
+        scikit_learn=lambda sk, s: _on_probabilities(sk.log_loss, s),
         needs="probabilities",
         averages_errors=True,
     ),
@@ -232,10 +213,8 @@ CLASSIFICATION_METRICS = (
         higher_is_better=False,
         formula=r"\mathrm{Brier} = \frac{c}{N}\sum_i \sum_k (o_{ik} - q_{ik})^2",
         measure=measures.brier,
-        worked=Step(
-            lambda t: t["brier"] / t["rows"],
-            scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
-        ),
+        from_totals=lambda t: t["brier"] / t["rows"],
+        scikit_learn=lambda sk, s: _on_probabilities(sk.brier_score_loss, s),
         bounds=(0, 2),
         ceiling=lambda s: 2 * s.task.loss_scale,
         needs="probabilities",
@@ -248,9 +227,8 @@ CLASSIFICATION_METRICS = (
         ideal=1,
         formula=r"\mathrm{O/E} = \frac{\sum_i o_i}{\sum_i q_i}",
         measure=validation.observed_expected,
-        worked=Step(
-            lambda t: t["observed"] / t["expected"], totals=validation.observed_and_expected
-        ),
+        from_totals=lambda t: t["observed"] / t["expected"],
+        totals=validation.observed_and_expected,
         needs="probabilities",
         on_request=True,
         least_interval=validation.observed_expected_interval,
@@ -262,10 +240,8 @@ CLASSIFICATION_METRICS = (
         ideal=1,
         formula=r"\mathrm{logit}\,P(o_i = 1) = a + b\;\mathrm{logit}\,q_i",
         measure=validation.calibration_slope,
-        worked=Step(
-            lambda t: t["slope"],
-            totals=lambda s: {"slope": validation.calibration_slope(s, s.whole)[0]},
-        ),
+        from_totals=lambda t: t["slope"],
+        totals=lambda s: {"slope": validation.calibration_slope(s, s.whole)[0]},
         bounds=(-inf, inf),
         undefined="no_slope",
         needs="probabilities",

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.metrics.metric import Metric, Step
+from mkreport.metrics.metric import Metric
 from mkreport.metrics.regression import share_removed
 from mkreport.stats.glm import above_zero, poisson_deviances
 from mkreport.stats.resamples import Array, Resamples
@@ -42,10 +42,8 @@ COUNT_METRICS = (
         higher_is_better=False,
         formula=rf"D = \frac{{2}}{{N}}\sum_i \left({_UNIT_DEVIANCE}\right)",
         measure=poisson_deviance,
-        worked=Step(
-            lambda t: t["deviance"] / t["rows"],
-            scikit_learn=_scikit_learn("mean_poisson_deviance"),
-        ),
+        from_totals=lambda t: t["deviance"] / t["rows"],
+        scikit_learn=_scikit_learn("mean_poisson_deviance"),
         unit="target",
         averages_errors=True,
     ),
@@ -55,10 +53,8 @@ COUNT_METRICS = (
         higher_is_better=True,
         formula=r"D^2 = 1 - \frac{D}{D_0}",
         measure=d2,
-        worked=Step(
-            lambda t: 1 - t["deviance"] / t["null_deviance"],
-            scikit_learn=_scikit_learn("d2_tweedie_score", power=1),
-        ),
+        from_totals=lambda t: 1 - t["deviance"] / t["null_deviance"],
+        scikit_learn=_scikit_learn("d2_tweedie_score", power=1),
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="poisson_deviance",

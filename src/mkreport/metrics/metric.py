@@ -13,19 +13,6 @@ Totals = Mapping[str, float]
 Direction = Literal["better", "worse", "noise"]
 
 
-@dataclass(frozen=True)
-class Step:
-    """A metric worked out by hand, for the section that shows each formula on the user's data."""
-
-    # From the totals that the task gives every metric, and those of `totals`.
-    from_totals: Callable[[Totals], float] | None = None
-    totals: Callable[[Predictions], Totals] | None = None
-    # The terms of a mean over classes. Where none is taken, `from_totals` is used.
-    per_class: Callable[[Predictions], Array] | None = None
-    # Given `sklearn.metrics`, which this layer must not import.
-    scikit_learn: Callable[[Any, Predictions], float] | None = None
-
-
 def by_scikit_learn(function: str) -> Callable[[Any, Predictions], float]:
     return lambda sk, s: getattr(sk, function)(s.actual, s.predicted, sample_weight=s.weights)
 
@@ -37,7 +24,13 @@ class Metric:
     higher_is_better: bool
     formula: str
     measure: Callable[[Predictions, Resamples], Array]
-    worked: Step
+    # For the worked example: the value from the totals that the task gives, and those of `totals`.
+    from_totals: Callable[[Totals], float] | None = None
+    totals: Callable[[Predictions], Totals] | None = None
+    # The terms of a mean over classes. Where none is taken, `from_totals` is used.
+    per_class: Callable[[Predictions], Array] | None = None
+    # The value that is shown beside it, given `sklearn.metrics`, which this layer must not import.
+    scikit_learn: Callable[[Any, Predictions], float] | None = None
     unit: Literal["target", "target_squared", "percent", "none"] = "none"
     bounds: tuple[float, float] = (0, inf)
     # The highest value that some predictions allow, where that is less.

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mkreport.metrics.metric import Metric, Step, Totals, by_scikit_learn
+from mkreport.metrics.metric import Metric, Totals, by_scikit_learn
 from mkreport.stats.resamples import Array, Resamples, ratio
 from mkreport.stats.summaries import mean
 from mkreport.tasks.task import Predictions
@@ -108,7 +108,8 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=rf"R^2 = 1 - \frac{{\sum_i ({_ERROR})^2}}{{\sum_i (y_i - \bar{{y}})^2}}",
         measure=r2,
-        worked=Step(_r2, scikit_learn=by_scikit_learn("r2_score")),
+        from_totals=_r2,
+        scikit_learn=by_scikit_learn("r2_score"),
         bounds=(-inf, 1),
         undefined="constant_target",
         compared_as="mse",
@@ -122,11 +123,9 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=r"R^2_{\mathrm{adj}} = 1 - (1 - R^2)\,\frac{N - 1}{N - p - 1}",
         measure=adjusted_r2,
-        worked=Step(
-            lambda t: _adjusted(_r2(t), t["rows"], t["predictors"]),
-            scikit_learn=lambda sk, s: _adjusted(
-                by_scikit_learn("r2_score")(sk, s), len(s.actual), s.predictors or 0
-            ),
+        from_totals=lambda t: _adjusted(_r2(t), t["rows"], t["predictors"]),
+        scikit_learn=lambda sk, s: _adjusted(
+            by_scikit_learn("r2_score")(sk, s), len(s.actual), s.predictors or 0
         ),
         bounds=(-inf, 1),
         undefined="too_many_predictors",
@@ -138,11 +137,9 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=r"\mathrm{EV} = 1 - \frac{\mathrm{Var}(y - \hat{y})}{\mathrm{Var}(y)}",
         measure=explained_variance,
-        worked=Step(
-            lambda t: 1 - t["centred_squared"] / t["deviations"],
-            totals=lambda s: {"centred_squared": s.total((s.errors - s.mean(s.errors)) ** 2)},
-            scikit_learn=by_scikit_learn("explained_variance_score"),
-        ),
+        from_totals=lambda t: 1 - t["centred_squared"] / t["deviations"],
+        totals=lambda s: {"centred_squared": s.total((s.errors - s.mean(s.errors)) ** 2)},
+        scikit_learn=by_scikit_learn("explained_variance_score"),
         bounds=(-inf, 1),
         undefined="constant_target",
         averages_errors=True,
@@ -153,10 +150,8 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=rf"\mathrm{{MSE}} = {_MEAN}({_ERROR})^2",
         measure=mse,
-        worked=Step(
-            lambda t: t["squared"] / t["rows"],
-            scikit_learn=by_scikit_learn("mean_squared_error"),
-        ),
+        from_totals=lambda t: t["squared"] / t["rows"],
+        scikit_learn=by_scikit_learn("mean_squared_error"),
         unit="target_squared",
         averages_errors=True,
     ),
@@ -166,10 +161,8 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=r"\mathrm{RMSE} = \sqrt{\mathrm{MSE}}",
         measure=rmse,
-        worked=Step(
-            lambda t: sqrt(t["squared"] / t["rows"]),
-            scikit_learn=by_scikit_learn("root_mean_squared_error"),
-        ),
+        from_totals=lambda t: sqrt(t["squared"] / t["rows"]),
+        scikit_learn=by_scikit_learn("root_mean_squared_error"),
         unit="target",
         root=True,
         averages_errors=True,
@@ -180,10 +173,8 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=rf"\mathrm{{MAE}} = {_MEAN}\left|{_ERROR}\right|",
         measure=mae,
-        worked=Step(
-            lambda t: t["absolute"] / t["rows"],
-            scikit_learn=by_scikit_learn("mean_absolute_error"),
-        ),
+        from_totals=lambda t: t["absolute"] / t["rows"],
+        scikit_learn=by_scikit_learn("mean_absolute_error"),
         unit="target",
         averages_errors=True,
     ),
@@ -193,11 +184,9 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=rf"\mathrm{{MedAE}} = \mathrm{{median}}_i \left|{_ERROR}\right|",
         measure=medae,
-        worked=Step(
-            lambda t: t["median"],
-            totals=lambda s: {"median": float(medae(s, s.whole)[0])},
-            scikit_learn=by_scikit_learn("median_absolute_error"),
-        ),
+        from_totals=lambda t: t["median"],
+        totals=lambda s: {"median": float(medae(s, s.whole)[0])},
+        scikit_learn=by_scikit_learn("median_absolute_error"),
         unit="target",
         uses_order=True,
     ),
@@ -207,7 +196,8 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=rf"\mathrm{{MAPE}} = {_MEAN}\left|\frac{{{_ERROR}}}{{y_i}}\right|",
         measure=mape,
-        worked=Step(lambda t: t["relative"] / t["rows"], scikit_learn=_scikit_learn_mape),
+        from_totals=lambda t: t["relative"] / t["rows"],
+        scikit_learn=_scikit_learn_mape,
         unit="percent",
         undefined="zero_target",
         averages_errors=True,
@@ -218,11 +208,9 @@ REGRESSION_METRICS = (
         higher_is_better=False,
         formula=rf"\mathrm{{MAPE}}_c = {_MEAN}\left|\frac{{{_ERROR}}}{{y_i - \bar{{y}}}}\right|",
         measure=mape_centered,
-        worked=Step(
-            lambda t: t["centred_relative"] / t["rows"],
-            totals=lambda s: {"centred_relative": s.total(np.abs(s.errors / s.centred))},
-            scikit_learn=lambda sk, s: _scikit_learn_mape(sk, s, s.training_mean),
-        ),
+        from_totals=lambda t: t["centred_relative"] / t["rows"],
+        totals=lambda s: {"centred_relative": s.total(np.abs(s.errors / s.centred))},
+        scikit_learn=lambda sk, s: _scikit_learn_mape(sk, s, s.training_mean),
         unit="percent",
         undefined="target_at_mean",
         on_request=True,
@@ -234,10 +222,8 @@ REGRESSION_METRICS = (
         higher_is_better=True,
         formula=rf"W = {_MEAN}\left[\,\left|{_ERROR}\right| \leq 0.1\,\left|y_i\right|\,\right]",
         measure=within_10pct,
-        worked=Step(
-            lambda t: t["within"] / t["rows"],
-            totals=lambda s: {"within": s.total(is_within_a_tenth(s))},
-        ),
+        from_totals=lambda t: t["within"] / t["rows"],
+        totals=lambda s: {"within": s.total(is_within_a_tenth(s))},
         unit="percent",
         bounds=(0, 1),
         on_request=True,

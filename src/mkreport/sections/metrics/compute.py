@@ -40,18 +40,18 @@ def _worked(
     task = scored.task
     figures, totals = task.worked(shown)[0], task.worked(scored)[1]
     per_class, results = {}, {}
-    for key, step in ((key, metric.worked) for key, metric in METRICS.items() if key in defined):
-        if step.per_class and (task.is_macro_averaged or not step.from_totals):
-            terms = [float(term) for term in step.per_class(scored) if np.isfinite(term)]
+    for key, metric in ((key, metric) for key, metric in METRICS.items() if key in defined):
+        if metric.per_class and (task.is_macro_averaged or not metric.from_totals):
+            terms = [float(term) for term in metric.per_class(scored) if np.isfinite(term)]
             value = float(np.mean(terms))
         else:
-            assert step.from_totals is not None
-            totals |= step.totals(scored) if step.totals else {}
-            value = float(step.from_totals(totals))
+            assert metric.from_totals is not None
+            totals |= metric.totals(scored) if metric.totals else {}
+            value = float(metric.from_totals(totals))
             terms = [value]
-        if step.per_class:
+        if metric.per_class:
             per_class[key] = tuple(terms)
-        theirs = float(step.scikit_learn(sk, scored)) if step.scikit_learn else None
+        theirs = float(metric.scikit_learn(sk, scored)) if metric.scikit_learn else None
         results[key] = WorkedResult(from_totals=value, scikit_learn=theirs)
     rows = tuple(
         WorkedRow(

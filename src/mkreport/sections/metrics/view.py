@@ -47,7 +47,7 @@ class MetricsView:
 
     def working(self, metric: Metric) -> Working:
         terms = self._results.worked.per_class.get(metric.key, ())
-        if not terms or (metric.worked.from_totals and not self._results.kind.is_macro_averaged):
+        if not terms or (metric.from_totals and not self._results.kind.is_macro_averaged):
             return "totals"
         if len(terms) == 1:
             return "one_class"
