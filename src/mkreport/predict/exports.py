@@ -13,7 +13,7 @@ from mkreport.errors import MkreportError
 from mkreport.predict.csv_file import csv_parts, frame_of, free_names, spans
 from mkreport.predict.estimator import as_pandas
 from mkreport.predict.examined import Examined
-from mkreport.predict.listing import Listing, doubt_of
+from mkreport.predict.listing import Listing, added_columns, doubt_of
 from mkreport.predict.model import FittedModel
 from mkreport.predict.new_table import read_new
 from mkreport.predict.saving import to_bytes
@@ -78,7 +78,7 @@ class Exports:
         predicted = model.predict(rows, frame, Progress(), self.jobs)
         every, doubt = np.arange(len(rows)), doubt_of(self.results.verdict)
         parts = (every[span] for span in spans(len(rows), len(model.task.output_names)))
-        columns = (predicted.columns(part, doubt, model.class_values) for part in parts)
+        columns = (added_columns(predicted, part, doubt, model.class_values) for part in parts)
         added = frame_of(columns, None if frame is None else frame.index)
         return added.set_axis(free_names(added, taken), axis=1)
 

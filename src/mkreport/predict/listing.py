@@ -1,17 +1,24 @@
 """A predicted list as it is handed over: its CSV files, and its record in the results."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
-from mkreport.predict.csv_file import csv_parts, free_names, rounded_columns, spans, typed
+from mkreport.predict.csv_file import (
+    csv_parts,
+    free_names,
+    prediction_columns,
+    rounded_columns,
+    spans,
+    typed,
+)
 from mkreport.predict.forecast import forecast_of, totals_csv
 from mkreport.predict.model import FittedModel, Predicted
 from mkreport.predict.new_table import NewTable
-from mkreport.predict.reasons import NOTABLE
-from mkreport.predict.wording import DOUBTS, OTHER_DOUBT
+from mkreport.predict.reasons import NOTABLE, Reasons
+from mkreport.predict.wording import DOUBTS, OTHER_DOUBT, Wording
 from mkreport.progress import Progress
 from mkreport.reading.lags import Lags
 from mkreport.reading.table import Table
@@ -74,10 +81,10 @@ class Listing:
         """Those rows, in that order."""
         model, table = self.predicted.model, self.table.take(rows)
         names = [cells.name if cells.named else "" for cells in table.columns]
-        added = self.predicted.columns(np.arange(1), doubt, model.task.classes)
+        added = added_columns(self.predicted, np.arange(1), doubt, model.task.classes)
 
         def part(span: slice) -> list[Any]:
-            added = self.predicted.columns(rows[span], doubt, model.task.classes)
+            added = added_columns(self.predicted, rows[span], doubt, model.task.classes)
             own = [typed(cells, span) for cells in table.columns]
             return [*own, *rounded_columns(added, model.decimals).values()]
 
@@ -129,3 +136,23 @@ class Listing:
 def doubt_of(verdict: Verdict) -> str:
     """The caution that stands on every row, if any."""
     return "" if verdict.is_endorsed else DOUBTS.get(verdict.case, OTHER_DOUBT)
+
+
+def added_columns(
+    predicted: Predicted, rows: Array, doubt: str, classes: Sequence[object]
+) -> dict[str, Any]:
+    """The added columns of those rows, as arrays. Ask for a span at a time, to save memory.
+
+    `doubt` is a caution for every row, and `classes` has what to show for each class.
+    """
+    model, wording, found = predicted.model, Wording(predicted.model), predicted.found.take(rows)
+    limits = predicted.limits and (predicted.limits[0][rows], predicted.limits[1][rows])
+    exposure = None if predicted.new.exposure is None else predicted.new.exposure[rows]
+    columns = prediction_columns(model.task, classes, found, limits, exposure)
+    for name, values in (("rank", predicted.ranks), ("flagged", predicted.flags)):
+        if values is not None:
+            columns[name] = values[rows]
+    reasons = Reasons(predicted.reasons.columns[rows], predicted.reasons.moves[rows])
+    texts = wording.reasons(reasons, predicted.features.take(rows), found)
+    columns |= {f"reason_{rank}": text for rank, text in enumerate(texts, 1)}
+    return columns | {"caution": wording.cautions(predicted.odd, predicted.new, rows, doubt)}

@@ -13,13 +13,12 @@ from mkreport.models.features import FeatureRows
 from mkreport.models.table_model import TableModel
 from mkreport.predict.cautions import OddRows, Usual, odd_cells, refuse_broken
 from mkreport.predict.count_ranges import CountRanges
-from mkreport.predict.csv_file import prediction_columns, spans
+from mkreport.predict.csv_file import spans
 from mkreport.predict.estimator import SchemaModel, refusal_explained
 from mkreport.predict.expected import Calibration
 from mkreport.predict.intervals import FEWEST_ROWS_TO_WIDEN, PredictionIntervals, widened
 from mkreport.predict.new_table import Layout
 from mkreport.predict.reasons import LEADING, REASONS, Explainer, Reasons, quickest
-from mkreport.predict.wording import Wording
 from mkreport.progress import Progress
 from mkreport.reading.schema import NewRows, Schema
 from mkreport.results.data import Label
@@ -171,7 +170,7 @@ class FittedModel:
 
 @dataclass(frozen=True, eq=False)
 class Predicted:
-    """New rows with their predictions. Their text is made a span at a time, to save memory."""
+    """New rows with their predictions."""
 
     model: FittedModel
     new: NewRows
@@ -197,20 +196,3 @@ class Predicted:
     @property
     def doubtful_rows(self) -> int:
         return len(np.unique(np.concatenate([odd.rows for odd in self.odd])))
-
-    def columns(self, rows: Array, doubt: str, classes: Sequence[object]) -> dict[str, Any]:
-        """The added columns of those rows, as NumPy or Arrow arrays.
-
-        `doubt` is a caution for every row, and `classes` has what to show for each class.
-        """
-        model, wording, found = self.model, Wording(self.model), self.found.take(rows)
-        limits = self.limits and (self.limits[0][rows], self.limits[1][rows])
-        exposure = None if self.new.exposure is None else self.new.exposure[rows]
-        columns = prediction_columns(model.task, classes, found, limits, exposure)
-        for name, values in (("rank", self.ranks), ("flagged", self.flags)):
-            if values is not None:
-                columns[name] = values[rows]
-        reasons = Reasons(self.reasons.columns[rows], self.reasons.moves[rows])
-        texts = wording.reasons(reasons, self.features.take(rows), found)
-        columns |= {f"reason_{rank}": text for rank, text in enumerate(texts, 1)}
-        return columns | {"caution": wording.cautions(self.odd, self.new, rows, doubt)}

@@ -1,8 +1,15 @@
-"""A fitted model to its file and back, with what the report that saved it had found."""
+"""A fitted model to its file and back, with what the report that saved it had found.
+
+A type is stored under its class's name, with its fields' names. So a rename, or a new field that
+has no default, needs a higher model format, and a step that brings older files up to it.
+"""
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from functools import cache
+from math import isfinite
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +31,6 @@ from mkreport.predict.estimator import with_schema
 from mkreport.predict.expected import Calibration
 from mkreport.predict.model import FittedModel
 from mkreport.predict.new_table import Layout
-from mkreport.predict.packing import pack, unpack
 from mkreport.predict.reasons import Driver, Explainer, StandIn
 from mkreport.reading import fields as readers
 from mkreport.reading.cells.cycles import AgeScale
@@ -33,7 +39,7 @@ from mkreport.reading.cells.times import TimeFormat
 from mkreport.reading.lags import Calendar, Lags
 from mkreport.reading.schema import Schema
 from mkreport.reading.usage import NumberUsage, Usage
-from mkreport.record import Level
+from mkreport.record import Level, Record
 from mkreport.results.data import Distribution, FollowUp, Label
 from mkreport.results.report import Results, Style
 from mkreport.results.storage import results_of
@@ -45,6 +51,8 @@ from mkreport.tasks.decision_rule import DecisionRule
 from mkreport.text import match_key, tidy
 
 _MODEL, _RESULTS = "model.json", "results.json"
+# Booleans, whole numbers and floats. NumPy would unpickle an array of objects.
+_DTYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +97,7 @@ def to_bytes(fitted: FittedModel, results: Results, spec: Spec, dataset: Dataset
     predictor: Any = _Predictor(
         _without_rows(fitted.schema), encoder.view, encoder.codings_, estimator
     )
-    plain, arrays = pack((replace(fitted, estimator=predictor), RowSketch.of(dataset)), _KINDS)
+    plain, arrays = _pack((replace(fitted, estimator=predictor), RowSketch.of(dataset)))
     members = {
         _MODEL: json.dumps(plain, allow_nan=False).encode(),
         _RESULTS: _approval(results).model_dump_json().encode(),
@@ -150,7 +158,7 @@ def _settings(spec: Spec, results: Results, schema: Schema) -> dict[str, Any]:
 def read_model(path: Path) -> SavedModel:
     with model_file.opened(path) as file:
         results = results_of(file.json(_RESULTS))
-        fitted, sketch = unpack(file.json(_MODEL), _KINDS, file.read)
+        fitted, sketch = _unpack(file.json(_MODEL), file.read)
         with path.open("rb") as content:
             digest = hashlib.file_digest(content, "sha256").hexdigest()
         saved = Saved(
@@ -178,3 +186,69 @@ def _assembled(stored: Any) -> FittedModel:
     model.predictions(np.zeros((1, max(encoder.width_, 1))))
     fitted: FittedModel = replace(stored, estimator=with_schema(model, parts.schema))
     return fitted
+
+
+def _name(kind: type) -> str:
+    return kind.__name__.lstrip("_")
+
+
+def _pack(root: object) -> tuple[Any, dict[str, bytes]]:
+    """What JSON can hold, and the bytes of each array that it names."""
+    arrays: dict[str, bytes] = {}
+
+    def array(values: Any) -> Any:
+        dtype = "<f4" if values.dtype == np.float32 else _DTYPES[values.dtype.kind]
+        arrays[name := f"arrays/{len(arrays)}"] = values.astype(dtype).tobytes()
+        return {"array": name, "dtype": dtype, "shape": values.shape}
+
+    def packed(value: Any) -> Any:
+        value = value.item() if isinstance(value, np.generic) else value
+        match value:
+            case float() if not isfinite(value):
+                return {"float": str(value)}
+            case None | bool() | int() | float() | str():
+                return value
+            case Record() if type(value) in _KINDS:
+                return {"type": _name(type(value)), "fields": value.model_dump(mode="json")}
+            case _ if type(value) in _KINDS:
+                parts = {f.name: packed(getattr(value, f.name)) for f in fields(value)}
+                return {"type": _name(type(value)), "fields": parts}
+            case np.ndarray():
+                return array(value)
+            case frozenset():
+                return {"set": sorted(value)}
+            case Mapping():
+                return {"pairs": [packed(pair) for pair in value.items()]}
+            case _ if type(value) in (tuple, list):
+                return [packed(entry) for entry in value]
+        raise TypeError(f"a saved model cannot hold a {type(value).__name__}")
+
+    return packed(root), arrays
+
+
+def _unpack(root: Any, read: Callable[[str], bytes]) -> Any:
+    """`read` gives an array's bytes. A name is only ever looked up among `_KINDS`."""
+    known: dict[str, Any] = {_name(kind): kind for kind in _KINDS}
+    content = cache(lambda name: bytearray(read(name)))
+
+    def unpacked(value: Any) -> Any:
+        match value:
+            case list():
+                return tuple(map(unpacked, value))
+            case {"float": text}:
+                return float(text)
+            case {"type": name, "fields": parts} if issubclass(known[name], Record):
+                return known[name].model_validate(parts)
+            case {"type": name, "fields": parts}:
+                return known[name](**{key: unpacked(part) for key, part in parts.items()})
+            case {"array": name, "dtype": "|b1" | "<i8" | "<f4" | "<f8" as dtype, "shape": shape}:
+                return np.frombuffer(content(name), dtype).reshape(shape)
+            case {"set": members}:
+                return frozenset(members)
+            case {"pairs": pairs}:
+                return dict(unpacked(pairs))
+            case dict():
+                raise ValueError("it holds a value of an unknown kind")
+        return value
+
+    return unpacked(root)

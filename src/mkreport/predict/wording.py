@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import Formatter
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from scipy.special import expit, logit
 from mkreport.models.features import FeatureRows
 from mkreport.models.scores import ScoreCoding
 from mkreport.predict.cautions import OddRows
+from mkreport.predict.model import FittedModel
 from mkreport.predict.reasons import REASONS, Explainer, Reasons
 from mkreport.reading.column import Column
 from mkreport.reading.fields import NumberField
@@ -21,9 +22,6 @@ from mkreport.reading.schema import NewRows
 from mkreport.render.vocabulary import joined, within
 from mkreport.stats.resamples import Array
 from mkreport.tasks.task import Output
-
-if TYPE_CHECKING:
-    from mkreport.predict.model import FittedModel
 
 # A reason is a fact about the row, and what that does to its prediction.
 HOLDS = "{column} is {value}"
@@ -74,7 +72,7 @@ _YEARS = (1800, 2200)
 
 @dataclass(frozen=True, eq=False)
 class Wording:
-    model: "FittedModel"
+    model: FittedModel
 
     def reasons(self, found: Reasons, features: FeatureRows, predicted: Output) -> list[Any]:
         """One array of text for each rank."""
