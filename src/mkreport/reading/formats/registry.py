@@ -23,6 +23,7 @@ P = TypeVar("P", bound=PurePath)
 
 # These keys describe one file, and say nothing of another.
 _FIRST_TABLE_ONLY = {"skip_rows": None, "skip_lines": (), "sheet": None, "query": None}
+SQLITE_SIGNATURE = b"SQLite format 3\0"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _HERE = "mkreport.reading.formats."
 _MARK = rb"(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?"

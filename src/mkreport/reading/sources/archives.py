@@ -11,6 +11,7 @@ from pathlib import PurePosixPath
 
 from mkreport.errors import MkreportError, cause_of, listing, suggestion
 from mkreport.reading.formats.registry import (
+    SQLITE_SIGNATURE,
     WORKBOOK_SUFFIXES,
     Request,
     is_hidden,
@@ -19,7 +20,6 @@ from mkreport.reading.formats.registry import (
     refuse_logged_table,
 )
 from mkreport.reading.limits import check_bytes
-from mkreport.reading.sources.source import SQLITE_SIGNATURE
 from mkreport.reading.sources.stacking import is_asked_for, read_each, stacked
 from mkreport.reading.table import Table
 from mkreport.text import match_key, tidy

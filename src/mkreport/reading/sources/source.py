@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from mkreport.errors import MkreportError, cause_of
 from mkreport.progress import Progress
 from mkreport.reading import limits
-from mkreport.reading.formats.registry import Request
+from mkreport.reading.formats.registry import SQLITE_SIGNATURE, Request
 from mkreport.reading.limits import BYTES_PER_CELL, check_bytes, check_columns
 from mkreport.results.data import Reading
 from mkreport.spec.locations import database_name, expanded, sqlite_path
@@ -22,8 +22,6 @@ from mkreport.text import tidy
 
 if TYPE_CHECKING:
     from mkreport.reading.table import Table
-
-SQLITE_SIGNATURE = b"SQLite format 3\0"
 
 
 class Source:
