@@ -100,7 +100,7 @@ def test_a_slow_decline_fails_against_the_accepted_run_which_is_never_pruned(wee
     was, now = (f"{run.score('ols', 'rmse').value:.2f}" for run in (first, last))
     assert failures() == [
         f"not_worse (RMSE is {now}, against {was} in the accepted run of 5 January 2026; "
-        "failing since 19 January 2026)"
+        "failing since 19 January 2026). No column has clearly shifted, but y has changed most."
     ]
     assert f"accepted run of 5 January 2026, RMSE has gone from {was} to {now}" in page()
     assert (week(numbers(), gates=["not_worse"], keep=1), kept()) == (0, [1, 5])

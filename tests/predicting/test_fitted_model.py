@@ -7,6 +7,7 @@ import pytest
 from sklearn.linear_model import LinearRegression
 
 from mkreport.analysis import compute
+from mkreport.predict.listing import added_columns
 from mkreport.progress import Progress
 from tests.predicting.test_python import pipeline
 from tests.support import classes, job_of, numbers, quick
@@ -45,7 +46,8 @@ def test_a_pickle_holds_no_training_row_and_predicts_the_same(table, model):
     def predicted(model):
         new = table(20, seed=1)
         found = model.predict(model.schema.read_frame(new), new, Progress())
-        return {name: c.tolist() for name, c in next(found.parts("", model.task.classes)).items()}
+        columns = added_columns(found, np.arange(20), "", model.task.classes)
+        return {name: column.tolist() for name, column in columns.items()}
 
     assert predicted(pickle.loads(saved)) == predicted(first)
 

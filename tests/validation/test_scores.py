@@ -54,7 +54,7 @@ def test_a_challenger_that_takes_over_the_report_says_how_to_validate_the_column
 def test_the_terminal_gives_a_validations_gini():
     report = quick(LOANS, predictions=["risk"])
     gini = 2 * roc_auc_score(BAD, LOANS["risk"]) - 1
-    assert f"Its Gini is {gini:.2f} (" in plain_summary(report.results)["explanation"][0]
+    assert f"Its Gini is {gini:.2f} (" in plain_summary(report.results)["key_figures"][0]
 
 
 @pytest.fixture(scope="module")

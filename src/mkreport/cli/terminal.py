@@ -127,7 +127,9 @@ class Terminal(Progress):
         summary = plain_summary(built.results)
         if not self._quiet:
             self._say(click.style(_paragraph(summary["headline"][0]), bold=True))
-            self._say(_paragraph(summary["explanation"][0]) + "\n")
+            self._say(
+                _paragraph(" ".join([*summary["explanation"], *summary["key_figures"]])) + "\n"
+            )
             if not built.results.is_list_alone:
                 self._say(_score_table(built.results) + "\n")
             for warning in summary["warnings"]:

@@ -92,6 +92,7 @@ def plain_summary(results: Results) -> dict[str, list[str]]:
     parts = {
         "headline": [say.headline()],
         "explanation": [say.explanation()],
+        "key_figures": [say.gini()],
         "warnings": [say.warning(f) for f in results.findings if f.severity == "warning"],
         "failed_gates": [say.failed_gate(gate) for gate in results.gates if not gate.passed],
     }
