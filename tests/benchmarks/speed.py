@@ -158,12 +158,15 @@ def small(folder, skore, rounds):
         [*MKREPORT, "diabetes"],
         [*skore, DIABETES, "Y", "skore.html"],
         [*MKREPORT, "diabetes", "-f", "html", "-f", "pdf", "-f", "json", "-f", "docx"],
+        [*MKREPORT, "diabetes", "--jobs", "1"],
     ]
     in_turn(commands, folder, 1)  # fills font caches and the disk cache
-    ours, theirs, with_word = in_turn(commands, folder, rounds + 4)
+    ours, theirs, with_word, alone = in_turn(commands, folder, rounds + 4)
     against("diabetes", ours, "skore", theirs, 1.3, 450)
     ratio = with_word.seconds / ours.seconds
     show("diabetes with Word", f"{with_word}, {ratio:.2f} x", "<= 1.25 x", ratio <= 1.25)
+    measured, pays = f"{alone}, {alone.megabytes:.0f} MB", ours.seconds < alone.seconds
+    show("diabetes in one process", measured, "slower, or the second does not pay", pays)
 
 
 def shapes(folder, skore, rounds):
