@@ -107,6 +107,7 @@ class Units:
         spread = np.sqrt(np.maximum(squares - 2 * shift * products + shift**2 * norms, 1e-24))
         ends = np.quantile(total / spread, [1 - _LOWER_TAIL, _UPPER_TAIL]) * [1, -1]
         error = np.sqrt(deviations @ deviations) * scale / sizes.sum()
+        error *= 1.0 if weights is None else widening_for(weights)
         below, above = np.minimum(ends, _MOST_STANDARD_ERRORS) * error
         return float(below), float(above)
 
