@@ -86,16 +86,16 @@ def check_table(alarms, detections):
 
 
 def brief_check_table(alarms, detections):
-    """The checks that never erred share a line."""
-    faultless = []
+    """The checks that never erred share a line, as do those that apply to no clean table."""
+    faultless = {"None": [], "Not measured": []}
     for code in all_checks():
         pooled = [raised for fired in alarms.values() for raised in fired.get(code, ())]
         faults = [np.mean(found) for (own, _), found in detections.items() if own == code]
         if any(pooled) or min(faults, default=1) < 1:
-            yield f"`{code}`", _count(pooled) if pooled else "", f"{min(faults):.0%}"
+            yield f"`{code}`", _count(pooled) if pooled else "Not measured", f"{min(faults):.0%}"
         elif faults:
-            faultless.append(f"`{code}`")
-    yield ", ".join(faultless), "None", "100%"
+            faultless["None" if pooled else "Not measured"].append(f"`{code}`")
+    yield from ((", ".join(codes), alarms, "100%") for alarms, codes in faultless.items())
 
 
 def markdown(table):

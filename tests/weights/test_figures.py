@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 from pytest import approx
 from scipy.special import expit
+from scipy.stats import t as student
 from sklearn import metrics as sk
 
 from mkreport.metrics import METRICS
 from mkreport.reading.column import Column
 from mkreport.sections.stability.drift import compare_column, distribution_of
-from mkreport.stats.intervals import rate_of, wilson
+from mkreport.stats.intervals import Units, rate_of, wilson
 from mkreport.stats.significance import design_effect
 from mkreport.stats.summaries import drawn_by_weight, quantiles, with_mean_one
 from mkreport.tasks.decision_rule import DecisionRule
@@ -132,3 +133,13 @@ def test_ranges_and_the_check_of_a_new_list_are_for_the_population():
     for listed in (people[[*"abc"]][:1_000], sample.copy()):
         assert not quick(sample, predict=listed, **options).results.prediction.moved
     assert quick(sample, predict=sample.drop(columns="w"), **options).results.prediction.moved
+
+
+def test_a_few_heavy_rows_widen_the_bootstrap_by_satterthwaites_ratio(monkeypatch):
+    errors, weights = np.random.default_rng(0).chisquare(1, 150), np.repeat([100.0, 1], [10, 140])
+    units = Units.of([np.arange(150)], None, 0)
+    widened = units.margins(errors, weights)
+    monkeypatch.setattr("mkreport.stats.intervals.widening_for", lambda weights: 1.0)
+    freedom = (weights**2).sum() ** 2 / (weights**4).sum()
+    ratio = student.ppf(0.975, freedom) / student.ppf(0.975, 150)
+    assert np.allclose(widened, ratio * np.array(units.margins(errors, weights)))
