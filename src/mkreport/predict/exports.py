@@ -70,7 +70,7 @@ class Exports:
         model, frame = self.fitted, None
         if isinstance(new, str | os.PathLike):
             table = read_new(open_source(new), model.layout, self.spec, Progress()).table
-            rows, taken = model.schema.read(table), [cells.name for cells in table.columns]
+            rows, taken = model.schema.read(table), table.names
         elif len(frame := as_pandas(new)):
             rows, taken = model.schema.read_frame(frame), [*map(str, frame.columns)]
         else:

@@ -67,7 +67,7 @@ def read_new(
             table = source.read(spec, progress, layout.columns)
             if not spec.data.header and table.from_text:
                 _check_places(table, layout)
-        require_columns(layout.needed, [cells.name for cells in table.columns])
+        require_columns(layout.needed, table.names)
         if not len(table):
             raise MkreportError("it has no rows. Check that the export worked.")
     except MkreportError as error:

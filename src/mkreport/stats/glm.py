@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
+from mkreport.stats.intervals import Z_95
 from mkreport.stats.resamples import Array
 
 SINGULAR = 1e-10
@@ -62,10 +63,8 @@ def _chunks(matrix: Any) -> Iterator[tuple[slice, Array]]:
     """Some rows at a time, dense, and with a first column of ones."""
     for start in range(0, matrix.shape[0], _CHUNK_ROWS):
         part = matrix[rows := slice(start, start + _CHUNK_ROWS)]
-        yield (
-            rows,
-            np.insert(part.toarray() if scipy.sparse.issparse(part) else part, 0, 1.0, axis=1),
-        )
+        dense = part.toarray() if scipy.sparse.issparse(part) else part
+        yield rows, np.insert(dense, 0, 1.0, axis=1)
 
 
 def gram_of(matrix: Any, weights: Array) -> Array:
@@ -111,7 +110,7 @@ class Glm:
         freedom = max(units - len(self.coefficients), 1)
         if self.family is BINOMIAL and clusters is None and np.ptp(self.weights) == 0:
             variances = np.diag(self.inverse_information) * self.weights[0]
-            return np.asarray(scipy.special.ndtri(0.975) * np.sqrt(variances))
+            return np.asarray(Z_95 * np.sqrt(variances))
         expected = self.family.variance(self.fitted) / exposure
         dispersion = self.dispersion(exposure)
         by_model, by_row = np.zeros((2, len(self.coefficients)))

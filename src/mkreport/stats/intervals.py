@@ -38,9 +38,8 @@ class Variation:
             return None
         size = float(np.abs(defined).max()) or 1.0  # keeps the squares within range
         error = float((defined / size).std(ddof=1) * size * np.sqrt(self.factor))
-        return float(
-            scipy.special.stdtrit(min(self.degrees_of_freedom, len(defined) - 1), 0.975)
-        ) * error, error
+        freedom = min(self.degrees_of_freedom, len(defined) - 1)
+        return float(scipy.special.stdtrit(freedom, 0.975)) * error, error
 
     def p_value(self, difference: float, error: float) -> float:
         """Two-sided."""

@@ -73,10 +73,5 @@ def fisher_p_value(rates: tuple[float, float], rows: tuple[float, float]) -> flo
     """Fisher's exact test with its tail doubled, which holds for rare events and small groups."""
     (low, first), (high, second) = sorted(zip(rates, (max(round(n), 1) for n in rows), strict=True))
     hits = round(low * first)
-    return min(
-        2
-        * float(
-            scipy.stats.hypergeom.cdf(hits, first + second, hits + round(high * second), first)
-        ),
-        1.0,
-    )
+    tail = scipy.stats.hypergeom.cdf(hits, first + second, hits + round(high * second), first)
+    return min(2 * float(tail), 1.0)
